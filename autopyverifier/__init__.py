@@ -1,0 +1,1 @@
+"""Learn a small, readable verifier from labelled outputs."""

@@ -1,0 +1,27 @@
+"""What a proposer hands to the pool."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+from autopyverifier.rows import Row
+
+
+@dataclass(frozen=True)
+class Proposal:
+    """The source of one check file. It may import helpers from `autopyverifier.toolkit`."""
+
+    name: str
+    source: str
+    origin: str
+    """`built-in`, `file` or `model`."""
+    refit: Callable[[Sequence[Row]], str] | None = None
+    """For source that was fitted to labels: write it again, with the same check names, from
+    other rows. The pool uses it so that no row is scored by a check that saw its label."""
+
+
+class Proposer(Protocol):
+    """Anything that writes checks."""
+
+    def propose(self, rows: Sequence[Row]) -> Iterable[Proposal]:
+        """Write checks for these labelled rows, which never include the calibration rows."""

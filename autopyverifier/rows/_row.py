@@ -1,0 +1,43 @@
+"""One example, and the names of the columns that it came from."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+
+@dataclass(frozen=True, slots=True)
+class Row:
+    """An output to verify. Checks see `query`, `output` and `context`, and nothing else."""
+
+    query: str
+    output: str
+    context: dict[str, Any] = field(default_factory=dict)
+    label: int | None = None
+    id: str | int = ""
+    group: str = ""
+    where: str = ""
+    """The place to name in a message, such as `dev.jsonl:12`."""
+    record: Mapping[str, Any] = field(default_factory=dict, repr=False)
+    """Every column as it was read, for slices and recorded judge scores."""
+
+    @property
+    def arguments(self) -> tuple[str, str, dict[str, Any]]:
+        """What a check, or `verify`, is called with."""
+        return self.query, self.output, self.context
+
+
+@dataclass(frozen=True, slots=True)
+class Columns:
+    """Which column holds which field. In a request, `None` means "find it by its usual names"."""
+
+    query: str | None = None
+    output: str | None = None
+    label: str | None = None
+    reference: str | None = None
+    metadata: str | None = None
+    id: str | None = None
+    group: str | None = None
+    context: tuple[str, ...] = ()
+    """Further columns that checks may see, each under its own name."""
+    positive: str | None = None
+    """The label that means "good", where the labels are not words that we know."""
