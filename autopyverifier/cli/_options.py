@@ -1,0 +1,70 @@
+"""Arguments and flags that several commands share."""
+
+import functools
+import inspect
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from autopyverifier.rows import Columns
+
+VerifierPath = Annotated[
+    Path, typer.Argument(metavar="VERIFIER", help="A folder written by `learn`, or its script.")
+]
+Data = Annotated[
+    str, typer.Argument(metavar="DATA", help="A file of rows, or - for standard input.")
+]
+BaseUrl = Annotated[
+    str | None,
+    typer.Option(metavar="URL", help="An OpenAI-compatible server. Default: OPENAI_BASE_URL."),
+]
+Seed = Annotated[int, typer.Option(min=0, help="Seed for every random choice.")]
+AsJson = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
+
+_FIELDS = {
+    "query": "the prompt",
+    "output": "what the model wrote",
+    "label": "the label",
+    "reference": "the reference",
+    "metadata": "an object whose keys checks may see",
+    "id": "the row's id",
+    "group": "what ties related rows together",
+}
+
+
+def _flag(name: str, kind: Any, metavar: str, text: str) -> inspect.Parameter:
+    annotation = Annotated[kind, typer.Option(metavar=metavar, help=text)]
+    return inspect.Parameter(
+        name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation
+    )
+
+
+_COLUMN_FLAGS = [
+    *(
+        _flag(f"{field}_column", str | None, "NAME", f"The column that holds {meaning}.")
+        for field, meaning in _FIELDS.items()
+    ),
+    _flag("context", list[str] | None, "NAME", "Another column that checks may see. Repeatable."),
+    _flag("positive", str | None, "LABEL", "The label that means a good output."),
+]
+
+
+def with_columns(command: Callable[..., None]) -> Callable[..., None]:
+    """Replace a command's `columns` parameter by the flags that fill it."""
+
+    @functools.wraps(command)
+    def wrapper(**arguments: Any) -> None:
+        columns = Columns(
+            **{field: arguments.pop(f"{field}_column") for field in _FIELDS},
+            context=tuple(arguments.pop("context") or ()),
+            positive=arguments.pop("positive"),
+        )
+        command(**arguments, columns=columns)
+
+    signature = inspect.signature(command, eval_str=True)
+    parameters = [p for p in signature.parameters.values() if p.name != "columns"] + _COLUMN_FLAGS
+    wrapper.__dict__["__signature__"] = signature.replace(parameters=parameters)
+    wrapper.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    return wrapper
