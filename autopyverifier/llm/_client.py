@@ -1,0 +1,201 @@
+"""A chat model behind any OpenAI-compatible server."""
+
+import hashlib
+import json
+import os
+import random
+import threading
+from collections.abc import Sequence
+from dataclasses import asdict, replace
+from time import sleep
+from typing import Any
+from weakref import WeakValueDictionary
+
+from autopyverifier.errors import InputError
+from autopyverifier.llm._cache import ReplyCache, cache_folder
+from autopyverifier.llm._dialect import Dialect
+from autopyverifier.llm._errors import ModelError, ModelSetupError, Refusal
+from autopyverifier.llm._reply import Message, Reply, Request, Usage, parse_reply
+from autopyverifier.llm._transport import Transport, resolve_url
+
+_FIRST_WAIT = 0.5
+_LONGEST_WAIT = 120.0
+
+
+class _Live:
+    """What neither a fork nor a pickle can carry: connections, locks and the key."""
+
+    def __init__(self, transport: Transport, concurrency: int) -> None:
+        self.transport = transport
+        self.slots = threading.BoundedSemaphore(concurrency)
+        self.lock = threading.Lock()
+        self.in_flight: WeakValueDictionary[str, threading.Semaphore] = WeakValueDictionary()
+        self.usage = Usage()
+
+
+class Client:
+    """Calls one model. Safe to share between threads, to fork and to pickle.
+
+    A pickled copy reads its key from `OPENAI_API_KEY`, and each process counts its own usage.
+    """
+
+    def __init__(
+        self,
+        model: str,
+        *,
+        base_url: str | None = None,
+        api_key: str | None = None,
+        cache: bool = True,
+        concurrency: int = 8,
+        timeout: float = 600.0,
+        retries: int = 6,
+    ) -> None:
+        if not isinstance(model, str) or not model.strip():
+            raise InputError(f"The model must be a name, such as 'gpt-4.1-mini'; got {model!r}.")
+        if concurrency < 1:
+            raise InputError(f"concurrency must be at least 1; got {concurrency}.")
+        self.model = model
+        self.base_url = resolve_url(base_url)
+        self.concurrency = concurrency
+        self._api_key = api_key
+        self._timeout = timeout
+        self._retries = retries
+        self._cache = ReplyCache(cache_folder() if cache else None)
+        self._dialect = Dialect()
+        self._worked = False
+        self._down = False
+        self._by_process: dict[int, _Live] = {}
+
+    def __repr__(self) -> str:
+        return f"Client({self.model!r}, base_url={self.base_url!r})"
+
+    def __getstate__(self) -> dict[str, Any]:
+        return self.__dict__ | {"_api_key": None, "_by_process": {}}
+
+    @property
+    def usage(self) -> Usage:
+        """Calls and tokens so far, in this process."""
+        return self._live.usage
+
+    def complete(
+        self,
+        messages: str | Sequence[Message],
+        *,
+        max_tokens: int | None = None,
+        temperature: float | None = None,
+        logprobs: int = 0,
+        prefill: str = "",
+        stop: Sequence[str] = (),
+        sample: int = 0,
+    ) -> Reply:
+        """Get one reply, from the cache if this very request was made before.
+
+        `sample` numbers distinct replies to one prompt. `logprobs` is how many alternatives to
+        ask for at each token. `prefill` starts the answer. A server may refuse any of these, and
+        is then asked without it. `max_tokens` is raised for a model that spends it on thinking.
+
+        Raises ModelSetupError, ContextOverflow, or ModelError for any other failure.
+        """
+        if isinstance(messages, str):
+            messages = [{"role": "user", "content": messages}]
+        stops = (stop,) if isinstance(stop, str) else tuple(stop)
+        request = Request(
+            tuple(messages), max_tokens, temperature, logprobs, prefill, stops, sample
+        )
+        identity = json.dumps([self.base_url, self.model, asdict(request)], sort_keys=True)
+        key = hashlib.sha256(identity.encode()).hexdigest()
+        live = self._live
+        with live.lock:
+            turn = live.in_flight.setdefault(key, threading.Semaphore())
+        with turn:  # Equal requests wait for the first, and then find it in the cache.
+            if reply := self._cache.get(key):
+                self._count(Usage(cached_replies=1))
+                return reply
+            with live.slots:
+                reply = replace(self._fetch(request), key=key)
+            if reply.generated.strip() or reply.reasoning.strip() or reply.tokens:
+                self._cache.put(reply)
+            return reply
+
+    def forget(self, reply: Reply) -> None:
+        """Drop a useless reply from the cache, so that a later run asks again."""
+        self._cache.delete(reply.key)
+
+    @property
+    def _live(self) -> _Live:
+        pid = os.getpid()
+        if pid not in self._by_process:
+            transport = Transport(self.base_url, self._api_key, self._timeout)
+            self._by_process.setdefault(pid, _Live(transport, self.concurrency))
+        return self._by_process[pid]
+
+    def _count(self, usage: Usage) -> None:
+        live = self._live
+        with live.lock:
+            live.usage += usage
+
+    def _fetch(self, request: Request) -> Reply:
+        failures = 0
+        while True:
+            dialect = self._dialect
+            body = dialect.body(self.model, request)
+            outcome = self._post(body, dialect.prefill(request))
+            if isinstance(outcome, Reply):
+                roomier = dialect.with_room_to_think()
+                if not (roomier and request.max_tokens and _spent_on_thinking(outcome)):
+                    return outcome
+                self._adopt(dialect, roomier)
+            elif overflow := outcome.overflow(self.model):
+                if not (dialect.thinking_tokens and dialect.limit_name in body):
+                    raise overflow
+                request = replace(request, max_tokens=None)  # Our allowance may be the excess.
+            elif adapted := dialect.after(outcome, body):
+                self._adopt(dialect, adapted)
+            else:
+                sleep(self._wait_or_raise(outcome, failures))
+                failures += 1
+
+    def _post(self, body: dict[str, Any], prefill: str) -> Reply | Refusal:
+        answer = self._live.transport.post(body)
+        if isinstance(answer, Refusal):
+            return answer
+        try:
+            reply = parse_reply(json.loads(answer), prefill)
+        except ValueError:
+            return Refusal(200, answer)
+        self._worked, self._down = True, False
+        self._count(reply.usage)
+        return reply
+
+    def _adopt(self, used: Dialect, better: Dialect) -> None:
+        """Keep what was learned, unless another thread has learned something meanwhile."""
+        with self._live.lock:
+            if self._dialect == used:
+                self._dialect = better
+
+    def _wait_or_raise(self, refusal: Refusal, failures: int) -> float:
+        said = f"HTTP {refusal.status}: {refusal.message}" if refusal.status else refusal.message
+        has_key = self._live.transport.has_key
+        if fault := refusal.setup_fault(
+            self.model, self.base_url, has_key=has_key, worked=self._worked
+        ):
+            raise ModelSetupError(f"{fault} ({said})")
+        who = f"{self.model} at {self.base_url}"
+        if not refusal.transient:
+            raise ModelError(f"{who} refused the request ({said})")
+        wait = refusal.retry_after
+        if wait is not None and wait > _LONGEST_WAIT:
+            raise ModelError(f"{who} asks for a wait of {wait:.0f} seconds. Try later. ({said})")
+        # Once one call has used up its retries, others get one try each until the server is
+        # back. Otherwise every row of a long file would sit through the whole back-off.
+        if failures >= self._retries or (self._down and wait is None):
+            self._down = True
+            raise ModelError(f"{who} keeps failing. Check the server, then run again. ({said})")
+        backoff = min(_FIRST_WAIT * 2.0**failures, _LONGEST_WAIT) * random.uniform(0.75, 1.0)
+        return backoff if wait is None else wait
+
+
+def _spent_on_thinking(reply: Reply) -> bool:
+    """A reasoning parser may misfile a one-letter answer as thinking: that is not a cut-off."""
+    misfiled = len(reply.reasoning.strip()) == 1
+    return reply.truncated and not reply.generated.strip() and not misfiled

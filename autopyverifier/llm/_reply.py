@@ -1,0 +1,141 @@
+"""What is asked of a model, what comes back, and what it cost."""
+
+import math
+import re
+from collections.abc import Mapping
+from dataclasses import astuple, dataclass, field
+from typing import Any, NamedTuple
+
+Message = Mapping[str, Any]
+
+_THINKING = re.compile(r"\A\s*<(think|thinking)>(.*?)(?:</\1>\s*|\Z)", re.DOTALL)
+_NOT_IN_THE_TOP = -9000.0  # OpenAI and DeepSeek write -9999.
+
+
+@dataclass(frozen=True, slots=True)
+class Usage:
+    """What has been paid for. Replies from the local cache add no tokens."""
+
+    calls: int = 0
+    cached_replies: int = 0
+    prompt_tokens: int = 0
+    completion_tokens: int = 0
+    cached_tokens: int = 0
+    """The part of `prompt_tokens` that the server found in its own prefix cache."""
+
+    def __add__(self, other: "Usage") -> "Usage":
+        return Usage(*(a + b for a, b in zip(astuple(self), astuple(other), strict=True)))
+
+    def __sub__(self, other: "Usage") -> "Usage":
+        return Usage(*(a - b for a, b in zip(astuple(self), astuple(other), strict=True)))
+
+
+@dataclass(frozen=True, slots=True)
+class Request:
+    """What the caller wants, before it is fitted to a server. It is also the cache's key."""
+
+    messages: tuple[Message, ...]
+    max_tokens: int | None
+    temperature: float | None
+    logprobs: int
+    prefill: str
+    stop: tuple[str, ...]
+    sample: int
+
+
+class Token(NamedTuple):
+    """A generated token, and the probability of each token that could have stood there."""
+
+    text: str
+    alternatives: tuple[tuple[str, float], ...]
+    """The chosen token is among them."""
+
+
+@dataclass(frozen=True, slots=True)
+class Reply:
+    """One completion, in the same shape from every server."""
+
+    text: str
+    """The whole answer, without thinking. It starts with the prefill if that was continued."""
+    reasoning: str = ""
+    tokens: tuple[Token, ...] = ()
+    """The generated tokens. Empty if the server gave no usable probabilities."""
+    truncated: bool = False
+    """The token limit cut the reply short."""
+    prefill: str = ""
+    """The start of `text` that the model did not generate."""
+    usage: Usage = field(default=Usage(), compare=False)
+    """What the reply cost when it was first fetched."""
+    cached: bool = field(default=False, compare=False)
+    key: str = field(default="", compare=False, repr=False)
+
+    @property
+    def generated(self) -> str:
+        """The part of `text` that the model wrote."""
+        return self.text[len(self.prefill) :]
+
+
+def parse_reply(body: Any, prefill: str) -> Reply:
+    """Read a chat completion. Raises ValueError if `body` is not one."""
+    try:
+        choice = body["choices"][0]
+        message = choice["message"]
+        text = _as_text(message.get("content") or message.get("refusal"))
+        reasoning = _as_text(message.get("reasoning_content") or message.get("reasoning"))
+    except (AttributeError, LookupError, TypeError) as error:
+        raise ValueError("not a chat completion") from error
+    if thinking := _THINKING.match(text):
+        text, reasoning = text[thinking.end() :], reasoning + thinking[2]
+    text, prefill = _join(prefill, text)
+    truncated = choice.get("finish_reason") == "length"
+    return Reply(text, reasoning, _tokens(choice), truncated, prefill, _usage(body.get("usage")))
+
+
+def _as_text(content: Any) -> str:
+    if isinstance(content, list):
+        return "".join(part.get("text") or "" for part in content)
+    return "" if content is None else str(content)
+
+
+def _join(prefill: str, text: str) -> tuple[str, str]:
+    """Some servers repeat the prefill, some leave it out, and some start a new answer."""
+    if not prefill.strip() or text.startswith(prefill):
+        return text, prefill if prefill.strip() else ""
+    if prefill.strip().splitlines()[0] in text:
+        return text, ""
+    return prefill + text, prefill
+
+
+def _tokens(choice: Any) -> tuple[Token, ...]:
+    try:
+        entries = choice["logprobs"]["content"]
+        tokens = tuple(_token(entry) for entry in entries)
+        listed = max(len(entry.get("top_logprobs") or ()) for entry in entries)
+    except (AttributeError, LookupError, TypeError, ValueError):
+        return ()
+    # Alternatives that are absent or all impossible say no more than the sampled text does.
+    informative = any(len(token.alternatives) > 1 for token in tokens)
+    return tokens if informative or listed == 1 else ()
+
+
+def _token(entry: Any) -> Token:
+    listed = list(entry.get("top_logprobs") or ())
+    if all(other["token"] != entry["token"] for other in listed):
+        listed.append(entry)
+    possible = [
+        (str(other["token"]), math.exp(min(other["logprob"], 0.0)))
+        for other in listed
+        if other.get("logprob") is not None and other["logprob"] > _NOT_IN_THE_TOP
+    ]
+    return Token(str(entry["token"]), tuple(possible))
+
+
+def _usage(usage: Any) -> Usage:
+    def count(*path: str) -> int:
+        value = usage
+        for name in path:
+            value = value.get(name) if isinstance(value, dict) else None
+        return value if isinstance(value, int) else 0
+
+    cached = count("prompt_tokens_details", "cached_tokens") or count("prompt_cache_hit_tokens")
+    return Usage(1, 0, count("prompt_tokens"), count("completion_tokens"), cached)
