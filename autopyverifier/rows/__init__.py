@@ -1,5 +1,23 @@
 """Read files, find columns, read labels and split rows."""
 
+from autopyverifier.rows._devset import find_devset
+from autopyverifier.rows._labelled import Labelled, read_labelled
+from autopyverifier.rows._learnable import check_learnable
 from autopyverifier.rows._row import Columns, Row
+from autopyverifier.rows._split import assign_folds, split_rows
+from autopyverifier.rows._stream import RowStream, read_rows
+from autopyverifier.rows._values import make_arguments
 
-__all__ = ["Columns", "Row"]
+__all__ = [
+    "Columns",
+    "Labelled",
+    "Row",
+    "RowStream",
+    "assign_folds",
+    "check_learnable",
+    "find_devset",
+    "make_arguments",
+    "read_labelled",
+    "read_rows",
+    "split_rows",
+]

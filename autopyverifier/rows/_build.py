@@ -1,0 +1,122 @@
+"""Make a Row from a record, once the columns are known."""
+
+from collections.abc import Sequence
+from hashlib import blake2b
+from typing import Any
+
+from autopyverifier.errors import InputError
+from autopyverifier.rows._cells import Cells, parse_structure
+from autopyverifier.rows._columns import find, flag
+from autopyverifier.rows._row import Columns, Row
+from autopyverifier.rows._table import Record, Table, some
+from autopyverifier.rows._values import Copier
+from autopyverifier.toolkit._messages import as_text
+
+OWN_GROUP = "(alone) "
+"""Begins the group of a row that has no group and no query."""
+
+
+def digest(text: str) -> str:
+    return blake2b(text.encode("utf-8", "surrogatepass"), digest_size=8).hexdigest()
+
+
+class RowBuilder:
+    """`build` runs once for every row of a stream, so the usual case takes few steps."""
+
+    def __init__(self, table: Table, columns: Columns, keys: Sequence[str]) -> None:
+        self._kind = table.kind
+        self._cells = Cells(table)
+        self.use(columns, keys)
+
+    def use(self, columns: Columns, keys: Sequence[str]) -> None:
+        self._columns = columns
+        self._fields = [("reference", columns.reference)] if columns.reference else []
+        self._fields += [(name, find(name, keys) or name) for name in columns.context]
+
+    def build(self, number: int, where: str, record: Record) -> Row:
+        columns = self._columns
+        try:
+            values: dict[Any, Any] = record if self._kind == "json" else self._as_json(record)
+            if columns.output not in values:
+                raise InputError(
+                    f"this row has no {columns.output!r}, only {some(map(repr, record), 10)}. "
+                    f"Add it, or choose another column with {flag('output')}."
+                )
+            context = self._context(values)
+        except InputError as error:
+            raise InputError(f"{where}: {error}") from None
+        query, output = values.get(columns.query, ""), values[columns.output]
+        if type(query) is not str:
+            query = as_text(query)
+        if type(output) is not str:
+            output = as_text(output)
+        row_id, group = values.get(columns.id), values.get(columns.group)
+        if type(row_id) is not str and type(row_id) is not int:
+            row_id = _as_name(row_id)
+        if type(group) is not str:
+            group = "" if group is None else str(_as_name(group))
+        if not group:
+            group = digest(query) if query else f"{OWN_GROUP}{number}"
+        row_id = number if row_id == "" else row_id
+        return Row(query, output, context, None, row_id, group, where, record)
+
+    def _as_json(self, record: Record) -> dict[Any, Any]:
+        """The columns in use, with the values that they would have in JSONL."""
+        columns, cells, copy = self._columns, self._cells, Copier().copy
+        parse, plain = self._kind != "objects", self._kind in ("text", "sheet")
+        if plain:
+            cells.mend_line_ends(record)
+        values: dict[Any, Any] = {}
+        for key in (columns.metadata, columns.group):
+            if key in record:
+                values[key] = record[key] if plain else copy(record[key])
+        if columns.id in record:
+            values[columns.id] = cells.identifier(columns.id, copy(record[columns.id]))
+        if plain and type(values.get(columns.group)) is str:
+            values[columns.group] = values[columns.group].strip()
+        for key in (columns.query, columns.output):
+            if key in record:
+                value = record[key] if plain else copy(record[key])
+                values[key] = cells.text(value) if parse else value
+        for name, key in self._fields:
+            if key in record and key not in (columns.query, columns.output):
+                value = record[key] if plain else copy(record[key])
+                values[key] = (
+                    cells.value(key, value, numbers=name != "reference") if parse else value
+                )
+        return values
+
+    def _context(self, values: dict[Any, Any]) -> dict[str, Any]:
+        metadata = values.get(self._columns.metadata)
+        context = {} if metadata is None else self._metadata(metadata)
+        for name, key in self._fields:
+            value = values.get(key)
+            if value is None:
+                continue
+            if name in context:
+                other = next((k for n, k in self._fields if n == name and k != key), None)
+                raise InputError(
+                    f"the context key {name!r} has two sources: the column {key!r} and the "
+                    f"column {other or self._columns.metadata!r}. Rename or remove one of them."
+                )
+            context[name] = value
+        return context
+
+    def _metadata(self, value: Any) -> dict[str, Any]:
+        fields = value
+        if type(value) is str:
+            fields = {} if value.strip() in ("", "null") else parse_structure(value)
+        if type(fields) is not dict:
+            raise InputError(
+                f"the metadata column {self._columns.metadata!r} must hold a JSON object, not "
+                f"{as_text(value)[:40]!r}. Mend it, or pass the column whole with "
+                f"--context {self._columns.metadata}."
+            )
+        return {key: item for key, item in fields.items() if item is not None}
+
+
+def _as_name(value: Any) -> str | int:
+    """An id or a group. Tables turn 7 into 7.0."""
+    if type(value) is float and value.is_integer():
+        return int(value)
+    return as_text(value)

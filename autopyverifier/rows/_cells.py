@@ -1,0 +1,186 @@
+"""Give back to table cells the structure that saving them as text took away.
+
+Most cells speak for themselves. Where one does not, as with `[1, 2]`, which is a list or an
+interval, the rest of its column decides.
+"""
+
+import ast
+import re
+import warnings
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from autopyverifier.errors import InputError
+from autopyverifier.rows._json import DECODER
+from autopyverifier.rows._table import Record, Table
+from autopyverifier.rows._values import MAX_DEPTH, TOO_DEEP, Copier
+
+_ROLES = ("system", "developer", "user", "assistant", "tool", "function")
+_BOOLS = {"true": True, "false": False}
+_NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,17})(\.[0-9]+)?")
+_BARE_LF = re.compile(r"(?<!\r)\n")
+_QUOTED = r"""'(?:[^'\\\n]|\\.)*+'|"(?:[^"\\\n]|\\.)*+\""""
+_NUMPY_STRINGS = re.compile(rf"\[(?:{_QUOTED})(?:\s+(?:{_QUOTED}))++\]")
+_MAX_LITERAL = 2_000_000  # Python's parser takes some hundred bytes for each character.
+
+
+def parse_structure(text: str) -> Any:
+    """The list or dict that `text` spells, in JSON or as pandas writes it, or else None."""
+    text = text.strip()
+    if text[:1] + text[-1:] not in ("[]", "{}"):
+        return None
+    try:
+        value = DECODER.decode(text)
+    except RecursionError:
+        raise InputError(TOO_DEEP) from None
+    except ValueError:
+        return _parse_literal(text)
+    return Copier().copy(value) if text.count("{") + text.count("[") > MAX_DEPTH else value
+
+
+def _parse_literal(text: str) -> Any:
+    if len(text) > _MAX_LITERAL:
+        return None
+    try:
+        with warnings.catch_warnings(action="ignore"):  # LaTeX is full of unknown escapes.
+            if _NUMPY_STRINGS.fullmatch(text):  # Python would join ['a' 'b'] into ['ab'].
+                return [ast.literal_eval(item) for item in re.findall(_QUOTED, text)]
+            value = ast.literal_eval(text)
+    except (ValueError, SyntaxError, TypeError, MemoryError, RecursionError):
+        return None
+    if not isinstance(value, list | dict) or ("..." in text and "Ellipsis" in repr(value)):
+        return None
+    exact = re.sub(r"\s", "", repr(value)) == re.sub(r"\s", "", text)
+    return Copier().copy(value) if exact else None
+
+
+def _parse_scalar(text: str) -> bool | int | float | None:
+    """A bool, or a number that would be written in just this way: not 007, and not 1.50."""
+    if not _NUMBER.fullmatch(text):
+        return _BOOLS.get(text.lower()) if len(text) < 6 else None
+    number = float(text) if "." in text else int(text)
+    return number if str(number) == text else None
+
+
+def _spell(value: Any) -> str:
+    return str(value).lower() if isinstance(value, bool) else str(value)
+
+
+class Cells:
+    """Reads the cells of one table, and remembers what each column has turned out to hold."""
+
+    def __init__(self, table: Table) -> None:
+        self._table = table
+        self._untyped = table.kind in ("text", "sheet")
+        self._uniform: dict[tuple[str, str], bool] = {}
+        self._keeps_crlf: bool | None = None if self._untyped else True
+
+    def mend_line_ends(self, record: Record) -> None:
+        """Undo a conversion to CRLF that reached inside cells. A bare LF shows there was none."""
+        if self._keeps_crlf:
+            return
+        if _has_bare_lf(record):
+            self._keeps_crlf = True
+            return
+        for key, cell in record.items():
+            if type(cell) is str and "\r\n" in cell:
+                if self._keeps_crlf is None:
+                    self._keeps_crlf = any(map(_has_bare_lf, self._ahead(wait=False)))
+                if not self._keeps_crlf:
+                    record[key] = cell.replace("\r\n", "\n")
+
+    def text(self, cell: Any) -> Any:
+        """A query or an output: chat messages are parsed, and other JSON stays as it is."""
+        if type(cell) is not str or "role" not in cell:
+            return cell
+        try:
+            value = parse_structure(cell)
+        except InputError:
+            return cell
+        messages = value if isinstance(value, list) else [value]
+        return value if messages and all(map(_is_message, messages)) else cell
+
+    def identifier(self, key: str, cell: Any) -> Any:
+        if not self._untyped or type(cell) is not str:
+            return cell
+        cell = cell.strip()
+        return int(cell) if self._all(key, cell, _is_integer, wait=False) else cell
+
+    def value(self, key: str, cell: Any, *, numbers: bool) -> Any:
+        """A reference or a context field. With `numbers`, text may be a number or a bool."""
+        if cell is None or (cell == "" and self._untyped):
+            return None
+        if self._table.kind == "sheet" and not self._all(key, cell, _is_typed):
+            cell = _spell(cell)
+        if type(cell) is not str:
+            return cell
+        if numbers and self._table.kind == "text" and self._all(key, cell, _is_scalar):
+            return _parse_scalar(cell)
+        value = parse_structure(cell)
+        if value is None:
+            self._uniform[key, _is_structure.__name__] = False
+            return cell
+        plainly_json = '"' in cell and _is_json(cell)
+        return value if plainly_json or self._all(key, cell, _is_structure) else cell
+
+    def _all(self, key: str, cell: Any, test: Callable[[Any], bool], *, wait: bool = True) -> bool:
+        """Whether `test` holds for this cell and for its column, as far as that can be seen."""
+        question = key, test.__name__
+        known = self._uniform.get(question)
+        if known is False:
+            return False
+        if not test(cell):
+            if known is None:
+                self._uniform[question] = False
+            return False
+        if known is None:
+            others = (record.get(key) for record in self._ahead(wait=wait))
+            known = all(test(other) for other in others if not _is_blank(other))
+            self._uniform[question] = known
+        return known
+
+    def _ahead(self, *, wait: bool) -> Iterator[Record]:
+        return self._table.records.ahead() if wait or not self._table.live else iter(())
+
+
+def _is_blank(cell: Any) -> bool:
+    return cell is None or (isinstance(cell, str) and not cell)
+
+
+def _has_bare_lf(record: Record) -> bool:
+    return any(
+        type(cell) is str and "\n" in cell and _BARE_LF.search(cell) for cell in record.values()
+    )
+
+
+def _is_message(value: Any) -> bool:
+    if not isinstance(value, dict) or value.get("role") not in _ROLES:
+        return False
+    return "content" in value or "tool_calls" in value
+
+
+def _is_integer(cell: Any) -> bool:
+    return type(_parse_scalar(str(cell))) is int
+
+
+def _is_typed(cell: Any) -> bool:
+    return not isinstance(cell, str)
+
+
+def _is_scalar(cell: Any) -> bool:
+    return _parse_scalar(cell) is not None
+
+
+def _is_structure(cell: Any) -> bool:
+    try:
+        return isinstance(cell, str) and parse_structure(cell) is not None
+    except InputError:  # Too deep: its own row will say so.
+        return True
+
+
+def _is_json(cell: str) -> bool:
+    try:
+        DECODER.decode(cell)
+    except ValueError:
+        return False
+    return True

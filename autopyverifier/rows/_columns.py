@@ -1,0 +1,197 @@
+"""Find which column holds which field."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from autopyverifier.errors import InputError
+from autopyverifier.rows._row import Columns
+from autopyverifier.rows._table import some
+
+
+def simplify(name: str) -> str:
+    """A name without case or separators, so that `Ground Truth` is `ground_truth`."""
+    return re.sub(r"[\s_\-\ufeff]+|\?\s*$", "", name).casefold()
+
+
+def _names(text: str) -> tuple[str, ...]:
+    return tuple(map(simplify, text.split()))
+
+
+# In the order of resolution. A field's own name comes first.
+_USUAL = {
+    "output": _names(
+        "output response completion generation prediction model_output model_response "
+        "model_answer generated_text generated_answer actual_output llm_output llm_response"
+    ),
+    "query": _names("query prompt question input instruction problem user_input user_prompt"),
+    "label": _names("label objective correct is_correct passed pass success"),
+    "reference": _names(
+        "reference references ground_truth gold target expected ideal reference_answer "
+        "gold_answer gold_answers expected_output expected_answer correct_answer"
+    ),
+    "metadata": _names("metadata meta"),
+    "id": _names("id uid uuid row_id example_id sample_id"),
+    "group": _names("group group_id"),
+}
+_OUTPUT_OR_REFERENCE = _names("answer answers solution")
+_CONTENT = ("output", "query", "label", "reference", "metadata")
+FIELDS = ("query", "output", "label", "reference", "metadata", "id", "group")
+
+
+class Vocabulary(NamedTuple):
+    """The simplified names that mark a line as the header."""
+
+    names: frozenset[str]
+    outputs: frozenset[str]
+
+
+def named(columns: Columns) -> list[str]:
+    """Every column that `columns` names."""
+    return [*filter(None, (getattr(columns, field) for field in FIELDS)), *columns.context]
+
+
+def vocabulary(*requests: Columns) -> Vocabulary:
+    outputs = {*_USUAL["output"], *_OUTPUT_OR_REFERENCE}
+    outputs.update(simplify(request.output) for request in requests if request.output)
+    names = outputs.union(*_USUAL.values(), *(map(simplify, named(r)) for r in requests))
+    return Vocabulary(frozenset(names), frozenset(outputs))
+
+
+def flag(field: str) -> str:
+    """How to name a field's column, for a message."""
+    if field == "context":
+        return "--context (from Python, context=[...])"
+    return f'--{field}-column NAME (from Python, columns={{"{field}": "NAME"}})'
+
+
+def find(name: str | None, keys: Sequence[str]) -> str | None:
+    """The key that is spelled as `name`, or else the first that differs only in case."""
+    if name is None or name in keys:
+        return name
+    return next((key for key in keys if simplify(key) == simplify(name)), None)
+
+
+def resolve(
+    keys: Sequence[str], asked: Columns, learned: Columns, source: str, *, labels: bool
+) -> Columns:
+    """Take each field from the flags, else from the verifier's columns, else by its usual names.
+
+    `context` keeps the spelling that was asked for, because checks read those keys.
+    """
+    fields = [field for field in _USUAL if labels or field != "label"]
+    chosen = {
+        field: _require(name, keys, field, source)
+        for field in fields
+        if (name := getattr(asked, field)) is not None
+    }
+    for name in asked.context:
+        _require(name, keys, "context", source)
+    context = tuple(dict.fromkeys([*asked.context, *(n for n in learned.context if find(n, keys))]))
+    for field in fields:
+        key = find(getattr(learned, field), keys)
+        if key and field not in chosen and (field not in _CONTENT or key not in _taken(chosen)):
+            chosen[field] = key
+    shown = [key for name in context if (key := find(name, keys))]
+    for field in fields:
+        if field not in chosen:
+            free = [key for key in keys if key not in _taken(chosen)]
+            # A verifier that was learned without a field has no use for it: doubt does not matter.
+            needed = field in ("output", "label") or not learned.output or getattr(learned, field)
+            if key := _by_usual_name(field, free, shown, source, strict=bool(needed)):
+                chosen[field] = key
+    _place_answer(chosen, [key for key in keys if key not in shown], source)
+    for field in ("output", "label"):
+        if field in fields and field not in chosen:
+            raise InputError(
+                f"{source} has no {field} column that goes by a usual name. Its columns are "
+                f"{_listed(keys)}. Name the right one with {flag(field)}."
+            )
+    _check_distinct(chosen, shown)
+    if chosen.get("reference") in context and chosen["reference"] == "reference":
+        context = tuple(name for name in context if name != "reference")
+    return replace(Columns(context=context, positive=asked.positive), **chosen)  # type: ignore[arg-type]
+
+
+def _taken(chosen: dict[str, str]) -> list[str]:
+    return [key for field, key in chosen.items() if field in _CONTENT]
+
+
+def _require(name: str, keys: Sequence[str], field: str, source: str) -> str:
+    key = find(name, keys)
+    if key is None:
+        raise InputError(
+            f"{source} has no column {name!r}. Its columns are {_listed(keys)}. "
+            f"Give one of them to {flag(field)}."
+        )
+    return key
+
+
+def _by_usual_name(
+    field: str, keys: Sequence[str], shown: Sequence[str], source: str, *, strict: bool
+) -> str | None:
+    usual = _USUAL[field]
+    found = sorted(
+        (key for key in keys if simplify(key) in usual),
+        key=lambda key: (usual.index(simplify(key)), key != field),
+    )
+    unshown = [key for key in found if key not in shown]
+    if unshown or field in ("reference", "metadata"):
+        found = unshown
+    if len(found) < 2 or field not in _CONTENT:
+        return found[0] if found else None
+    # Beside `correct`, a column named `label` is as often the right class as the verdict.
+    if simplify(found[0]) == field != simplify(found[1]) and field != "label":
+        return found[0]
+    if not strict:
+        return None
+    raise InputError(
+        f"{source}: more than one column could be the {field}: {_listed(found)}. "
+        f"Choose with {flag(field)}."
+    )
+
+
+def _place_answer(chosen: dict[str, str], keys: Sequence[str], source: str) -> None:
+    """`answer` is the output beside a reference, and the reference beside an output."""
+    free = [key for key in keys if key not in _taken(chosen)]
+    answers = [key for key in free if simplify(key) in _OUTPUT_OR_REFERENCE]
+    answers.sort(key=lambda key: _OUTPUT_OR_REFERENCE.index(simplify(key)))
+    if answers and "output" in chosen:
+        chosen.setdefault("reference", answers[0])
+    elif len(answers) == 1 and "reference" in chosen:
+        chosen["output"] = answers[0]
+    elif answers:
+        raise InputError(
+            f"{source}: the column {answers[0]!r} could be the model's output or the reference. "
+            f"Say which column the model wrote with {flag('output')}. "
+            f"The columns are {_listed(keys)}."
+        )
+
+
+def _check_distinct(chosen: dict[str, str], shown: Sequence[str]) -> None:
+    fields: dict[str, str] = {}
+    for field in _CONTENT:
+        if field in chosen and (other := fields.setdefault(chosen[field], field)) != field:
+            raise InputError(
+                f"The column {chosen[field]!r} cannot be both the {other} and the {field}. "
+                f"Change --{other}-column or --{field}-column."
+            )
+    if chosen.get("label") in shown:
+        raise InputError(
+            f"The column {chosen['label']!r} is the label, which checks must never see. "
+            "Take it out of --context."
+        )
+
+
+def describe(columns: Columns, keys: Iterable[str]) -> str:
+    """What was chosen, in one line."""
+    parts = [f"{field}={key}" for field in FIELDS if (key := getattr(columns, field))]
+    parts += [f"context={name}" for name in columns.context]
+    used = set(map(simplify, named(columns)))
+    unused = [key for key in keys if simplify(key) not in used]
+    return ", ".join(parts) + (f" (not used: {some(unused)})" if unused else "")
+
+
+def _listed(keys: Iterable[str]) -> str:
+    return some((repr(key[:40]) for key in keys), limit=20)

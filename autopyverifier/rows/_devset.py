@@ -1,0 +1,37 @@
+"""Find the data and the task in a dev set's folder."""
+
+import os
+from pathlib import Path
+
+from autopyverifier.errors import InputError
+from autopyverifier.rows._decode import decode
+from autopyverifier.rows._table import ignore, some
+
+_SUFFIXES = (".jsonl", ".jsonl.gz", ".json", ".csv", ".tsv", ".parquet", ".xlsx")
+# The second name of each pair is the one that the AutoPyVerifier paper's sets use.
+_DATA = [stem + suffix for stem in ("dev", "devset") for suffix in _SUFFIXES]
+_TASKS = ("task.md", "task_description.txt")
+
+
+def find_devset(path: str | os.PathLike[str]) -> tuple[Path, str | None]:
+    """The data file, and the text of the task if `path` is a folder that has one."""
+    path = Path(path).expanduser()
+    if not path.is_dir():
+        if not path.exists() and str(path) != "-":
+            raise InputError(f"{path} does not exist. Give a data file, or a dev set's folder.")
+        return path, None
+    try:
+        files = {file.name.lower(): file for file in sorted(path.iterdir()) if file.is_file()}
+        task = next((_read(files[name]) for name in _TASKS if name in files), None)
+    except OSError as error:
+        raise InputError(f"{error.filename} cannot be read: {error.strerror}.") from None
+    for name in _DATA:
+        if name in files:
+            return files[name], task
+    others = [file.name for name, file in files.items() if name.endswith(_SUFFIXES)]
+    hint = f", such as {some(others)}" if others else ""
+    raise InputError(f"{path} holds no dev.jsonl. Add one, or name the data file itself{hint}.")
+
+
+def _read(file: Path) -> str:
+    return "".join(decode([file.read_bytes()], file.name, ignore)).replace("\r\n", "\n")

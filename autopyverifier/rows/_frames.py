@@ -1,0 +1,119 @@
+"""Records from Parquet and from Python objects. No library is imported to recognise its types."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sized
+from typing import IO, Any
+
+from autopyverifier.errors import InputError, missing_extra
+from autopyverifier.rows._table import Placed, Record, Records, Table, some
+from autopyverifier.rows._values import plain_scalar
+
+_BATCH = 256
+
+
+def read_parquet(file: IO[bytes], name: str) -> Iterator[Placed]:
+    try:
+        import pyarrow
+        import pyarrow.parquet
+    except ImportError:
+        raise missing_extra("tables", f"Reading the Parquet file {name}") from None
+    try:
+        parquet = pyarrow.parquet.ParquetFile(file, buffer_size=1 << 20, pre_buffer=False)
+        batches = parquet.iter_batches(batch_size=_BATCH, use_threads=False)
+        yield from _place(_from_arrow(batches), f"{name}:")
+    except (pyarrow.ArrowException, OSError) as error:
+        raise InputError(
+            f"{name} cannot be read as Parquet ({error}). Check whether it was cut short."
+        ) from None
+
+
+def open_objects(source: Any) -> Table:
+    """A DataFrame, an Arrow table, a Dataset, or any iterable of dicts."""
+    if hasattr(source, "itertuples"):
+        return Table("the DataFrame", Records(_place(_from_pandas(source))), "frame")
+    if hasattr(source, "iter_rows"):
+        rows = map(_unpad_record, source.iter_rows(named=True))
+        return Table("the DataFrame", Records(_place(rows)), "frame")
+    if hasattr(source, "to_batches"):
+        return Table("the table", Records(_place(_from_arrow(source.to_batches(_BATCH)))), "frame")
+    if isinstance(source, Mapping):
+        raise InputError(
+            f"Expected rows, but got a {type(source).__name__} with the keys {some(source)}. "
+            "Pass one split of a dataset, a DataFrame, or a list with a dict for each row."
+        )
+    if not isinstance(source, Iterable) or isinstance(source, bytes):
+        raise InputError(
+            f"Cannot read rows from a {type(source).__name__}. "
+            "Pass a path, a list of dicts, a DataFrame or a Dataset."
+        )
+    live = not isinstance(source, Sized)
+    if hasattr(source, "with_format"):
+        source = _from_dataset(source)
+    return Table("the data", Records(_place(source)), "objects", live)
+
+
+def _place(rows: Iterable[Any], prefix: str = "row ") -> Iterator[Placed]:
+    for number, row in enumerate(rows, 1):
+        if not isinstance(row, Mapping):
+            raise InputError(
+                f"{prefix}{number} is a {type(row).__name__}. "
+                'Each row must be a dict, such as {"query": "...", "output": "..."}.'
+            )
+        yield f"{prefix}{number}", {str(key): plain_scalar(value) for key, value in row.items()}
+
+
+def _from_pandas(frame: Any) -> Iterator[Record]:
+    if all(name is not None and name not in frame.columns for name in frame.index.names):
+        frame = frame.reset_index()
+    names = [str(name) for name in frame.columns]
+    if twice := {name for name in names if names.count(name) > 1}:
+        raise InputError(f"The DataFrame has two columns named {min(twice)!r}. Rename one.")
+    # One missing value turns a column of integers into floats.
+    widened = [
+        str(name)
+        for name, column in frame.items()
+        if column.dtype.kind == "f" and column.hasnans and (column.dropna() % 1 == 0).all()
+    ]
+    for values in frame.itertuples(index=False, name=None):
+        record = {
+            name: _unpad(value) if _holds_array(value) else value
+            for name, value in zip(names, values, strict=True)
+        }
+        for name in widened:
+            number = plain_scalar(record[name])
+            record[name] = None if number is None else int(number)
+        yield record
+
+
+def _holds_array(value: Any) -> bool:
+    """pandas gives Arrow's lists as NumPy arrays, which shows where a value came from."""
+    items = value.values() if isinstance(value, dict) else [value]
+    return any(type(item).__name__ == "ndarray" for item in items)
+
+
+def _from_dataset(dataset: Any) -> Iterator[Record]:
+    features = dataset.features or {}
+    exact = {name for name, feature in features.items() if "Json(" in repr(feature)}
+    for row in dataset.with_format(None):
+        yield {name: value if name in exact else _unpad(value) for name, value in row.items()}
+
+
+def _from_arrow(batches: Iterable[Any]) -> Iterator[Record]:
+    for batch in batches:
+        yield from map(_unpad_record, batch.to_pylist())
+
+
+def _unpad_record(record: Record) -> Record:
+    return {name: _unpad(value) for name, value in record.items()}
+
+
+def _unpad(value: Any) -> Any:
+    """Arrow gives each object in a column the keys of all the others, set to null. Undo that."""
+    if type(value).__name__ == "ndarray":
+        value = value.tolist()
+    if isinstance(value, dict):
+        return {key: _unpad(item) for key, item in value.items() if item is not None}
+    if isinstance(value, list):
+        if value and isinstance(value[0], tuple):  # Arrow's map type.
+            return {key: _unpad(item) for key, item in value}
+        return [_unpad(item) for item in value]
+    return value

@@ -1,0 +1,85 @@
+"""Read labels as 1 (good), 0 (bad) or None (not labelled)."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any
+
+from autopyverifier.errors import InputError
+from autopyverifier.rows._columns import flag
+from autopyverifier.rows._table import Notify, some
+
+_GOOD = ("1", "true", "t", "yes", "y", "pass", "passed", "correct")
+_BAD = ("0", "false", "f", "no", "n", "fail", "failed", "incorrect")
+_KNOWN = dict.fromkeys(_GOOD, 1) | dict.fromkeys(_BAD, 0)
+_MISSING = ("", "-", "na", "n/a", "#n/a", "<na>", "nan", "null", "none")
+_WHOLE = re.compile(r"([-+]?\d+)[.,]0+")
+_NUMBER = re.compile(r"[-+]?\d*[.,]?\d+(e[-+]?\d+)?%?")
+_POSITIVE = '--positive WORD (from Python, positive="WORD")'
+
+
+def read_labels(
+    cells: Sequence[tuple[str, Any]], positive: str | None, learned: str | None, notify: Notify
+) -> tuple[list[int | None], str | None]:
+    """A label for each (place, value), and the word that was taken to mean good, if any."""
+    words = [_word(value) for _, value in cells]
+    if positive is None and learned is not None and _still_applies(_word(learned), words):
+        positive = learned
+    elif positive is not None and _word(positive) not in words:
+        raise InputError(
+            f"No row has the label {positive!r}. The labels are {_tally(words)}. "
+            f"Give the one that means good with {_POSITIVE}."
+        )
+    good = None if positive is None else _word(positive)
+    labels: list[int | None] = []
+    for (where, value), word in zip(cells, words, strict=True):
+        if word == good:
+            labels.append(1)
+        elif word in _MISSING:
+            labels.append(None)
+        elif good is None and word in _KNOWN:
+            labels.append(_KNOWN[word])
+        elif good is None or _is_score(word) or isinstance(value, list | dict):
+            raise InputError(f"{where}: {_explain(value, word, words)}")
+        else:
+            labels.append(int(good in _KNOWN and _KNOWN[good] == _KNOWN.get(word)))
+    if good is not None:
+        bad = [word for word, label in zip(words, labels, strict=True) if label == 0]
+        notify(f"Labels: {positive!r} is good" + (f". Bad: {_tally(bad)}." if bad else "."))
+    return labels, positive
+
+
+def _word(value: Any) -> str:
+    word = "" if value is None else str(value).strip().casefold()
+    whole = _WHOLE.fullmatch(word)
+    return whole[1] if whole else word
+
+
+def _still_applies(positive: str, words: Sequence[str]) -> bool:
+    """A verifier learned from good/bad may be measured on rows that are labelled 1/0."""
+    if positive in _KNOWN or positive in words or _NUMBER.fullmatch(positive):
+        return True
+    return any(word not in _KNOWN and word not in _MISSING for word in words)
+
+
+def _is_score(word: str) -> bool:
+    return bool(_NUMBER.fullmatch(word)) and not word.lstrip("-+").isdigit()
+
+
+def _explain(value: Any, word: str, words: Sequence[str]) -> str:
+    shown = str(value).strip()[:40]
+    if _is_score(word):
+        return (
+            f"the label {shown} is a score, not 0 or 1. Choose a threshold and write 1 for good "
+            f"and 0 for bad, or name another column with {flag('label')}."
+        )
+    return (
+        f"the label {shown!r} is not 0/1, true/false, yes/no, pass/fail or correct/incorrect. "
+        f"The column holds {_tally(words)}. Mend the label, say which one means good with "
+        f"{_POSITIVE}, or name another column with --label-column."
+    )
+
+
+def _tally(words: Sequence[str]) -> str:
+    counts = Counter(word for word in words if word)
+    return some(f"{word[:40]!r} ({count:,})" for word, count in counts.most_common()) or "empty"

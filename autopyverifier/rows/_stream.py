@@ -1,0 +1,146 @@
+"""Rows from any source, one at a time."""
+
+import io
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from itertools import chain
+from typing import Any
+
+from autopyverifier.errors import InputError
+from autopyverifier.rows._build import RowBuilder
+from autopyverifier.rows._columns import describe, find, flag, named, resolve, simplify, vocabulary
+from autopyverifier.rows._files import open_file
+from autopyverifier.rows._frames import open_objects
+from autopyverifier.rows._row import Columns, Row
+from autopyverifier.rows._table import Notify, Table, ignore, some
+
+AUTOMATIC = Columns()
+READY_MADE = Columns(query="query", output="output")
+"""The columns reported for a source that already holds `Row` objects."""
+
+_MAX_KEYS = 1000  # Keys that differ on every row must not fill the memory.
+
+
+class RowStream:
+    """One pass over rows. `columns` gains a column if a later row is the first to have it."""
+
+    def __init__(self, rows: Iterable[Row], columns: Columns) -> None:
+        self._rows = iter(rows)
+        self.columns = columns
+
+    def __iter__(self) -> Iterator[Row]:
+        return self._rows
+
+
+def read_rows(
+    source: Any,
+    columns: Columns = AUTOMATIC,
+    *,
+    learned: Columns | None = None,
+    notify: Notify = ignore,
+) -> RowStream:
+    """Stream rows from a path, `-`, an iterable of dicts or of rows, a DataFrame or a Dataset.
+
+    `columns` holds the user's flags, and `learned` the columns that a verifier was learned from,
+    which are preferred where the data has them. Labels are not read. The first row is read at
+    once, so that a wrong path or flag fails here and not in the middle of other work.
+    """
+    learned = learned or AUTOMATIC
+    table = open_source(source, columns, learned, notify)
+    if not isinstance(table, Table):
+        return RowStream(table, READY_MADE)
+    keys = _first_keys(table, columns, learned)
+    if not keys:
+        return RowStream(_no_rows(table), columns)
+    chosen = resolve(keys, columns, learned, table.name, labels=False)
+    announce(chosen, keys, learned, table.name, notify)
+    known = vocabulary(columns, learned).names
+
+    def rows() -> Iterator[Row]:
+        builder = RowBuilder(table, chosen, keys)
+        build, seen = builder.build, set(keys)
+        for number, (where, record) in enumerate(table.records, 1):
+            if not seen.issuperset(record):
+                new = [key for key in record if key not in seen]
+                if len(seen) < _MAX_KEYS:
+                    seen.update(new)
+                if useful := [key for key in new if simplify(key) in known and key not in keys]:
+                    keys.extend(useful)
+                    wider = resolve(keys, stream.columns, learned, where, labels=False)
+                    if wider != stream.columns:
+                        notify(f"Columns from {where} on: {describe(wider, ())}")
+                        stream.columns = wider
+                        builder.use(wider, keys)
+            yield build(number, where, record)
+
+    stream = RowStream(rows(), chosen)
+    return stream
+
+
+def open_source(
+    source: Any, columns: Columns, learned: Columns, notify: Notify
+) -> Table | Iterable[Row]:
+    """A table of records, unless the source holds rows already."""
+    if isinstance(source, str | os.PathLike):
+        return open_file(os.fsdecode(source), vocabulary(columns, learned), notify)
+    if isinstance(source, io.IOBase):
+        raise InputError("Cannot read rows from an open file. Pass its path.")
+    if isinstance(source, RowStream):
+        return source
+    if isinstance(source, Sequence):
+        if source and isinstance(source[0], Row):
+            return source
+    elif isinstance(source, Iterator):
+        first = next(source, None)
+        source = chain([] if first is None else [first], source)
+        if isinstance(first, Row):
+            return source  # type: ignore[no-any-return]
+    return open_objects(source)
+
+
+def announce(
+    chosen: Columns, keys: Sequence[str], learned: Columns, name: str, notify: Notify
+) -> None:
+    """Say which columns were chosen, and which of the expected ones are missing."""
+    notify(f"Columns of {name}: {describe(chosen, keys)}")
+    if chosen.query is None:
+        notify(
+            f"{name} has no query column, so checks see an empty query"
+            f"{'' if chosen.group else ' and each row is its own group'}. "
+            f"If it has one, name it with {flag('query')}."
+        )
+    for field in ("reference", "metadata"):
+        if getattr(learned, field) and not getattr(chosen, field):
+            notify(
+                f"Warning: the verifier was learned with the {field} column "
+                f"{getattr(learned, field)!r}, which was not found in {name}. "
+                f"If it has another name, give that with {flag(field)}."
+            )
+    if absent := [repr(field) for field in learned.context if field not in chosen.context]:
+        notify(
+            f"Warning: the verifier was learned with context from {some(absent)}, "
+            f"which was not found in {name}. Add it under the same name."
+        )
+
+
+def _first_keys(table: Table, columns: Columns, learned: Columns) -> list[str]:
+    """The keys of the first record, and of the next ones while an expected column is missing."""
+    wanted = named(replace(columns, label=None))
+    if not table.live:
+        wanted += named(replace(learned, label=None))
+    keys: dict[str, None] = {}
+    for record in table.records.ahead():
+        keys.update(dict.fromkeys(record))
+        if keys and all(find(name, list(keys)) for name in wanted):
+            break
+        if keys and table.kind not in ("json", "objects"):
+            break
+    return list(keys)
+
+
+def _no_rows(table: Table) -> list[Row]:
+    """Nothing, unless the first record was broken or the records are empty."""
+    for where, _ in table.records:
+        raise InputError(f"{where} is empty. A row needs at least an output.")
+    return []

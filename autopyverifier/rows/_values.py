@@ -1,0 +1,123 @@
+"""Turn any Python value into plain JSON, within the limits on size and nesting."""
+
+import math
+from collections.abc import Mapping
+from typing import Any
+
+from autopyverifier.errors import InputError
+from autopyverifier.toolkit._messages import as_text
+
+MAX_ROW_CHARS = 16_000_000
+MAX_DEPTH = 100
+_MAX_INTEGER_BITS = 14_000  # Python refuses to write an integer of over 4,300 digits.
+
+TOO_LARGE = (
+    f"the row is larger than the limit of {MAX_ROW_CHARS:,} characters. Shorten it or leave it out."
+)
+TOO_DEEP = (
+    f"the row is nested deeper than the limit of {MAX_DEPTH} levels. Flatten it or leave it out."
+)
+
+
+def make_arguments(
+    query: object, output: object, context: object = None
+) -> tuple[str, str, dict[str, Any]]:
+    """What a check is called with: messages as text, and the context as plain JSON.
+
+    A context field that is null or NaN is left out, since tables pad missing fields that way.
+    """
+    copier = Copier()
+    fields = copier.copy(context, depth=-1)
+    if not isinstance(fields, dict | None):
+        raise InputError(
+            f"context must be a dict, not {type(context).__name__}. "
+            'To give a reference, pass {"reference": ...}.'
+        )
+    present = {key: value for key, value in (fields or {}).items() if value is not None}
+    return as_text(copier.copy(query)), as_text(copier.copy(output)), present
+
+
+class Copier:
+    """Copies the values of one row, and stops as soon as they pass a limit."""
+
+    def __init__(self) -> None:
+        self._room = MAX_ROW_CHARS
+
+    def copy(self, value: Any, depth: int = 0) -> Any:
+        kind = type(value)
+        self._room -= len(value) if kind is str and value else 2
+        if self._room < 0:
+            raise InputError(TOO_LARGE)
+        if kind is str or kind is bool or value is None:
+            return value
+        if kind is int:
+            if value.bit_length() > _MAX_INTEGER_BITS:
+                raise InputError("a number has too many digits. Give it as text.")
+            return value
+        if kind is float:
+            return value if math.isfinite(value) else None
+        if depth >= MAX_DEPTH:
+            raise InputError(TOO_DEEP)
+        if kind is list or kind is tuple:
+            return [self.copy(item, depth + 1) for item in value]
+        if kind is dict:
+            return {
+                as_text(self.copy(key, depth + 1)): self.copy(item, depth + 1)
+                for key, item in value.items()
+            }
+        return self.copy(_simpler(value), depth + 1)
+
+
+def _simpler(value: Any) -> Any:
+    """The nearest built-in value, found without importing the libraries that make the others."""
+    name = type(value).__name__
+    if name in ("NAType", "NaTType"):
+        return None
+    if name in ("datetime64", "Decimal", "Fraction", "UUID", "timedelta", "Timedelta"):
+        return None if str(value) in ("NaN", "NaT") else str(value)
+    if isinstance(value, str):
+        return str.__str__(value)
+    if isinstance(value, bytes | bytearray):
+        try:
+            return value.decode()
+        except UnicodeDecodeError:
+            raise InputError("a value is bytes that are not UTF-8. Decode it first.") from None
+    if isinstance(value, set | frozenset):
+        return sorted(value, key=repr)
+    if isinstance(value, Mapping):
+        return dict(value)
+    for method in ("tolist", "isoformat", "model_dump"):  # Arrays, dates and Pydantic models.
+        if hasattr(value, method):
+            return getattr(value, method)()
+    if isinstance(value, list | tuple):
+        return list(value)
+    if isinstance(value, int | float):
+        return int(value) if isinstance(value, int) else float(value)
+    raise InputError(
+        f"a value of type {name} is not JSON. Convert it to text, a number, a list or a dict."
+    )
+
+
+def plain_scalar(value: Any) -> Any:
+    """A NumPy or pandas scalar as Python's own, NaN as None, and anything else untouched."""
+    if type(value).__module__.startswith(("numpy", "pandas")) and not hasattr(value, "__len__"):
+        try:
+            value = _simpler(value)
+        except InputError:
+            return value
+    return None if isinstance(value, float) and math.isnan(value) else value
+
+
+def is_too_deep(record: dict[str, Any]) -> bool:
+    """Whether a field of parsed JSON passes the limit on nesting."""
+    level: list[Any] = [record]
+    for _ in range(MAX_DEPTH + 1):
+        level = [
+            child
+            for value in level
+            for child in (value.values() if type(value) is dict else value)
+            if type(child) is dict or type(child) is list
+        ]
+        if not level:
+            return False
+    return True
