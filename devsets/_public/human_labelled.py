@@ -1,0 +1,96 @@
+"""Sets whose labels came from the publishers' annotators."""
+
+import re
+from collections.abc import Iterator
+
+from _public.example import Example
+from _public.upstream import Repository
+
+EVOUNA_MODELS = ("fid", "gpt35", "chatgpt", "gpt4", "newbing")
+BEGIN_LABELS = {"Fully attributable": True, "Not fully attributable": False}
+LLMBAR_SUBSETS = (
+    "Natural",
+    "Adversarial/Neighbor",
+    "Adversarial/GPTInst",
+    "Adversarial/GPTOut",
+    "Adversarial/Manual",
+)
+
+
+def qa_short(source: str) -> Iterator[Example]:
+    """NQ301, with gold answers taken from one of its runs and GPT-4's verdicts alongside."""
+    repo = Repository(source, "ehsk/OpenQA-eval")
+    run = repo.jsonl("data/model_outputs/NQ301_text-davinci-003_zeroshot.jsonl")
+    accepted = {item["question"].strip(): item["answer"] for item in run}
+    gpt4 = {
+        (item["Question"], item["Model answer"]): item["Acceptable?"]
+        for item in repo.tsv("data/NQ301_gpt-4.tsv")
+    }
+    for item in repo.tsv("data/NQ301_human.tsv"):
+        question, answer = item["Question"], item["Model answer"]
+        verdict = gpt4.get((question, answer))
+        yield Example(
+            problem=item["id"],
+            model="pooled",
+            query=question,
+            output=answer,
+            good=item["Acceptable?"] == "Yes",
+            reference=accepted[question.strip()],
+            recorded_judge=float(verdict == "Yes") if verdict in ("Yes", "No") else None,
+        )
+
+
+def qa_long(source: str) -> Iterator[Example]:
+    """EVOUNA's Natural Questions, less improper questions and blank or unjudged answers."""
+    questions = Repository(source, "wangcunxiang/QA-Eval").json("EVOUNA/NQ.json")
+    for position, item in enumerate(questions):
+        if item["improper"]:
+            continue
+        accepted = list(filter(None, map(str.strip, item["golden_answer"].split("/"))))
+        for model in EVOUNA_MODELS:
+            answer, verdict = item[f"answer_{model}"], item[f"judge_{model}"]
+            answer = answer.strip() if isinstance(answer, str) else ""
+            if accepted and answer and isinstance(verdict, bool):
+                yield Example(
+                    problem=position,
+                    model=model,
+                    query=item["question"],
+                    output=answer,
+                    good=verdict,
+                    reference=accepted,
+                )
+
+
+def grounding(source: str) -> Iterator[Example]:
+    """BEGIN's Wizard of Wikipedia part, less generic replies, grouped by passage."""
+    repo = Repository(source, "google/BEGIN-dataset")
+    for part in ("dev", "test"):
+        for item in repo.tsv(f"wow/begin_{part}_wow.tsv", quoted=False):
+            verdict = item["begin_label"].strip()
+            if verdict in BEGIN_LABELS:
+                yield Example(
+                    problem="".join(re.findall(r"\w", item["knowledge"].lower())),
+                    model=item["model_name"],
+                    query=item["message"],
+                    output=item["response"],
+                    good=BEGIN_LABELS[verdict],
+                    reference=item["knowledge"],
+                )
+
+
+def open_ended(source: str) -> Iterator[Example]:
+    """Both sides of each LLMBar pair, with GPT-4's rating out of 9 as a share."""
+    repo = Repository(source, "princeton-nlp/LLMBar")
+    for subset in LLMBAR_SUBSETS:
+        for pair in repo.json(f"Dataset/LLMBar/{subset}/evaluators/GPT-4/Rating/result.json"):
+            for side in (1, 2):
+                rating = str(pair["results"][0][f"score_{side}"][0]).strip()
+                rated = len(rating) == 1 and rating.isdecimal()
+                yield Example(
+                    problem=pair["input"],
+                    model="pooled",
+                    query=pair["input"],
+                    output=pair[f"output_{side}"],
+                    good=pair["label"] == side,
+                    recorded_judge=round(int(rating) / 9, 4) if rated else None,
+                )
