@@ -1,0 +1,165 @@
+"""Learn what each kind of requirement in the context asks of the output.
+
+Where rows carry items such as {"kind": "length", "max_words": 50}, every rule of a small grammar
+is tried on each kind. Those that bad outputs break, and good ones keep, become one table.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+from autopyverifier.propose.builtin._shape import Field, View, group_of, read_field, share, thinned
+from autopyverifier.propose.builtin._writing import assignment, quoted, write_check
+from autopyverifier.rows import Row
+from autopyverifier.toolkit._requirements import COUNTABLE, satisfies, tally
+
+_MAX_ROWS = 2_000
+_MAX_OUTPUT = 5_000
+_MAX_ITEMS = 8
+_MAX_KEYS = 6
+_MAX_RULES = 40
+_MAX_KINDS = 60
+_MAX_NAME = 55
+_FALSE_ALARM = 2.0
+"""What failing a good output costs, where catching a bad one earns 1."""
+_LOOKUPS = ("uses of", "words from", "starts with", "ends with")
+_FIXED_BOUNDS = (("==", 0), (">=", 1), ("==", 1), ("==", 2))
+_RELATIONS = ("==", ">=", "<=", "<", ">")
+
+_When = tuple[tuple[str, str], ...]
+
+
+class _Rule(NamedTuple):
+    when: _When
+    what: str
+    relation: str
+    bound: int | str
+
+    @property
+    def price(self) -> float:
+        """Rules with a fixed bound fit by chance more often than those that read the item."""
+        reads_item = isinstance(self.bound, str) + (self.what not in COUNTABLE)
+        return 2.5 - 1.0 * min(reads_item, 1) - 0.1 * reads_item + 0.05 * len(self.when)
+
+    def written(self) -> list[str]:
+        when = [f"{quoted(key)}: {quoted(value)}" for key, value in self.when]
+        when[0] = "({" + when[0]
+        when[-1] += "}"
+        bound = quoted(self.bound) if isinstance(self.bound, str) else self.bound
+        return [*when, quoted(self.what), f'"{self.relation}", {bound})']
+
+
+class RuleMiner:
+    """Mines the first field whose items have a kind, or else the context as one such item."""
+
+    def __init__(self, view: View, fields: Sequence[Field], sample: Sequence[Row]) -> None:
+        self._view = view
+        self._field: Field | None = None
+        self._kind: str | None = None
+        self._seen: dict[int, tuple[Row, list[_Rule]]] = {}
+        self._rules: dict[_Rule, _Rule] = {}
+        if view.size > _MAX_OUTPUT:
+            return
+        for self._field in [*(field for field in fields if len(field.path) == 1), None]:
+            if choices := _choice_keys([item for row in sample for item in self._items(row)]):
+                self._kind, *self._modes = choices
+                break
+
+    def checks(self, rows: Sequence[Row]) -> Iterator[str]:
+        """One check, whose table holds the rules that these rows support."""
+        if self._kind is None:
+            return
+        field, view = self._field, self._view
+        rules = sorted(self._choose(thinned(rows, _MAX_ROWS)), key=lambda rule: rule.when)
+        table = assignment("rules", "[]", [rule.written() for rule in rules])
+        yield write_check(
+            view.named(f"breaks_{field.name if field else 'context'}"),
+            f"Number of requirements in {field.label if field else 'the context'} that are broken.",
+            "return broken_rules({text}, {field}, rules)",
+            table,
+            text=view.code,
+            field=field.code if field else "context",
+        )
+
+    def _items(self, row: Row) -> list[dict[str, Any]]:
+        value = read_field(self._field.path, row) if self._field else row.context
+        items = value if isinstance(value, list) else [value]
+        return [item for item in items[:_MAX_ITEMS] if isinstance(item, dict)]
+
+    def _choose(self, rows: Sequence[Row]) -> list[_Rule]:
+        """Greedy cover of the bad rows. A rule must catch bad rows of more than one group."""
+        breakers: dict[_Rule, list[int]] = defaultdict(list)
+        for place, row in enumerate(rows):
+            for rule in self._broken(row):
+                breakers[rule].append(place)
+        left = {place for place, row in enumerate(rows) if not row.label}
+        costs = {
+            rule: rule.price + _FALSE_ALARM * sum(place not in left for place in places)
+            for rule, places in breakers.items()
+        }
+        chosen: list[_Rule] = []
+        while len(chosen) < _MAX_RULES:
+            caught = {rule: left.intersection(breakers[rule]) for rule in costs}
+            costs = {
+                rule: cost
+                for rule, cost in costs.items()
+                if len(caught[rule]) > cost and len({group_of(rows[i]) for i in caught[rule]}) > 1
+            }
+            if not costs:
+                break
+            chosen.append(max(costs, key=lambda rule: len(caught[rule]) - costs[rule]))
+            left -= caught[chosen[-1]]
+        return chosen
+
+    def _broken(self, row: Row) -> list[_Rule]:
+        """Every rule of the grammar that the row breaks. It needs no label, so folds share it."""
+        if id(row) not in self._seen:
+            text = self._view.read(row.output)
+            counts = {what: tally(text, what) for what in COUNTABLE}
+            found = (rule for item in self._items(row) for rule in self._fails(text, counts, item))
+            shared = [self._rules.setdefault(rule, rule) for rule in dict.fromkeys(found)]
+            self._seen[id(row)] = row, shared
+        return self._seen[id(row)][1]
+
+    def _fails(self, text: str, counts: dict[str, int], item: dict[str, Any]) -> Iterator[_Rule]:
+        if self._kind is None or not _is_name(item.get(self._kind)):
+            return
+        kind = ((self._kind, item[self._kind]),)
+        modes = [key for key in self._modes if _is_name(item.get(key))][:2]
+        keys = sorted(key for key in item if _is_name(key) and key != self._kind)
+        phrases = [key for key in keys if isinstance(item[key], (str, list))][:_MAX_KEYS]
+        numbers = [key for key in keys if type(item[key]) in (int, float)][:_MAX_KEYS]
+        lookups = [f"{lookup} {key}" for key in phrases for lookup in _LOOKUPS]
+        for what, count in (counts | {what: tally(text, what, item) for what in lookups}).items():
+            for relation, bound in _FIXED_BOUNDS:
+                if not satisfies(count, relation, bound):
+                    yield _Rule(kind, what, relation, bound)
+            for key in numbers:
+                for relation in _RELATIONS:
+                    if not satisfies(count, relation, item[key]):
+                        for when in [kind, *((*kind, (mode, item[mode])) for mode in modes)]:
+                            yield _Rule(when, what, relation, key)
+
+
+def _is_name(value: object, longest: int = _MAX_NAME) -> bool:
+    return isinstance(value, str) and len(quoted(value)) <= longest
+
+
+def _choice_keys(items: Sequence[dict[str, Any]]) -> list[str]:
+    """The key that gives each item's kind, then keys with a few values, such as a relation."""
+    values: dict[str, list[str]] = defaultdict(list)
+    for item in items:
+        for key, value in item.items():
+            if _is_name(key, 30) and _is_name(value):
+                values[key].append(value)
+    distinct = {key: len(set(values[key])) for key in sorted(values)}
+    repeated = [key for key, count in distinct.items() if 2 <= count <= len(values[key]) / 3]
+    kinds = [
+        key
+        for key in repeated
+        if distinct[key] <= _MAX_KINDS and share(key in item for item in items) >= 0.9
+    ]
+    if not kinds:
+        return []
+    kind = max(kinds, key=distinct.__getitem__)
+    return [kind, *(key for key in repeated if key != kind and distinct[key] <= 4)]

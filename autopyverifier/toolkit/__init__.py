@@ -1,0 +1,43 @@
+"""Helpers for checks, written with the standard library only.
+
+A check file imports them by name, and the exported script holds a copy of just those it uses.
+"""
+
+# ruff: noqa: F403
+from autopyverifier.toolkit import (
+    _answers,
+    _calls,
+    _equivalence,
+    _facts,
+    _messages,
+    _overlap,
+    _requirements,
+    _schemas,
+    _structures,
+    _style,
+    _text,
+)
+from autopyverifier.toolkit._answers import *
+from autopyverifier.toolkit._calls import *
+from autopyverifier.toolkit._equivalence import *
+from autopyverifier.toolkit._facts import *
+from autopyverifier.toolkit._messages import *
+from autopyverifier.toolkit._overlap import *
+from autopyverifier.toolkit._requirements import *
+from autopyverifier.toolkit._schemas import *
+from autopyverifier.toolkit._structures import *
+from autopyverifier.toolkit._style import *
+from autopyverifier.toolkit._text import *
+
+__all__: list[str] = []
+__all__ += _answers.__all__
+__all__ += _calls.__all__
+__all__ += _equivalence.__all__
+__all__ += _facts.__all__
+__all__ += _messages.__all__
+__all__ += _overlap.__all__
+__all__ += _requirements.__all__
+__all__ += _schemas.__all__
+__all__ += _structures.__all__
+__all__ += _style.__all__
+__all__ += _text.__all__
