@@ -1,0 +1,20 @@
+"""A model as a judge: scores from token probabilities, tournaments and progress."""
+
+from autopyverifier.judge._judge import Judge
+from autopyverifier.judge._scorecard import Comparison, CriterionScore, Scorecard
+from autopyverifier.judge._tournament import DEFAULT_PIVOTS, Game, Selection
+from autopyverifier.judge._tracker import Progress, Tracker
+from autopyverifier.judge._workers import map_in_order
+
+__all__ = [
+    "DEFAULT_PIVOTS",
+    "Comparison",
+    "CriterionScore",
+    "Game",
+    "Judge",
+    "Progress",
+    "Scorecard",
+    "Selection",
+    "Tracker",
+    "map_in_order",
+]

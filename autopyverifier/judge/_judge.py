@@ -1,0 +1,247 @@
+"""A model as a judge: the expectation over its score tokens' probabilities."""
+
+import asyncio
+from collections import deque
+from collections.abc import AsyncIterator, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+from autopyverifier.errors import InputError
+from autopyverifier.judge._criteria import Criteria, read_criteria
+from autopyverifier.judge._images import Images, image_urls
+from autopyverifier.judge._prompt import ANGLES, Case
+from autopyverifier.judge._reading import LETTERS, Scale
+from autopyverifier.judge._scorecard import Comparison, Scorecard
+from autopyverifier.judge._scoring import Scoring
+from autopyverifier.judge._tournament import DEFAULT_PIVOTS, Game, Pair, Selection, run_tournament
+from autopyverifier.judge._tracker import Tracker
+from autopyverifier.judge._workers import AHEAD, Workers, map_in_order
+from autopyverifier.llm import Client, Usage
+from autopyverifier.rows import Row, make_arguments
+
+Context = Mapping[str, Any] | None
+
+_FORMAT = 1
+_PROGRESS = {"progress": "The output is the work so far. Has it completed what the query asks?"}
+
+
+class Judge:
+    """Scores outputs with any model behind an OpenAI-compatible server.
+
+    One row's failure comes back in its result's `error`. A wrong key, model or URL raises
+    RunError. A judge may be shared between threads, forked and pickled (without its key).
+
+    Args:
+        task: What makes an output good.
+        criteria: A preset (`code`, `answer`, `chat`), a file, questions, or names and questions.
+            By default, those that the task lists under "Criteria:", or else one overall score.
+        granularity: The number of letters on the scale, from 2 to 20.
+        repeats: Readings for each criterion. Each is worded differently.
+        reason: Write an analysis before scoring. Otherwise the reply is the score alone.
+        scorer: A second model that reads the analysis and gives the score, for a `model` with no
+            logprobs. A name on the same server, or a Judge, of which only the connection is used.
+    """
+
+    def __init__(
+        self,
+        model: str,
+        *,
+        base_url: str | None = None,
+        api_key: str | None = None,
+        task: str | None = None,
+        criteria: Criteria | None = None,
+        granularity: int = 20,
+        repeats: int = 1,
+        reason: bool = False,
+        scorer: "str | Judge | None" = None,
+        concurrency: int = 8,
+        cache: bool = True,
+    ) -> None:
+        connect = partial(
+            Client, base_url=base_url, api_key=api_key, cache=cache, concurrency=concurrency
+        )
+        self._client = second = connect(model)
+        if scorer is not None:
+            second = scorer._client if isinstance(scorer, Judge) else connect(scorer)
+        reasoner = self._client if reason or scorer is not None else None
+        _check_sizes(granularity, repeats, reasons=reasoner is not None)
+        task = (task or "").strip()
+        questions = read_criteria(criteria, task)
+        self._scoring = Scoring(second, reasoner, task, questions, Scale(granularity), repeats)
+        self._workers = Workers(concurrency)
+
+    def __repr__(self) -> str:
+        return f"Judge({self.model!r}, base_url={self._client.base_url!r})"
+
+    @property
+    def model(self) -> str:
+        return self._client.model
+
+    @property
+    def concurrency(self) -> int:
+        return self._client.concurrency
+
+    @property
+    def usage(self) -> Usage:
+        """Calls and tokens so far, in this process, for both models if there are two."""
+        return sum((client.usage for client in {self._client, self._scoring.scorer}), Usage())
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """All that decides a score, as JSON values. It holds no key. See `from_settings`."""
+        scoring, second = self._scoring, self._scoring.scorer
+        scorer = {"model": second.model, "base_url": second.base_url}
+        if second.base_url == self._client.base_url:
+            scorer["base_url"] = ""
+        return {
+            "format": _FORMAT,
+            "model": self.model,
+            "base_url": self._client.base_url,
+            "task": scoring.task,
+            "criteria": dict(scoring.criteria),
+            "granularity": scoring.scale.size,
+            "repeats": scoring.repeats,
+            "reason": scoring.reasoner is not None,
+            "scorer": None if second is self._client else scorer,
+        }
+
+    @classmethod
+    def from_settings(cls, settings: Mapping[str, Any], **changes: Any) -> "Judge":
+        """Rebuild a judge. `changes` are constructor arguments, such as another `base_url`."""
+        arguments = dict(settings)
+        if (found := arguments.pop("format", None)) != _FORMAT:
+            raise InputError(
+                f"The judge's settings have format {found!r}, and this version reads format "
+                f"{_FORMAT}. Upgrade autopyverifier, or save the settings again."
+            )
+        try:
+            if scorer := arguments.get("scorer"):
+                shared = {key: changes[key] for key in ("cache", "concurrency") if key in changes}
+                elsewhere = scorer["base_url"]
+                arguments["scorer"] = cls(**scorer, **shared) if elsewhere else scorer["model"]
+            return cls(**arguments | changes)
+        except (KeyError, TypeError) as error:
+            raise InputError(f"These are not a judge's settings: {error}") from error
+
+    def score(
+        self, query: Any, output: Any, context: Context = None, *, images: Images = ()
+    ) -> Scorecard:
+        """Score one output. The judge sees all of `context`, which may hold a `reference`."""
+        return self._scoring.scorecards(_case(query, [output], context, images))[0]
+
+    def compare(
+        self, query: Any, first: Any, second: Any, context: Context = None, *, images: Images = ()
+    ) -> Comparison:
+        """Score two outputs in one prompt. They swap places on every other repeat."""
+        return Comparison(*self._scoring.scorecards(_case(query, [first, second], context, images)))
+
+    def select(
+        self,
+        query: Any,
+        candidates: Sequence[Any],
+        context: Context = None,
+        *,
+        pivots: int | None = DEFAULT_PIVOTS,
+        seed: int = 0,
+        images: Images = (),
+    ) -> Selection:
+        """Rank candidates by the Probabilistic Pivot Tournament. Equal ones are judged once.
+
+        N distinct candidates and k pivots make N + k(N - k) + k(k - 1)/2 comparisons.
+        `pivots=None` plays a round-robin instead.
+        """
+        case = _case(query, _listed(candidates, "candidates"), context, images)
+        played: dict[Pair, Game] = {}
+
+        def game(pair: Pair) -> Game:
+            if pair not in played:  # Only two candidates can meet twice in the same slots.
+                both = replace(case, outputs=tuple(case.outputs[index] for index in pair))
+                comparison = Comparison(*self._scoring.scorecards(both))
+                played[pair] = Game(*pair, comparison.preference, comparison.error)
+            return played[pair]
+
+        play = partial(map_in_order, game, workers=self.concurrency)
+        return run_tournament(case.outputs, play, pivots=pivots, seed=seed)
+
+    def track(
+        self, query: Any, steps: Sequence[Any] = (), context: Context = None, *, images: Images = ()
+    ) -> Tracker:
+        """Score a trajectory after each of `steps`. Add live ones with the tracker's `update`."""
+        case = _case(query, [""], context, images)
+        scoring = replace(self._scoring, criteria=self._scoring.criteria or _PROGRESS)
+        tracker = Tracker(
+            lambda so_far: scoring.scorecards(replace(case, outputs=(so_far,)))[0], self.concurrency
+        )
+        list(tracker.follow(_listed(steps, "steps")))
+        return tracker
+
+    def stream(self, rows: Iterable[Row]) -> Iterator[tuple[Row, Scorecard]]:
+        """Score rows concurrently, in bounded memory, and yield them in order."""
+        return map_in_order(self._score_row, rows, self.concurrency)
+
+    async def ascore(
+        self, query: Any, output: Any, context: Context = None, *, images: Images = ()
+    ) -> Scorecard:
+        """`score`, without blocking the event loop."""
+        job = partial(self.score, query, output, context, images=images)
+        return await asyncio.wrap_future(self._workers.submit(job))
+
+    async def acompare(
+        self, query: Any, first: Any, second: Any, context: Context = None, *, images: Images = ()
+    ) -> Comparison:
+        """`compare`, without blocking the event loop."""
+        job = partial(self.compare, query, first, second, context, images=images)
+        return await asyncio.wrap_future(self._workers.submit(job))
+
+    async def aselect(
+        self, query: Any, candidates: Sequence[Any], context: Context = None, **options: Any
+    ) -> Selection:
+        """`select`, without blocking the event loop."""
+        job = partial(self.select, query, candidates, context, **options)
+        return await asyncio.wrap_future(self._workers.submit(job))
+
+    async def astream(self, rows: Iterable[Row]) -> AsyncIterator[tuple[Row, Scorecard]]:
+        """`stream`, without blocking the event loop on the model."""
+        pending: deque[asyncio.Future[tuple[Row, Scorecard]]] = deque()
+        try:
+            for row in rows:
+                job = partial(self._score_row, row)
+                pending.append(asyncio.wrap_future(self._workers.submit(job)))
+                if len(pending) >= self.concurrency * AHEAD:
+                    yield await pending.popleft()
+            while pending:
+                yield await pending.popleft()
+        finally:
+            for future in pending:
+                future.cancel()
+
+    def _score_row(self, row: Row) -> tuple[Row, Scorecard]:
+        try:
+            return row, self.score(*row.arguments)
+        except InputError as error:
+            return row, Scorecard(None, error=str(error))
+
+
+def _case(query: Any, outputs: Sequence[Any], context: Context, images: Images) -> Case:
+    text, _, plain = make_arguments(query, "", context)
+    texts = tuple(make_arguments("", output, None)[1] for output in outputs)
+    return Case(text, texts, plain, image_urls(images))
+
+
+def _listed(items: Any, name: str) -> list[Any]:
+    if isinstance(items, str | bytes | Mapping) or not isinstance(items, Iterable):
+        raise InputError(f"{name} must be a list; got {type(items).__name__}.")
+    return list(items)
+
+
+def _check_sizes(granularity: int, repeats: int, *, reasons: bool) -> None:
+    if not isinstance(granularity, int) or not 2 <= granularity <= len(LETTERS):
+        raise InputError(f"granularity must be from 2 to {len(LETTERS)}; got {granularity!r}.")
+    if not isinstance(repeats, int) or repeats < 1:
+        raise InputError(f"repeats must be at least 1; got {repeats!r}.")
+    if repeats > len(ANGLES) and not reasons:
+        raise InputError(
+            f"Without reasoning, more than {len(ANGLES)} repeats would ask the same prompts again; "
+            f"got {repeats}. Use fewer, or turn reasoning on (--reason)."
+        )

@@ -1,0 +1,130 @@
+"""Find the score in a reply, wherever the tokenizer put it, and read its distribution."""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from autopyverifier.judge._scorecard import Reading
+from autopyverifier.llm import Reply, Token
+
+LETTERS = "ABCDEFGHIJKLMNOPQRST"
+_ENOUGH_ON_SCALE = 0.2
+"""If the model wrote no letter, the least probability on the scale that still makes a score."""
+
+_SPACE_MARKS = str.maketrans("▁ĠĊ", "  \n")
+_SPELLING = re.compile(r"[\W_]*([A-Za-z])[\W_]*")
+# "A" and "I" are also words, and "N/A" is no score.
+_LETTER = r"(?![AI] +[a-z])([A-Z](?![^\W_]|['’/-]\w)|[a-z](?=[^\w\n]*$))"
+
+
+@dataclass(frozen=True, slots=True)
+class Scale:
+    """The first `size` letters. A is best, as in school marks."""
+
+    size: int
+
+    @property
+    def worst(self) -> str:
+        return LETTERS[self.size - 1]
+
+    def value(self, token: str) -> float | None:
+        """The score that a token spells, if any: "A", " A", "a" and ">A" are all 1."""
+        spelled = _SPELLING.fullmatch(token.translate(_SPACE_MARKS))
+        index = LETTERS.find(spelled[1].upper(), 0, self.size) if spelled else -1
+        return None if index < 0 else 1 - index / (self.size - 1)
+
+
+def read_scores(reply: Reply, scale: Scale, labels: Sequence[str]) -> list[Reading] | None:
+    """A reading for each label, or None if the reply lacks one."""
+    answer = reply.generated
+    if not answer.strip() and (not reply.truncated or len(reply.reasoning.strip()) == 1):
+        answer = reply.reasoning  # A reasoning parser may file the answer there.
+    tokens = [token._replace(text=token.text.translate(_SPACE_MARKS)) for token in reply.tokens]
+    readings = []
+    for label in labels:
+        offset = _find_letter(reply.prefill + answer, label, bare=len(labels) == 1)
+        reading = None
+        if offset is not None and offset >= len(reply.prefill):
+            reading = _read_letter(answer, offset - len(reply.prefill), tokens, scale)
+        if reading is None and len(labels) == 1 and reply.prefill and not reply.reasoning:
+            reading = _read_first_token(tokens, scale)
+        if reading is None:
+            return None
+        readings.append(reading)
+    return readings
+
+
+def _find_letter(text: str, label: str, *, bare: bool) -> int | None:
+    """A reply that opens with its score means that one; otherwise the last is its conclusion.
+
+    A score in the middle of a sentence is not the judge's: it may be quoting the output.
+    """
+    labelled = rf"(?i:(?:final |overall )?{label}(?: score)?(?: is)?)[\W_]+?{_LETTER}"
+    opening = re.match(rf"[\W_]*{labelled}", text, re.MULTILINE)
+    if not opening and bare:
+        opening = re.match(rf"[\W_]*{_LETTER}", text, re.MULTILINE)
+    later = re.finditer(rf"(?:^|[.!,;] )[ *#<_-]*{labelled}", text, re.MULTILINE)
+    found = [opening] if opening else list(later)
+    return found[-1].start(1) if found else None
+
+
+def _read_letter(answer: str, offset: int, tokens: list[Token], scale: Scale) -> Reading | None:
+    written = scale.value(answer[offset])
+    if written is None:
+        return None
+    index = _token_at(answer, offset, tokens)
+    if index is None or scale.value(tokens[index].text) is None:
+        return Reading({written: 1.0}, None)
+    start = index
+    while start and _is_filler(tokens[start - 1].text):
+        start -= 1
+    return _distribution(tokens[start : index + 1], scale) or Reading({written: 1.0}, None)
+
+
+def _token_at(answer: str, offset: int, tokens: list[Token]) -> int | None:
+    """The tokens may also hold thinking before the answer, and a stop token after it."""
+    joined = "".join(token.text for token in tokens)
+    start = joined.rfind(answer.strip())
+    if start < 0:  # A character that spans tokens is garbled in them.
+        start = joined.find(answer[: offset + 1].lstrip())
+    if start < 0:
+        return None
+    remaining = start + len(answer[:offset].lstrip())
+    for index, token in enumerate(tokens):
+        remaining -= len(token.text)
+        if remaining < 0:
+            return index
+    return None
+
+
+def _read_first_token(tokens: list[Token], scale: Scale) -> Reading | None:
+    """Straight after the prefill is the score's place, even if another token was likelier."""
+    end = next((i for i, token in enumerate(tokens) if not _is_filler(token.text)), 0)
+    if not tokens or scale.value(tokens[end].text) is not None:
+        return None  # It is a letter, so it was passed over as a word: "I cannot".
+    reading = _distribution(tokens[: end + 1], scale)
+    return reading if reading and (reading.on_scale or 0) >= _ENOUGH_ON_SCALE else None
+
+
+def _distribution(path: list[Token], scale: Scale) -> Reading | None:
+    """Sum every way to reach a letter: at once (" A"), or after filler (" ", then "A")."""
+    masses: dict[float, float] = defaultdict(float)
+    reached = 1.0
+    for token in path:
+        chosen = 0.0
+        for text, probability in token.alternatives:
+            if (value := scale.value(text)) is not None:
+                masses[value] += reached * probability
+            elif text.translate(_SPACE_MARKS) == token.text:
+                chosen += probability
+        # Until a letter is possible, the path is only the reply's punctuation.
+        reached = reached * chosen if masses else 1.0
+    total = sum(masses.values())
+    if not total:
+        return None
+    return Reading({value: mass / total for value, mass in masses.items()}, min(total, 1.0))
+
+
+def _is_filler(text: str) -> bool:
+    return not any(character.isalnum() for character in text)
