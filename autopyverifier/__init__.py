@@ -1,1 +1,32 @@
-"""Learn a small, readable verifier from labelled outputs."""
+"""Learn a small, readable verifier from labelled outputs, and know where to trust it."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from autopyverifier.errors import InputError, RunError
+    from autopyverifier.learning import learn
+    from autopyverifier.verifier import Verdict, Verifier, load
+
+__version__ = "0.1.0"
+__all__ = ["InputError", "RunError", "Verdict", "Verifier", "learn", "load"]
+
+# Each name is imported when it is first used, so that running a verifier never waits for NumPy.
+_HOMES = {
+    "InputError": "errors",
+    "RunError": "errors",
+    "Verdict": "verifier",
+    "Verifier": "verifier",
+    "learn": "learning",
+    "load": "verifier",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})

@@ -2,7 +2,7 @@
 
 import json
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any, Protocol, TextIO
 
@@ -22,16 +22,33 @@ def emit(record: Mapping[str, Any], stream: TextIO | None = None) -> None:
 
 
 @contextmanager
-def progress(description: str, total: int | None = None) -> Iterator[Advance]:
-    """Show a bar while the block runs, if a person is watching."""
-    if not sys.stderr.isatty():
-        yield lambda steps=1: None
+def progress(description: str, total: int | None = None, shown: bool = True) -> Iterator[Advance]:
+    """Show a bar while the block runs, if a person is watching. The block counts its steps."""
+    with progress_to(description, shown) as move:
+        done = 0
+
+        def advance(steps: int = 1) -> None:
+            nonlocal done
+            done += steps
+            move(done, total)
+
+        yield advance
+
+
+@contextmanager
+def progress_to(
+    description: str, shown: bool = True
+) -> Iterator[Callable[[int, int | None], None]]:
+    """The same for work that reports how much is done, and how much there is."""
+    if not shown or not sys.stderr.isatty():
+        yield lambda done, total: None
         return
     from rich.console import Console
-    from rich.progress import MofNCompleteColumn, Progress, TimeElapsedColumn
+    from rich.progress import MofNCompleteColumn, Progress, SpinnerColumn, TimeElapsedColumn
 
-    columns = (*Progress.get_default_columns()[:2], MofNCompleteColumn(), TimeElapsedColumn())
+    label, bar_column = Progress.get_default_columns()[:2]
+    columns = (SpinnerColumn(), label, bar_column, MofNCompleteColumn(), TimeElapsedColumn())
     console = Console(stderr=True)
     with Progress(*columns, console=console, transient=True, redirect_stdout=False) as bar:
-        task = bar.add_task(description, total=total)
-        yield lambda steps=1: bar.advance(task, steps)
+        task = bar.add_task(description, total=None)
+        yield lambda done, total: bar.update(task, completed=done, total=total)

@@ -1,0 +1,5 @@
+"""`python -m autopyverifier`."""
+
+from autopyverifier.cli import main
+
+main()

@@ -1,0 +1,63 @@
+"""Register the commands, and turn errors into messages and exit statuses."""
+
+import io
+import sys
+import warnings
+from collections.abc import Sequence
+from typing import Annotated, NoReturn
+
+import typer
+
+from autopyverifier import __version__
+from autopyverifier.cli import _eval, _learn, _run
+from autopyverifier.cli._console import say
+from autopyverifier.errors import InputError, RunError
+
+app = typer.Typer(
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,  # Plain help starts several times faster.
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+app.command("learn")(_learn.learn)
+app.command("run")(_run.run)
+app.command("eval")(_eval.evaluate)
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        print(__version__)
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Print the version.")
+    ] = False,
+) -> None:
+    """Learn a small Python verifier from labelled model outputs, and know where to trust it.
+
+    Exit status: 0 done, 1 failed or some rows have no score, 2 bad usage or input, 3 waiting for
+    a reply.
+    """
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    """Run one command and exit."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        with warnings.catch_warnings():
+            warnings.showwarning = lambda message, *_, **__: say(f"Warning: {message}")
+            app(args=arguments, prog_name="autopyverifier")
+    except InputError as error:
+        _stop(error, 2)
+    except (RunError, OSError) as error:
+        _stop(error, 1)
+
+
+def _stop(error: Exception, status: int) -> NoReturn:
+    say(f"Error: {error}")
+    sys.exit(status)

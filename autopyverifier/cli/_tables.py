@@ -1,0 +1,80 @@
+"""An evaluation as tables in the terminal."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+
+from autopyverifier.report import percent, score
+
+_EXCERPT = 160
+
+
+def show_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False)
+    for title in header:
+        table.add_column(_printable(title), overflow="fold")
+    for row in rows:
+        table.add_row(*(_printable(str(cell)) for cell in row))
+    Console(markup=False, highlight=False, emoji=False).print(table)
+    print()
+
+
+def show_evaluation(result: Mapping[str, Any]) -> None:
+    cells = result["confusion"]
+    show_table(
+        [f"{result['rows']:,} rows", "passed", "failed"],
+        [
+            ["labelled good", cells["true_pass"], cells["false_fail"]],
+            ["labelled bad", cells["false_pass"], cells["true_fail"]],
+        ],
+    )
+    baseline = result["always_pass_macro_f1"]
+    show_table(
+        ["Figure", "Value (95% interval)"],
+        [
+            ["Macro-F1", score(result["macro_f1"])],
+            ["Macro-F1 of always passing", "n/a" if baseline is None else f"{baseline:.3f}"],
+            ["Bad outputs passed", percent(result["false_pass_rate"])],
+            ["Good outputs failed", percent(result["false_fail_rate"])],
+            ["Coverage", percent(result["coverage"])],
+            ["Error on covered rows", percent(result["covered_error"])],
+            ["  on covered passes", percent(result["covered_pass_error"])],
+            ["  on covered fails", percent(result["covered_fail_error"])],
+        ],
+    )
+    for column, slices in result["slices"].items():
+        show_table(
+            [column, "rows", "macro-F1", "coverage", "covered error"],
+            (_slice_row(name, figures) for name, figures in slices.items()),
+        )
+    if result["errors"]:
+        title = f"No verdict: {result['no_verdict']:,} rows, left out of the figures"
+        show_table(["rows", title], ([error["rows"], error["error"]] for error in result["errors"]))
+    if result["mistakes"]:
+        print("Worst mistakes")
+    for mistake in result["mistakes"]:
+        _show_mistake(mistake)
+
+
+def _slice_row(name: str, figures: Mapping[str, Any]) -> list[object]:
+    rates = (percent(figures[key], interval=False) for key in ("coverage", "covered_error"))
+    return [name, figures["rows"], score(figures["macro_f1"]), *rates]
+
+
+def _show_mistake(mistake: Mapping[str, Any]) -> None:
+    kind = "passed, but labelled bad" if mistake["passed"] else "failed, but labelled good"
+    covered = "covered" if mistake["covered"] else "uncovered"
+    print(_printable(f"  {mistake['id']}: {kind} (score {mistake['score']:.2f}, {covered})"))
+    for field in ("query", "output", "reason"):
+        text = " ".join(mistake[field].split())
+        if len(text) > _EXCERPT and field != "reason":
+            text = f"{text[: _EXCERPT // 2]} ... {text[-_EXCERPT // 2 :]}"
+        print(f"    {field + ':':<8}{_printable(text)}")
+
+
+def _printable(text: str) -> str:
+    """Data must not be able to steer the terminal."""
+    return "".join(character if character.isprintable() else " " for character in text)

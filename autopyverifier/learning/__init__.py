@@ -1,0 +1,5 @@
+"""The steps of `learn`, in order."""
+
+from autopyverifier.learning._learn import learn
+
+__all__ = ["learn"]

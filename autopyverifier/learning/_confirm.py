@@ -1,0 +1,90 @@
+"""Make sure that the exported script does what the search measured."""
+
+import json
+import subprocess
+import sys
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from autopyverifier.errors import RunError
+from autopyverifier.rows import Row
+from autopyverifier.search import Pool, rule_scores, run_alone
+from autopyverifier.verifier import Rule, Sandboxed, Verdict
+from autopyverifier_sandbox import Sandbox
+
+_OTHER_HASH_SEED = 1
+_ROUNDING = 1.01e-4
+_PLAIN_RUNNER = """
+import json, sys
+script = {"__name__": "verifier"}
+exec(json.loads(input()), script)
+for line in sys.stdin:
+    print(json.dumps(script["verify"](*json.loads(line))))
+"""
+
+
+def drop_unstable(pool: Pool, rule: Rule, notify: Callable[[str], None]) -> bool:
+    """Drop those of the rule's checks that answer differently a second time, and say if any did.
+
+    The second run has another hash seed, the reverse order of rows and no neighbouring checks.
+    """
+    with Sandbox(hash_seed=_OTHER_HASH_SEED) as sandbox:
+        results = run_alone(sandbox, rule.checks, pool.rows[::-1])
+    unstable = [
+        check
+        for check, result in zip(rule.checks, results, strict=True)
+        if not np.allclose(
+            result.values[::-1], pool.column(check).values, atol=0, rtol=1e-9, equal_nan=True
+        )
+    ]
+    for check in unstable:
+        why = "its values change between runs: it depends on the order of a set, or keeps state"
+        pool.column(check).dropped = why
+        notify(f"Dropped {check.name} of {check.proposal}: {why}.")
+    return bool(unstable)
+
+
+def run_script(script: str, rows: Sequence[Row]) -> list[Verdict]:
+    """A script's verdicts, from the sandbox."""
+    engine = Sandboxed(script, "The exported script", Sandbox())
+    try:
+        return list(engine.many(row.arguments for row in rows))
+    finally:
+        engine.close()
+
+
+def confirm_script(
+    script: str, pool: Pool, rule: Rule, fresh: Sequence[Row], verdicts: Sequence[Verdict]
+) -> None:
+    """Raise unless the script repeats the pool's scores and the calibration rows' verdicts.
+
+    A script of built-in checks runs as its users will run it, in a bare interpreter. Any other
+    code never leaves the sandbox.
+    """
+    rows, checks = [*pool.rows, *fresh], (*rule.checks, *rule.guards)
+    is_ours = all(check.origin == "built-in" for check in checks)
+    actual = _run_plainly(script, rows) if is_ours else run_script(script, rows)
+    scores = rule_scores(rule, lambda check: pool.column(check).values, len(pool.rows))
+    expected: list[float | None] = [
+        None if failed else float(score)
+        for score, failed in zip(scores, pool.failed(checks), strict=True)
+    ]
+    expected += [verdict.score for verdict in verdicts]
+    for row, score, verdict in zip(rows, expected, actual, strict=True):
+        # A row that failed once may have run out of time, which a second run need not repeat.
+        if score is not None and (verdict.score is None or abs(verdict.score - score) > _ROUNDING):
+            raise RunError(
+                f"The script and the sandbox disagree on {row.where}: "
+                f"{verdict.error or verdict.score} against {score}. Nothing was exported. If a "
+                "check changes its context or keeps state, mend it; otherwise report this as a bug."
+            )
+
+
+def _run_plainly(script: str, rows: Sequence[Row]) -> list[Verdict]:
+    lines = "".join(json.dumps(item) + "\n" for item in (script, *(row.arguments for row in rows)))
+    command = [sys.executable, "-I", "-S", "-c", _PLAIN_RUNNER]
+    result = subprocess.run(command, input=lines, capture_output=True, text=True, check=False)
+    if result.returncode:
+        raise RunError(f"The script does not run by itself. Report this as a bug:\n{result.stderr}")
+    return [Verdict(*json.loads(line)) for line in result.stdout.splitlines()]

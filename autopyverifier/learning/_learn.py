@@ -1,0 +1,82 @@
+"""The one entry point for learning."""
+
+import logging
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import fields
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from autopyverifier.errors import InputError
+from autopyverifier.learning._settings import Settings, read_task
+from autopyverifier.learning._steps import learn_from
+from autopyverifier.rows import Columns, check_learnable, find_devset, read_labelled
+from autopyverifier.verifier import Verifier, refuse_overwrite
+
+_log = logging.getLogger("autopyverifier")
+
+
+def learn(
+    rows: Any,
+    task: str | PathLike[str] | None = None,
+    *,
+    out: str | PathLike[str] | None = None,
+    force: bool = False,
+    checks: str | PathLike[str] | Iterable[str | PathLike[str]] = (),
+    builtin: bool = True,
+    max_checks: int = 6,
+    max_error: float = 0.10,
+    seed: int = 0,
+    columns: Mapping[str, str | None] | None = None,
+    context: str | Iterable[str] = (),
+    positive: str | None = None,
+    notify: Callable[[str], None] = _log.warning,
+    progress: Callable[[int, int], None] | None = None,
+) -> Verifier:
+    """Learn a verifier from labelled outputs.
+
+    Args:
+        rows: a file, a folder with `dev.jsonl` and `task.md`, a list of dicts, a DataFrame or a
+            `datasets.Dataset`.
+        task: what a good output is, in words or in a file.
+        out: a folder to save the result in. `force` overwrites an edited script there.
+        checks: your own check files, or folders of them.
+        builtin: whether the built-in proposer writes checks too.
+        max_checks: the most checks that the verifier may use.
+        max_error: the share of covered passes, and of covered fails, that may be wrong.
+        seed: the same rows and seed give the same verifier.
+        columns: the column of any field that is not found by name, such as `{"output": "text"}`.
+        context: further columns that checks may see.
+        positive: the label that means a good output.
+        notify: receives messages for the user. By default they go to the `autopyverifier` logger.
+        progress: receives the work done and the work in all, as checks run.
+    """
+    described = None
+    if isinstance(rows, str | PathLike) and rows != "-":
+        rows, described = find_devset(rows)
+    settings = Settings(
+        task=(described or "").strip() if task is None else read_task(task),
+        checks=(checks,) if isinstance(checks, str | PathLike) else tuple(checks),
+        builtin=builtin,
+        max_checks=max_checks,
+        max_error=max_error,
+        seed=seed,
+    )
+    if out is not None and not force:
+        refuse_overwrite(Path(out))
+    labelled = read_labelled(rows, _columns(columns or {}, context, positive), notify=notify)
+    check_learnable(labelled, notify)
+    verifier = learn_from(labelled, settings, notify, progress)
+    if out is not None:
+        verifier.save(out, force=force)
+    return verifier
+
+
+def _columns(
+    named: Mapping[str, str | None], context: str | Iterable[str], positive: str | None
+) -> Columns:
+    known = [field.name for field in fields(Columns) if field.name not in ("context", "positive")]
+    if unknown := sorted(named.keys() - known):
+        raise InputError(f"columns has the key {unknown[0]!r}: use one of {', '.join(known)}.")
+    extra = (context,) if isinstance(context, str) else tuple(context)
+    return Columns(**named, context=extra, positive=positive)

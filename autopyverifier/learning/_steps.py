@@ -1,0 +1,117 @@
+"""Propose, compose, freeze, calibrate, export."""
+
+import math
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from autopyverifier.errors import InputError
+from autopyverifier.learning._card import make_card, script_paragraphs
+from autopyverifier.learning._confirm import confirm_script, drop_unstable, run_script
+from autopyverifier.learning._familiar import describe_familiar
+from autopyverifier.learning._journal import journal_files
+from autopyverifier.learning._settings import Settings
+from autopyverifier.propose import FileProposer, Proposer
+from autopyverifier.propose.builtin import BuiltinProposer
+from autopyverifier.rows import Labelled, Row, split_rows
+from autopyverifier.search import (
+    Calibration,
+    Candidate,
+    Entry,
+    Pool,
+    Scored,
+    calibrate,
+    compose,
+    group_indices,
+    measure,
+)
+from autopyverifier.verifier import Thresholds, Verdict, Verifier, render_script, script_hash
+from autopyverifier_sandbox import Sandbox
+
+CALIBRATION_SHARE = 1 / 3
+_COVER_ALL = Thresholds(sure_fail=1.0, sure_pass=0.0)
+
+Notify = Callable[[str], None]
+
+
+def learn_from(
+    labelled: Labelled,
+    settings: Settings,
+    notify: Notify,
+    progress: Callable[[int, int], None] | None,
+) -> Verifier:
+    fitting, fresh = split_rows(labelled.rows, CALIBRATION_SHARE, settings.seed)
+    proposers: list[Proposer] = [BuiltinProposer()] if settings.builtin else []
+    proposers.append(FileProposer(settings.checks, notify))
+    with Sandbox() as sandbox:
+        pool = Pool(fitting, sandbox, settings.seed)
+        entries = pool.add(
+            [p for proposer in proposers for p in proposer.propose(fitting)], progress
+        )
+        _report_losses(entries, notify)
+        if not any(entry.columns for entry in entries):
+            raise InputError(
+                "No check could be loaded: mend the files above, or drop --no-builtin."
+            )
+        candidates = compose(pool, settings.max_checks)
+        while drop_unstable(pool, candidates[0].rule, notify):
+            candidates = compose(pool, settings.max_checks)
+        return _export(pool, candidates, fresh, labelled, settings)
+
+
+def _report_losses(entries: Sequence[Entry], notify: Notify) -> None:
+    for entry in entries:
+        if entry.error:
+            notify(f"Skipped {entry.proposal.name}: {entry.error}")
+        for column in entry.columns if entry.proposal.origin == "file" else ():
+            if column.dropped:
+                notify(f"Dropped {column.check.name} of {entry.proposal.name}: {column.dropped}")
+
+
+def _export(
+    pool: Pool,
+    candidates: Sequence[Candidate],
+    fresh: Sequence[Row],
+    labelled: Labelled,
+    settings: Settings,
+) -> Verifier:
+    """The rule is frozen. Only now do the calibration rows meet it, through the script itself."""
+    best = candidates[0]
+    familiar = describe_familiar(best.rule, pool.rows)
+    draft = render_script(best.rule, _COVER_ALL, familiar, labelled.columns, ["A draft."])
+    drafted = run_script(draft, fresh)
+    calibration = _calibrate(pool, best, fresh, drafted, settings.max_error)
+    verdicts = [_with_coverage(verdict, calibration.thresholds) for verdict in drafted]
+    card = make_card(
+        pool, best, calibration, familiar, measure(fresh, verdicts), labelled, settings
+    )
+    script = render_script(
+        best.rule, calibration.thresholds, familiar, labelled.columns, script_paragraphs(card)
+    )
+    confirm_script(script, pool, best.rule, fresh, verdicts)
+    card["script_sha256"] = script_hash(script)
+    return Verifier(script, card, files=journal_files(pool, candidates))
+
+
+def _calibrate(
+    pool: Pool, best: Candidate, fresh: Sequence[Row], drafted: Sequence[Verdict], max_error: float
+) -> Calibration:
+    # The draft covers every familiar row that got a verdict: the rows that the bound is about.
+    eligible = [
+        (row, v) for row, v in zip(fresh, drafted, strict=True) if v.covered and best.rule.checks
+    ]
+    held_out = Scored(
+        np.array([verdict.score for _, verdict in eligible], dtype=float),
+        np.array([row.label == 1 for row, _ in eligible], dtype=bool),
+        group_indices([row for row, _ in eligible]),
+    )
+    out_of_fold = Scored(best.scores, pool.labels == 1, group_indices(pool.rows))
+    return calibrate(held_out, out_of_fold, best.rule.pass_at, max_error)
+
+
+def _with_coverage(verdict: Verdict, thresholds: Thresholds) -> Verdict:
+    if verdict.score is None:
+        return verdict
+    low = -math.inf if thresholds.sure_fail is None else thresholds.sure_fail
+    high = math.inf if thresholds.sure_pass is None else thresholds.sure_pass
+    return verdict._replace(covered=verdict.covered and not low < verdict.score < high)

@@ -1,0 +1,6 @@
+"""Figures for people: in sentences, in tables and in a page."""
+
+from autopyverifier.report._evaluation import evaluate
+from autopyverifier.report._words import percent, score, summarise
+
+__all__ = ["evaluate", "percent", "score", "summarise"]

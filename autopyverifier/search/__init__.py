@@ -1,0 +1,26 @@
+"""From proposals to a calibrated rule: the pool, the composer and the error bound."""
+
+from autopyverifier.search._calibrate import CONFIDENCE, Calibration, Scored, calibrate
+from autopyverifier.search._compose import Candidate, compose
+from autopyverifier.search._metrics import group_indices, macro_f1, measure
+from autopyverifier.search._pool import Column, Entry, Pool
+from autopyverifier.search._running import run_alone, run_sources
+from autopyverifier.search._scoring import rule_scores
+
+__all__ = [
+    "CONFIDENCE",
+    "Calibration",
+    "Candidate",
+    "Column",
+    "Entry",
+    "Pool",
+    "Scored",
+    "calibrate",
+    "compose",
+    "group_indices",
+    "macro_f1",
+    "measure",
+    "rule_scores",
+    "run_alone",
+    "run_sources",
+]

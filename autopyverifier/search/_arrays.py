@@ -1,0 +1,27 @@
+"""Array types, and the arithmetic that the fitting code shares."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Flags = NDArray[np.bool_]
+Indices = NDArray[np.intp]
+
+
+def sigmoid(log_odds: Floats) -> Floats:
+    return 1 / (1 + np.exp(-np.clip(log_odds, -50, 50)))
+
+
+def logit(probability: Floats) -> Floats:
+    clipped = np.clip(probability, 1e-4, 1 - 1e-4)
+    return np.log(clipped / (1 - clipped))
+
+
+def roundest(low: float, high: float) -> float:
+    """The number with the fewest digits that lies well between `low` and `high`."""
+    middle = low / 2 + high / 2
+    for digits in range(1, 17):
+        candidate = float(f"{middle:.{digits}g}")
+        if low < candidate <= high and abs(candidate - middle) <= (high - low) / 4:
+            return candidate
+    return high

@@ -1,0 +1,113 @@
+"""Choose a few checks and the rule that joins them, by grouped cross-validation."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+
+import numpy as np
+
+from autopyverifier.rows import assign_folds
+from autopyverifier.search._arrays import Flags, Floats, logit, sigmoid
+from autopyverifier.search._lists import ListFitter
+from autopyverifier.search._metrics import macro_f1
+from autopyverifier.search._pool import FOLDS, Column, Pool
+from autopyverifier.search._price import Prices, price
+from autopyverifier.search._scorecard import ScorecardFitter
+from autopyverifier.search._scoring import join_scores
+from autopyverifier.verifier import DecisionList, Rule, Scorecard
+
+Join = Scorecard | DecisionList
+Grower = Callable[[Flags, int], Iterable[Join]]
+
+_CUTS = np.linspace(0.2, 0.8, 13).round(2)
+_SHARPNESS = 3.0
+_ENOUGH_TRIALS = 2000
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """A rule fitted on the fitting rows, with the cross-validated figures of its recipe."""
+
+    rule: Rule
+    macro_f1: float
+    size: float
+    objective: float
+    scores: Floats = field(repr=False)
+    """Out-of-fold, for each fitting row."""
+
+
+def compose(
+    pool: Pool,
+    max_checks: int,
+    columns: Sequence[Column] | None = None,
+    judged: Flags | None = None,
+) -> list[Candidate]:
+    """One candidate for each kind of rule and number of checks, best first.
+
+    The whole greedy search is run again inside each fold, so a lucky choice of check earns
+    nothing. `columns` narrows the pool, and `judged` the rows that count.
+    """
+    columns = pool.usable() if columns is None else columns
+    judged = np.ones(len(pool.rows), dtype=bool) if judged is None else judged
+    growers: list[Grower] = [lambda train, _: [_constant(pool.labels[train])]]
+    if columns:
+        prices = Prices(columns)
+        lists = ListFitter(columns, pool.labels, prices)
+        growers += [
+            partial(lists.grow, all_of=True),
+            partial(lists.grow, all_of=False),
+            ScorecardFitter(columns, pool.labels, prices).grow,
+        ]
+    # Few rows make one cross-validation noisy, and cheap to repeat.
+    repeats = int(np.clip(_ENOUGH_TRIALS // judged.sum(), 1, 4))
+    foldings = [pool.folds]
+    foldings += [np.array(assign_folds(pool.rows, FOLDS, pool.seed + n)) for n in range(1, repeats)]
+    candidates = []
+    for grow in growers:
+        joins = list(grow(judged, max_checks))
+        scores = np.zeros((len(joins), repeats, len(judged)))
+        passes = np.zeros_like(scores)
+        for repeat, folds in enumerate(foldings if joins else ()):
+            for fold in np.unique(folds):
+                inside = folds == fold
+                train = judged & ~inside
+                path = list(grow(train, len(joins))) or [_constant(pool.labels[train])]
+                for length in range(len(joins)):
+                    rule, fitted = _with_cut(pool, path[min(length, len(path) - 1)], train)
+                    scores[length, repeat, inside] = fitted[inside]
+                    passes[length, repeat, inside] = _margins(pool, rule, fitted)[inside]
+        candidates += [
+            _candidate(pool, _with_cut(pool, join, judged)[0], scores[i], passes[i], judged)
+            for i, join in enumerate(joins)
+        ]
+    return sorted(candidates, key=lambda candidate: -round(candidate.objective, 6))
+
+
+def _constant(labels: Floats) -> DecisionList:
+    return DecisionList((), round(float((labels.sum() + 0.5) / (len(labels) + 1)), 3))
+
+
+def _with_cut(pool: Pool, join: Join, train: Flags) -> tuple[Rule, Floats]:
+    """Add the pass mark at which the rule's own probabilities expect the best macro-F1."""
+    scores = join_scores(join, lambda check: pool.column(check).honest, len(train))
+    known = scores[train]
+    expected = np.array([macro_f1(known, known >= cut) for cut in _CUTS]).round(4)
+    cut = _CUTS[np.argmax(expected - 1e-3 * np.abs(_CUTS - 0.5))] if join.checks else 0.5
+    return Rule(join, float(cut)), scores
+
+
+def _margins(pool: Pool, rule: Rule, scores: Floats) -> Floats:
+    """How far each row is above the pass mark. A row on which a check failed is simply wrong."""
+    margins = logit(scores) - logit(np.array(rule.pass_at)) + 1e-9
+    return np.where(pool.failed(rule.checks), 10 - 20 * pool.labels, margins)
+
+
+def _candidate(pool: Pool, rule: Rule, scores: Floats, margins: Floats, judged: Flags) -> Candidate:
+    labels, margins = np.tile(pool.labels[judged], len(margins)), margins[:, judged].ravel()
+    size = pool.size(rule.checks)
+    # A row near the pass mark counts as partly wrong, which makes the comparison less noisy.
+    smooth = macro_f1(labels, sigmoid(_SHARPNESS * margins))
+    if not rule.checks:
+        smooth = macro_f1(labels, margins >= 0)
+    objective = smooth - price(len(rule.checks), size)
+    return Candidate(rule, macro_f1(labels, margins >= 0), size, objective, scores[0])

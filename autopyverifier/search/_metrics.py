@@ -1,0 +1,100 @@
+"""How well verdicts agree with labels."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from autopyverifier.rows import Row
+from autopyverifier.search._arrays import Floats, Indices
+from autopyverifier.search._bounds import effective_share, error_bound
+from autopyverifier.verifier import Verdict
+
+_RESAMPLES = 1000
+
+
+def macro_f1(labels: ArrayLike, passed: ArrayLike) -> float:
+    """The mean of both classes' F1. Either argument may hold probabilities."""
+    good, passes = np.asarray(labels, dtype=float), np.asarray(passed, dtype=float)
+    return float(_macro_f1(_cells(good, passes).sum(axis=0)))
+
+
+def group_indices(rows: Sequence[Row]) -> Indices:
+    """A number for each row's group, the same whatever the order of the rows."""
+    return np.unique([row.group for row in rows], return_inverse=True)[1]
+
+
+def measure(rows: Sequence[Row], verdicts: Sequence[Verdict]) -> dict[str, Any]:
+    """The figures that the card and `eval` give. Rows without a verdict count only as such.
+
+    Each rate is `{"value", "low", "high"}`, with a 95% interval that allows for groups, or
+    `None` where no row defines it.
+    """
+    scored = [(row, v) for row, v in zip(rows, verdicts, strict=True) if v.error is None]
+    good = np.array([row.label == 1 for row, _ in scored], dtype=bool)
+    passed = np.array([verdict.passed for _, verdict in scored], dtype=bool)
+    covered = np.array([verdict.covered for _, verdict in scored], dtype=bool)
+    groups, wrong = group_indices([row for row, _ in scored]), good != passed
+    cells = _cells(good.astype(float), passed.astype(float))
+
+    def rate(events: Any, among: Any) -> dict[str, float] | None:
+        return _rate(events[among], groups[among]) if among.any() else None
+
+    everything = np.ones(len(scored), dtype=bool)
+    names = "true_pass", "false_pass", "false_fail", "true_fail"
+    return {
+        "rows": len(rows),
+        "no_verdict": len(rows) - len(scored),
+        "confusion": dict(zip(names, map(int, cells.sum(axis=0)), strict=True)),
+        "macro_f1": _f1_with_interval(cells, groups) if scored else None,
+        "always_pass_macro_f1": round(macro_f1(good, everything), 4) if scored else None,
+        "accuracy": rate(~wrong, everything),
+        "pass_rate": rate(passed, everything),
+        "false_pass_rate": rate(passed, ~good),
+        "false_fail_rate": rate(~passed, good),
+        "coverage": _rate(np.array([v.covered for v in verdicts]), group_indices(rows))
+        if rows
+        else None,
+        "covered_error": rate(wrong, covered),
+        "covered_pass_error": rate(wrong, covered & passed),
+        "covered_fail_error": rate(wrong, covered & ~passed),
+        "covered_false_pass_rate": rate(covered & passed, ~good),
+        "covered_false_fail_rate": rate(covered & ~passed, good),
+    }
+
+
+def _cells(good: Floats, passed: Floats) -> Floats:
+    bad, failed = 1 - good, 1 - passed
+    return np.column_stack([good * passed, bad * passed, good * failed, bad * failed])
+
+
+def _macro_f1(cells: Floats) -> Floats:
+    """A class that neither occurs nor is predicted is left out of the mean."""
+    hits = 2 * cells[..., [0, 3]]
+    totals = hits + cells[..., [1]] + cells[..., [2]]
+    scores: Floats = (hits / np.maximum(totals, 1e-12)).sum(axis=-1)
+    return scores / np.maximum((totals > 0).sum(axis=-1), 1)
+
+
+def _f1_with_interval(cells: Floats, groups: Indices) -> dict[str, float]:
+    """A Bayesian bootstrap over groups, with half an imagined row of each kind.
+
+    Without those, a handful of rows with no mistake would claim certainty.
+    """
+    totals = np.column_stack([np.bincount(groups, column) for column in cells.T])
+    kinds, counts = np.unique(totals, axis=0, return_counts=True)
+    kinds, counts = np.vstack([kinds, np.eye(4)]), np.append(counts, [0.5] * 4)
+    weights = np.random.default_rng(0).gamma(counts, size=(_RESAMPLES, len(counts)))
+    low, high = np.quantile(_macro_f1(weights @ kinds), [0.025, 0.975])
+    return _figure(float(_macro_f1(cells.sum(axis=0))), low, high)
+
+
+def _rate(events: Any, groups: Indices) -> dict[str, float]:
+    value, size = float(events.mean()), len(events) * effective_share(events, groups)
+    return _figure(value, 1 - error_bound(1 - value, size, 0.975), error_bound(value, size, 0.975))
+
+
+def _figure(value: float, low: float, high: float) -> dict[str, float]:
+    figure = {"value": value, "low": min(low, value), "high": max(high, value)}
+    return {name: round(float(number), 4) for name, number in figure.items()}

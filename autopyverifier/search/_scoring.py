@@ -1,0 +1,37 @@
+"""What a rule's script would say, worked out from the pool's columns."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from autopyverifier.search._arrays import Flags, Floats, sigmoid
+from autopyverifier.verifier import Check, DecisionList, Rule, Scorecard, Step
+
+Values = Callable[[Check], Floats]
+
+
+def holds(step: Step, values: Floats) -> Flags:
+    return np.where(np.isnan(values), step.if_none, (values < step.threshold) == step.below)
+
+
+def join_scores(join: Scorecard | DecisionList, values: Values, size: int) -> Floats:
+    """The score of each of `size` rows, before guards."""
+    if isinstance(join, DecisionList):
+        scores = np.full(size, join.otherwise)
+        for step in reversed(join.steps):
+            scores[holds(step, values(step.check))] = step.score
+        return scores
+    log_odds = np.full(size, join.base)
+    for term in join.terms:
+        column = values(term.check)
+        points = np.interp(column, term.values, term.points)
+        log_odds += np.where(np.isnan(column), term.points_if_none, points)
+    return sigmoid(log_odds).round(4)
+
+
+def rule_scores(rule: Rule, values: Values, size: int) -> Floats:
+    """The score of each of `size` rows."""
+    scores = join_scores(rule.join, values, size)
+    for guard in rule.guards:
+        scores[values(guard) == 0] = 0
+    return scores

@@ -1,0 +1,46 @@
+"""Verdicts, verifiers, and the files that hold them."""
+
+from autopyverifier.verifier._engine import Sandboxed
+from autopyverifier.verifier._export import link_rule, render_script
+from autopyverifier.verifier._folder import (
+    FORMAT,
+    read_text,
+    refuse_overwrite,
+    script_hash,
+    write_atomically,
+)
+from autopyverifier.verifier._rule import (
+    Check,
+    DecisionList,
+    Familiar,
+    Rule,
+    Scorecard,
+    Step,
+    Term,
+    Thresholds,
+)
+from autopyverifier.verifier._verdict import Verdict, no_verdict
+from autopyverifier.verifier._verifier import Verifier, load
+
+__all__ = [
+    "FORMAT",
+    "Check",
+    "DecisionList",
+    "Familiar",
+    "Rule",
+    "Sandboxed",
+    "Scorecard",
+    "Step",
+    "Term",
+    "Thresholds",
+    "Verdict",
+    "Verifier",
+    "link_rule",
+    "load",
+    "no_verdict",
+    "read_text",
+    "refuse_overwrite",
+    "render_script",
+    "script_hash",
+    "write_atomically",
+]

@@ -1,0 +1,100 @@
+"""Call a script's `verify`, in the sandbox or in this process."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any, Protocol
+
+from autopyverifier.errors import InputError
+from autopyverifier.source import Module, SourceError, Symbol, link
+from autopyverifier.verifier._verdict import Verdict, no_verdict
+from autopyverifier_sandbox import Failure, LoadError, Sandbox
+
+Arguments = tuple[str, str, dict[str, Any]]
+
+
+class Engine(Protocol):
+    def one(self, arguments: Arguments) -> Verdict: ...
+
+    def many(self, rows: Iterable[Arguments]) -> Iterator[Verdict]: ...
+
+    def close(self) -> None: ...
+
+
+class Sandboxed:
+    """Runs what `verify` needs, and not the script's command line, in worker processes."""
+
+    def __init__(self, script: str, name: str, sandbox: Sandbox) -> None:
+        self._sandbox = sandbox
+        try:
+            self._module = Module(script)
+        except SourceError as error:
+            raise _unloadable(name, str(error)) from None
+        if not self._module.defining("verify"):
+            raise _no_verify(name)
+        self._linked = link([Symbol(self._module, "verify")])
+        try:
+            self._function = sandbox.load(self._linked.source, "verify")
+        except LoadError as error:
+            sandbox.close()
+            raise _unloadable(name, self._linked.relocate(str(error), self._module)) from None
+
+    def one(self, arguments: Arguments) -> Verdict:
+        return self._read(self._function(*arguments))
+
+    def many(self, rows: Iterable[Arguments]) -> Iterator[Verdict]:
+        return map(self._read, self._function.map(rows))
+
+    def close(self) -> None:
+        self._sandbox.close()
+
+    def _read(self, result: object) -> Verdict:
+        if isinstance(result, Failure):
+            return no_verdict(self._linked.relocate(result.message, self._module))
+        return _as_verdict(result)
+
+
+class Trusted:
+    """Runs the script as ordinary Python: no isolation and no time limit."""
+
+    def __init__(self, script: str, name: str) -> None:
+        namespace: dict[str, Any] = {"__name__": __name__}
+        try:
+            exec(compile(script, name, "exec"), namespace)
+        except Exception as error:
+            raise _unloadable(name, f"{type(error).__name__}: {error}") from error
+        if "verify" not in namespace:
+            raise _no_verify(name)
+        self._verify = namespace["verify"]
+
+    def one(self, arguments: Arguments) -> Verdict:
+        try:
+            return _as_verdict(self._verify(*arguments))
+        except Exception as error:
+            return no_verdict(f"{type(error).__name__}: {error}")
+
+    def many(self, rows: Iterable[Arguments]) -> Iterator[Verdict]:
+        return map(self.one, rows)
+
+    def close(self) -> None:
+        """There is nothing to stop."""
+
+
+def _as_verdict(result: object) -> Verdict:
+    """People edit scripts, so what `verify` returns is checked."""
+    if isinstance(result, list | tuple) and len(result) == len(Verdict._fields):
+        passed, score, covered, reason, source, error = result
+        if error is not None:
+            return no_verdict(str(error))
+        if isinstance(passed, bool) and isinstance(score, int | float) and 0 <= score <= 1:
+            return Verdict(passed, float(score), bool(covered), str(reason), str(source))
+    return no_verdict(f"verify returned {result!r:.80}: return a Verdict with a score from 0 to 1")
+
+
+def _unloadable(name: str, problem: str) -> InputError:
+    return InputError(f"{name} cannot be loaded: {problem}")
+
+
+def _no_verify(name: str) -> InputError:
+    return InputError(
+        f"{name} has no `verify` function. To turn a check file into a verifier, pass it to "
+        "`learn --checks`."
+    )

@@ -1,0 +1,111 @@
+"""A verifier before it is written out: some checks, and the rule that joins them."""
+
+from dataclasses import dataclass
+
+from autopyverifier.source import Symbol
+
+
+@dataclass(frozen=True, eq=False)
+class Check:
+    """One function in the pool."""
+
+    symbol: Symbol
+    description: str
+    origin: str
+    """`built-in`, `file` or `model`."""
+    proposal: str
+    is_boolean: bool
+    always_applies: bool
+    """It never returned `None` on the fitting rows, so a row on which it does is a novelty."""
+
+    @property
+    def name(self) -> str:
+        return self.symbol.name
+
+
+@dataclass(frozen=True)
+class Term:
+    """Points that move in a straight line as a check's value goes from one end to the other."""
+
+    check: Check
+    values: tuple[float, float]
+    points: tuple[float, float]
+    points_if_none: float
+
+
+@dataclass(frozen=True)
+class Scorecard:
+    """The log-odds that an output is good are `base` plus each term's points."""
+
+    terms: tuple[Term, ...]
+    base: float
+
+    @property
+    def checks(self) -> tuple[Check, ...]:
+        return tuple(dict.fromkeys(term.check for term in self.terms))
+
+
+@dataclass(frozen=True)
+class Step:
+    """Give `score` if the check's value is below `threshold` (or, if not `below`, reaches it)."""
+
+    check: Check
+    below: bool
+    threshold: float
+    if_none: bool
+    """Whether the step also holds where the check does not apply."""
+    score: float
+
+
+@dataclass(frozen=True)
+class DecisionList:
+    """The first step that holds gives the score. All-of is the list whose steps all fail."""
+
+    steps: tuple[Step, ...]
+    otherwise: float
+
+    @property
+    def checks(self) -> tuple[Check, ...]:
+        return tuple(dict.fromkeys(step.check for step in self.steps))
+
+
+@dataclass(frozen=True)
+class Rule:
+    """Everything that decides `score` and `passed`."""
+
+    join: Scorecard | DecisionList
+    pass_at: float
+    guards: tuple[Check, ...] = ()
+    """An output for which a guard returns false scores 0, whatever the checks say."""
+
+    @property
+    def checks(self) -> tuple[Check, ...]:
+        return self.join.checks
+
+    @property
+    def kind(self) -> str:
+        if isinstance(self.join, Scorecard):
+            return "scorecard"
+        if not self.join.steps:
+            return "constant"
+        fails = all(step.score < self.pass_at for step in self.join.steps)
+        return "all-of" if fails else "decision list"
+
+
+@dataclass(frozen=True)
+class Thresholds:
+    """The scores that the error bound covers. `None` covers nothing on that side."""
+
+    sure_fail: float | None
+    sure_pass: float | None
+
+
+@dataclass(frozen=True)
+class Familiar:
+    """What the fitting rows looked like. The bound says nothing about other rows."""
+
+    lengths: tuple[int, int]
+    least_ascii: float
+    """The smallest share of ASCII characters, which tells another writing system."""
+    needs: tuple[str, ...]
+    """Context fields that the checks read and that every row had."""
