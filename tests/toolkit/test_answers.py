@@ -1,0 +1,211 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from autopyverifier.toolkit import (
+    after_thinking,
+    code_block,
+    final_answer,
+    final_choice,
+    final_number,
+    final_yes_no,
+    number_error,
+    numbers_in,
+    same_answer,
+    stated_answer,
+)
+
+PIECES = ["\\boxed{", "}", "{", "<think>", "</think>", "<answer>", "</answer>", "**", "```", "$"]
+PIECES += ["answer is ", "#### ", "\n", " ", "1", ",", ".", "/", "0", "e9", "A", " or ", "\\", "٣"]
+
+
+@pytest.mark.parametrize(
+    ("text", "reply"),
+    [
+        (" plain ", "plain"),
+        ("<think>a</think>\nb", "b"),
+        ("opened by the prompt</think>b", "b"),
+        ("<thinking>a</thinking>b<think>c</think>d", "d"),
+        ("<think>never closed: 42", ""),
+    ],
+)
+def test_after_thinking(text, reply):
+    assert after_thinking(text) == reply
+
+
+@pytest.mark.parametrize(
+    ("text", "code"),
+    [
+        ("no fence", None),
+        ("Here:\n```python\nx = 1\ny = 2\n```\nRun it:\n```\ngo\n```", "x = 1\ny = 2"),
+        ("```py\r\n    x = 1\r\n```", "    x = 1"),
+        ("```python\ncut =", "cut ="),
+        ('```json{"a": 1}```', '{"a": 1}'),
+        ("<think>```\na long first draft\n```</think>```\nb\n```", "b"),
+    ],
+)
+def test_code_block(text, code):
+    assert code_block(text) == code
+
+
+@pytest.mark.parametrize(
+    ("text", "answer"),
+    [
+        (r"So $\boxed{\frac{1}{2}}$.", r"\frac{1}{2}"),
+        (r"\boxed{\boxed{5}}", "5"),
+        (r"\boxed{\{1\}}", r"\{1\}"),
+        (r"Put it in \boxed{}. We get \boxed{7}, that is \boxed{7}.", "7"),
+        (r"First \boxed{2}. The final answer is \boxed{9}.", "9"),
+        ("Work.\n#### 1,250", "1,250"),
+        ("#### Step 1\nThink about it.\nMore.", None),
+        ("Hmm.\n<answer> Paris </answer>", "Paris"),
+        ("Hmm.\nThe answer is Paris. I hope that helps.", "Paris"),
+        ("Hmm.\n**Final Answer:** 3.5", "3.5"),
+        ("Hmm.\n### Final Answer\n12", "12"),
+        ("The answer is Oslo.\n" + "Here is why. " * 100, "Oslo"),
+        ("Hmm.\n**Result:** it was **Ada Lovelace**.", "Ada Lovelace"),
+        ("Paris", "Paris"),
+        (r"\boxed{3} or \boxed{4}", None),
+        (r"Final answer: \boxed{3}. Final answer: \boxed{4}.", None),
+        ("The answer is Oslo or Bergen.", None),
+        ("<answer>1</answer><answer>2</answer>", None),
+        (r"\boxed{4}. No: \boxed{", None),
+        ("<answer>4", None),
+        (r"<think>\boxed{4}", None),
+        (":", None),
+        ("", None),
+    ],
+)
+def test_final_answer(text, answer):
+    assert final_answer(text) == answer
+
+
+@pytest.mark.parametrize(
+    ("text", "expected", "right"),
+    [
+        ("Therefore, she ran 108 meters.", "108", True),
+        ("So the cost is $1,250.50.", "1250.5", True),
+        ("It costs $18. I hope this helps!", "18", True),
+        (r"Thus the roots of \(x^2 = 4\) are \(x = 2\) and \(x = -2\).", "-2, 2", True),
+        (r"The roots are \boxed{1} and \boxed{3}.", "3, 1", True),
+        (r"The area is \(\frac{8\pi}{5}\) square units.", r"1.6\pi", True),
+        ("The maximum is 15 when x = 2.", "15", True),
+        ("The maximum is 15 when x = 2.", "2", False),
+        ("The answer is sqrt(2)/2.", r"\frac{1}{\sqrt2}", True),
+        ("The answer is 2x + 1", "1+2x", True),
+        ("So the function is odd.", r"\text{odd}", True),
+        ("The answer is (3, 4).", "(3,4)", True),
+        ("The answer is 5 million.", "5", False),
+        ("The answer is 5 m.", "5", True),
+        ("The answer is 5 feet.", r"5\text{ inches}", False),
+        ("The answer is not 5.", "5", False),
+        ("The answer isn't 5.", "5", False),
+        ("The answer is less than 5.", "5", False),
+        ("The answer is 4, or maybe 5.", "5", False),
+        ("The answer is 4. The answer is 5.", "5", False),
+        ("1 2 3 4 5", "5", False),
+        ("1\n2\n3\n4\n5", "5", False),
+        ("What is 5?", "5", False),
+        ("The answer is 5. No, that is wrong.", "5", False),
+        (r"\boxed{5} is what I got. No, that is wrong.", "5", False),
+        ("It is 5. No, that is wrong.", "5", False),
+        (r"\boxed{3} \boxed{4} \boxed{5}", "5", False),
+        (r"\boxed{5} \boxed{4} \boxed{3}", "5", False),
+    ],
+)
+def test_the_stated_answer_of_a_solution(text, expected, right):
+    assert same_answer(stated_answer(text), expected) is right
+
+
+def test_numbers_in():
+    text = r"-3, 1,200.5, 10-4, $7, -$2, .5, 3/4, \frac{1}{8}, 2e3, x2, m^2, 1/0"
+    assert numbers_in(text) == [-3, 1200.5, 10, 4, 7, -2, 0.5, 0.75, 0.125, 2000, 1, 0]
+
+
+@pytest.mark.parametrize(
+    ("text", "number"),
+    [
+        ("She had 3 and got 4 more. So she has 7 apples.", 7),
+        ("She has 3 + 4 = 7 apples.", 7),
+        ("Adding 3 and 4 gives 7.", 7),
+        ("The total is $1,200. Let me know if that helps.", 1200),
+        ("Steps: 1, then 2.\n#### -18", -18),
+        ("The answer is 12, since each of the boxes holds 3.", 12),
+        (r"\boxed{12}. Check: 12 / 4 = 3", 12),
+        (r"\boxed{12 \text{ cm}^{2}}", 12),
+        (r"\boxed{2\sqrt{3}}", None),
+        ("It is 3 or 4.", None),
+        ("1, 2, 3, 4, 5", None),
+        ("1\n2\n3", None),
+        ("It is not 4.", None),
+        (r"\boxed{3} \boxed{4}", None),
+        (r"\boxed{3} no, \boxed{", None),
+        ("How many of the 12?", None),
+        ("No idea.", None),
+    ],
+)
+def test_final_number(text, number):
+    assert final_number(text) == number
+
+
+def test_final_number_prefers_one_that_the_query_did_not_give():
+    assert final_number("So 20 workers finish in 4 hours.", given="in 4 hours?") == 20
+    assert final_number("So it takes 4 hours.", given="in 4 hours?") == 4
+
+
+def test_number_error():
+    assert number_error(0, "0") == 0
+    assert number_error(99, [5, "100"]) == pytest.approx(0.01)
+    assert number_error(18, "9 * 2 = 18\n#### 18") == 0
+    assert number_error(-5, 5) == number_error(None, 5) == number_error(5, None) == 1
+
+
+@pytest.mark.parametrize(
+    ("text", "choice"),
+    [
+        ("B", "B"),
+        ("b", "B"),
+        ("(C) Vitamin D", "C"),
+        ("C. Vitamin D\nIt helps bones.", "C"),
+        ("The answer is (C) Vitamin D.", "C"),
+        ("A is tempting. I think the answer is D.", "D"),
+        ("Answer: A", "A"),
+        ("The answer is A because cells divide.", "A"),
+        (r"\boxed{\text{B}}", "B"),
+        ("A) no\nB) yes\nThe correct option is **B**", "B"),
+        ("The answer is C and A.", "AC"),
+        ("A) one\nB) two\nC) three", "ABC"),
+        ("The answer is A or B.", None),
+        ("The answer is not B.", None),
+        ("A cat sat, and I left.", None),
+        ("", None),
+    ],
+)
+def test_final_choice(text, choice):
+    assert final_choice(text) == choice
+
+
+@pytest.mark.parametrize(
+    ("text", "verdict"),
+    [
+        ("Yes, there is no doubt.", True),
+        ("No.", False),
+        ("No it does not.", False),
+        ("False", False),
+        ("Let me think. So the claim is not true.", False),
+        ("No one knew at first. The answer is yes.", True),
+        ("No one knows.", None),
+        ("Yes or no.", None),
+        ("Yes. No.", None),
+        ("Is it true?", None),
+    ],
+)
+def test_final_yes_no(text, verdict):
+    assert final_yes_no(text) is verdict
+
+
+@given(st.lists(st.sampled_from(PIECES) | st.text(max_size=3), max_size=20).map("".join))
+def test_any_text_is_read_and_unfinished_thinking_is_no_answer(text):
+    for read in (code_block, final_answer, final_choice, final_number, final_yes_no, stated_answer):
+        read(text)
+        assert read(text + "<think>" + text.replace("</think>", "")) in (None, "")

@@ -1,0 +1,140 @@
+import json
+from itertools import permutations
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from autopyverifier.toolkit import (
+    any_calls,
+    as_text,
+    calls_in,
+    count_matched_calls,
+    exact_form,
+    json_calls,
+    python_calls,
+    same_calls,
+    takes_accepted_values,
+    tidy_form,
+    without_failed_calls,
+)
+
+CALLS = [("a.f", {"x": 1}), ("g", {"name": "Bo", "input": [True]})]
+PLAIN = [{"name": name, "arguments": arguments} for name, arguments in CALLS]
+OPENAI = [
+    {"id": "1", "type": "function", "function": {"name": name, "arguments": json.dumps(arguments)}}
+    for name, arguments in CALLS
+]
+PYTHON = "a.f(x=1), g(name='Bo', input=(true,))"
+ENVELOPES = [
+    PLAIN,
+    {"role": "assistant", "content": None, "tool_calls": OPENAI},
+    {"choices": [{"message": {"tool_calls": OPENAI}}]},
+    [{"type": "tool_use", "name": name, "input": given} for name, given in CALLS],
+    {"parts": [{"functionCall": {"name": name, "args": given}} for name, given in CALLS]},
+    {"actions": [{"name": name, "kwargs": given} for name, given in CALLS], "outputs": []},
+    [{"tool": name, "parameters": given} for name, given in CALLS],
+    [{name: given} for name, given in CALLS],
+]
+
+
+def each(template):
+    return "\n".join(template % (name, json.dumps(given)) for name, given in CALLS)
+
+
+@pytest.mark.parametrize("value", ENVELOPES)
+def test_json_envelopes(value):
+    assert calls_in(value) == CALLS
+    assert json_calls(f"Sure:\n```json\n{json.dumps(value, indent=2)}\n```") == CALLS
+    assert json_calls(f"[TOOL_CALLS] {json.dumps(value)}") == CALLS
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        each('<tool_call>\n{"name": "%s", "arguments": %s}\n</tool_call>'),
+        each("<function=%s>%s</function>"),
+        each("%s %s"),
+        each("Action: %s\nAction Input: %s"),
+        each('[user] Hi {there\n[call] %s %s\n[tool] {"name": "Al", "cards": {"c1": {"n": 1}}}'),
+        as_text([{"role": "assistant", "content": "On it.", "tool_calls": OPENAI}]),
+    ],
+)
+def test_json_calls_in_text(text):
+    assert json_calls(text) == any_calls(text) == CALLS
+
+
+@pytest.mark.parametrize(
+    "text",
+    [f"[{PYTHON}]", f"<think>h()</think>\n```python\n{PYTHON}\n```", PYTHON.replace(", g", "\ng")],
+)
+def test_python_calls(text):
+    assert python_calls(text) == any_calls(text) == CALLS
+
+
+def test_only_the_lenient_reader_finds_python_calls_amid_prose():
+    text = f"I will call (as asked) [{PYTHON}] now."
+    assert (python_calls(text), any_calls(text)) == ([], CALLS)
+
+
+def test_arguments_are_never_evaluated():
+    assert python_calls("f(2, x=9**9**9, y=-1, z={'k': null})") == [
+        ("f", {"0": 2, "x": "9 ** 9 ** 9", "y": -1, "z": {"k": None}})
+    ]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "",
+        "Sorry.",
+        "[f(x=1), 2]",
+        "f(x=1",
+        "f(x={[1]: 2})",
+        "f(x=" + "1+" * 9999 + "1)",
+        '{"a": 1}',
+    ],
+    ids=lambda text: text[:20],
+)
+def test_what_is_not_a_call(text):
+    assert python_calls(text) == json_calls(text) == []
+
+
+def test_broken_arguments_are_not_taken_for_none():
+    assert calls_in({"name": "f", "arguments": '{"x": '}) != calls_in({"name": "f"}) == [("f", {})]
+
+
+def test_failed_calls_can_be_left_out():
+    text = '[call] f {"x": 1}\n[tool] Error: no seats\n[call] f {"x": 2}\n[tool] {"ok": true}'
+    assert json_calls(without_failed_calls(text)) == [("f", {"x": 2})]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "right"),
+    [
+        ({"city": "NYC"}, True),
+        ({"city": "new york", "n": 1, "stops": [{"at": 2}]}, True),
+        ({"city": "NYC", "stops": [{"at": 3}]}, False),
+        ({"city": "NYC", "n": True}, False),
+        ({"city": ["NYC", "New York"]}, False),
+        ({"city": "NYC", "other": 1}, False),
+        ({"n": 1}, False),
+    ],
+)
+def test_accepted_values(arguments, right):
+    accepted = {"city": ["New York", "NYC"], "n": ["", 1], "stops": [None, [{"at": [1, 2]}]]}
+    assert takes_accepted_values(arguments, accepted, tidy_form) is right
+
+
+def test_order_is_free_but_repeats_count():
+    assert same_calls(CALLS[::-1], CALLS)
+    assert not same_calls([*CALLS, CALLS[0]], CALLS)
+    assert not same_calls([CALLS[0], CALLS[0]], CALLS)
+
+
+@given(st.lists(st.lists(st.integers(0, 3), max_size=3), min_size=4, max_size=4))
+def test_the_pairing_is_the_best_possible(options):
+    calls = [("f", {"x": x}) for x in range(4)]
+    expected = [("f", {"x": accepted}) for accepted in options]
+    best = max(sum(x in options[i] for i, x in enumerate(p)) for p in permutations(range(4)))
+    assert count_matched_calls(calls, expected, exact_form, takes_accepted_values) == best

@@ -1,0 +1,160 @@
+import json
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from autopyverifier.toolkit import same_answer, stated_answer
+
+SAME = r"""
+0.375 | \dfrac38
+\frac1{2} | 1/2
+\frac{1}2 | .5
+2\frac{1}{2} | 2.5
+2 1/2 | \frac52
+\frac{1}{\sqrt2} | \frac{\sqrt{2}}{2}
+2√3 | \sqrt{12}
+π/2 | \frac12 \pi
+12{,}500 | 12500
+\$1,234.50 | 1234.5
+3,\!110,\!400 | 3110400
+1.2 \times 10^{3} | 1200
+2.5 million | 2500000
+007 | 7
+2^{100} | 4^{50}
+0.3333 | \frac13
+1.414 | \sqrt2
+62.5\% | 0.625
+17.5% | 17.5
+30^\circ | 30
+30^{\circ} | \frac{\pi}{6}
+h = 14 \text{ cm} | 14
+166 \, \text{cm}^2 | 166
+1.5 km | 1500 \text{ m}
+2 hours | 120 minutes
+1011_2 | 1011
+6, -1 | -1, 6
+\{1, 2\} | 2 \text{ and } 1
+{1, 2} | \{2,1\}
+x = 1 \text{ or } x = 3 | 1, 3
+1 \pm \sqrt{2} | 1-\sqrt2, 1+\sqrt2
+(1, 2), (3, 4) | (3,4),(1,2)
+\left( \frac12, 3 \right) | (0.5,3)
+x = 1, y = 2 | (1, 2)
+(x, y) = (1, 2) | (1, 2)
+k < -5 | (-\infty, -5)
+1 < x \le 2 | x \in (1, 2]
+x \geq 3 | 3 <= x
+x < 0 \text{ or } x > 1 | (1, \infty) \cup (-\infty, 0)
+\begin{pmatrix} 1/2 & 0 \\ 0 & 1 \end{pmatrix} | \begin{bmatrix} 0.5 & 0 \\ 0 & 1 \end{bmatrix}
+\begin{pmatrix} 1 & 2 \\ 3 & 4 \end{pmatrix} | [[1, 2], [3, 4]]
+\begin{pmatrix} 1 \\ 2 \end{pmatrix} | (1, 2)
+\text{(C)} | C
+\text{East} | east
+\text{Yes} | true
+(x+1)^2 | x^2 + 2x + 1
+2RC+R | R + 2CR
+xy | yx
+\sin^2 x + \cos^2 x | 1
+\sin 2x | 2 \sin x \cos x
+\frac{d!}{(d-k)! k!} | \binom{d}{k}
+a_{1} + a_2 | a_2 + a_1
+y = 2x + 1 | 4x - 2y + 2 = 0
+f(x) = x + 22 | 22 + x
+2 + 7i | 7i + 2
+e^{i\pi} | -1
+\log_{10} 100 | 2
+\sin \pi | 0
+"""
+DIFFERENT = r"""
+120 | 12
+4 | -4
+1 2 | 12
+0.33 | \frac13
+0.334 | \frac13
+0.001 | \frac{1}{900}
+3.1416 | 3.14159
+2^{100} + 1 | 2^{100}
+10^{20} + 1 | \frac{10^{21}}{10}
+2^{-60} | 2^{-61}
+10^{-20} | 0
+5 cm | 5 m
+5 kg | 5 km
+5 \text{ apples or more} | 5
+5 \text{ is wrong} | 5
+5 \text{ thousand} | 5
+5 factorial | 5
+50\% | 0.5\%
+2x | 2
+2 xy | 2
+2\pi | 2
+5 | 3, 5
+3 \text{ or } 4 \text{ or } 5 | 5
+(7, 2) | (2, 7)
+7, 2 | (2, 7)
+(1, 2) | [1, 2]
+(1, 2, 3) | (1, 2)
+x < 3 | x \le 3
+x > 3 | x < 3
+x \ne 3 | 3
+x != 3 | 3
+x = 1, y = 2 | x = 2, y = 1
+x + y = 0 | x - y = 0
+3 | x + y = 3
+1 = 1 | y = x
+\begin{pmatrix} 1 & 2 \\ 3 & 4 \end{pmatrix} | \begin{pmatrix} 1 & 3 \\ 2 & 4 \end{pmatrix}
+east | seat
+no | on
+A | B
+yes | no
+\sqrt{x^2} | x
+a + c | 2b
+2^n + 1 | 2^n
+\lfloor n/2 \rfloor | n/2
+\infty | -\infty
+\infty | 5
+1/0 | 2/0
+5^{5^{5^{5^{5}}}} | 25
+"""
+
+
+def pairs(table):
+    return [line.split(" | ") for line in table.strip().splitlines()]
+
+
+@pytest.mark.parametrize(("one", "other"), pairs(SAME))
+def test_equivalent_answers_match_either_way_round(one, other):
+    assert same_answer(one, other)
+    assert same_answer(other, one)
+
+
+@pytest.mark.parametrize(("answer", "expected"), pairs(DIFFERENT))
+def test_different_answers_do_not(answer, expected):
+    assert not same_answer(answer, expected)
+
+
+def test_the_expected_answer_may_be_any_json_value():
+    assert same_answer("1/2", 0.5)
+    assert same_answer("0.00001", 1e-5)
+    assert same_answer("yes", True)
+    assert same_answer("4", ["3", 4])
+    assert not any(same_answer("4", other) for other in (None, [], {}, "", [None], {"a": 4}))
+    assert not same_answer("", "") and not same_answer(None, "None")
+
+
+TOKENS = r"1 0 2.5 9999 x i e + - * / ^ ! ( ) { } [ ] | , = < ± % ° _ \frac \sqrt \binom \log"
+TOKENS += r" \sin \infty \lfloor \rfloor \{ \} \text{ cm \begin{a} \end & \\ ² ٣ 1e999"
+MATHS = st.lists(st.sampled_from(TOKENS.split()), max_size=12).map(" ".join)
+
+
+@given(MATHS | st.text(), MATHS)
+def test_any_two_texts_can_be_compared(answer, expected):
+    assert same_answer(answer, expected) in (True, False)
+    assert same_answer(answer, answer) is bool(answer)
+
+
+@pytest.mark.shared
+def test_the_published_cases(shared):
+    for line in (shared / "cases" / "math_answers.jsonl").read_text().splitlines():
+        case = json.loads(line)
+        assert same_answer(stated_answer(case["output"]), case["reference"]) == case["label"], case
