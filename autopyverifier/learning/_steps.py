@@ -7,8 +7,9 @@ import numpy as np
 
 from autopyverifier.errors import InputError
 from autopyverifier.learning._card import make_card, script_paragraphs
-from autopyverifier.learning._confirm import confirm_script, drop_unstable, run_script
+from autopyverifier.learning._confirm import confirm_script, run_script
 from autopyverifier.learning._familiar import describe_familiar
+from autopyverifier.learning._harden import harden
 from autopyverifier.learning._journal import journal_files
 from autopyverifier.learning._settings import Settings
 from autopyverifier.propose import FileProposer, Proposer
@@ -53,9 +54,7 @@ def learn_from(
             raise InputError(
                 "No check could be loaded: mend the files above, or drop --no-builtin."
             )
-        candidates = compose(pool, settings.max_checks)
-        while drop_unstable(pool, candidates[0].rule, notify):
-            candidates = compose(pool, settings.max_checks)
+        candidates = harden(pool, lambda: compose(pool, settings.max_checks), notify)
         return _export(pool, candidates, fresh, labelled, settings)
 
 

@@ -2,6 +2,7 @@
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.special import expit
 
 Floats = NDArray[np.float64]
 Flags = NDArray[np.bool_]
@@ -9,7 +10,8 @@ Indices = NDArray[np.intp]
 
 
 def sigmoid(log_odds: Floats) -> Floats:
-    return 1 / (1 + np.exp(-np.clip(log_odds, -50, 50)))
+    probability: Floats = expit(log_odds)
+    return probability
 
 
 def logit(probability: Floats) -> Floats:

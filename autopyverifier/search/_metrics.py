@@ -73,8 +73,9 @@ def _macro_f1(cells: Floats) -> Floats:
     """A class that neither occurs nor is predicted is left out of the mean."""
     hits = 2 * cells[..., [0, 3]]
     totals = hits + cells[..., [1]] + cells[..., [2]]
-    scores: Floats = (hits / np.maximum(totals, 1e-12)).sum(axis=-1)
-    return scores / np.maximum((totals > 0).sum(axis=-1), 1)
+    classes = np.maximum((totals > 0).sum(axis=-1), 1)
+    mean: Floats = (hits / np.maximum(totals, 1e-12)).sum(axis=-1) / classes
+    return mean
 
 
 def _f1_with_interval(cells: Floats, groups: Indices) -> dict[str, float]:

@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
+from itertools import compress
 
 import numpy as np
 
@@ -121,10 +122,8 @@ class Pool:
         honest = {name: np.full(len(self.rows), np.nan) for name in whole.results}
         for fold in np.unique(self.folds):
             inside = self.folds == fold
-            source = refit([self.rows[i] for i in np.flatnonzero(~inside)])
-            (outcome,) = run_sources(
-                self.sandbox, [source], [self.rows[i] for i in np.flatnonzero(inside)]
-            )
+            source = refit(list(compress(self.rows, ~inside)))
+            (outcome,) = run_sources(self.sandbox, [source], list(compress(self.rows, inside)))
             if not isinstance(outcome, str):
                 for name in honest.keys() & outcome.results.keys():
                     honest[name][inside] = outcome.results[name].values

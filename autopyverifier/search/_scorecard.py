@@ -101,7 +101,7 @@ class ScorecardFitter:
     def _ramp_values(self, index: int) -> Floats:
         """From 0 to 1, and the mean where the check does not apply."""
         column, low, high = self._ramps[index]
-        values = np.clip((self._columns[column].honest - low) / (high - low), 0, 1)
+        values: Floats = np.clip((self._columns[column].honest - low) / (high - low), 0, 1)
         missing = np.isnan(values)
         if missing.any():
             values[missing] = values[~missing].mean()
