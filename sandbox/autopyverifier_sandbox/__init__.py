@@ -1,0 +1,6 @@
+"""Run Python that nobody has reviewed in confined worker processes. See sandbox/README.md."""
+
+from autopyverifier_sandbox._sandbox import Function, Sandbox
+from autopyverifier_sandbox._types import Failure, Limits, LoadError, Program
+
+__all__ = ["Failure", "Function", "Limits", "LoadError", "Program", "Sandbox"]

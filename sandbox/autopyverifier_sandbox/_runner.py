@@ -1,0 +1,204 @@
+"""Runs one program in one worker, and replaces the worker whenever it is lost."""
+
+import signal
+import sys
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from autopyverifier_sandbox._launch import Launcher, Lost, Process
+from autopyverifier_sandbox._types import (
+    Failure,
+    Limits,
+    LoadError,
+    Program,
+    out_of_memory,
+    timed_out,
+)
+from autopyverifier_sandbox._wire import EXIT_MEMORY, EXIT_TIMEOUT
+
+_TIMEOUT_STATUSES = (EXIT_TIMEOUT, -getattr(signal, "SIGVTALRM", 26))
+_LOAD_PATIENCE = 120.0
+_CHECK_TYPES = frozenset({bool, float, type(None)})
+_REPORTED_KINDS = ("error", "timeout", "memory", "type")
+
+# Given a row's index in the batch, the functions not to call from there on, and what they get.
+Dropped = Callable[[int], dict[int, Failure]]
+
+
+@dataclass(frozen=True)
+class Settings:
+    """What every worker of one sandbox has in common."""
+
+    launcher: Launcher
+    limits: Limits
+    workers: int
+
+    @property
+    def patience(self) -> float:
+        """Seconds by the wall clock after which a call is killed, whatever CPU time it used."""
+        if sys.platform == "win32":  # There is no CPU timer, so this is the only limit.
+            return 2 * self.limits.seconds
+        return 30 + 30 * self.limits.seconds
+
+
+class Runner:
+    """One thread's way to call a program. Its worker starts on first use."""
+
+    def __init__(self, settings: Settings, program: Program, *, as_checks: bool) -> None:
+        self._settings = settings
+        self._program = program
+        self._width = len(program.functions)
+        self._as_checks = as_checks
+        self._process: Process | None = None
+        self._cancelled = False
+        self.layers: tuple[str, ...] = ()
+
+    def start(self) -> Process:
+        """The worker, with the program loaded. Raises LoadError."""
+        process = self._process
+        if process is None:
+            try:
+                process = self._load()
+            except Lost:  # Perhaps it was killed from outside.
+                try:
+                    process = self._load()
+                except Lost as lost:
+                    raise LoadError(f"loading failed: {self._explain(lost).message}") from None
+            self._process = process
+        if self._cancelled:
+            raise RuntimeError("the run was cancelled")
+        return process
+
+    def close(self) -> None:
+        process, self._process = self._process, None
+        if process:
+            process.end()
+
+    def cancel(self) -> None:
+        """From another thread: end the worker, and make the call under way raise."""
+        self._cancelled = True
+        self.close()
+
+    def run(
+        self,
+        rows: Sequence[bytes],
+        dropped: Dropped = lambda row: {},
+        on_timeout: Callable[[int, int], None] = lambda row, function: None,
+    ) -> list[Any]:
+        """A value or a Failure for each function on each row, in one list, row by row."""
+        values: list[Any] = []
+        fatal: dict[int, dict[int, Failure]] = {}  # By row and function: calls that end a worker.
+        losses: Counter[int] | None = None
+        while (row := len(values) // self._width) < len(rows):
+            known = fatal.get(row, {}) | dropped(row)
+            stop = row + 1 if row in fatal else min((r for r in fatal if r > row), default=None)
+            try:
+                part, timeouts = self._run_part(rows[row:stop], known)
+            except Lost as lost:
+                losses = losses or Counter()
+                self._blame(lost, row, len(rows[row:stop]), fatal, losses)
+                continue
+            values += part
+            for offset, function in timeouts:
+                on_timeout(row + offset, function)
+        return values
+
+    def _load(self) -> Process:
+        if self._cancelled:
+            raise RuntimeError("the run was cancelled")
+        process = self._settings.launcher.start()
+        try:
+            reply = process.ask(("load", self._program, self._settings.limits), _LOAD_PATIENCE)
+            if reply["refusal"] is not None:
+                raise LoadError(str(reply["refusal"]))
+            self.layers = tuple(reply["layers"])
+        except BaseException as error:
+            process.end()
+            if isinstance(error, (KeyError, TypeError)):
+                raise Lost(None, stalled=False) from None
+            raise
+        return process
+
+    def _run_part(
+        self, rows: Sequence[bytes], known: dict[int, Failure]
+    ) -> tuple[list[Any], list[tuple[int, int]]]:
+        """Values for the first of these rows at least, and the calls that timed out."""
+        if len(known) == self._width:
+            values, failures = [None] * self._width * len(rows), {}
+        else:
+            values, failures = self._ask(rows, set(known))
+        for index, failure in failures.items():
+            values[index] = failure
+        timeouts = [divmod(i, self._width) for i, f in failures.items() if f.kind == "timeout"]
+        for function, failure in known.items():
+            values[function :: self._width] = [failure] * (len(values) // self._width)
+            if failure.kind == "timeout":
+                timeouts.append((0, function))
+        return values, timeouts
+
+    def _ask(
+        self, rows: Sequence[bytes], skipped: set[int]
+    ) -> tuple[list[Any], dict[int, Failure]]:
+        process = self.start()
+        try:
+            reply = process.ask((self._as_checks, rows, skipped), self._settings.patience)
+            values, failures = self._read(reply, len(rows))
+        except BaseException as error:  # After Ctrl-C too, when a reply may still be on its way.
+            if isinstance(error, Lost):
+                error.position = process.position
+            self.close()
+            raise
+        if failures and any(failure.kind == "memory" for failure in failures.values()):
+            self.close()  # The program may still be holding that memory.
+        return values, failures
+
+    def _read(self, reply: Any, rows: int) -> tuple[list[Any], dict[int, Failure]]:
+        """Check a reply's shape, since a program that escaped the policy could send anything."""
+        try:
+            values = reply["values"]
+            failures = {i: Failure(kind, str(text)) for i, kind, text in reply["failures"]}
+            if (
+                type(values) is list
+                and len(values) in range(self._width, rows * self._width + 1, self._width)
+                and not (self._as_checks and set(map(type, values)) - _CHECK_TYPES)
+                and all(
+                    type(i) is int and 0 <= i < len(values) and failure.kind in _REPORTED_KINDS
+                    for i, failure in failures.items()
+                )
+            ):
+                return values, failures
+        except (KeyError, TypeError, ValueError):
+            pass
+        raise Lost(None, stalled=False)
+
+    def _blame(
+        self,
+        lost: Lost,
+        first: int,
+        count: int,
+        fatal: dict[int, dict[int, Failure]],
+        losses: Counter[int],
+    ) -> None:
+        """Record which call ended the worker. Unless it ran out of time, it gets a second try."""
+        in_call = 0 <= lost.position < count * self._width
+        offset, function = divmod(lost.position, self._width) if in_call else (0, 0)
+        row, failure = first + offset, self._explain(lost)
+        blamed = fatal.setdefault(row, {})  # From now on this row runs by itself.
+        losses[row] += 1
+        if not in_call or function in blamed:
+            if losses[row] > 1 + len(blamed) and count == 1:
+                fatal[row] = dict.fromkeys(range(self._width), failure) | blamed
+        elif failure.kind == "timeout" or losses[row] > 1:
+            blamed[function] = failure
+
+    def _explain(self, lost: Lost) -> Failure:
+        if lost.stalled:
+            return Failure("timeout", "made no progress for too long, and was stopped")
+        if lost.status in _TIMEOUT_STATUSES:
+            return timed_out(self._settings.limits.seconds)
+        if lost.status == EXIT_MEMORY:
+            return out_of_memory(self._settings.limits)
+        how = "" if lost.status is None else f" with status {lost.status}"
+        return Failure("crash", f"the worker process ended{how}")

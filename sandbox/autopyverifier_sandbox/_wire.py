@@ -1,0 +1,70 @@
+"""How the host and a worker talk.
+
+Messages are length-prefixed frames on a socket. The host is trusted, so it sends pickles. A worker
+is not, so it sends JSON, which cannot run code in the host.
+"""
+
+import io
+import json
+import pickle
+import socket
+from typing import Any
+
+HEADER_BYTES = 8
+# A worker and the host share one integer: the index, within the batch, of the call under way.
+POSITION_BYTES = 8
+NO_CALL = -1
+# Exit statuses by which a worker that cannot reply says why.
+EXIT_TIMEOUT = 71
+EXIT_MEMORY = 72
+# The host may have restored SIGPIPE's default action, and must outlive a dead worker all the same.
+NO_SIGPIPE = getattr(socket, "MSG_NOSIGNAL", 0)
+_CHUNK_BYTES = 1 << 18
+
+
+class Channel:
+    """One end of a connection. Raises EOFError or OSError once the other end has gone."""
+
+    def __init__(self, connection: socket.socket, max_bytes: float = float("inf")) -> None:
+        self._connection = connection
+        self._max_bytes = max_bytes
+        self._unread = bytearray()
+
+    def send(self, payload: bytes) -> None:
+        header = len(payload).to_bytes(HEADER_BYTES, "little")
+        self._connection.sendall(header + payload, NO_SIGPIPE)
+
+    def receive(self) -> bytearray:
+        """The next frame. After a TimeoutError it can be called again, and nothing is lost."""
+        self._fill(HEADER_BYTES)
+        end = HEADER_BYTES + int.from_bytes(self._unread[:HEADER_BYTES], "little")
+        if end > self._max_bytes:
+            raise EOFError("the message is too long")
+        self._fill(end)
+        payload = self._unread[HEADER_BYTES:end]
+        del self._unread[:end]
+        return payload
+
+    def _fill(self, size: int) -> None:
+        while len(self._unread) < size:
+            chunk = self._connection.recv(max(4096, min(size - len(self._unread), _CHUNK_BYTES)))
+            if not chunk:
+                raise EOFError("the connection was closed")
+            self._unread += chunk
+
+
+class _PlainPickler(pickle.Pickler):
+    """Sends built-in types as they are and the rest as JSON, so a worker needs no other class."""
+
+    def reducer_override(self, obj: Any) -> Any:
+        return NotImplemented if obj is json.loads else (json.loads, (json.dumps(obj),))
+
+
+def pack(arguments: Any) -> bytes:
+    """One call's arguments, ready to send. Raises TypeError unless they are plain data."""
+    buffer = io.BytesIO()
+    try:
+        _PlainPickler(buffer, pickle.HIGHEST_PROTOCOL).dump(tuple(arguments))
+    except (TypeError, ValueError, RecursionError) as error:
+        raise TypeError(f"arguments must be plain data, such as JSON values: {error}") from None
+    return buffer.getvalue()
