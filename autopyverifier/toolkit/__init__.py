@@ -8,6 +8,7 @@ from autopyverifier.toolkit import (
     _answers,
     _calls,
     _equivalence,
+    _expressions,
     _facts,
     _messages,
     _overlap,
@@ -20,6 +21,7 @@ from autopyverifier.toolkit import (
 from autopyverifier.toolkit._answers import *
 from autopyverifier.toolkit._calls import *
 from autopyverifier.toolkit._equivalence import *
+from autopyverifier.toolkit._expressions import *
 from autopyverifier.toolkit._facts import *
 from autopyverifier.toolkit._messages import *
 from autopyverifier.toolkit._overlap import *
@@ -33,6 +35,7 @@ __all__: list[str] = []
 __all__ += _answers.__all__
 __all__ += _calls.__all__
 __all__ += _equivalence.__all__
+__all__ += _expressions.__all__
 __all__ += _facts.__all__
 __all__ += _messages.__all__
 __all__ += _overlap.__all__

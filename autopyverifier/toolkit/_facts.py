@@ -10,7 +10,7 @@ __all__ = [
     "dates_agree",
     "denies",
     "negations",
-    "number_gap",
+    "number_closeness",
     "numbers_agree",
     "stated_numbers",
     "unsupported_numbers",
@@ -20,35 +20,40 @@ MONTH_NAMES = """january february march april may june july august september oct
     december""".split()
 NEGATION = re.compile(r"\b(?:no|not|never|none|nothing|neither|nor|cannot)\b|n['’]t\b", re.I)
 TENS_NAMES = "twenty thirty forty fifty sixty seventy eighty ninety".split()
-POWERS_OF_TEN = {"hundred": 2, "thousand": 3, "million": 6, "billion": 9, "trillion": 12}
+NUMBER_NAMES = (
+    {name: float(digits) for name, digits in DIGITS_FOR.items()}
+    | {name: 20.0 + 10 * n for n, name in enumerate(TENS_NAMES)}
+    | {"hundred": 1e2, "thousand": 1e3, "million": 1e6, "billion": 1e9, "trillion": 1e12}
+)
 
 
 @lru_cache(maxsize=32)
 def stated_numbers(text: str) -> frozenset[float]:
     """The sizes of the numbers in a text, written as 25, twenty-five or 2.5 million."""
     found: list[float] = []
-    before = ""
+    room = 0.0  # A number word below this continues the last number, as "five" does "twenty".
     for word in words(text):
-        digits = DIGITS_FOR.get(word, word)[:30]
-        if word in POWERS_OF_TEN:
-            found.append(round((found.pop() if before else 1) * 10.0 ** POWERS_OF_TEN[word], 6))
-        elif word in TENS_NAMES:
-            found.append(20 + 10 * TENS_NAMES.index(word))
-        elif digits[0].isdecimal():
-            found.append(float(digits) + (found.pop() if before in TENS_NAMES else 0))
+        value = NUMBER_NAMES.get(word, float(word[:30]) if word[0].isdecimal() else None)
+        if value is None:
+            room *= word == "and" and room >= 100
+        elif value >= 100 and word.isalpha():
+            last = found.pop() if room else 1
+            scaled = last % value or last
+            found.append(round(last - scaled + scaled * value, 6))
+            room = value
         else:
-            word = ""
-        before = "" if word in POWERS_OF_TEN else word
+            found.append(value + (found.pop() if value < room and word.isalpha() else 0))
+            room = 10 if word in TENS_NAMES else 0.5
     return frozenset(found)
 
 
-def numbers_agree(text: str, target: str, given: str = "") -> float | None:
+def numbers_agree(text: str, target: str) -> float | None:
     """The share of numbers that agree, out of the side with fewer. None if a side has none."""
-    ours, theirs = stated_numbers(text), stated_numbers(target) - stated_numbers(given)
+    ours, theirs = stated_numbers(text), stated_numbers(target)
     return len(ours & theirs) / min(len(ours), len(theirs)) if ours and theirs else None
 
 
-def number_gap(text: str, target: str) -> float | None:
+def number_closeness(text: str, target: str) -> float | None:
     """How near the text comes to the target's largest number: 1 is exact, 0.5 is half or double."""
     wanted = max(stated_numbers(target), default=None)
     if wanted is None or not stated_numbers(text):
@@ -70,10 +75,10 @@ def date_parts(text: str) -> tuple[set[int], set[int], set[int]]:
     spaced = " ".join(word for word in words(text) if word != "of")
     years = {int(year) for year in re.findall(r"\b(?:1\d|20)\d\d\b", spaced)}
     dates = re.findall(r"\b\d{4}[-/年](\d\d?)[-/月](\d\d?)", text)
-    for before, name, after in re.findall(rf"\b(\d\d? )?({month})\b( \d\d?\b)?", spaced):
-        if name != "may" or before or after or re.search(r"May,? \d", text[:1000]):
+    for before, name, after in re.findall(rf"\b(\d\d? )?({month})\b( \d+)?", spaced):
+        if name != "may" or before or after:
             dates.append((1 + [m[:3] for m in MONTH_NAMES].index(name[:3]), before or after))
-    return years, {int(m) for m, _ in dates}, {int(d) for _, d in dates if d}
+    return years, {int(m) for m, _ in dates}, {int(d) for _, d in dates if 0 < len(d) < 4}
 
 
 def dates_agree(text: str, target: str) -> bool | None:

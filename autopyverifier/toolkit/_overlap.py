@@ -37,6 +37,8 @@ def same_words(text: str, target: str) -> bool:
 
 def contains_words(text: str, target: str) -> bool:
     """Whether the target's words appear in the text, together and in order."""
+    if words(target) in (("a",), ("an",), ("the",)):
+        return words(target)[0] in words(text)
     return spaced_words(target) in spaced_words(text)
 
 

@@ -56,7 +56,7 @@ def satisfies(count: int, relation: str, bound: float) -> bool:
     return ("<" if count < bound else ">" if count > bound else "=") in relation
 
 
-def broken_rules(text: str, items: Any, rules: Iterable[Rule]) -> int:
+def broken_rules(text: str, items: Any, rules: Iterable[Rule]) -> int | None:
     """How many rules the text breaks. A rule is (items it is for, what to count, relation, bound),
     and its bound is a number or the item's key for one."""
     broken = 0
@@ -66,4 +66,4 @@ def broken_rules(text: str, items: Any, rules: Iterable[Rule]) -> int:
                 limit = item.get(bound) if isinstance(bound, str) else bound
                 if isinstance(limit, (int, float)):
                     broken += not satisfies(tally(text, what, item), relation, limit)
-    return broken
+    return None if items is None else broken

@@ -20,7 +20,7 @@ __all__ = [
 
 UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff"  # Thai to Chinese
 WORD = re.compile(
-    rf"\d+(?:\.\d+)?|[{UNSPACED}]|(?:[^\W\d_{UNSPACED}]|[\u0900-\u0dff])+(?:'[mt]\b)?"
+    rf"\d+(?:\.\d+)?|[{UNSPACED}]|(?:[^\W\d_{UNSPACED}]|[\u0900-\u0963\u0970-\u0dff])+(?:'[mt]\b)?"
 )
 
 FILLER_WORDS = frozenset(

@@ -23,7 +23,10 @@ _FAINT = 0.02
 
 @dataclass(frozen=True)
 class _Measure:
-    """A template. It is filled in only for a view and a field that have all the traits it needs."""
+    """A template, filled in for each view and field that have all the traits it needs.
+
+    In the body, `source` is all the text of the field.
+    """
 
     name: str
     summary: str
@@ -35,8 +38,8 @@ def _best(helper: str, more: str = "") -> str:
     return f"return best_match({helper}, {{text}}, {{field}}{more})"
 
 
-def _pooled(helper: str, more: str = "") -> str:
-    return f"return {helper}({{text}}, joined({{field}}{more}))"
+def _pooled(helper: str, source: str = "source") -> str:
+    return f"return {helper}({{text}}, {source})"
 
 
 # fmt: off
@@ -62,32 +65,33 @@ _MEASURES = (
     _Measure("covers_all_of_{}", "Share of the key words in all of {f} that {v} has.",
              _pooled("word_recall"), "several"),
     _Measure("mentions_each_of_{}", "{v} contains every item of {f}.",
-             "return all(contains_words({text}, item) for item in texts({field}))",
+             "found = [contains_words({text}, item) for item in texts({field})]\n"
+             "return all(found) if found else None",
              "several items fits"),
     _Measure("supported_by_{}", "Share of the key words of {v} found anywhere in {f}.",
              _pooled("word_precision"), "several"),
     _Measure("words_not_in_{}", "Number of key words in {v} that are not in {f}.",
              _pooled("unsupported_words")),
     _Measure("adds_to_{}", "Number of words in {v}, small ones too, that are not in {f}.",
-             "return len(set(words({text})) - set(words(joined({field}))))", "whole prose"),
+             "return len(set(words({text})) - set(words(source)))", "whole prose"),
     _Measure("spelling_found_in_{}", "Share of the runs of letters in {v} that are in {f}.",
              _pooled("letter_precision"), "whole prose short"),
     _Measure("words_not_in_query_or_{}", "Number of key words of {v} in neither {f} nor the query.",
-             _pooled("unsupported_words", ", query"), "context"),
+             _pooled("unsupported_words", "joined(source, query)"), "context"),
     _Measure("copied_from_{}", "Share of the word pairs of {v} that are copied from {f}.",
              _pooled("copied_share"), "prose short"),
     _Measure("weakest_sentence_in_{}", "Share of the least supported sentence that is in {f}.",
-             "source = joined({field})\n"
-             "return min((word_precision(s, source) for s in sentences({text})), default=None)",
+             "shares = (word_precision(sentence, source) for sentence in sentences({text}))\n"
+             "return min(shares, default=0)",
              "prose whole short"),
     _Measure("names_not_in_{}", "Number of names in {v} that are in neither {f} nor the query.",
-             _pooled("unsupported_names", ", query"), "whole context short"),
+             _pooled("unsupported_names", "joined(source, query)"), "whole context short"),
     _Measure("numbers_not_in_{}", "How many numbers in {v} are not in {f}.",
              _pooled("unsupported_numbers"), "numbers short"),
     _Measure("numbers_agree_with_{}", "How far the numbers in {v} agree with those in {f}.",
              _best("numbers_agree"), "items numbers short"),
     _Measure("number_near_{}", "How near a number in {v} comes to the one in {f}.",
-             _best("number_gap"), "items numbers brief short"),
+             _best("number_closeness"), "items numbers brief short"),
     _Measure("dates_agree_with_{}", "The dates in {v} agree with those in {f}.",
              _best("dates_agree"), "items dates short"),
     _Measure("has_surname_of_{}", "{v} has the last word of the name in {f}.",
@@ -96,9 +100,9 @@ _MEASURES = (
              _best("abbreviates"), "items brief names short"),
     _Measure("denies_{}", "{v} negates {f}.", _best("denies"), "items brief whole short"),
     _Measure("negation_differs_from_{}", "Only one of {v} and {f} has a negation.",
-             "return bool(negations({text})) != bool(negations(joined({field})))", "whole short"),
+             "return bool(negations({text})) != bool(negations(source))", "whole short"),
     _Measure("length_against_{}", "Length of {v} as a multiple of the length of {f}.",
-             "return len({text}) / max(len(joined({field})), 1)", "whole"),
+             "return len({text}) / max(len(source), 1)", "whole"),
 )
 # fmt: on
 
@@ -138,7 +142,7 @@ def _contrasts(view: View, one: Field, other: Field) -> Iterator[str]:
             f"How much nearer {view.label} is to {one.label} than to {other.label}, {how}.",
             f"first = best_match({helper}, {{text}}, {{one}}{more})\n"
             f"second = best_match({helper}, {{text}}, {{other}}{more})\n"
-            "return (first or 0) - (second or 0)",
+            "return None if None in (first, second) else first - second",
             text=view.code,
             one=one.code,
             other=other.code,
@@ -151,7 +155,12 @@ def _write(measure: _Measure, view: View, field: Field) -> str:
         label = "a reference" if field.path == ("reference",) else f"an item of {label}"
     name = view.named(measure.name.format(field.name))
     summary = measure.summary.format(v=view.label, f=label)
-    return write_check(name, summary, measure.body, text=view.code, field=field.code)
+    body = measure.body
+    if "source" in body and field.path:
+        body = f"source = joined({{field}})\n{body} if source else None"
+    elif "source" in body:
+        body = body.replace("source", "query")
+    return write_check(name, summary, body, text=view.code, field=field.code)
 
 
 def _text_fields(whole: View, fields: Sequence[Field]) -> list[Field]:
@@ -162,7 +171,7 @@ def _text_fields(whole: View, fields: Sequence[Field]) -> list[Field]:
     chosen: list[Field] = []
     for field in first + sorted(rest, key=lambda field: -echo[field.path]):
         fits = sum(other.size for other in [*chosen, field]) <= _FIELD_CHARACTERS
-        is_new = all(field.items != other.items for other in chosen)
+        is_new = all((field.items, field.nested) != (other.items, other.nested) for other in chosen)
         if is_new and (fits or not any(other.path for other in chosen)):
             chosen.append(field)
     return chosen[:_MAX_FIELDS]

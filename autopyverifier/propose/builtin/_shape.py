@@ -16,6 +16,7 @@ _SAMPLE_ROWS = 300
 _SAMPLE_CHARACTERS = 1_000_000
 _MAX_KEYS = 40
 _RARE = 0.05
+_OFTEN = 0.2
 
 
 def sample_of(rows: Sequence[Row]) -> Sequence[Row]:
@@ -69,36 +70,31 @@ class View:
 def find_views(rows: Sequence[Row]) -> list[View]:
     """The whole output first, then each part that is often there and differs from the rest."""
 
-    def view(name: str, code: str, read: Callable[[str], str], whole: bool = False) -> View:
+    def view(name: str, code: str, read: Callable[[str], str]) -> View:
         label = f"the {name.replace('_', ' ') or 'output'}"
-        return View(name, label, code, read, [read(row.output) for row in rows], whole)
+        values = [read(row.output) for row in rows]
+        return View(name, label, code, read, values, whole=name in ("", "reply"))
 
-    whole = view("", "output", str, whole=True)
-    reply = view("reply", "after_thinking(output)", toolkit.after_thinking, whole=True)
-    if _differ(whole, reply) >= _RARE:
+    whole = view("", "output", str)
+    reply = view("reply", "after_thinking(output)", toolkit.after_thinking)
+    if share(row.output.strip() != reply.read(row.output) for row in rows) >= _RARE:
         whole = reply
     views = [whole]
-    for name, optional in (
-        ("final_answer", True),
-        ("code_block", True),
-        ("opening", False),
-        ("last_line", False),
+    for part in (
+        view("final_answer", 'final_answer(output) or ""', lambda o: toolkit.final_answer(o) or ""),
+        view("code_block", 'code_block(output) or ""', lambda o: toolkit.code_block(o) or ""),
+        view("opening", f"opening({whole.code})", lambda o: toolkit.opening(whole.read(o))),
+        view("last_line", f"last_line({whole.code})", lambda o: toolkit.last_line(whole.read(o))),
     ):
-        helper = getattr(toolkit, name)
-        inner = whole if name == "opening" else view("", "output", str)
-        code = f"{name}({inner.code})" + (' or ""' if optional else "")
-        part = view(name, code, _chained(helper, inner.read))
-        if share(part.values) >= 0.2 and all(_differ(part, other) >= 0.2 for other in views):
+        if all(_differ(part, other) >= _OFTEN for other in views):
             views.append(part)
     return views
 
 
-def _chained(outer: Callable[[str], str | None], inner: Callable[[str], str]) -> Callable[..., str]:
-    return lambda output: outer(inner(output)) or ""
-
-
 def _differ(one: View, other: View) -> float:
-    return share(a.strip() != b.strip() for a, b in zip(one.values, other.values, strict=True))
+    """The share of rows on which the first view has text, and the second has other text."""
+    pairs = zip(one.values, other.values, strict=True)
+    return share(a and a.strip(". \n") != b.strip(". \n") for a, b in pairs)
 
 
 @dataclass(frozen=True)
@@ -175,7 +171,7 @@ def find_fields(rows: Sequence[Row]) -> list[Field]:
     paths: list[tuple[str, ...]] = [(key,) for key in keys]
     paths.insert(int("reference" in keys), ())
     for key in keys:
-        inner = _common_keys((row.context.get(key) for row in rows), 0.2)
+        inner = _common_keys((row.context.get(key) for row in rows), _OFTEN)
         paths += [(key, name) for name in inner]
     fields = (Field(path, [read_field(path, row) for row in rows]) for path in paths)
     return [field for field in fields if any(field.items)]

@@ -85,6 +85,7 @@ def _against_number(view: View, field: Field) -> Iterator[str]:
     yield write_check(f"value_of_{field.name}", summary, body, number=field.code)
     if not field.mostly(int):
         return
+    if_whole = "if isinstance({number}, int) else None"
     for unit, count in _UNITS.items():
         what = f"{unit.replace('_', ' ')} in {view.label}"
         for name, summary, expression in (
@@ -92,10 +93,10 @@ def _against_number(view: View, field: Field) -> Iterator[str]:
             ("at_least", f"The number of {what} is at least {field.label}.", "count >= {number}"),
             ("equal", f"The number of {what} equals {field.label}.", "count == {number}"),
         ):
-            body = f"count = {count}\nreturn {expression} if isinstance({{number}}, int) else None"
+            body = f"count = {count}\nreturn {expression} {if_whole}"
             yield _write(view, f"{unit}_{name}_{field.name}", summary, body, number=field.code)
         summary = f"Number of {what}, as a multiple of {field.label}."
-        body = f"count = {count}\nreturn count / max({{number}}, 1) {if_number}"
+        body = f"count = {count}\nreturn count / max({{number}}, 1) {if_whole}"
         yield _write(view, f"{unit}_against_{field.name}", summary, body, number=field.code)
 
 

@@ -51,8 +51,11 @@ def assignment(name: str, brackets: str, items: Sequence[str | list[str]]) -> st
 def write_check(name: str, summary: str, body: str, *tables: str, **parts: str) -> str:
     """One check function. `{part}` in the body is that expression, or a variable if it is long."""
     used = {key: part for key, part in parts.items() if f"{{{key}}}" in body}
-    inline = {key: part for key, part in used.items() if body.count(f"{{{key}}}") == 1}
-    inline |= {key: part for key, part in used.items() if part.isidentifier()}
+    inline = {
+        key: part
+        for key, part in used.items()
+        if part.isidentifier() or (body.count(f"{{{key}}}") == 1 and not part.endswith(' or ""'))
+    }
 
     def filled() -> str:
         return body.format(**{key: inline.get(key, key) for key in used}) if used else body

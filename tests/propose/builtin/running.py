@@ -1,0 +1,19 @@
+"""Run what the built-in proposer writes."""
+
+from autopyverifier.propose.builtin import BuiltinProposer
+
+
+def load_checks(source):
+    namespace = {}
+    exec(source, namespace)
+    return {name[6:]: value for name, value in namespace.items() if name.startswith("check_")}
+
+
+def proposed(rows):
+    """Every check that is proposed for the rows, by its name without `check_`."""
+    sources = [proposal.source for proposal in BuiltinProposer().propose(rows)]
+    return {name: check for source in sources for name, check in load_checks(source).items()}
+
+
+def values(check, rows):
+    return [check(*row.arguments) for row in rows]
