@@ -1,16 +1,16 @@
 """Make a Row from a record, once the columns are known."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from hashlib import blake2b
 from typing import Any
 
 from autopyverifier.errors import InputError
 from autopyverifier.rows._cells import Cells, parse_structure
-from autopyverifier.rows._columns import find, flag
+from autopyverifier.rows._columns import find, flag, named
 from autopyverifier.rows._row import Columns, Row
 from autopyverifier.rows._table import Record, Table, some
-from autopyverifier.rows._values import Copier
-from autopyverifier.toolkit._messages import as_text
+from autopyverifier.rows._values import Copier, to_text
 
 OWN_GROUP = "(alone) "
 """Begins the group of a row that has no group and no query."""
@@ -29,9 +29,11 @@ class RowBuilder:
         self.use(columns, keys)
 
     def use(self, columns: Columns, keys: Sequence[str]) -> None:
-        self._columns = columns
+        self._columns = columns = replace(columns, label=None)
         self._fields = [("reference", columns.reference)] if columns.reference else []
         self._fields += [(name, find(name, keys) or name) for name in columns.context]
+        self._shown = {key for _, key in self._fields}
+        self._used = list(dict.fromkeys(find(name, keys) or name for name in named(columns)))
 
     def build(self, number: int, where: str, record: Record) -> Row:
         columns = self._columns
@@ -47,9 +49,11 @@ class RowBuilder:
             raise InputError(f"{where}: {error}") from None
         query, output = values.get(columns.query, ""), values[columns.output]
         if type(query) is not str:
-            query = as_text(query)
+            query = to_text(query)
         if type(output) is not str:
-            output = as_text(output)
+            if number == 1:
+                _refuse_columns(record, output, where)
+            output = to_text(output)
         row_id, group = values.get(columns.id), values.get(columns.group)
         if type(row_id) is not str and type(row_id) is not int:
             row_id = _as_name(row_id)
@@ -66,24 +70,18 @@ class RowBuilder:
         parse, plain = self._kind != "objects", self._kind in ("text", "sheet")
         if plain:
             cells.mend_line_ends(record)
-        values: dict[Any, Any] = {}
-        for key in (columns.metadata, columns.group):
-            if key in record:
-                values[key] = record[key] if plain else copy(record[key])
-        if columns.id in record:
-            values[columns.id] = cells.identifier(columns.id, copy(record[columns.id]))
-        if plain and type(values.get(columns.group)) is str:
-            values[columns.group] = values[columns.group].strip()
-        for key in (columns.query, columns.output):
-            if key in record:
-                value = record[key] if plain else copy(record[key])
-                values[key] = cells.text(value) if parse else value
-        for name, key in self._fields:
-            if key in record and key not in (columns.query, columns.output):
-                value = record[key] if plain else copy(record[key])
-                values[key] = (
-                    cells.value(key, value, numbers=name != "reference") if parse else value
-                )
+        values: dict[Any, Any] = {
+            key: record[key] if plain else copy(record[key]) for key in self._used if key in record
+        }
+        if not parse:
+            return values
+        for key, cell in values.items():
+            if key in (columns.query, columns.output):
+                values[key] = cells.text(cell)
+            elif key in self._shown:
+                values[key] = cells.value(key, cell, numbers=key != columns.reference)
+            elif key in (columns.id, columns.group):
+                values[key] = cells.identifier(key, cell)
         return values
 
     def _context(self, values: dict[Any, Any]) -> dict[str, Any]:
@@ -109,14 +107,30 @@ class RowBuilder:
         if type(fields) is not dict:
             raise InputError(
                 f"the metadata column {self._columns.metadata!r} must hold a JSON object, not "
-                f"{as_text(value)[:40]!r}. Mend it, or pass the column whole with "
+                f"{to_text(value)[:40]!r}. Mend it, or pass the column whole with "
                 f"--context {self._columns.metadata}."
             )
         return {key: item for key, item in fields.items() if item is not None}
+
+
+def _refuse_columns(record: Record, output: Any, where: str) -> None:
+    """A table that was saved column by column would otherwise pass for one strange row."""
+    if len(record) < 2 or not isinstance(output, list | dict) or len(output) < 2:
+        return
+    same = all(
+        type(other) is type(output) and len(other) == len(output) for other in record.values()
+    )
+    if same and all(
+        type(item) is str and (type(output) is list or item.isdigit()) for item in output
+    ):
+        raise InputError(
+            f"{where}: this object holds whole columns, not one row. Save an object for each "
+            'row; in pandas, with to_json(path, orient="records", lines=True).'
+        )
 
 
 def _as_name(value: Any) -> str | int:
     """An id or a group. Tables turn 7 into 7.0."""
     if type(value) is float and value.is_integer():
         return int(value)
-    return as_text(value)
+    return to_text(value)

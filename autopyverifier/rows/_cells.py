@@ -72,7 +72,7 @@ class Cells:
     def __init__(self, table: Table) -> None:
         self._table = table
         self._untyped = table.kind in ("text", "sheet")
-        self._uniform: dict[tuple[str, str], bool] = {}
+        self._uniform: dict[tuple[str, Callable[[Any], bool]], bool] = {}
         self._keeps_crlf: bool | None = None if self._untyped else True
 
     def mend_line_ends(self, record: Record) -> None:
@@ -101,10 +101,12 @@ class Cells:
         return value if messages and all(map(_is_message, messages)) else cell
 
     def identifier(self, key: str, cell: Any) -> Any:
+        """An id or a group: a number if the column is of whole numbers, which may end in .0."""
         if not self._untyped or type(cell) is not str:
             return cell
         cell = cell.strip()
-        return int(cell) if self._all(key, cell, _is_integer, wait=False) else cell
+        whole = cell and self._all(key, cell, _is_integer, wait=False)
+        return int(cell.removesuffix(".0")) if whole else cell
 
     def value(self, key: str, cell: Any, *, numbers: bool) -> Any:
         """A reference or a context field. With `numbers`, text may be a number or a bool."""
@@ -118,20 +120,19 @@ class Cells:
             return _parse_scalar(cell)
         value = parse_structure(cell)
         if value is None:
-            self._uniform[key, _is_structure.__name__] = False
-            return cell
-        plainly_json = '"' in cell and _is_json(cell)
-        return value if plainly_json or self._all(key, cell, _is_structure) else cell
+            return DECODER.decode(cell) if self._all(key, cell, _is_encoded) else cell
+        if self._uniform.get((key, _is_encoded)) or self._all(key, cell, _is_encoded):
+            return value
+        return value if '"' in cell and _is_json(cell) else cell
 
     def _all(self, key: str, cell: Any, test: Callable[[Any], bool], *, wait: bool = True) -> bool:
         """Whether `test` holds for this cell and for its column, as far as that can be seen."""
-        question = key, test.__name__
+        question = key, test
         known = self._uniform.get(question)
         if known is False:
             return False
         if not test(cell):
-            if known is None:
-                self._uniform[question] = False
+            self._uniform[question] = False
             return False
         if known is None:
             others = (record.get(key) for record in self._ahead(wait=wait))
@@ -160,7 +161,7 @@ def _is_message(value: Any) -> bool:
 
 
 def _is_integer(cell: Any) -> bool:
-    return type(_parse_scalar(str(cell))) is int
+    return type(_parse_scalar(str(cell).strip().removesuffix(".0"))) is int
 
 
 def _is_typed(cell: Any) -> bool:
@@ -171,9 +172,14 @@ def _is_scalar(cell: Any) -> bool:
     return _parse_scalar(cell) is not None
 
 
-def _is_structure(cell: Any) -> bool:
+def _is_encoded(cell: Any) -> bool:
+    """Whether a cell looks as if a program had serialised it."""
+    if not isinstance(cell, str):
+        return False
+    if cell == "null" or cell.startswith('"'):
+        return _is_json(cell)
     try:
-        return isinstance(cell, str) and parse_structure(cell) is not None
+        return parse_structure(cell) is not None
     except InputError:  # Too deep: its own row will say so.
         return True
 

@@ -2,6 +2,7 @@
 
 import codecs
 import io
+import re
 from collections.abc import Iterable, Iterator
 from itertools import chain
 
@@ -41,6 +42,11 @@ def decode(chunks: Iterable[bytes], name: str, notify: Notify) -> Iterator[str]:
                     f"{name}:{place}: this line is not valid {error.encoding.upper()}, unlike "
                     "others in the file. Mend the line, or save the whole file again as UTF-8."
                 ) from None
+            if _is_another_script(error.object):
+                raise InputError(
+                    f"{name}:{place}: this is neither UTF-8 nor a Western encoding, and its code "
+                    'page cannot be told. Save the file again as UTF-8 (in Excel, "CSV UTF-8").'
+                ) from None
             notify(
                 f"{name}:{place} is not UTF-8, so the file is read as Windows-1252. "
                 "If it is in another encoding, save it again as UTF-8."
@@ -66,6 +72,12 @@ def _is_mostly_utf8(data: bytes) -> bool:
     text = data.decode("utf-8", "replace")
     invalid = text.count("\ufffd")
     return len(text) - len(text.encode("ascii", "ignore")) - invalid >= invalid
+
+
+def _is_another_script(data: bytes) -> bool:
+    """Western text has an accent here and there. Cyrillic or Chinese has whole words of them."""
+    runs = [len(run) for run in re.findall(rb"[\x80-\xff]+", data)]
+    return 2 * sum(run for run in runs if run > 3) > sum(runs)
 
 
 def split_lines(pieces: Iterable[str], name: str) -> Iterator[str]:

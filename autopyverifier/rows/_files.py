@@ -60,10 +60,15 @@ def _open(
     suffix = Path(name.lower().removesuffix(".gz")).suffix
     if not _JSON_START.match(start) and suffix not in (".json", *_JSON_LINES):
         return Table(name, Records(read_delimited(pieces, name, vocabulary, notify)), "text", live)
-    first_line = start.partition("\n")[0].rstrip()
-    by_line = start.startswith("{") and (first_line.endswith("}") or suffix in _JSON_LINES)
-    read = read_json_lines if by_line and first_line != "{" else read_json_document
+    read = read_json_lines if _is_json_lines(start, suffix) else read_json_document
     return Table(name, Records(read(pieces, name)), "json", live)
+
+
+def _is_json_lines(start: str, suffix: str) -> bool:
+    line, ended, _ = start.partition("\n")
+    if not line.startswith("{") or line.rstrip() == "{":
+        return False
+    return not ended or line.rstrip().endswith("}") or suffix in _JSON_LINES
 
 
 def _read_file(file: Path) -> Iterator[bytes]:

@@ -5,7 +5,7 @@ from typing import Any
 
 from autopyverifier.errors import InputError
 from autopyverifier.rows._columns import Vocabulary, simplify
-from autopyverifier.rows._table import Placed
+from autopyverifier.rows._table import Placed, counted
 
 HEADER_SEARCH = 30
 """How many lines from the top the header may be."""
@@ -17,9 +17,9 @@ def rate_header(cells: Sequence[Any], vocabulary: Vocabulary) -> int:
     """How much a line looks like the header, from 0 (blank) to `SURE`."""
     names = {simplify(str(cell)) for cell in cells if str(cell).strip()}
     known = names & vocabulary.names
-    if len(known) > 1 and known & vocabulary.outputs:
+    if known & vocabulary.outputs and len(names) > 1:
         return SURE
-    if known & vocabulary.outputs:
+    if known & vocabulary.outputs or len(known) > 1:
         return 2
     return 1 if len(names) > 1 else 0
 
@@ -38,7 +38,7 @@ def read_grid(
             continue
         if len(cells) < width or (len(cells) > len(names) and _has_content(cells[len(names) :])):
             raise InputError(
-                f"{where}: this row has {len(cells)} cells, but the header has {width}. "
+                f"{where}: this row has {counted(len(cells), 'cell')}, but the header has {width}. "
                 "Put double quotes round any cell that holds the separator or a line break, "
                 "and remove lines that are not rows."
             )

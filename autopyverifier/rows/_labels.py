@@ -13,8 +13,7 @@ _GOOD = ("1", "true", "t", "yes", "y", "pass", "passed", "correct")
 _BAD = ("0", "false", "f", "no", "n", "fail", "failed", "incorrect")
 _KNOWN = dict.fromkeys(_GOOD, 1) | dict.fromkeys(_BAD, 0)
 _MISSING = ("", "-", "na", "n/a", "#n/a", "<na>", "nan", "null", "none")
-_WHOLE = re.compile(r"([-+]?\d+)[.,]0+")
-_NUMBER = re.compile(r"[-+]?\d*[.,]?\d+(e[-+]?\d+)?%?")
+_NUMBER = re.compile(r"[-+]?(\d+|\d*[.,]\d+)(e[-+]?\d+)?%?")
 _POSITIVE = '--positive WORD (from Python, positive="WORD")'
 
 
@@ -51,8 +50,10 @@ def read_labels(
 
 def _word(value: Any) -> str:
     word = "" if value is None else str(value).strip().casefold()
-    whole = _WHOLE.fullmatch(word)
-    return whole[1] if whole else word
+    if _NUMBER.fullmatch(word) and not word.endswith("%"):
+        number = float(word.replace(",", "."))
+        return str(int(number)) if number.is_integer() else word
+    return word
 
 
 def _still_applies(positive: str, words: Sequence[str]) -> bool:

@@ -5,7 +5,6 @@ from collections.abc import Mapping
 from typing import Any
 
 from autopyverifier.errors import InputError
-from autopyverifier.toolkit._messages import as_text
 
 MAX_ROW_CHARS = 16_000_000
 MAX_DEPTH = 100
@@ -34,7 +33,16 @@ def make_arguments(
             'To give a reference, pass {"reference": ...}.'
         )
     present = {key: value for key, value in (fields or {}).items() if value is not None}
-    return as_text(copier.copy(query)), as_text(copier.copy(output)), present
+    return to_text(copier.copy(query)), to_text(copier.copy(output)), present
+
+
+def to_text(value: Any) -> str:
+    """The toolkit's `as_text`. The toolkit is slow to import, and plain text does not need it."""
+    if value is None or type(value) is str:
+        return value or ""
+    from autopyverifier.toolkit._messages import as_text
+
+    return as_text(value)
 
 
 class Copier:
@@ -62,7 +70,7 @@ class Copier:
             return [self.copy(item, depth + 1) for item in value]
         if kind is dict:
             return {
-                as_text(self.copy(key, depth + 1)): self.copy(item, depth + 1)
+                to_text(self.copy(key, depth + 1)): self.copy(item, depth + 1)
                 for key, item in value.items()
             }
         return self.copy(_simpler(value), depth + 1)

@@ -1,6 +1,5 @@
 """The one rule by which chat messages become text."""
 
-import contextlib
 import json
 from typing import Any
 
@@ -28,12 +27,14 @@ def message_part(part: Any) -> str:
     """The text in a message's content, with a JSON line for a tool call. Media gives none."""
     if isinstance(part, (list, tuple)):
         return "\n".join(filter(None, map(message_part, part)))
-    if not isinstance(part, dict) or not part.keys() & {"type", "text", "function", "arguments"}:
+    call = (part.get("function") or part) if isinstance(part, dict) else None
+    if not isinstance(call, dict) or not part.keys() & {"type", "function", "arguments"}:
         return as_text(part)
-    call = part.get("function") or part
-    if not isinstance(call, dict) or not call.get("name"):
+    if not call.get("name"):
         return message_part(part.get("text") or part.get("refusal") or part.get("content"))
-    arguments = call.get("arguments") or call.get("input") or {}
-    with contextlib.suppress(TypeError, ValueError, RecursionError):
-        arguments = json.loads(arguments)
+    given = call.get("arguments") or call.get("input") or {}
+    try:
+        arguments = json.loads(given)
+    except (TypeError, ValueError, RecursionError):
+        arguments = given
     return as_text({"name": call["name"], "arguments": arguments})
