@@ -17,16 +17,17 @@ try:
 except (ImportError, OSError):  # Python can be built without ctypes.
     _libc = None
 
-# For each machine: its audit architecture, and its column in the tables of system calls.
+# For each machine: its audit architecture, and its column in the table of system calls.
 _MACHINES = {"x86_64": (0xC000003E, 0), "aarch64": (0xC00000B7, 1)}
 # Compute, keep time, and use descriptors that are already open. Nothing here makes a new one.
-_COMPUTE = {
+_ALLOWED = {
     "read": (0, 63),
     "write": (1, 64),
     "close": (3, 57),
     "recvfrom": (45, 207),
     "sendto": (44, 206),
     "mmap": (9, 222),
+    "mprotect": (10, 226),
     "munmap": (11, 215),
     "mremap": (25, 216),
     "madvise": (28, 233),
@@ -58,12 +59,14 @@ def die_with_parent(parent: int) -> None:
         os._exit(1)
 
 
-def confine(memory_mb: int) -> list[str]:
+def confine(memory_mb: int, cpu_seconds: float | None = None) -> list[str]:
     """Lock this process down for good, and name the layers that took effect."""
     layers = []
+    if cpu_seconds is not None:
+        _lower(resource.RLIMIT_CPU, math.ceil(cpu_seconds) + 1)
     if _limit_resources(memory_mb):
         layers.append("memory-limit")
-    if _filter_calls(_COMPUTE):
+    if _filter_calls():
         layers.append("seccomp")
     return layers
 
@@ -94,10 +97,10 @@ def _address_space() -> int:
     return 0
 
 
-def _filter_calls(allowed: dict[str, tuple[int, int]]) -> bool:
+def _filter_calls() -> bool:
     if not _libc or os.uname().machine not in _MACHINES or sys.maxsize < 2**32:
         return False
-    instructions = build_filter(os.uname().machine, allowed)
+    instructions = _build_filter(os.uname().machine)
     buffer = ctypes.create_string_buffer(instructions)
     header = struct.pack("HP", len(instructions) // 8, ctypes.addressof(buffer))
     program = ctypes.create_string_buffer(header)
@@ -106,7 +109,7 @@ def _filter_calls(allowed: dict[str, tuple[int, int]]) -> bool:
     )
 
 
-def build_filter(machine: str, allowed: dict[str, tuple[int, int]]) -> bytes:
+def _build_filter(machine: str) -> bytes:
     """A BPF program that refuses every system call but those allowed."""
     architecture, column = _MACHINES[machine]
     instructions = [
@@ -115,7 +118,7 @@ def build_filter(machine: str, allowed: dict[str, tuple[int, int]]) -> bytes:
         (_RETURN, 0, 0, _KILL),  # Another architecture gives the numbers other meanings.
         (_LOAD, 0, 0, _NUMBER_OFFSET),
     ]
-    for numbers in allowed.values():
+    for numbers in _ALLOWED.values():
         instructions += [(_JUMP_IF_EQUAL, 0, 1, numbers[column]), (_RETURN, 0, 0, _ALLOW)]
     instructions.append((_RETURN, 0, 0, _REFUSE))
     return b"".join(struct.pack("HBBI", *instruction) for instruction in instructions)

@@ -7,9 +7,10 @@ through at compile time, so that they cost nothing.
 import ast
 import collections
 import decimal
+import functools
 import string
 from types import BuiltinMethodType, FunctionType, SimpleNamespace
-from typing import Any
+from typing import Any, cast
 
 from RestrictedPython.transformer import INSPECT_ATTRIBUTES
 
@@ -82,7 +83,13 @@ def is_own(target: Any) -> bool:
 
 def is_inherited(target: Any, name: str) -> bool:
     """Whether a library's class supplies this attribute."""
-    classes = (*_class_of(target).__mro__, *type(target).__mro__)
+    classes: tuple[Any, Any] = _class_of(target), type(target)
+    return _library_supplies(*classes, name)
+
+
+@functools.lru_cache(maxsize=4096)
+def _library_supplies(cls: Any, kind: Any, name: str) -> bool:
+    classes = (*cls.__mro__, *kind.__mro__)
     return any(name in vars(base) for base in classes if base.__module__ != MODULE_NAME)
 
 
@@ -92,7 +99,7 @@ def _class_of(target: Any) -> type:
 
 def guard_read(target: Any, name: str) -> Any:
     """Return `target` if its private attribute `name` is the program's own."""
-    owner = target.__self__ if type(target) is super else target
+    owner = cast("Any", target).__self__ if type(target) is super else target
     if not is_own(owner) or is_inherited(owner, name):
         raise Refused(f"`.{name}` is private to a library; use a public attribute")
     return target
@@ -125,12 +132,18 @@ def _inspect(target: Any, name: str, value: Any) -> Any:
     if name == "register" and getattr(value, "__module__", None) == "abc":
         raise Refused("`.register` of an abstract class is not allowed; inherit from the class")
     if value is str.format or value is str.format_map:
-        return lambda text, /, *args, **named: value(_plain_template(text), *args, **named)
+        return lambda text, /, *args, **named: value(_plain_template(_exact(text)), *args, **named)
     if type(value) is BuiltinMethodType and isinstance(value.__self__, str):
-        _plain_template(value.__self__)
+        _plain_template(_exact(value.__self__))
     return value
 
 
+def _exact(text: str) -> str:
+    """A subclass of str could pass for another template in the cache."""
+    return str.__str__(text)
+
+
+@functools.lru_cache(maxsize=256)
 def _plain_template(template: str) -> str:
     """Refuse format fields that look up attributes. Indexes, as in `{0[key]}`, are harmless."""
     for _, field, specification, _ in string.Formatter().parse(template):
@@ -167,6 +180,9 @@ class _Type:
 
     def __instancecheck__(self, value: Any) -> bool:
         return value is self or isinstance(value, type)
+
+    def __subclasscheck__(self, cls: Any) -> bool:
+        return cls is self
 
     def __getitem__(self, item: Any) -> "_Type":
         return self

@@ -30,6 +30,7 @@ _INHERITED = (
     "SYSTEMROOT",
     "TZ",
 )
+START_SECONDS = 120.0
 _POLL_SECONDS = 0.5
 _MAX_REPLY_BYTES = 1 << 30
 _EXIT_SECONDS = 30
@@ -45,6 +46,11 @@ class Lost(Exception):
         self.status = status
         self.stalled = stalled
         self.position = NO_CALL
+
+    @property
+    def killed(self) -> bool:
+        """Whether it looks as if something outside, not the code it ran, ended the process."""
+        return not self.stalled and self.status in (None, -9, -15)
 
 
 class Process:

@@ -8,20 +8,22 @@ import ast
 import codecs
 import importlib
 import warnings
+from collections.abc import Callable
 from contextlib import suppress
 from types import ModuleType
 from typing import Any
 
 from autopyverifier_sandbox._replacements import REPLACEMENTS
+from autopyverifier_sandbox._types import NO_OS_LAYER
 
+_SANDBOX = "autopyverifier_sandbox"
 # "*" is every public name, and is only for modules in which each one is known to be harmless.
 _NAMES = {
     "__future__": "annotations division print_function unicode_literals absolute_import",
     "abc": "ABC abstractmethod",
     "ast": """parse literal_eval unparse dump walk iter_child_nodes iter_fields get_docstring
         get_source_segment fix_missing_locations NodeVisitor NodeTransformer""",
-    "base64": "b16decode b16encode b32decode b32encode b64decode b64encode urlsafe_b64decode "
-    "urlsafe_b64encode",
+    "base64": "b32decode b32encode b64decode b64encode urlsafe_b64decode urlsafe_b64encode",
     "bisect": "*",
     "cmath": "*",
     "collections": "ChainMap Counter OrderedDict defaultdict deque namedtuple",
@@ -32,8 +34,8 @@ _NAMES = {
     "copy": "copy deepcopy",
     "csv": """DictReader DictWriter Error Sniffer reader writer QUOTE_ALL QUOTE_MINIMAL QUOTE_NONE
         QUOTE_NONNUMERIC""",
-    "dataclasses": "FrozenInstanceError KW_ONLY asdict astuple dataclass field fields "
-    "is_dataclass replace",
+    "dataclasses": """FrozenInstanceError KW_ONLY asdict astuple dataclass field fields
+        is_dataclass replace""",
     "datetime": "MAXYEAR MINYEAR UTC date datetime time timedelta timezone tzinfo",
     "decimal": "*",
     "difflib": "Differ SequenceMatcher context_diff get_close_matches ndiff unified_diff",
@@ -107,6 +109,21 @@ def _build() -> dict[str, ModuleType]:
 
 with warnings.catch_warnings(action="ignore"):  # Some of the names are deprecated.
     MODULES = _build()
+
+
+# Why a program cannot have a module that it had reason to expect.
+WITHHELD = {
+    _SANDBOX: "it runs an output's code, which needs --allow-exec (in Python, allow_exec=True)"
+}
+
+
+def offer_run_tests(run_tests: Callable[..., Any] | None) -> None:
+    """Let this worker's program import `run_tests`, or, given None, tell it why it cannot."""
+    if run_tests is None:
+        WITHHELD[_SANDBOX] = NO_OS_LAYER
+    else:
+        MODULES[_SANDBOX] = ModuleType(_SANDBOX)
+        vars(MODULES[_SANDBOX])["run_tests"] = run_tests
 
 
 def import_module(

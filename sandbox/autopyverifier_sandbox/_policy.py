@@ -11,7 +11,7 @@ from RestrictedPython import RestrictingNodeTransformer
 
 from autopyverifier_sandbox import _guards
 from autopyverifier_sandbox._main_guard import bound_name
-from autopyverifier_sandbox._modules import MODULES
+from autopyverifier_sandbox._modules import MODULES, WITHHELD
 
 _SETTABLE_NAMES = _guards.SPECIAL_METHODS | {"__all__", "__author__", "__slots__", "__version__"}
 _READABLE_NAMES = _SETTABLE_NAMES | {"__debug__", "__doc__", "__name__"}
@@ -163,8 +163,9 @@ class Policy(RestrictingNodeTransformer):  # type: ignore[misc]
 
     def _check_module(self, node: ast.AST, module: str) -> bool:
         if module not in MODULES:
-            offered = ", ".join(sorted(name for name in MODULES if name.isalpha()))
-            self.error(node, f"`{module}` cannot be imported; use only {offered}")
+            offered = ", ".join(sorted(name for name in MODULES if name.isalnum()))
+            reason = WITHHELD.get(module) or f"use only {offered}"
+            self.error(node, f"`{module}` cannot be imported; {reason}")
         return module in MODULES
 
     def _check_member(self, node: ast.AST, module: str, name: str) -> None:
@@ -186,6 +187,7 @@ class Policy(RestrictingNodeTransformer):  # type: ignore[misc]
     visit_For = visit_comprehension = visit_With = visit_Lambda = _descend
     visit_Match = visit_match_case = visit_MatchOr = _descend
     visit_MatchSequence = visit_MatchSingleton = _descend
+    visit_TypeAlias = visit_TypeVar = _descend
 
 
 def _guard_call(guard: str, node: ast.Attribute) -> ast.expr:

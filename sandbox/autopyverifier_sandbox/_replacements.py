@@ -1,6 +1,7 @@
 """Stand-ins for library functions that would do, for a program, what the policy forbids it."""
 
 import ast
+import copy
 import dataclasses
 import functools
 import warnings
@@ -8,6 +9,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from autopyverifier_sandbox._guards import (
+    TYPE,
     Refused,
     guard_write,
     guarded_getattr,
@@ -28,6 +30,11 @@ def _iter_fields(node: Any) -> Iterator[tuple[str, Any]]:
     for name in node._fields:
         if hasattr(node, name):
             yield name, guarded_getattr(node, name)
+
+
+def _deepcopy(value: Any) -> Any:
+    """The real one takes a `memo`, in which it leaves the private state of what it copied."""
+    return copy.deepcopy(value)
 
 
 def _wraps(wrapped: Any) -> Callable[[Any], Any]:
@@ -70,8 +77,10 @@ def _catch_warnings(*, record: bool = False, action: Any = None, category: Any =
 REPLACEMENTS: dict[str, Any] = {
     "ast.iter_fields": _iter_fields,
     "ast.parse": _parse,
+    "copy.deepcopy": _deepcopy,
     "dataclasses.dataclass": _dataclass,
     "functools.total_ordering": _total_ordering,
     "functools.wraps": _wraps,
+    "typing.Type": TYPE,  # Inheriting from the real one makes a metaclass.
     "warnings.catch_warnings": _catch_warnings,
 }

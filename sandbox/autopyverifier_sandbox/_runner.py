@@ -1,13 +1,12 @@
 """Runs one program in one worker, and replaces the worker whenever it is lost."""
 
 import signal
-import sys
-from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from autopyverifier_sandbox._launch import Launcher, Lost, Process
+from autopyverifier_sandbox._launch import START_SECONDS, Launcher, Lost, Process
+from autopyverifier_sandbox._run_tests import require_tests, run_tests_with
 from autopyverifier_sandbox._types import (
     Failure,
     Limits,
@@ -15,16 +14,20 @@ from autopyverifier_sandbox._types import (
     Program,
     out_of_memory,
     timed_out,
+    wall_seconds,
 )
-from autopyverifier_sandbox._wire import EXIT_MEMORY, EXIT_TIMEOUT
+from autopyverifier_sandbox._wire import EXIT_MEMORY, EXIT_TIMEOUT, NO_CALL
 
 _TIMEOUT_STATUSES = (EXIT_TIMEOUT, -getattr(signal, "SIGVTALRM", 26))
-_LOAD_PATIENCE = 120.0
+_MAX_TEST_RUNS = 100  # For one call. They cost it no CPU time, so nothing else would stop a loop.
 _CHECK_TYPES = frozenset({bool, float, type(None)})
 _REPORTED_KINDS = ("error", "timeout", "memory", "type")
 
 # Given a row's index in the batch, the functions not to call from there on, and what they get.
 Dropped = Callable[[int], dict[int, Failure]]
+# By row and function: the calls that end a worker, and those under way when one was lost.
+_Fatal = dict[int, dict[int, Failure]]
+_Losses = set[tuple[int, int]]
 
 
 @dataclass(frozen=True)
@@ -34,13 +37,7 @@ class Settings:
     launcher: Launcher
     limits: Limits
     workers: int
-
-    @property
-    def patience(self) -> float:
-        """Seconds by the wall clock after which a call is killed, whatever CPU time it used."""
-        if sys.platform == "win32":  # There is no CPU timer, so this is the only limit.
-            return 2 * self.limits.seconds
-        return 30 + 30 * self.limits.seconds
+    allow_exec: bool
 
 
 class Runner:
@@ -89,15 +86,14 @@ class Runner:
     ) -> list[Any]:
         """A value or a Failure for each function on each row, in one list, row by row."""
         values: list[Any] = []
-        fatal: dict[int, dict[int, Failure]] = {}  # By row and function: calls that end a worker.
-        losses: Counter[int] | None = None
+        fatal: _Fatal = {}
+        losses: _Losses = set()
         while (row := len(values) // self._width) < len(rows):
             known = fatal.get(row, {}) | dropped(row)
             stop = row + 1 if row in fatal else min((r for r in fatal if r > row), default=None)
             try:
                 part, timeouts = self._run_part(rows[row:stop], known)
             except Lost as lost:
-                losses = losses or Counter()
                 self._blame(lost, row, len(rows[row:stop]), fatal, losses)
                 continue
             values += part
@@ -110,7 +106,8 @@ class Runner:
             raise RuntimeError("the run was cancelled")
         process = self._settings.launcher.start()
         try:
-            reply = process.ask(("load", self._program, self._settings.limits), _LOAD_PATIENCE)
+            request = ("program", self._program, self._settings.limits, self._settings.allow_exec)
+            reply = self._converse(process, request, START_SECONDS)
             if reply["refusal"] is not None:
                 raise LoadError(str(reply["refusal"]))
             self.layers = tuple(reply["layers"])
@@ -125,10 +122,7 @@ class Runner:
         self, rows: Sequence[bytes], known: dict[int, Failure]
     ) -> tuple[list[Any], list[tuple[int, int]]]:
         """Values for the first of these rows at least, and the calls that timed out."""
-        if len(known) == self._width:
-            values, failures = [None] * self._width * len(rows), {}
-        else:
-            values, failures = self._ask(rows, set(known))
+        values, failures = self._ask(rows, set(known))
         for index, failure in failures.items():
             values[index] = failure
         timeouts = [divmod(i, self._width) for i, f in failures.items() if f.kind == "timeout"]
@@ -141,9 +135,12 @@ class Runner:
     def _ask(
         self, rows: Sequence[bytes], skipped: set[int]
     ) -> tuple[list[Any], dict[int, Failure]]:
+        if len(skipped) == self._width:
+            return [None] * self._width * len(rows), {}
         process = self.start()
         try:
-            reply = process.ask((self._as_checks, rows, skipped), self._settings.patience)
+            request = (self._as_checks, rows, skipped)
+            reply = self._converse(process, request, wall_seconds(self._settings.limits))
             values, failures = self._read(reply, len(rows))
         except BaseException as error:  # After Ctrl-C too, when a reply may still be on its way.
             if isinstance(error, Lost):
@@ -153,6 +150,23 @@ class Runner:
         if failures and any(failure.kind == "memory" for failure in failures.values()):
             self.close()  # The program may still be holding that memory.
         return values, failures
+
+    def _converse(self, process: Process, request: object, patience: float) -> Any:
+        """The worker's reply, after doing any test runs that it asks for on the way."""
+        settings = self._settings
+        reply = process.ask(request, patience)
+        calls: list[int] = []
+        while settings.allow_exec and isinstance(reply, dict) and "code" in reply:
+            try:
+                tests = require_tests(reply["code"], reply.get("tests"))
+            except TypeError:
+                raise Lost(None, stalled=False) from None
+            calls = [*calls[-_MAX_TEST_RUNS:], process.position]
+            passed = None
+            if calls.count(calls[-1]) <= _MAX_TEST_RUNS:
+                passed = run_tests_with(settings.launcher, settings.limits, reply["code"], tests)
+            reply = process.ask(passed, patience, resume=True)
+        return reply
 
     def _read(self, reply: Any, rows: int) -> tuple[list[Any], dict[int, Failure]]:
         """Check a reply's shape, since a program that escaped the policy could send anything."""
@@ -173,25 +187,19 @@ class Runner:
             pass
         raise Lost(None, stalled=False)
 
-    def _blame(
-        self,
-        lost: Lost,
-        first: int,
-        count: int,
-        fatal: dict[int, dict[int, Failure]],
-        losses: Counter[int],
-    ) -> None:
+    def _blame(self, lost: Lost, first: int, count: int, fatal: _Fatal, losses: _Losses) -> None:
         """Record which call ended the worker. Unless it ran out of time, it gets a second try."""
         in_call = 0 <= lost.position < count * self._width
-        offset, function = divmod(lost.position, self._width) if in_call else (0, 0)
+        offset, function = divmod(lost.position, self._width) if in_call else (0, NO_CALL)
         row, failure = first + offset, self._explain(lost)
         blamed = fatal.setdefault(row, {})  # From now on this row runs by itself.
-        losses[row] += 1
-        if not in_call or function in blamed:
-            if losses[row] > 1 + len(blamed) and count == 1:
-                fatal[row] = dict.fromkeys(range(self._width), failure) | blamed
-        elif failure.kind == "timeout" or losses[row] > 1:
-            blamed[function] = failure
+        again = (row, function) in losses
+        losses.add((row, function))
+        if in_call and function not in blamed:
+            if again or failure.kind == "timeout":
+                blamed[function] = failure
+        elif again:  # No one call is at fault: the row is too big, say.
+            fatal[row] = dict.fromkeys(range(self._width), failure) | blamed
 
     def _explain(self, lost: Lost) -> Failure:
         if lost.stalled:

@@ -19,6 +19,7 @@ class Sandbox:
 
     Nothing starts until it is needed. It can be used from any thread, and after `os.fork`.
     `workers` is how many processes share a batch; by default, one for each core.
+    `allow_exec` lets programs import `run_tests`, and so run the code in an output.
     """
 
     def __init__(
@@ -27,12 +28,15 @@ class Sandbox:
         *,
         workers: int | None = None,
         hash_seed: int = 0,
+        allow_exec: bool = False,
     ) -> None:
         if workers is not None and workers < 1:
             raise ValueError(f"workers must be at least 1, not {workers}")
         if not 0 <= hash_seed < 2**32:
             raise ValueError(f"hash_seed must be from 0 to {2**32 - 1}, not {hash_seed}")
-        self._settings = Settings(Launcher(hash_seed), limits, workers or _count_cores())
+        self._settings = Settings(
+            Launcher(hash_seed), limits, workers or _count_cores(), allow_exec
+        )
 
     @cached_property
     def layers(self) -> tuple[str, ...]:

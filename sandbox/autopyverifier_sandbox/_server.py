@@ -13,12 +13,16 @@ import signal
 import socket
 import sys
 import threading
+from collections.abc import Callable
 from contextlib import suppress
 from typing import NoReturn
 
 from autopyverifier_sandbox._confine import die_with_parent
+from autopyverifier_sandbox._tester import serve_tests
 from autopyverifier_sandbox._wire import EXIT_MEMORY, POSITION_BYTES, Channel
-from autopyverifier_sandbox._worker import serve
+from autopyverifier_sandbox._worker import serve_program
+
+_ROLES: dict[str, Callable[..., None]] = {"program": serve_program, "tests": serve_tests}
 
 
 def main(control: int) -> NoReturn:
@@ -85,7 +89,9 @@ def _reap(leash: socket.socket, pid: int) -> None:
 
 def _work(connection: socket.socket, memory: mmap.mmap) -> NoReturn:
     try:
-        serve(Channel(connection), memoryview(memory).cast("q"))
+        channel = Channel(connection)
+        role, *arguments = pickle.loads(channel.receive())
+        _ROLES[role](channel, memoryview(memory).cast("q"), *arguments)
     except MemoryError:
         os._exit(EXIT_MEMORY)
     finally:

@@ -1,7 +1,12 @@
 """The values that callers give to the sandbox and get back."""
 
 import math
+import sys
 from dataclasses import dataclass
+
+NO_OS_LAYER = (
+    "running an output's code needs seccomp (Linux on x86-64 or ARM64), which is not available here"
+)
 
 
 @dataclass(frozen=True)
@@ -43,6 +48,13 @@ class Program:
 
 class LoadError(Exception):
     """The source was refused, or failed while its top level ran."""
+
+
+def wall_seconds(limits: Limits) -> float:
+    """Seconds by the wall clock after which a call is killed, whatever CPU time it used."""
+    if sys.platform == "win32":  # There is no CPU timer, so this is the only limit.
+        return 2 * limits.seconds
+    return 30 + 30 * limits.seconds
 
 
 def timed_out(seconds: float) -> Failure:

@@ -2,7 +2,9 @@
 
 import json
 import math
+import os
 import pickle
+import signal
 import sys
 import warnings
 from collections.abc import Callable
@@ -14,6 +16,8 @@ from autopyverifier_sandbox._clock import Clock
 from autopyverifier_sandbox._confine import confine
 from autopyverifier_sandbox._contexts import copier
 from autopyverifier_sandbox._loader import compile_program, describe, run_top_level
+from autopyverifier_sandbox._modules import offer_run_tests
+from autopyverifier_sandbox._run_tests import require_tests
 from autopyverifier_sandbox._types import (
     Failure,
     Limits,
@@ -37,17 +41,39 @@ class _WrongType(Exception):
     """A call returned something that its caller cannot use."""
 
 
-def serve(channel: Channel, position: memoryview) -> None:
-    _, program, limits = pickle.loads(channel.receive())
+def serve_program(
+    channel: Channel, position: memoryview, program: Program, limits: Limits, allow_exec: bool
+) -> None:
     clock = Clock(position)
     layers = ["policy", "process", *(["cpu-limit"] if clock.available else [])]
     layers += confine(limits.memory_mb)
     warnings.simplefilter("ignore")
     sys.meta_path.clear()  # An import that was not preloaded fails alike with and without seccomp.
+    if allow_exec:
+        offer_run_tests(_run_tests_by_host(channel) if "seccomp" in layers else None)
     worker = _Worker(limits, clock, position)
     channel.send(json.dumps({"layers": layers, "refusal": worker.load(program)}).encode())
     while True:
         channel.send(worker.run(*pickle.loads(channel.receive())).encode())
+
+
+def _run_tests_by_host(channel: Channel) -> Callable[[str, list[str]], list[bool]]:
+    """A worker cannot start a process, so its `run_tests` asks the host to."""
+
+    def run_tests(code: str, tests: list[str]) -> list[bool]:
+        request = json.dumps({"code": code, "tests": require_tests(code, tests)}).encode()
+        signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGPROF])
+        try:
+            channel.send(request)
+            passed: list[bool] | None = pickle.loads(channel.receive())
+        except BaseException:  # Half an exchange would leave the two sides out of step.
+            os._exit(1)
+        signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGPROF])
+        if passed is None:
+            raise RuntimeError("run_tests was called too often; give it all the tests at once")
+        return passed
+
+    return run_tests
 
 
 class _Worker:
@@ -91,7 +117,9 @@ class _Worker:
         return f'{{"values":{values},"failures":{"".join(_encode(self._failures, 0))}}}'
 
     def _run_checks(self, rows: list[bytes], skipped: set[int]) -> list[bool | float | None]:
-        checks = [_skip if i in skipped else check for i, check in enumerate(self._functions)]
+        checks: list[Callable[..., Any]] = [
+            _skip if index in skipped else check for index, check in enumerate(self._functions)
+        ]
         clock, position = self._clock, self._position
         values: list[bool | float | None] = []
         for row in rows:
