@@ -56,6 +56,8 @@ def read_labelled(
         )
     if missing := [row.where for row, label in pairs if label is None]:
         notify(f"Left out {counted(len(missing), 'unlabelled row')}: {some(missing)}.")
+    if isinstance(table, Table) and chosen.query:
+        _report_empty_queries(kept, chosen.query, notify)
     _report_repeats(kept, notify)
     kept = _name_own_groups(kept, chosen, notify)
     return Labelled(kept, replace(chosen, positive=positive), len(missing))
@@ -105,6 +107,15 @@ def _name_own_groups(rows: Sequence[Row], columns: Columns, notify: Notify) -> l
             row = replace(row, group=f"{OWN_GROUP}{key}-{seen[key]}")
         named.append(row)
     return named
+
+
+def _report_empty_queries(rows: Sequence[Row], column: str, notify: Notify) -> None:
+    """These come of merged cells, or of joining files that name the column differently."""
+    if empty := [row.where for row in rows if not row.query]:
+        notify(
+            f"Warning: {column!r} is empty in {counted(len(empty), 'row')} ({some(empty)}), "
+            "so checks see no query there."
+        )
 
 
 def _report_repeats(rows: Sequence[Row], notify: Notify) -> None:

@@ -68,10 +68,9 @@ def read_rows(
                 if useful := [key for key in new if simplify(key) in known and key not in keys]:
                     keys.extend(useful)
                     wider = resolve(keys, stream.columns, learned, where, labels=False)
-                    if wider != stream.columns:
-                        notify(f"Columns from {where} on: {describe(wider, ())}")
-                        stream.columns = wider
-                        builder.use(wider, keys)
+                    notify(f"Columns from {where} on: {describe(wider, useful)}")
+                    stream.columns = wider
+                    builder.use(wider, keys)
             yield build(number, where, record)
 
     stream = RowStream(rows(), chosen)

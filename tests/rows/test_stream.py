@@ -65,3 +65,17 @@ def test_the_import_is_light():
     code = "import sys, autopyverifier.rows; print(*sys.modules)"
     modules = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert not {"numpy", "pandas", "pyarrow", "python_calamine"} & set(modules)
+
+
+@pytest.mark.parametrize(
+    ("read", "message"),
+    [
+        (lambda *given, notify: list(read_rows(*given, notify=notify)), "(not used: prompt)"),
+        (read_labelled, "'query' is empty in 1 row (row 2)"),
+    ],
+)
+def test_a_column_that_changes_its_name_is_reported(read, message):
+    notes = []
+    rest = {"output": "o", "label": 1}
+    read([{"query": "q"} | rest, {"prompt": "p"} | rest], notify=notes.append)
+    assert message in notes[1]
