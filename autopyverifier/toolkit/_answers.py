@@ -5,6 +5,7 @@ from itertools import pairwise
 
 __all__ = [
     "after_thinking",
+    "chosen_option",
     "code_block",
     "final_answer",
     "final_choice",
@@ -21,7 +22,8 @@ CODE_FENCE = re.compile(r"```(?:[\w+#-]{0,20}[ \t\r]{0,9}\n|json)?(.*?)(?:```|\Z
 BOX_OPENING = re.compile(r"\\(?:boxed|fbox) ?\{(?:\\boxed\{)*")
 ANSWER_LEAD = re.compile(
     r"(?:\b(?:answer|option|choice)[* ]{0,3}(?:is\b|:)|\bfinal answer(?=\**\s*\n))"
-    r"[*:]*\s*(.+?)(?=\.\s|$)",
+    r"[*:]*\s*(?:the \w* ?answer is:?\s+)?"
+    r"((?:.{0,200}:\n\s*)?(?:\\\[[\s\S]{0,300}?\\\]|\$\$[^$]{0,300}\$\$|.+?))(?=\.\s|$)",
     re.I | re.M,
 )
 RETRACTION = re.compile(
@@ -73,6 +75,9 @@ def marked_answers(text: str) -> list[str]:
     if not answers and "<answer>" in text:
         tagged = [piece.partition("</answer>") for piece in text.split("<answer>")[1:]]
         answers = [answer if closed else "" for answer, closed, _ in tagged]
+    if not answers and 'answer":' in text:
+        fields = re.findall(r'"(?:final_)?answer": ?(?:"([^"]*)"|([^,}\n]+))', text)
+        answers = ["".join(field) for field in fields]
     if not answers:
         ending = text[-600:]
         line = ending.rpartition("\n")[2]
@@ -102,7 +107,7 @@ def closing_sentence(text: str) -> str:
     ending = after_thinking(text)[-600:]
     sentences = re.split(r"\s(?:(?<=[.?!\]]\s)|(?<=\n))\s*(?=[A-Z*])", ending)
     last = sentences[-1]
-    remark = not re.search(r"\d", last) or re.match(r"(?:This|These|Note) [^=]{60}", last)
+    remark = not re.search(r"[\d\\]", last) or re.match(r"(?:This|These|Note) [^=]{60}", last)
     if remark and len(sentences) > 1 and not re.search(r"\b(?:[Nn]ot?|wrong|incorrect)\b", last):
         last = sentences[-2]
     return "" if last.endswith("?") else last
@@ -110,6 +115,8 @@ def closing_sentence(text: str) -> str:
 
 def values_in(phrase: str) -> str:
     """The maths that a phrase asserts: "the roots are $1$ and $2$ here" gives "1, 2"."""
+    if phrase.count("\\[") == 1 and re.search(r":\s*\\\[.*\\\]\W*$", phrase, re.S):
+        return phrase[phrase.index("\\[") :]
     masked = re.sub(MATHS_SPAN, lambda span: "#" * len(span[0]), phrase, flags=re.S)
     verbs = re.finditer(r"\b(?:is|are|be|equals|total of)\b\)?(?=\D{0,25}[#\d]|\W+\w+\W*$)", masked)
     start = max((verb.end() for verb in verbs), default=0)
@@ -118,7 +125,7 @@ def values_in(phrase: str) -> str:
     if not re.search(r"[\d\\$]", claim):
         return claim.strip(" :.")
     return re.sub(
-        rf"({MATHS_SPAN}|\\\w+(?:\{{[^{{}}]*\}})?|(?<=\d )[a-z]+)|[A-Za-z']{{2,}}|[:.](?!\d)",
+        rf"({MATHS_SPAN}|\\\w+(?:\{{[^{{}}]*\}})?|(?<=\d )[a-z]+)|[A-Za-z']{{2,}}|[:.](?!\d)|\n- ",
         lambda part: part[0] if part[1] or MEANINGFUL_WORD.fullmatch(part[0]) else ";",
         claim,
         flags=re.S,
@@ -185,6 +192,14 @@ def final_choice(text: str) -> str | None:
     if re.search(r"\b(?:or|[Nn]ot)\W+(?:option )?[A-J]\b", phrase):
         return None
     return "".join(sorted({"".join(label) for label in labels} or set(letters))) or None
+
+
+def chosen_option(text: str, query: str) -> str | None:
+    """The letter of the query's option that the text picks, by its wording or by its letter."""
+    said = (final_answer(text) or text).strip(" .").casefold()
+    options = re.findall(r"(?m)^ {0,8}\(?([A-J])[).:] (.+)", query)
+    worded = [letter for letter, option in options if option.strip(" .\r").casefold() == said]
+    return worded[-1] if worded else final_choice(text)
 
 
 def final_yes_no(text: str) -> bool | None:

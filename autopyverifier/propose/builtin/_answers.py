@@ -7,6 +7,7 @@ careful check on the dev rows would win for being shorter, and be easier to game
 import re
 from collections.abc import Iterator, Sequence
 
+from autopyverifier import toolkit
 from autopyverifier.propose.builtin._shape import Field, find_fields, sample_of, share
 from autopyverifier.propose.builtin._writing import write_check
 from autopyverifier.rows import Row
@@ -14,8 +15,13 @@ from autopyverifier.rows import Row
 _NUMBER = r"[$€£]?[-+]?(?:\d[\d,]*\.?\d*|\.\d+)(?:[eE][-+]?\d+)?%?"
 _WORKED_NUMBER = rf"(?s:.*)####\s*{_NUMBER}"
 _LETTERS = r"\W{0,2}(?:[a-j]|[A-J](?:[, ]{0,2}[A-J]){0,4})\W{0,2}"
+_OPTION_LINE = r"(?m)^ {0,8}\(?B[).:] "
 _YES_NO = r"(?i)(?:yes|no|true|false)\.?"
-_MATHS = r"(?s)(?=.*[\d\\=^])(?!.*(?<![\\{a-zA-Z])[A-Za-z]{3,} [A-Za-z]{3}).{1,200}"
+_MATHS = (
+    r"(?s)(?=.{1,200}$)(?=.*[\d\\=^])"
+    r"(?![\w.]*[A-Za-z]{3}[\w.]*$)"  # Not an identifier,
+    r"(?!.*(?<![\\{a-zA-Z])[A-Za-z]{3,} [A-Za-z]{3}).*"  # nor prose.
+)
 
 # An output that starts by repeating the query has not thereby answered it.
 _REPLY = "output.removeprefix(query)"
@@ -23,13 +29,20 @@ _REPLY = "output.removeprefix(query)"
 
 def checks(rows: Sequence[Row]) -> Iterator[str]:
     """The source of each check that suits some context field. No label is read."""
-    for field in find_fields(sample_of(rows)):
+    sample = sample_of(rows)
+    picks_letters = share(toolkit.final_choice(row.output) for row in sample) >= 0.5
+    lists_options = share(re.search(_OPTION_LINE, row.query) for row in sample) >= 0.5
+    for field in find_fields(sample):
         if not field.path or not field.mostly(str, int, float, bool, list):
             continue
         if _share_like(field, f"{_NUMBER}|{_WORKED_NUMBER}") >= 0.95:
             yield from _number_checks(field)
         if _share_like(field, _LETTERS) >= 0.9:
             yield _choice_check(field)
+        if picks_letters and _share_like(field, r"\d") >= 0.9:
+            yield from _numbered_choice_checks(field)
+        if lists_options and field.mostly(str, int, float):
+            yield _worded_choice_check(field)
         if _share_like(field, _YES_NO) >= 0.9:
             yield _yes_no_check(field)
         if _share_like(field, _MATHS) >= 0.3:
@@ -103,6 +116,27 @@ def _choice_check(field: Field) -> str:
         f"choice_is_{field.name}",
         f"The option chosen is {_target(field)}.",
         f"choice = final_choice({_REPLY})\nreturn choice is not None and {test}",
+    )
+
+
+def _numbered_choice_checks(field: Field) -> Iterator[str]:
+    for first in (0, 1):
+        yield against(
+            field,
+            f"choice_from_{first}_is_{field.name}",
+            f"The option chosen is {field.label}, where A is {first}.",
+            f'numbers = {{{{letter: str(n) for n, letter in enumerate("ABCDEFGHIJ", {first})}}}}\n'
+            f"return numbers.get(final_choice({_REPLY})) == str({{expected}})",
+        )
+
+
+def _worded_choice_check(field: Field) -> str:
+    return against(
+        field,
+        f"option_is_{field.name}",
+        f"The option chosen, by letter or by wording, is {field.label}.",
+        f"choice = chosen_option({_REPLY}, query)\n"
+        "return choice is not None and choice == chosen_option(str({expected}), query)",
     )
 
 

@@ -39,7 +39,7 @@ def mined_checks(rows: Sequence[Row]) -> Iterator[str]:
 def _holds_json(output: str) -> bool:
     """Whether JSON is a good part of the reply, and not a citation or a line of a transcript."""
     value = toolkit.parse_json(output)
-    return isinstance(value, dict | list) and 5 * len(str(value)) > len(
+    return isinstance(value, dict | list) and 3 * len(str(value)) > len(
         toolkit.after_thinking(output)
     )
 
@@ -117,7 +117,7 @@ def _equality_checks(field: Field, wanted: str) -> Iterator[str]:
             yield against(
                 field,
                 f"json_fields_of_{field.name}_{suffix}",
-                f"Share of the fields of {field.label} that the JSON gets right{aside}.",
+                f"Share of the fields in {field.label} that match{aside}.",
                 f"return share_of_fields(parse_json(output), {wanted}, {form})",
             )
 
@@ -168,14 +168,18 @@ def _usual_shape_check(good: Sequence[Row]) -> str:
         names |= {"int"} if "float" in names else set()
         kinds = "type(None)" if names == {"None"} else " | ".join(sorted(names))
         entries.append(f"{quoted(key)}: {kinds}")
-    return write_check(
-        "json_has_usual_keys_and_types",
-        "The output's JSON has the keys and types that good outputs have.",
+    body = (
         f"{assignment('usual', '{}', entries)}\n"
         "value = parse_json(output)\n"
         "return isinstance(value, dict) and all(\n"
         "    key in value and isinstance(value[key], kind) for key, kind in usual.items()\n"
-        ")",
+        ")"
+    )
+    outer = "dict" if 2 * len(objects) >= len(values) else "list"
+    return write_check(
+        "json_has_usual_keys_and_types",
+        "The output's JSON has the keys and types that good outputs have.",
+        body if entries and outer == "dict" else f"return isinstance(parse_json(output), {outer})",
     )
 
 

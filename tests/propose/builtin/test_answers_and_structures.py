@@ -9,7 +9,7 @@ from autopyverifier.propose.builtin import _answers, _structures
 from autopyverifier.propose.builtin._writing import write_file
 from autopyverifier.rows import Row, read_labelled
 
-QUERY = "Is it A? Yes. The answer is 7"
+QUERY = "Is it A? Yes.\nA) Oslo\nB) Vitamin C\nThe answer is 7"
 TOOLS = [{"name": "f", "parameters": {"required": ["x"], "properties": {"x": {"type": "string"}}}}]
 CALL = '{"name": "f", "arguments": {"x": "%s"}}'
 SCHEMA = {"type": "object", "required": ["n"], "properties": {"n": {"type": "integer"}}}
@@ -30,6 +30,12 @@ TASKS = {
         ["5, 6, 7", "She has 17.", QUERY],
     ),
     "choice_is_key": ({"key": "(A)"}, ["The answer is A.", "A) Oslo"], ["A or B", "B", QUERY]),
+    "choice_from_0_is_key": ({"key": 1}, ["B", "Answer: (B)"], ["A", "1"]),
+    "option_is_key": (
+        {"key": "Vitamin C"},
+        ["B", "The answer is vitamin C."],
+        ["C", "Oslo", QUERY],
+    ),
     "yes_or_no_is_reference": ({"reference": True}, ["Yes, it is."], ["No.", "Yes and no.", QUERY]),
     "python_calls_match_reference_but_for_case": (
         {"reference": [{"f": {"x": ["a b", "c"], "y": ["", 1]}}], "tools": TOOLS},
@@ -111,7 +117,7 @@ def test_prose_gets_none_of_these_checks():
 
 
 def test_looser_checks_are_offered_only_where_the_rows_call_for_them():
-    assert list(functions(task_rows("answer_equals_reference"))) == ["answer_equals_reference"]
+    assert list(functions([Row("Q", "7", {"reference": "14/2"})])) == ["answer_equals_reference"]
     error = "final_number_error_from_reference"
     assert error not in functions([Row("", "7", {"reference": 7})])
     assert functions([Row("", "7", {"reference": 2.5})])[error]("", "2", {"reference": 2.5}) == 0.2
