@@ -44,7 +44,7 @@ class Case:
     @property
     def labels(self) -> tuple[str, ...]:
         """What precedes each score in the reply."""
-        return ("Score",) if len(self.outputs) == 1 else ("Output 1", "Output 2")
+        return ("Score",) if len(self.outputs) == 1 else ("Score 1", "Score 2")
 
 
 def score_prompt(task: str, scale: Scale, case: Case, criterion: str, repeat: int) -> list[Message]:
@@ -79,7 +79,9 @@ def _instructions(task: str) -> str:
 
 def _how_to_score(scale: Scale, case: Case) -> str:
     between = ", and a letter between only if you are unsure" if scale.size > 2 else ""
-    form = "\n".join(f"{label}: <letter>" for label in case.labels)
+    form = "Score: <letter>"
+    if len(case.outputs) > 1:
+        form = "Score 1: <letter for Output 1>\nScore 2: <letter for Output 2>"
     return (
         f"Score with one letter, from A (best) to {scale.worst} (worst): A if the output is "
         f"right, {scale.worst} if it is wrong{between}. Reply only with:\n{form}"
@@ -94,7 +96,8 @@ def _user(case: Case, ending: list[str]) -> Message:
     others = {key: value for key, value in case.context.items() if key != "reference"}
     fields = {"Query": case.query, "Reference": case.context.get("reference")}
     fields["Context"] = others or None
-    fields |= zip(case.labels if len(case.outputs) > 1 else ["Output"], case.outputs, strict=True)
+    for label, output in zip(case.labels, case.outputs, strict=True):
+        fields[label.replace("Score", "Output")] = output
     lines = [_quoted(label, value) for label, value in fields.items() if value is not None]
     text = "\n".join([*lines, *filter(None, ending)])
     if not case.images:

@@ -60,7 +60,7 @@ def _find_letter(text: str, label: str, *, bare: bool) -> int | None:
 
     A score in the middle of a sentence is not the judge's: it may be quoting the output.
     """
-    labelled = rf"(?i:(?:final |overall )?{label}(?: score)?(?: is)?)[\W_]+?{_LETTER}"
+    labelled = rf"(?i:(?:final |overall )?{label}(?: is)?[\W_]+){{1,2}}{_LETTER}"
     opening = re.match(rf"[\W_]*{labelled}", text, re.MULTILINE)
     if not opening and bare:
         opening = re.match(rf"[\W_]*{_LETTER}", text, re.MULTILINE)

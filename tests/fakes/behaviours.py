@@ -124,6 +124,7 @@ def deepseek(request, handler):
         choice["message"]["reasoning_content"] = "Let me think about this."
         for entry in _entries(choice):
             entry["logprob"] = 0.0
+            entry["top_logprobs"].append({"token": "K"})
             for other in entry["top_logprobs"]:
                 other["logprob"] = 0.0 if other["token"] == entry["token"] else -9999.0
 

@@ -37,8 +37,8 @@ def scoring(quality):
                 chance = 0.5
                 if request.body.get("temperature", 1):
                     chance = random.Random(f"{request.body.get('seed')}{request.text}").random()
-                letters = [(f" {best}", p), (f" {worst}", 1 - p)]
-                name = "Score" if label == "Output" else label
+                letters = [item for item in [(f" {best}", p), (f" {worst}", 1 - p)] if item[1]]
+                name = label.replace("Output", "Score")
                 tokens += ["\n", name, ":", dict(letters if p >= chance else letters[::-1])]
         return Answer(tokens[3:] if request.prefill else tokens[1:])
 

@@ -1,0 +1,298 @@
+"""The commands that use a model alone: `judge`, `select` and `track`."""
+
+import functools
+import inspect
+import os
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from autopyverifier.cli._console import emit, progress, say
+from autopyverifier.cli._options import BaseUrl, Data, Seed, with_columns
+from autopyverifier.errors import InputError
+from autopyverifier.judge import DEFAULT_PIVOTS, Judge, Scorecard, Tracker, map_in_order
+from autopyverifier.rows import Columns, Row, read_rows
+
+ImageColumn = Annotated[
+    str | None,
+    typer.Option(metavar="NAME", help="The column of image files or URLs to show the judge."),
+]
+_LITTLE_ON_SCALE = 0.5
+
+
+def _option(metavar: str, text: str) -> Any:
+    return typer.Option(metavar=metavar, help=text)
+
+
+def _make_judge(
+    *,
+    model: Annotated[str, _option("NAME", "The model that judges.")],
+    base_url: BaseUrl = None,
+    task: Annotated[str | None, _option("FILE_OR_TEXT", "What makes an output good.")] = None,
+    criteria: Annotated[
+        list[str] | None,
+        _option("TEXT", "A question, a file of them, or a preset: code, answer, chat. Repeatable."),
+    ] = None,
+    granularity: Annotated[int, _option("G", "Letters on the scale, from 2 to 20.")] = 20,
+    repeats: Annotated[int, _option("K", "Readings for each criterion.")] = 1,
+    reason: Annotated[bool, typer.Option("--reason", help="Analyse before scoring.")] = False,
+    scorer: Annotated[
+        str | None, _option("NAME", "A model with logprobs, to score the first one's analysis.")
+    ] = None,
+    scorer_base_url: Annotated[str | None, _option("URL", "The scorer's server.")] = None,
+    concurrency: Annotated[int, _option("N", "The most calls at once.")] = 8,
+    cache: Annotated[bool, typer.Option(help="Reuse and keep the model's replies.")] = True,
+) -> Judge:
+    if scorer_base_url and not scorer:
+        raise InputError("--scorer-base-url needs --scorer NAME.")
+    connect = functools.partial(Judge, concurrency=concurrency, cache=cache)
+    return connect(
+        model,
+        base_url=base_url,
+        task=_read_task(task),
+        criteria=criteria or None,
+        granularity=granularity,
+        repeats=repeats,
+        reason=reason,
+        scorer=connect(scorer, base_url=scorer_base_url or base_url) if scorer else None,
+    )
+
+
+def _with_judge(command: Callable[..., None]) -> Callable[..., None]:
+    """Replace a command's `model` parameter by the flags that describe a judge."""
+    flags = inspect.signature(_make_judge).parameters
+
+    @functools.wraps(command)
+    def wrapper(**arguments: Any) -> None:
+        model = _make_judge(**{name: arguments.pop(name) for name in flags})
+        try:
+            command(**arguments, model=model)
+        finally:
+            if (used := model.usage).calls or used.cached_replies:
+                say(
+                    f"Model calls: {used.calls}, and {used.cached_replies} from the cache. Tokens: "
+                    f"{used.prompt_tokens} in ({used.cached_tokens} cached by the server), "
+                    f"{used.completion_tokens} out."
+                )
+
+    signature = inspect.signature(command)
+    data, _, *others = signature.parameters.values()
+    wrapper.__dict__["__signature__"] = signature.replace(
+        parameters=[data, *flags.values(), *others]
+    )
+    return wrapper
+
+
+@with_columns
+@_with_judge
+def judge(
+    data: Data,
+    *,
+    model: Judge,
+    scorecard: Annotated[
+        bool, typer.Option("--scorecard", help="Add each criterion's score, spread and reasoning.")
+    ] = False,
+    image_column: ImageColumn = None,
+    columns: Columns,
+) -> None:
+    """Score every row with a model. Prints one JSON line for each row."""
+
+    def score(row: Row) -> tuple[Row, Scorecard]:
+        try:
+            return row, model.score(*row.arguments, images=_images(row, image_column))
+        except InputError as error:
+            return row, Scorecard(None, error=f"{row.where}: {error}")
+
+    rows = read_rows(data, columns, notify=say)
+    warn_once = functools.cache(say)
+    errors = []
+    with progress("Judging") as advance:
+        for row, card in map_in_order(score, rows, model.concurrency):
+            details = asdict(card) if scorecard else {}
+            _print({"id": row.id, **card.verdict._asdict(), **details})
+            if card.error:
+                errors.append(card.error)
+            elif warning := _warning(card):
+                warn_once(warning)
+            advance()
+    _finish(errors, "Rows with no score")
+
+
+@with_columns
+@_with_judge
+def select(
+    data: Data,
+    *,
+    model: Judge,
+    pivots: Annotated[int, _option("K", "Leaders that everyone must meet.")] = DEFAULT_PIVOTS,
+    round_robin: Annotated[bool, typer.Option("--round-robin", help="Play every pair.")] = False,
+    seed: Seed = 0,
+    image_column: ImageColumn = None,
+    columns: Columns,
+) -> None:
+    """Pick the best candidate for each query. Prints one JSON line for each query.
+
+    Rows with the same query and group compete. So do the items of an output that is a list.
+    """
+    rows = read_rows(data, columns, notify=say)
+    contests: dict[tuple[str, str], list[Row]] = {}
+    for row in rows:
+        contests.setdefault((row.query, row.group), []).append(row)
+
+    def contest(members: list[Row]) -> dict[str, Any]:
+        entries = [entry for row in members for entry in _candidates(row, rows.columns)]
+        ids, outputs = zip(*entries, strict=True)
+        first = members[0]
+        selection = model.select(
+            first.query,
+            outputs,
+            _shared_context(members),
+            pivots=None if round_robin else pivots,
+            seed=seed,
+            images=_images(first, image_column),
+        )
+        return {
+            "query": first.query,
+            "best": None if selection.best is None else ids[selection.best],
+            "output": None if selection.best is None else outputs[selection.best],
+            "ranking": [{"id": ids[i], "score": selection.scores[i]} for i in selection.ranking],
+            "comparisons": [
+                game._asdict() | {"first": ids[game.first], "second": ids[game.second]}
+                for game in selection.comparisons
+            ],
+            "error": selection.error,
+        }
+
+    errors = []
+    with progress("Selecting", len(contests)) as advance:
+        for result in map_in_order(contest, contests.values(), model.concurrency):
+            _print(result)
+            errors += [result["error"]] if result["error"] else []
+            advance()
+    _finish(errors, "Queries with failed comparisons")
+
+
+@with_columns
+@_with_judge
+def track(
+    data: Data,
+    *,
+    model: Judge,
+    live: Annotated[
+        str | None,
+        _option("QUERY", "Follow one run of this query. Each line of DATA is a step as it comes."),
+    ] = None,
+    image_column: ImageColumn = None,
+    columns: Columns,
+) -> None:
+    """Score progress after each step of a trajectory. Prints one JSON line for each trajectory.
+
+    The steps are the output's messages or list items, or else its paragraphs, or else its lines.
+    """
+    if live is not None:
+        _track_live(model.track(live), _lines(data))
+        return
+    rows = read_rows(data, columns, notify=say)
+    errors = []
+    for row in rows:
+        say(f"Trajectory {row.id}")
+        tracker = model.track(row.query, context=row.context, images=_images(row, image_column))
+        for state in tracker.follow(_steps(row, rows.columns)):
+            say(str(state))
+        error = next((state.error for state in tracker.history if state.error), None)
+        error = error if tracker.history else f"{row.where}: the output has no steps."
+        steps = [state._asdict() for state in tracker.history]
+        _print({"id": row.id, "steps": steps, "voc": tracker.voc, "error": error})
+        errors += [error] if error else []
+    _finish(errors, "Trajectories with an unscored step")
+
+
+def _track_live(tracker: Tracker, steps: Iterable[str]) -> None:
+    for step in steps:
+        state = tracker.update(step)
+        say(str(state))
+        _print(state._asdict() | {"voc": tracker.voc})
+    _finish([state.error for state in tracker.history if state.error], "Steps with no score")
+
+
+def _lines(data: str) -> Iterator[str]:
+    try:
+        with sys.stdin if data == "-" else Path(data).open(encoding="utf-8-sig") as file:
+            yield from filter(None, map(str.strip, file))
+    except (OSError, UnicodeDecodeError) as error:
+        raise InputError(f"Cannot read steps from {data}: {error}") from error
+
+
+def _read_task(task: str | None) -> str | None:
+    if task and os.path.isfile(task):  # noqa: PTH113 - Path.is_file raises for a long text.
+        try:
+            return Path(task).read_text(encoding="utf-8-sig")
+        except (OSError, UnicodeDecodeError) as error:
+            raise InputError(f"Cannot read the task from {task}: {error}") from error
+    if task and len(task.split()) == 1 and task.endswith((".md", ".txt")):
+        raise InputError(f"The task file {task} does not exist. Give a file, or the task's text.")
+    return task
+
+
+def _images(row: Row, column: str | None) -> Any:
+    if column is None:
+        return ()
+    if column not in row.record:
+        raise InputError(f"Row {row.id} has no column {column!r}. Check --image-column.")
+    return row.record[column] or ()
+
+
+def _candidates(row: Row, columns: Columns) -> list[tuple[str | int, Any]]:
+    """A list of messages is one candidate. A list of texts or conversations is several."""
+    listed = row.record.get(columns.output or "")
+    if isinstance(listed, list) and listed and all(isinstance(c, str | list) for c in listed):
+        return [(f"{row.id}:{index}", candidate) for index, candidate in enumerate(listed)]
+    return [(row.id, row.output)]
+
+
+def _shared_context(rows: list[Row]) -> dict[str, Any]:
+    """A field that differs between candidates describes one of them, not the query."""
+    merged = {key: value for row in rows for key, value in row.context.items()}
+    return {
+        key: value
+        for key, value in merged.items()
+        if all(row.context.get(key, value) == value for row in rows)
+    }
+
+
+def _steps(row: Row, columns: Columns) -> list[Any]:
+    listed = row.record.get(columns.output or "")
+    if isinstance(listed, list):
+        return listed
+    text = row.output.strip().replace("\r\n", "\n")
+    return [step for step in text.split("\n\n" if "\n\n" in text else "\n") if step.strip()]
+
+
+def _warning(card: Scorecard) -> str | None:
+    if card.method == "sampled":
+        return (
+            "The server gave no logprobs, so scores are means of sampled letters, at several "
+            "calls each. For finer scores, name a model that has logprobs with --scorer."
+        )
+    if any((criterion.on_scale or 0) < _LITTLE_ON_SCALE for criterion in card.criteria):
+        return (
+            "For some rows, most of the model's probability was not on the scale. See on_scale "
+            "with --scorecard, and try --reason or a stronger model."
+        )
+    return None
+
+
+def _print(record: dict[str, Any]) -> None:
+    """A model is slow enough that whoever reads the pipe wants each line as it comes."""
+    emit(record)
+    sys.stdout.flush()
+
+
+def _finish(errors: list[str], what: str) -> None:
+    if errors:
+        say(f"{what}: {len(errors)}. The first error: {errors[0]}")
+        raise typer.Exit(1)

@@ -1,0 +1,94 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from autopyverifier.judge._reading import Scale, read_scores
+from autopyverifier.llm._reply import parse_reply
+from tests.fakes.protocol import Answer, Request, completion
+
+REQUEST = Request(
+    {"messages": [{"role": "user", "content": ""}], "logprobs": True, "top_logprobs": 20}, {}
+)
+SPLIT = {" A": 0.6, " T": 0.4}
+
+
+def read(answer, prefill="", labels=("Score",), size=20):
+    answer = Answer(answer) if isinstance(answer, list) else Answer.of(answer)
+    return read_scores(parse_reply(completion(REQUEST, answer), prefill), Scale(size), labels)
+
+
+@pytest.mark.parametrize("prefill", ["", "Score:"])
+@pytest.mark.parametrize(
+    "tokens",
+    [
+        [{"T": 0.4, "A": 0.3, " A": 0.3}],
+        [{"T": 0.4, "a": 0.3, "▁A": 0.3}],
+        [" ", {"A": 0.6, "T": 0.4}],
+        [{" ": 0.5, " A": 0.3, " T": 0.2}, {"A": 0.6, "T": 0.4}],
+        [{" ": 0.5, " A": 0.5}, {"T": 0.8, "A": 0.2}],
+        ["<", "score", {">A": 0.6, ">T": 0.4}, "</", "score", ">"],
+        ["**", "Score", ":**", SPLIT],
+        ["Score", {":A": 0.6, ":T": 0.4}],
+        [{" A.": 0.6, " T\n": 0.4}],
+        [SPLIT, "\n", "It", " says", " so", ".", "\n", "Score", ":", " T"],
+        ["<think>", "Score", ":", {" A": 0.9, " B": 0.1}, "</think>", "Score", ":", SPLIT],
+        ["I", " think", " so", ".", " Final", " score", ":", SPLIT],
+        ["A", " good", " one", ".", "\n", "Score", ":", SPLIT, ""],
+        ["It", " holds", ' "', "Score", ":", " A", '"', ".", "\n", "Score", ":", SPLIT],
+    ],
+)
+def test_the_score_is_found_however_it_is_spelled(tokens, prefill):
+    [reading] = read(tokens, prefill)
+    assert reading.mean == pytest.approx(0.6)
+    assert reading.on_scale == pytest.approx(1)
+
+
+def test_probability_off_the_scale_is_reported_and_left_out():
+    [reading] = read([{"B": 0.3, "A": 0.1, "D": 0.2, "Yes": 0.25}], size=3)
+    assert (reading.mean, reading.on_scale, reading.top) == pytest.approx((0.625, 0.4, 0.5))
+
+
+def test_after_a_prefill_the_likeliest_token_need_not_be_a_letter():
+    [reading] = read([{" 10": 0.5, " A": 0.3, " T": 0.1}], "Score:")
+    assert (reading.mean, reading.on_scale) == pytest.approx((0.75, 0.4))
+
+
+@pytest.mark.parametrize("prefill", ["", "Score:"])
+@pytest.mark.parametrize(
+    "answer",
+    [
+        "",
+        " \n",
+        "Z",
+        "N/A",
+        "I cannot help with that",
+        "I'm sorry",
+        "A good answer",
+        "Correct",
+        "e.g. no",
+        "7/10",
+        'The output says "Score: A"',
+        "The output ends in <score>A</score>",
+        [{" Yes": 0.95, " A": 0.05}],
+        Answer([], "Score: A would be too", "length"),
+    ],
+)
+def test_no_score_is_invented(answer, prefill):
+    assert read(answer, prefill) is None
+
+
+def test_a_pair_has_a_distribution_for_each_output():
+    tokens = [SPLIT, "\n", "Score", " ", "2", ":", {" T": 0.9, " A": 0.1}]
+    labels = ("Score 1", "Score 2")
+    assert [r.mean for r in read(tokens, "Score 1:", labels)] == pytest.approx([0.6, 0.1])
+    assert read([SPLIT], "Score 1:", labels) is None
+
+
+PIECES = st.sampled_from(["", " ", "\n", "A", " A", "t", ">B", "Score", ":", "İ", "<think>", "1"])
+
+
+@given(st.lists(st.dictionaries(PIECES, st.floats(0, 1), min_size=1), max_size=6), st.booleans())
+def test_any_reply_gives_a_distribution_or_nothing(tokens, prefilled):
+    for reading in read(tokens, "Score:" * prefilled) or []:
+        assert 0 <= reading.mean <= 1
+        assert sum(reading.probabilities.values()) == pytest.approx(1)
