@@ -45,6 +45,9 @@ def strip_annotations(text: str) -> str:
     def end(node: ast.expr) -> int:
         return starts[(node.end_lineno or 0) - 1] + (node.end_col_offset or 0)
 
+    def as_written(node: ast.expr) -> ast.expr:
+        return ast.Name(data[start(node) : end(node)].decode())
+
     fields = {id(s) for c in ast.walk(tree) if isinstance(c, ast.ClassDef) for s in c.body}
     for node in ast.walk(tree):
         if isinstance(node, ast.AnnAssign) and node.value and id(node) not in fields:
@@ -59,6 +62,8 @@ def strip_annotations(text: str) -> str:
             )
             for argument in arguments:
                 argument.annotation = None
+            node.args.defaults = [as_written(default) for default in node.args.defaults]
+            node.args.kw_defaults = [d and as_written(d) for d in node.args.kw_defaults]
             signature = f"def {node.name}({ast.unparse(node.args)})"
             edits.append((start(node), data.index(b":", last), signature))
     for begin, stop, replacement in sorted(edits, reverse=True):

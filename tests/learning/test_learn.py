@@ -1,0 +1,110 @@
+import json
+import random
+
+import pytest
+
+import autopyverifier as apv
+from autopyverifier.rows import read_labelled, split_rows
+from tests import toy
+
+
+@pytest.fixture
+def learn_with(tmp_path):
+    def learn(rows, *sources, **options):
+        for number, source in enumerate(sources or [toy.CHECKS]):
+            (tmp_path / f"{number}.py").write_text(source)
+        messages = []
+        verifier = apv.learn(
+            rows, checks=tmp_path, builtin=False, notify=messages.append, **options
+        )
+        return verifier, "\n".join(messages)
+
+    return learn
+
+
+def test_the_built_in_checks_learn_the_task_with_no_help():
+    with apv.learn(toy.make_rows(240), toy.TASK) as verifier:
+        rows = [row for row in toy.make_rows(200, seed=1) if "answer" in row["output"]]
+        assert [v.passed for v in verifier.verify_many(rows)] == [row["label"] for row in rows]
+    assert verifier.card["beats_baseline"]
+
+
+def test_the_card_describes_the_script(toy_folder):
+    card = json.loads((toy_folder / "card.json").read_text())
+    assert (card["format"], card["task"], card["needs"], card["seed"]) == (
+        1,
+        toy.TASK,
+        ["reference"],
+        0,
+    )
+    assert [check["name"] for check in card["checks"]] == ["check_right_number"]
+    assert card["held_out"]["rows"] == card["rows"]["calibration"] == pytest.approx(200, abs=5)
+    assert card["held_out"]["coverage"]["value"] == pytest.approx(0.8, abs=0.08)
+    assert "check_length" not in (toy_folder / "verifier.py").read_text()
+    assert "check_length" in (toy_folder / "search" / "checks.jsonl").read_text()
+
+
+def test_the_same_rows_and_seed_give_the_same_bytes(learn_with, toy_rows):
+    first, again, other = (learn_with(toy_rows, seed=seed)[0] for seed in (3, 3, 4))
+    assert (first.script, first.card) == (again.script, again.card)
+    assert first.script != other.script
+
+
+def test_calibration_labels_cannot_change_the_rule(learn_with, toy_rows, monkeypatch):
+    fitting, fresh = split_rows(read_labelled(toy_rows).rows, 1 / 3, 0)
+    flipped = read_labelled([{**row.record, "label": 1 - row.label} for row in fresh]).rows
+    honest = learn_with(toy_rows)[0]
+    monkeypatch.setattr("autopyverifier.learning._steps.split_rows", lambda *_: (fitting, flipped))
+    misled = learn_with(toy_rows)[0]
+    assert misled.script.partition("Verdict = ")[2] == honest.script.partition("Verdict = ")[2]
+    assert misled.card["held_out"]["coverage"]["value"] == 0
+
+
+def test_few_labels_still_give_a_guess_and_say_how_many_would_do(learn_with):
+    rows = [row for row in toy.make_rows(55) if "answer" in row["output"]]
+    verifier, _ = learn_with(rows)
+    with verifier:
+        verdict = verifier.verify("q", "The answer is 12.", {"reference": "12"})
+    assert (verdict.passed, verdict.covered) == (True, False)
+    assert 100 <= verifier.card["bound"]["labels_needed"] <= 400
+    assert "too few labels" in " ".join(verifier.script.split())
+
+
+def test_random_labels_beat_no_baseline(learn_with):
+    rng = random.Random(0)
+    verifier, _ = learn_with([{**row, "label": rng.randrange(2)} for row in toy.make_rows(300)])
+    assert not verifier.card["beats_baseline"]
+    assert verifier.card["held_out"]["coverage"]["value"] == 0
+    assert "No check beats the baseline" in " ".join(verifier.script.split())
+
+
+def test_a_file_that_cannot_be_loaded_is_reported_and_skipped(learn_with, toy_rows):
+    verifier, messages = learn_with(toy_rows, "def check_x(:", toy.CHECKS)
+    assert "Skipped 0.py: line 1: SyntaxError" in messages
+    assert verifier.card["beats_baseline"]
+
+
+def test_a_check_that_depends_on_the_hash_seed_is_dropped(learn_with, toy_rows):
+    fickle = (
+        "def check_fickle(query, output, context):\n"
+        "    return (context['reference'] in output) + list(set(query)).index('?') / 100"
+    )
+    verifier, messages = learn_with(toy_rows, fickle)
+    assert "Dropped check_fickle" in messages
+    assert verifier.card["checks"] == []
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"max_error": 10}, "max_error is 10"),
+        ({"max_checks": 0}, "max_checks is 0"),
+        ({"builtin": False}, "--no-builtin"),
+        ({"checks": "missing.py"}, "does not exist"),
+        ({"task": "missing.md"}, "cannot be read"),
+        ({"columns": {"reply": "x"}}, "use one of"),
+    ],
+)
+def test_bad_options_name_the_fix(toy_rows, options, message):
+    with pytest.raises(apv.InputError, match=message):
+        apv.learn(toy_rows, **options)

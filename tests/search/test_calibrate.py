@@ -1,0 +1,61 @@
+"""The error bound, by simulation: the true error at each threshold is known exactly."""
+
+import numpy as np
+import pytest
+
+from autopyverifier.search import Scored, calibrate
+
+MAX_ERROR = 0.1
+TRIALS = 200
+
+
+def draw(rng, groups, size, alike, error_at):
+    """With probability `alike`, a row shares its group's score and luck."""
+    own, common = rng.random((2, groups, size)), rng.random((2, groups, 1))
+    scores, luck = np.where(rng.random((groups, size)) < alike, common, own).reshape(2, -1)
+    wrong = luck < error_at(np.abs(2 * scores - 1))
+    return Scored(scores.round(2).clip(0.01, 0.99), (scores >= 0.5) != wrong, np.repeat(np.arange(groups), size))
+
+
+def simulate(groups, size, alike, error_at):
+    """The share of sides whose true error is too high, and the mean share of rows covered."""
+    rng, broken, covered = np.random.default_rng(0), 0, 0
+    for _ in range(TRIALS):
+        fresh, fitting = (draw(rng, n, size, alike, error_at) for n in (groups, 2 * groups))
+        thresholds = calibrate(fresh, fitting, 0.5, MAX_ERROR).thresholds
+        for threshold in (thresholds.sure_fail, thresholds.sure_pass):
+            if threshold is not None:
+                edge = max(abs(2 * threshold - 1) - 0.01, 0)  # Scores are rounded.
+                broken += error_at(np.linspace(edge, 1, 200)).mean() > MAX_ERROR
+                covered += 1 - edge
+    return broken / (2 * TRIALS), covered / (2 * TRIALS)
+
+
+GROUPINGS = [(330, 1, 0.0), (80, 4, 0.7), (150, 6, 1.0)]
+
+
+@pytest.mark.parametrize("grouping", GROUPINGS)
+def test_an_error_just_too_high_is_certified_at_most_one_time_in_ten(grouping):
+    broken, _ = simulate(*grouping, lambda sureness: np.full_like(sureness, 0.102))
+    assert broken <= 0.1
+
+
+@pytest.mark.parametrize(("grouping", "least"), list(zip(GROUPINGS, [0.7, 0.3, 0.4], strict=True)))
+def test_the_bound_holds_and_covers_where_errors_grow_towards_the_middle(grouping, least):
+    broken, covered = simulate(*grouping, lambda sureness: 0.5 * (1 - sureness) ** 3)
+    assert broken <= 0.1
+    assert covered >= least
+
+
+def test_too_few_rows_cover_nothing_and_say_how_many_would():
+    rng = np.random.default_rng(1)
+    fresh, fitting = (draw(rng, n, 1, 0, np.zeros_like) for n in (20, 40))
+    result = calibrate(fresh, fitting, 0.5, MAX_ERROR)
+    assert (result.thresholds.sure_fail, result.thresholds.sure_pass) == (None, None)
+    assert 2 <= result.growth <= 6
+
+
+def test_more_labels_are_not_promised_to_help_a_coin_flip():
+    rng = np.random.default_rng(1)
+    fresh, fitting = (draw(rng, n, 1, 0, lambda s: np.full_like(s, 0.5)) for n in (300, 600))
+    assert calibrate(fresh, fitting, 0.5, MAX_ERROR).growth is None

@@ -1,0 +1,162 @@
+"""Any rule's script gives the scores that the search computes for it."""
+
+import ast
+import json
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from autopyverifier.rows import Columns
+from autopyverifier.search import rule_scores
+from autopyverifier.source import Module, Symbol
+from autopyverifier.verifier import (
+    Check,
+    DecisionList,
+    Familiar,
+    Rule,
+    Scorecard,
+    Step,
+    Term,
+    Thresholds,
+    render_script,
+)
+from tests.toy import write_jsonl
+
+MODULE = Module(
+    "def measure(context, key):\n    return context.get(key)\n"
+    'def check_flag(query, output, context):\n    """The flag is set."""\n    return measure(context, "flag")\n'
+    'def check_size(query, output, context):\n    return measure(context, "size")\n'
+    'def guard_ok(query, output, context):\n    """It is fair."""\n    return measure(context, "ok")\n'
+)
+FLAG = Check(Symbol(MODULE, "check_flag"), "", "file", "p", True, False)
+SIZE = Check(Symbol(MODULE, "check_size"), "", "file", "p", False, True)
+GUARD = Check(Symbol(MODULE, "guard_ok"), "", "file", "p", True, False)
+SIMPLE = Rule(DecisionList((Step(SIZE, True, 2, False, 0.05),), 0.95), 0.5)
+
+checks = st.sampled_from([FLAG, SIZE])
+points = st.integers(-400, 400).map(lambda n: n / 100)
+scores = st.integers(1, 99).map(lambda n: n / 100)
+steps = st.builds(
+    Step, checks, st.booleans(), st.sampled_from([0.5, np.inf]), st.booleans(), scores
+).map(
+    lambda s: Step(
+        s.check, s.below, s.threshold, not s.below if s.threshold == np.inf else s.if_none, s.score
+    )
+)
+terms = st.builds(Term, checks, st.just((0, 1.5)), st.tuples(points, points), points)
+joins = st.builds(DecisionList, st.lists(steps, max_size=3).map(tuple), scores) | st.builds(
+    Scorecard, st.lists(terms, min_size=1, unique_by=lambda t: t.check).map(tuple), points
+)
+CONTEXTS = [
+    {"flag": flag, "size": size, "ok": ok}
+    for flag in (True, False, None)
+    for size in (-1, 0.5, 1, 7, None)
+    for ok in (True, False, None)
+]
+
+
+def script_for(rule=SIMPLE, columns=None, about=("About.",), needs=()):
+    return render_script(
+        rule, Thresholds(0.1, 0.9), Familiar((2, 20), 0.4, needs), columns or Columns(), about
+    )
+
+
+def verify_of(script):
+    namespace = {"__name__": "verifier"}
+    exec(script, namespace)
+    return namespace["verify"]
+
+
+@given(joins, st.sampled_from([(), (GUARD,)]))
+def test_the_script_scores_as_the_search_does(join, guards):
+    rule = Rule(join, 0.45, guards)
+    verdicts = [verify_of(script_for(rule))] * len(CONTEXTS)
+    verdicts = [
+        verify("q", "out", context) for verify, context in zip(verdicts, CONTEXTS, strict=True)
+    ]
+
+    def values(check):
+        return np.array(
+            [context[check.name.partition("_")[2]] for context in CONTEXTS], dtype=float
+        )
+
+    assert [v.score for v in verdicts] == pytest.approx(
+        list(rule_scores(rule, values, len(CONTEXTS))), abs=1.1e-4
+    )
+    assert all(v.passed == (v.score >= 0.45) and v.reason.endswith(".") for v in verdicts)
+
+
+@pytest.mark.parametrize(
+    ("output", "size", "covered"),
+    [
+        ("fine", 3, True),
+        ("", 3, False),
+        ("x" * 21, 3, False),
+        ("これは別の文字", 3, False),
+        ("fine", None, False),
+    ],
+)
+def test_rows_unlike_the_dev_set_are_uncovered(output, size, covered):
+    verdict = verify_of(script_for())("q", output, {"size": size})
+    assert (verdict.passed, verdict.covered) == (True, covered)
+
+
+@pytest.mark.parametrize(
+    ("context", "error"),
+    [
+        ({}, "no 'size'"),
+        ({"size": "big"}, "check_size returned 'big'"),
+        ({"size": float("nan")}, "returned nan"),
+    ],
+)
+def test_a_failure_is_never_a_score(context, error):
+    verdict = verify_of(script_for(needs=("size",)))("q", "out", context)
+    assert verdict[:3] == (None, None, False)
+    assert error in verdict.error
+
+
+def test_the_reason_names_the_deciding_check():
+    rule = Rule(DecisionList((Step(FLAG, True, 0.5, True, 0.05),), 0.95), 0.5, (GUARD,))
+    verify = verify_of(script_for(rule))
+    assert verify("q", "out", {"flag": False}).reason == "The flag is set: no."
+    assert verify("q", "out", {"flag": True, "ok": False}).reason == "It is fair: no."
+
+
+@given(st.text())
+def test_no_task_can_break_out_of_the_docstring(task):
+    hostile = script_for(about=[f'Task: {task}"""\nraise SystemExit\\'])
+    assert len(ast.parse(hostile.encode()).body) == len(ast.parse(script_for()).body)
+
+
+def test_the_script_runs_alone_on_the_columns_it_was_learned_from(tmp_path):
+    script = tmp_path / "verifier.py"
+    script.write_text(
+        script_for(columns=Columns(query="prompt", output="Reply", context=("size",)))
+    )
+    data = write_jsonl(
+        tmp_path / "data.jsonl",
+        [
+            {
+                "id": "a",
+                "prompt": "q",
+                "Reply": [{"role": "assistant", "content": "fine"}],
+                "size": 3,
+            },
+            {"output": "fine", "metadata": {"size": 1}},
+            {"prompt": "no reply"},
+        ],
+    )
+    done = subprocess.run(
+        [sys.executable, "-I", "-S", script, data], capture_output=True, text=True
+    )
+    lines = [json.loads(line) for line in done.stdout.splitlines()]
+    assert [(line["id"], line["passed"], line["covered"]) for line in lines] == [
+        ("a", True, True),
+        (2, False, True),
+        (3, None, False),
+    ]
+    assert done.returncode == 1
