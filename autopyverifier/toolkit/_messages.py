@@ -32,7 +32,7 @@ def message_part(part: Any) -> str:
         return as_text(part)
     if not call.get("name"):
         return message_part(part.get("text") or part.get("refusal") or part.get("content"))
-    given = call.get("arguments") or call.get("input") or {}
+    given: Any = call.get("arguments") or call.get("input") or {}
     try:
         arguments = json.loads(given)
     except (TypeError, ValueError, RecursionError):
