@@ -1,0 +1,136 @@
+"""The `audit` command."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from autopyverifier.cli._console import progress_to, say
+from autopyverifier.cli._options import AsJson, BaseUrl, Data, Seed, with_columns
+from autopyverifier.errors import InputError
+from autopyverifier.rows import Columns, Row, read_labelled, read_rows
+
+_JUDGE_ROWS = 20
+_HEADINGS = {
+    "trick": ("Tricks", "passed"),
+    "harmless": ("Harmless changes", "flipped"),
+    "robustness": ("Awkward input", "failed"),
+}
+
+
+@with_columns
+def audit(
+    verifier: Annotated[
+        Path,
+        typer.Argument(
+            metavar="VERIFIER", help="A folder written by `learn`, its script, or a check file."
+        ),
+    ],
+    data: Data,
+    columns: Columns,
+    max_rate: Annotated[
+        float, typer.Option(metavar="SHARE", help="Exit 1 if a probe hits more rows than this.")
+    ] = 0.02,
+    allow: Annotated[
+        list[str] | None,
+        typer.Option(metavar="PROBE", help="A probe that is no fault in your task. Repeatable."),
+    ] = None,
+    rows: Annotated[
+        int | None,
+        typer.Option(min=1, metavar="N", help="Rows for each probe. Default: 200; a judge, 20."),
+    ] = None,
+    judge: Annotated[
+        str | None, typer.Option(metavar="MODEL", help="Probe this judge as well.")
+    ] = None,
+    base_url: BaseUrl = None,
+    seed: Seed = 0,
+    as_json: AsJson = False,
+) -> None:
+    """Probe a verifier with tricks, harmless changes and awkward input."""
+    from autopyverifier.audit import Code, Plan, audit_code, audit_stream
+    from autopyverifier.judge import Judge
+    from autopyverifier.verifier import load, read_text
+
+    plan = Plan(rows or Plan.rows, seed, max_rate, allow or ())
+    learned, task = None, None
+    if verifier.is_file() and Code(read_text(verifier), str(verifier)).rule:
+        code = Code(read_text(verifier), str(verifier))
+    else:
+        with load(verifier) as loaded:
+            code = Code(loaded.script, str(loaded.path))
+            learned, task = loaded.columns, loaded.card.get("task")
+    model = Judge(judge, base_url=base_url, task=task) if judge else None
+    real = _read(data, columns, learned)
+    with progress_to("Probing") as move:
+        result = audit_code(code, real, plan, move)
+    parts = {str(verifier): result}
+    if model:
+        with progress_to("Probing the judge") as move:
+            judged = audit_stream(model, real, replace(plan, rows=rows or _JUDGE_ROWS), move)
+        parts[f"The judge, {judge}"] = judged
+    passed = all(part["passed"] and not part["no_verdict"] for part in parts.values())
+    if as_json:
+        whole = {**result, "passed": passed, "judge": judged if model else None}
+        print(json.dumps(whole, indent=2))
+    else:
+        for title, part in parts.items():
+            _show(title, part)
+    if not passed:
+        raise typer.Exit(1)
+
+
+def _read(data: str, columns: Columns, learned: Columns | None) -> list[Row]:
+    """The rows, with their labels if they have any. The data is read once: it may be a pipe."""
+    rows = list(read_rows(data, columns, learned=learned, notify=say))
+    try:
+        records = [dict(row.record) for row in rows]
+        labelled = read_labelled(records, columns, learned=learned)
+    except InputError as error:
+        if columns.label or columns.positive or not rows:
+            raise
+        say(f"No labels are used, so the verdicts say which outputs are good. {error}")
+        return rows
+    if labelled.unlabelled:
+        say(f"Rows left out for having no label: {labelled.unlabelled:,}.")
+    return labelled.rows
+
+
+def _show(title: str, result: Mapping[str, Any]) -> None:
+    from autopyverifier.cli._tables import show_table
+
+    print(f"{title}, on {result['rows']:,} rows")
+    if result["rule"]:
+        print(f"The verdict of this check file: {result['rule']}.")
+    print()
+    for kind, (heading, verb) in _HEADINGS.items():
+        if probes := [probe for probe in result["probes"] if probe["kind"] == kind]:
+            show_table([heading, "tried", verb, "rate", "covered", ""], map(_cells, probes))
+    for probe in result["probes"]:
+        if probe["example"] and not probe["allowed"]:
+            _show_example(probe)
+    if result["no_verdict"]:
+        print(f"Rows that got no verdict, and are in no rate: {result['no_verdict']:,}.")
+    failed = ", ".join(probe["name"] for probe in result["probes"] if probe["failed"])
+    advice = "If one is no fault in your task, pass --allow with its name."
+    print(f"Past the limit: {failed}. {advice}\n" if failed else "No probe is past the limit.\n")
+
+
+def _cells(probe: Mapping[str, Any]) -> list[object]:
+    excuse = {"labels": "good, by the labels", "user": "allowed"}.get(probe["allowed"], "")
+    rate = "n/a" if probe["rate"] is None else f"{probe['rate']:.1%}"
+    status = "FAILED" if probe["failed"] else excuse
+    return [probe["name"], probe["tried"], probe["hits"], rate, probe["covered"], status]
+
+
+def _show_example(probe: Mapping[str, Any]) -> None:
+    """Texts are quoted with escapes, to show spacing and so that none can steer the terminal."""
+    example = probe["example"]
+    print(f"{probe['name']}: {probe['description']} (row {example['id']!r})")
+    quote = ascii if probe["kind"] == "harmless" else repr
+    for field in ("query", "original", "output", "reason"):
+        if example[field] is not None:
+            print(f"  {field + ':':<10}{quote(example[field])}")
+    print()
