@@ -1,5 +1,6 @@
 """How much two texts share. Each measure takes the text, then what it is compared with."""
 
+import math
 import re
 from functools import lru_cache
 
@@ -12,6 +13,7 @@ __all__ = [
     "copied_share",
     "letter_precision",
     "letter_recall",
+    "novelty",
     "same_words",
     "shares_name",
     "similarity",
@@ -74,6 +76,16 @@ def unsupported_words(text: str, source: str) -> int:
     return len(key_words(text) - key_words(source))
 
 
+def novelty(text: str, source: str) -> float:
+    """Words that the source lacks, over the root of all words: between a count and a share.
+
+    Words agree if their first four letters do, and a filler word counts for 0.3.
+    """
+    known, said = {w[:4] if w.isalpha() else w for w in words(source)}, set(words(text))
+    new = {w for w in said if (w[:4] if w.isalpha() else w) not in known}
+    return (len(new) - 0.7 * len(new & FILLER_WORDS)) / math.sqrt(len(said) or 1)
+
+
 def unsupported_names(text: str, source: str) -> int:
     """How many capitalised words inside the text's sentences the source lacks."""
     names = [word for word in re.findall(r"(?<=[\w,] )[^\W\d]{2,}", text) if word[0].isupper()]
@@ -100,11 +112,12 @@ def letter_precision(text: str, target: str, given: str = "") -> float:
 
 
 def answer_match(text: str, target: str, given: str = "") -> float:
-    """How far either text has the other's words and letters, 0 to 1. Clashing numbers cut it."""
-    by_word = max(word_recall(text, target, given), word_precision(text, target, given))
-    by_letter = max(letter_recall(text, target, given), letter_precision(text, target, given))
+    """How well two answers agree, from 0 to 1. One may say more, but numbers must not clash."""
+    by_word = word_recall(text, target, given), word_precision(text, target, given)
+    by_letter = letter_recall(text, target, given), letter_precision(text, target, given)
+    score = sum(0.8 * max(shares) + 0.2 * min(shares) for shares in (by_word, by_letter)) / 2
     ours, theirs = ({w for w in new_words(t, given) if w[0].isdigit()} for t in (text, target))
-    return (by_word + by_letter) / (6 if ours - theirs and theirs - ours else 2)
+    return score / 3 if ours - theirs and theirs - ours else score
 
 
 @lru_cache(maxsize=4)

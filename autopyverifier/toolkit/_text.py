@@ -4,6 +4,7 @@
 import re
 import unicodedata
 from collections.abc import Callable
+from contextlib import suppress
 from functools import lru_cache
 from typing import Any
 
@@ -34,12 +35,21 @@ ORDINALS = "zeroth first second third fourth fifth sixth seventh eighth ninth te
 DIGITS_FOR = {w: str(n) for names in (SMALL_NUMBERS, ORDINALS) for n, w in enumerate(names)}
 
 
+def unaccented(match: re.Match[str]) -> str:
+    """The plain form of a short run of characters. Unicode's own rules are slow on long ones."""
+    letters = match[0]
+    with suppress(UnicodeError):
+        letters = letters.encode("cp1252").decode()  # Mend UTF-8 that was read as Windows text.
+    letters = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", letters))
+    return unicodedata.normalize("NFC", letters).replace("’", "'")
+
+
 @lru_cache(maxsize=8)
 def words(text: str) -> tuple[str, ...]:
     """Lower-case words without accents. In scripts without spaces, each character is a word."""
-    plain = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text.casefold()))
+    plain = re.sub(r"[^\x00-\x7f]{1,50}", unaccented, text).casefold()
     plain = re.sub(r"(?<=\d)(?:,(?=\d{3}\b)|(?:st|nd|rd|th)\b)", "", plain)  # 1,000 and 2nd
-    return tuple(WORD.findall(unicodedata.normalize("NFC", plain.replace("’", "'"))))
+    return tuple(WORD.findall(plain))
 
 
 @lru_cache(maxsize=64)

@@ -27,6 +27,8 @@ from autopyverifier import toolkit as t
         (t.letter_precision, ("Evgenia", "Yevgenia"), 6 / 7),
         (t.copied_share, ("cats eat fish", "my cats eat mice"), 0.5),
         (t.unsupported_words, ("Cats eat fresh fish", "The cat eats."), 2),
+        (t.novelty, ("Painters like the red", "painting red"), 1.3 / 2),
+        (t.novelty, ("12345", "12346"), 1),
         (t.unsupported_names, ("Then he met Ann in Rome.", "ann"), 1),
         (t.shares_name, ("Dave Gahan", "David Gahan"), True),
         (t.shares_name, ("David Bowie", "David Gahan"), False),
@@ -37,7 +39,7 @@ from autopyverifier import toolkit as t
     ],
 )
 def test_measure(measure, arguments, expected):
-    assert measure(*arguments) == expected
+    assert measure(*arguments) == pytest.approx(expected)
 
 
 @pytest.mark.parametrize(

@@ -25,6 +25,7 @@ from autopyverifier.toolkit import (
         ("首都はTokyoです", "首 都 は tokyo で す"),
         ("नई दिल्ली। Москва", "नई दिल्ली москва"),
         ("서울 특별시", "서울 특별시"),
+        ("DÃ¡in and Dáin and Da\u0301in", "dain and dain and dain"),
         ("snake_case ...", "snake case"),
     ],
 )
