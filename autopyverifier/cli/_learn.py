@@ -1,7 +1,8 @@
 """The `learn` command."""
 
 import textwrap
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated, Any
@@ -9,7 +10,7 @@ from typing import Annotated, Any
 import typer
 
 from autopyverifier.cli._console import progress_to, say
-from autopyverifier.cli._options import Seed, with_columns
+from autopyverifier.cli._options import BaseUrl, Seed, with_columns
 from autopyverifier.rows import Columns
 
 
@@ -31,6 +32,29 @@ def learn(
         list[Path] | None,
         typer.Option(metavar="PATH", help="Your own check file, or a folder of them. Repeatable."),
     ] = None,
+    model: Annotated[
+        str | None, typer.Option(metavar="NAME", help="A model that writes checks too.")
+    ] = None,
+    ask: Annotated[
+        bool,
+        typer.Option("--ask", help="Write each prompt to DIR/prompt.md, and read DIR/reply.md."),
+    ] = False,
+    budget: Annotated[
+        int, typer.Option(metavar="STEPS", help="The most critic-and-refiner steps.")
+    ] = 5,
+    base_url: BaseUrl = None,
+    seed_model: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Another model for the first checks.")
+    ] = None,
+    critic_model: Annotated[
+        str | None, typer.Option(metavar="NAME", help="A model that diagnoses each step's errors.")
+    ] = None,
+    max_tokens: Annotated[
+        int | None, typer.Option(metavar="TOKENS", help="A cap on the whole search's tokens.")
+    ] = None,
+    context_size: Annotated[
+        int, typer.Option(metavar="TOKENS", help="What a prompt and its reply must fit in.")
+    ] = 64_000,
     no_builtin: Annotated[
         bool, typer.Option("--no-builtin", help="Leave out the built-in checks.")
     ] = False,
@@ -40,7 +64,10 @@ def learn(
         typer.Option(help="The share of covered passes, and of covered fails, that may be wrong."),
     ] = 0.10,
     seed: Seed = 0,
-    force: Annotated[bool, typer.Option("--force", help="Overwrite an edited script.")] = False,
+    force: Annotated[
+        bool,
+        typer.Option("--force", help="Overwrite an edited script, or a search on other data."),
+    ] = False,
 ) -> None:
     """Learn a verifier from labelled outputs."""
     from autopyverifier import learning
@@ -49,7 +76,8 @@ def learn(
     with Sandbox() as sandbox:
         say(f"Sandbox layers: {', '.join(sandbox.layers)}.")
     named = asdict(columns)
-    with progress_to("Running checks") as progress:
+    roles = {"seed": seed_model, "critic": critic_model, "refiner": model}
+    with _waiting_for_reply(), progress_to("Running checks") as progress:
         verifier = learning.learn(
             devset,
             task,
@@ -57,6 +85,12 @@ def learn(
             force=force,
             checks=checks or (),
             builtin=not no_builtin,
+            model={role: name for role, name in roles.items() if name is not None},
+            ask=ask,
+            budget=budget,
+            base_url=base_url,
+            max_tokens=max_tokens,
+            context_size=context_size,
             max_checks=max_checks,
             max_error=max_error,
             seed=seed,
@@ -67,6 +101,17 @@ def learn(
             progress=progress,
         )
     _show(verifier.card, out)
+
+
+@contextmanager
+def _waiting_for_reply() -> Iterator[None]:
+    from autopyverifier.learning import ReplyNeeded
+
+    try:
+        yield
+    except ReplyNeeded as waiting:
+        say(str(waiting))
+        raise typer.Exit(3) from None
 
 
 def _show(card: Mapping[str, Any], out: Path) -> None:

@@ -1,5 +1,6 @@
 """The steps of `learn`, in order."""
 
+from autopyverifier.learning._authors import ReplyNeeded
 from autopyverifier.learning._learn import learn
 
-__all__ = ["learn"]
+__all__ = ["ReplyNeeded", "learn"]

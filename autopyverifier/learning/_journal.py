@@ -10,12 +10,12 @@ from autopyverifier.verifier import FORMAT
 
 def journal_files(pool: Pool, candidates: Sequence[Candidate]) -> dict[str, bytes]:
     return {
-        "search/checks.jsonl": _lines(_checks(pool)),
-        "search/candidates.jsonl": _lines(_candidates(candidates)),
+        "search/checks.jsonl": json_lines(_checks(pool)),
+        "search/candidates.jsonl": json_lines(_candidates(candidates)),
     }
 
 
-def _lines(records: Iterable[dict[str, Any]]) -> bytes:
+def json_lines(records: Iterable[dict[str, Any]]) -> bytes:
     return "".join(json.dumps({"format": FORMAT, **record}) + "\n" for record in records).encode()
 
 

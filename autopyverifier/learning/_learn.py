@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from autopyverifier.errors import InputError
-from autopyverifier.learning._settings import Settings, read_task
+from autopyverifier.learning._model import unfinished
+from autopyverifier.learning._settings import SearchSettings, Settings, read_task
 from autopyverifier.learning._steps import learn_from
 from autopyverifier.rows import Columns, check_learnable, find_devset, read_labelled
 from autopyverifier.verifier import Verifier, refuse_overwrite
@@ -24,6 +25,12 @@ def learn(
     force: bool = False,
     checks: str | PathLike[str] | Iterable[str | PathLike[str]] = (),
     builtin: bool = True,
+    model: str | Mapping[str, str] | None = None,
+    ask: bool = False,
+    budget: int = 5,
+    base_url: str | None = None,
+    max_tokens: int | None = None,
+    context_size: int = 64_000,
     max_checks: int = 6,
     max_error: float = 0.10,
     seed: int = 0,
@@ -39,9 +46,16 @@ def learn(
         rows: a file, a folder with `dev.jsonl` and `task.md`, a list of dicts, a DataFrame or a
             `datasets.Dataset`.
         task: what a good output is, in words or in a file.
-        out: a folder to save the result in. `force` overwrites an edited script there.
+        out: a folder to save the result in. A model's search resumes from its journal there.
+        force: overwrite an edited script in `out`, and set aside a search on other data.
         checks: your own check files, or folders of them.
         builtin: whether the built-in proposer writes checks too.
+        model: a model that writes checks too, or one for each of `seed`, `critic` and `refiner`.
+        ask: write each prompt to `out/prompt.md`, and read its reply from `out/reply.md`.
+        budget: the most critic-and-refiner steps after the seeds.
+        base_url: an OpenAI-compatible server. By default, `OPENAI_BASE_URL`.
+        max_tokens: make no call that would take the search past this many tokens.
+        context_size: the tokens that a prompt and its reply must fit in.
         max_checks: the most checks that the verifier may use.
         max_error: the share of covered passes, and of covered fails, that may be wrong.
         seed: the same rows and seed give the same verifier.
@@ -50,10 +64,15 @@ def learn(
         positive: the label that means a good output.
         notify: receives messages for the user. By default they go to the `autopyverifier` logger.
         progress: receives the work done and the work in all, as checks run.
+
+    Raises:
+        RunError: the model failed, or `ask` is waiting for a reply. The best verifier so far has
+            been saved in `out`, and is the error's `verifier`.
     """
     described = None
     if isinstance(rows, str | PathLike) and rows != "-":
         rows, described = find_devset(rows)
+    models = {"refiner": model} if isinstance(model, str) else dict(model or {})
     settings = Settings(
         task=(described or "").strip() if task is None else read_task(task),
         checks=(checks,) if isinstance(checks, str | PathLike) else tuple(checks),
@@ -61,14 +80,19 @@ def learn(
         max_checks=max_checks,
         max_error=max_error,
         seed=seed,
+        search=SearchSettings(models, ask, budget, base_url, max_tokens, context_size),
+        out=None if out is None else Path(out),
+        force=force,
     )
     if out is not None and not force:
         refuse_overwrite(Path(out))
     labelled = read_labelled(rows, _columns(columns or {}, context, positive), notify=notify)
     check_learnable(labelled, notify)
-    verifier = learn_from(labelled, settings, notify, progress)
+    verifier, interruption = learn_from(labelled, settings, notify, progress)
     if out is not None:
         verifier.save(out, force=force)
+    if interruption:
+        raise unfinished(interruption, verifier, settings.out)
     return verifier
 
 

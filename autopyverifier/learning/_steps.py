@@ -5,12 +5,14 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from autopyverifier.errors import InputError
+from autopyverifier.errors import InputError, RunError
 from autopyverifier.learning._card import make_card, script_paragraphs
 from autopyverifier.learning._confirm import confirm_script, run_script
 from autopyverifier.learning._familiar import describe_familiar
 from autopyverifier.learning._harden import harden
 from autopyverifier.learning._journal import journal_files
+from autopyverifier.learning._loop import Search
+from autopyverifier.learning._model import run_search, search_card, search_files
 from autopyverifier.learning._settings import Settings
 from autopyverifier.propose import FileProposer, Proposer
 from autopyverifier.propose.builtin import BuiltinProposer
@@ -40,7 +42,8 @@ def learn_from(
     settings: Settings,
     notify: Notify,
     progress: Callable[[int, int], None] | None,
-) -> Verifier:
+) -> tuple[Verifier, RunError | None]:
+    """The verifier, and what cut the model's search short, if anything did."""
     fitting, fresh = split_rows(labelled.rows, CALIBRATION_SHARE, settings.seed)
     proposers: list[Proposer] = [BuiltinProposer()] if settings.builtin else []
     proposers.append(FileProposer(settings.checks, notify))
@@ -50,12 +53,19 @@ def learn_from(
             [p for proposer in proposers for p in proposer.propose(fitting)], progress
         )
         _report_losses(entries, notify)
-        if not any(entry.columns for entry in entries):
+        search, interruption = None, None
+        if settings.search.is_wanted:
+            search, interruption = run_search(pool, settings, notify)
+        elif not any(entry.columns for entry in entries):
             raise InputError(
                 "No check could be loaded: mend the files above, or drop --no-builtin."
             )
-        candidates = harden(pool, lambda: compose(pool, settings.max_checks), notify)
-        return _export(pool, candidates, fresh, labelled, settings)
+
+        def recompose() -> list[Candidate]:
+            return compose(pool, settings.max_checks, search.columns() if search else None)
+
+        candidates = harden(pool, recompose, notify)
+        return _export(pool, candidates, fresh, labelled, settings, search), interruption
 
 
 def _report_losses(entries: Sequence[Entry], notify: Notify) -> None:
@@ -73,6 +83,7 @@ def _export(
     fresh: Sequence[Row],
     labelled: Labelled,
     settings: Settings,
+    search: Search | None,
 ) -> Verifier:
     """The rule is frozen. Only now do the calibration rows meet it, through the script itself."""
     best = candidates[0]
@@ -89,7 +100,11 @@ def _export(
     )
     confirm_script(script, pool, best.rule, fresh, verdicts)
     card["script_sha256"] = script_hash(script)
-    return Verifier(script, card, files=journal_files(pool, candidates))
+    files = journal_files(pool, candidates)
+    if search:
+        card |= search_card(search)
+        files |= search_files(search, pool)
+    return Verifier(script, card, files=files)
 
 
 def _calibrate(

@@ -2,6 +2,7 @@
 
 from autopyverifier.search._calibrate import CONFIDENCE, Calibration, Scored, calibrate
 from autopyverifier.search._compose import Candidate, compose
+from autopyverifier.search._graph import Graph, Node, distinct_on, mistakes
 from autopyverifier.search._metrics import group_indices, macro_f1, measure
 from autopyverifier.search._pool import Column, Entry, Pool
 from autopyverifier.search._running import run_alone, run_sources
@@ -13,13 +14,17 @@ __all__ = [
     "Candidate",
     "Column",
     "Entry",
+    "Graph",
+    "Node",
     "Pool",
     "Scored",
     "calibrate",
     "compose",
+    "distinct_on",
     "group_indices",
     "macro_f1",
     "measure",
+    "mistakes",
     "rule_scores",
     "run_alone",
     "run_sources",

@@ -1,0 +1,137 @@
+"""Who answers the prompts: models behind a server, or a person with a chat window."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+from typing import Protocol
+
+from autopyverifier.errors import InputError, RunError
+from autopyverifier.learning._exchanges import Exchange, Exchanges
+from autopyverifier.learning._settings import SearchSettings
+from autopyverifier.llm import Client, ContextOverflow, Reply
+from autopyverifier.propose.model import SMALLEST_CONTEXT, Prompt, read_reply
+from autopyverifier.verifier import Verifier, read_text, write_atomically
+
+PROMPT_FILE = "prompt.md"
+REPLY_FILE = "reply.md"
+_TEMPERATURE = 0.7
+_CHARACTERS_PER_TOKEN = 4
+
+Draft = Callable[[int], Prompt]
+"""Writes a prompt for a context of so many tokens."""
+
+
+class Unfinished(RunError):
+    """The search stopped early."""
+
+    verifier: Verifier | None = None
+    """The best so far, if any check was usable."""
+
+
+class ReplyNeeded(Unfinished):
+    """A prompt has been written, and the search goes on once its reply is saved."""
+
+
+class OutOfTokens(Exception):
+    """The next call would pass the token cap."""
+
+
+class Author(Protocol):
+    def answer(self, step: int, role: str, parent: str, draft: Draft) -> Exchange:
+        """Get a reply, and put it in the journal before returning it."""
+
+
+class Models:
+    """Calls each role's model."""
+
+    def __init__(
+        self, settings: SearchSettings, journal: Exchanges, seed: int, notify: Callable[[str], None]
+    ) -> None:
+        self._settings, self._journal, self._seed, self._notify = settings, journal, seed, notify
+        names = set(settings.models.values())
+        self._clients = {name: Client(name, base_url=settings.base_url) for name in names}
+        self._context_sizes = dict.fromkeys(names, settings.context_size)
+
+    def answer(self, step: int, role: str, parent: str, draft: Draft) -> Exchange:
+        models = self._settings.models
+        model = models.get(role.partition("-")[0], models["refiner"])
+        while True:
+            prompt = draft(self._context_sizes[model])
+            try:
+                reply = self._call(model, prompt)
+                break
+            except ContextOverflow as overflow:
+                self._shrink(model, overflow)
+        usage = replace(reply.usage, cached_replies=int(reply.cached))
+        if not usage.prompt_tokens:  # The server does not count, and the cap needs a figure.
+            written = len(reply.generated + reply.reasoning) // _CHARACTERS_PER_TOKEN
+            usage = replace(usage, prompt_tokens=prompt.tokens, completion_tokens=written)
+        exchange = Exchange(
+            step, role, model, parent, prompt.shown, prompt.is_brief, reply.text, usage
+        )
+        self._journal.put(exchange)
+        return exchange
+
+    def _call(self, model: str, prompt: Prompt) -> Reply:
+        usage, cap = self._journal.usage, self._settings.max_tokens
+        if cap is not None and usage.prompt_tokens + usage.completion_tokens + prompt.tokens > cap:
+            raise OutOfTokens
+        return self._clients[model].complete(
+            prompt.text,
+            max_tokens=prompt.reply_tokens,
+            temperature=_TEMPERATURE,
+            prefill=prompt.prefill,
+            stop=("\n```\n",) if prompt.prefill else (),
+            sample=1000 * self._seed + len(self._journal.answered),
+        )
+
+    def _shrink(self, model: str, overflow: ContextOverflow) -> None:
+        tried = self._context_sizes[model]
+        size = overflow.n_ctx if overflow.n_ctx and overflow.n_ctx < tried else tried // 2
+        if size < SMALLEST_CONTEXT:
+            raise overflow
+        self._context_sizes[model] = size
+        self._notify(f"The prompt was too long for {model}. Fitting it to {size:,} tokens.")
+
+
+class Person:
+    """Writes the prompt to a file, and finds the reply in another on the next run."""
+
+    def __init__(self, out: Path, journal: Exchanges, context_size: int) -> None:
+        self._prompt, self._reply = out / PROMPT_FILE, out / REPLY_FILE
+        self._journal, self._context_size = journal, context_size
+
+    def answer(self, step: int, role: str, parent: str, draft: Draft) -> Exchange:
+        waiting, text = self._journal.get(step, role), self._new_reply()
+        if waiting and text is not None:
+            if not read_reply(text):
+                raise InputError(
+                    f"{self._reply} holds no `def check_NAME(query, output, context)`. Save the "
+                    f"whole reply to {self._prompt} there, with its code."
+                )
+            exchange = replace(waiting, reply=text)
+            self._journal.put(exchange)
+            self._prompt.unlink(missing_ok=True)
+            self._reply.unlink()
+            return exchange
+        if text is not None:
+            raise InputError(
+                f"{self._reply} answers no prompt of this search: move it away, and run again."
+            )
+        prompt = draft(self._context_size)
+        shown = tuple(dict.fromkeys([*(waiting.shown if waiting else ()), *prompt.shown]))
+        self._journal.put(Exchange(step, role, "ask", parent, shown, prompt.is_brief))
+        write_atomically({self._prompt: prompt.text.encode(errors="replace")})
+        raise ReplyNeeded(
+            f"Give {self._prompt} to a model, save its whole reply as {self._reply}, and run the "
+            "same command again."
+        )
+
+    def _new_reply(self) -> str | None:
+        if not self._reply.exists():
+            return None
+        text = read_text(self._reply)
+        if any(text == exchange.reply for exchange in self._journal.answered):
+            self._reply.unlink()  # A run was stopped between filing it and removing it.
+            return None
+        return text
