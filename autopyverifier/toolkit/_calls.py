@@ -1,15 +1,16 @@
 """Read tool calls in Python or JSON syntax, and match them with the expected ones."""
 
 import ast
+import json
 import re
 from collections.abc import Callable
 from typing import Any
 
-from autopyverifier.toolkit._answers import after_thinking
+from autopyverifier.toolkit._answers import THINKING_TAG, after_thinking
 from autopyverifier.toolkit._structures import (
     exact_form,
+    is_json,
     json_spans,
-    parse_json,
     parse_python,
     same_json,
 )
@@ -36,8 +37,9 @@ CALL_LABEL = re.compile(
 
 def python_calls(text: str) -> list[tuple[str, dict[str, Any]]]:
     """The name and arguments of each call, if the text is only calls: `[f(a=1), g(b="x")]`."""
-    too_long = len(after_thinking(text)) > 100_000
-    tree, calls = None if too_long else parse_python(text), []
+    if len(after_thinking(text)) > 100_000:  # Far more than real calls take, and slow to parse.
+        return []
+    tree, calls = parse_python(text), []
     for statement in tree.body if tree else []:
         value = statement.value if isinstance(statement, ast.Expr) else None
         for node in value.elts if isinstance(value, ast.List | ast.Tuple) else [value]:
@@ -76,16 +78,23 @@ def calls_in(value: Any, depth: int = 0) -> list[tuple[str, dict[str, Any]]]:
     given += [value[key] for key in ARGUMENT_KEYS if isinstance(value.get(key), dict)]
     if names and (given or list(value) == ["name"]):
         arguments = given[0] if given else {}
-        arguments = parse_json(arguments) if isinstance(arguments, str) else arguments
+        if isinstance(arguments, str) and is_json(arguments):
+            arguments = json.loads(arguments)
         return [(names[0], arguments if isinstance(arguments, dict) else {"0": given[0]})]
     wrapped = calls_in(list(value.values()), depth + 1)
     keyed = depth < 2 and len(value) == 1 and all(isinstance(v, dict) for v in value.values())
     return list(value.items()) if keyed and not wrapped else wrapped
 
 
+def outside_thinking(text: str) -> str:
+    """The text between thinking blocks too, since a transcript may think before every call."""
+    parts = ["/", *THINKING_TAG.split(text), ""]  # Each piece lies between its two tags' slashes.
+    return "\n".join(parts[i] for i in range(1, len(parts), 2) if parts[i - 1] and not parts[i + 1])
+
+
 def json_calls(text: str) -> list[tuple[str, dict[str, Any]]]:
     """The calls written as JSON anywhere in a text, `name {arguments}` lines included."""
-    text = "\n" + after_thinking(text)
+    text = "\n" + outside_thinking(text)
     calls: list[tuple[str, dict[str, Any]]] = []
     for start, _, value in json_spans(text):
         label = CALL_LABEL.search(text[max(0, start - 100) : start])
@@ -103,7 +112,7 @@ def any_calls(value: Any) -> list[tuple[str, dict[str, Any]]]:
     text = after_thinking(value)
     opening = re.search(r"(?<![\w.])[\w.]+\((?:\w+ ?=|\))", text)
     amid_prose = text[opening.start() : text.rfind(")") + 1] if opening else ""
-    return python_calls(text) or json_calls(text) or python_calls(amid_prose)
+    return python_calls(text) or json_calls(value) or python_calls(amid_prose)
 
 
 def without_failed_calls(transcript: str) -> str:

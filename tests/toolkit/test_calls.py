@@ -55,6 +55,7 @@ def test_json_envelopes(value):
         each('<tool_call>\n{"name": "%s", "arguments": %s}\n</tool_call>'),
         each("<function=%s>%s</function>"),
         each("%s %s"),
+        each('<think>Perhaps {"name": "h", "arguments": {}}?</think>%s %s'),
         each("Action: %s\nAction Input: %s"),
         each('[user] Hi {there\n[call] %s %s\n[tool] {"name": "Al", "cards": {"c1": {"n": 1}}}'),
         as_text([{"role": "assistant", "content": "On it.", "tool_calls": OPENAI}]),
@@ -102,6 +103,7 @@ def test_what_is_not_a_call(text):
 
 def test_broken_arguments_are_not_taken_for_none():
     assert calls_in({"name": "f", "arguments": '{"x": '}) != calls_in({"name": "f"}) == [("f", {})]
+    assert calls_in({"name": "f", "arguments": "{}{}"}) != [("f", {})]
 
 
 def test_failed_calls_can_be_left_out():
