@@ -17,8 +17,7 @@ from typing import Any
 from autopyverifier_sandbox._wire import NO_CALL, NO_SIGPIPE, POSITION_BYTES, Channel
 
 _BOOTSTRAP = (
-    "import sys; sys.path += sys.argv[2:]; "
-    "from autopyverifier_sandbox._server import main; main(int(sys.argv[1]))"
+    "import sys; sys.path += sys.argv[1:]; from autopyverifier_sandbox._server import main; main()"
 )
 # What an interpreter may need in order to start. Nothing else is inherited, so no key is.
 _INHERITED = (
@@ -132,12 +131,13 @@ class Launcher:
                 self._server.end()
 
     def _fork(self) -> Process:
-        if self._server:
-            with suppress(ConnectionError):  # The server was killed from outside.
+        for _ in range(2):  # The server may have been killed from outside.
+            self._server = self._server or _Server(self._environment)
+            with suppress(ConnectionError, TimeoutError):
                 return self._server.fork()
             self._server.end()
-        self._server = _Server(self._environment)
-        return self._server.fork()
+            self._server = None
+        raise RuntimeError(f"the sandbox could not start {sys.executable}; see standard error")
 
     def disown(self) -> None:
         """In a fork of the host, forget the processes that belong to the original."""
@@ -153,6 +153,7 @@ class _Server:
 
     def __init__(self, environment: dict[str, str]) -> None:
         self._control, theirs = _socket_pair()
+        self._control.settimeout(START_SECONDS)
         with theirs:
             self.interpreter = _start_interpreter(environment, theirs.fileno())
         self.end = weakref.finalize(self, _end_server, self._control, self.interpreter)
@@ -168,6 +169,9 @@ class _Server:
             rights = b"".join(number.to_bytes(4, sys.byteorder) for number in descriptors)
             ancillary = [(socket.SOL_SOCKET, socket.SCM_RIGHTS, rights)]
             self._control.sendmsg([b"+"], ancillary, NO_SIGPIPE)
+            # macOS can lose descriptors that are closed before they have been received.
+            if not self._control.recv(1):
+                raise ConnectionError
         finally:
             their_connection.close()
             their_leash.close()
@@ -182,7 +186,7 @@ def _spawn(environment: dict[str, str]) -> Process:
     connection, theirs = _socket_pair()
     tag = f"autopyverifier-{os.urandom(16).hex()}"
     memory = mmap.mmap(-1, POSITION_BYTES, tag)
-    interpreter = _start_interpreter(environment, 0)
+    interpreter = _start_interpreter(environment, subprocess.PIPE)
     assert interpreter.stdin
     with theirs:
         pickle.dump((theirs.share(interpreter.pid), tag), interpreter.stdin)
@@ -197,17 +201,16 @@ def _spawn(environment: dict[str, str]) -> Process:
     return Process(connection, memory, end)
 
 
-def _start_interpreter(environment: dict[str, str], control: int) -> "subprocess.Popen[bytes]":
+def _start_interpreter(environment: dict[str, str], stdin: int) -> "subprocess.Popen[bytes]":
     # On Windows a virtual environment's python.exe only starts the real one, under another pid.
     windows = sys.platform == "win32"
     python = getattr(sys, "_base_executable", sys.executable) if windows else sys.executable
     folders = [_folder_of("autopyverifier_sandbox"), _folder_of("RestrictedPython")]
     return subprocess.Popen(
-        [python, "-S", "-P", "-X", "utf8", "-c", _BOOTSTRAP, str(control), *folders],
-        stdin=subprocess.PIPE if windows else subprocess.DEVNULL,
+        [python, "-S", "-P", "-X", "utf8", "-c", _BOOTSTRAP, *folders],
+        stdin=stdin,
         stdout=subprocess.DEVNULL,
         env=environment,
-        pass_fds=() if windows else (control,),
         start_new_session=True,  # Ctrl-C is for the host, which then ends its workers.
     )
 

@@ -16,11 +16,10 @@ from autopyverifier_sandbox._types import (
     timed_out,
     wall_seconds,
 )
-from autopyverifier_sandbox._wire import EXIT_MEMORY, EXIT_TIMEOUT, NO_CALL
+from autopyverifier_sandbox._wire import EXIT_MEMORY, EXIT_TIMEOUT, NO_CALL, decode_check_values
 
 _TIMEOUT_STATUSES = (EXIT_TIMEOUT, -getattr(signal, "SIGVTALRM", 26))
 _MAX_TEST_RUNS = 100  # For one call. They cost it no CPU time, so nothing else would stop a loop.
-_CHECK_TYPES = frozenset({bool, float, type(None)})
 _REPORTED_KINDS = ("error", "timeout", "memory", "type")
 
 # Given a row's index in the batch, the functions not to call from there on, and what they get.
@@ -171,12 +170,11 @@ class Runner:
     def _read(self, reply: Any, rows: int) -> tuple[list[Any], dict[int, Failure]]:
         """Check a reply's shape, since a program that escaped the policy could send anything."""
         try:
-            values = reply["values"]
+            values = decode_check_values(reply["values"]) if self._as_checks else reply["values"]
             failures = {i: Failure(kind, str(text)) for i, kind, text in reply["failures"]}
             if (
                 type(values) is list
                 and len(values) in range(self._width, rows * self._width + 1, self._width)
-                and not (self._as_checks and set(map(type, values)) - _CHECK_TYPES)
                 and all(
                     type(i) is int and 0 <= i < len(values) and failure.kind in _REPORTED_KINDS
                     for i, failure in failures.items()

@@ -25,9 +25,10 @@ from autopyverifier_sandbox._worker import serve_program
 _ROLES: dict[str, Callable[..., None]] = {"program": serve_program, "tests": serve_tests}
 
 
-def main(control: int) -> NoReturn:
+def main() -> NoReturn:
     # Until now a failure to start was shown on the host's standard error.
-    os.dup2(os.open(os.devnull, os.O_WRONLY), 2)
+    nowhere = os.open(os.devnull, os.O_RDWR)
+    os.dup2(nowhere, 2)
     gc.freeze()  # Or the collector would touch, and so copy, every page in every child.
     if sys.platform == "win32":
         _work_without_fork()
@@ -35,7 +36,9 @@ def main(control: int) -> NoReturn:
         # Both are inherited from the host, which may have changed them.
         signal.pthread_sigmask(signal.SIG_SETMASK, ())
         signal.signal(signal.SIGCHLD, signal.SIG_DFL)
-        _serve_forks(socket.socket(fileno=control))
+        control = socket.socket(fileno=os.dup(0))
+        os.dup2(nowhere, 0)
+        _serve_forks(control)
     os._exit(0)
 
 
@@ -57,6 +60,7 @@ def _serve_forks(control: socket.socket) -> None:
                 leash = socket.socket(fileno=descriptors[0])
                 children[leash] = _fork(*descriptors[1:], others=[control, leash, *children])
                 selector.register(leash, selectors.EVENT_READ)
+                control.sendall(b"+")
     finally:
         for leash, pid in children.items():
             _reap(leash, pid)

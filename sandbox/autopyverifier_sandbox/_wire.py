@@ -4,11 +4,14 @@ Messages are length-prefixed frames on a socket. The host is trusted, so it send
 is not, so it sends JSON, which cannot run code in the host.
 """
 
+import binascii
 import io
 import json
+import math
 import pickle
 import socket
-from typing import Any
+from array import array
+from typing import Any, cast
 
 HEADER_BYTES = 8
 # A worker and the host share one integer: the index, within the batch, of the call under way.
@@ -51,6 +54,29 @@ class Channel:
             if not chunk:
                 raise EOFError("the connection was closed")
             self._unread += chunk
+
+
+def encode_check_values(values: list[bool | float | None]) -> str:
+    """JSON in which each float is a 0, and the floats follow as base64.
+
+    Writing a float in decimal and reading it back takes longer than a small check does.
+    """
+    floats = array("d", [value for value in values if type(value) is float])
+    rest = [0 if type(value) is float else value for value in values]
+    return json.dumps([rest, binascii.b2a_base64(floats).decode()], separators=(",", ":"))
+
+
+def decode_check_values(encoded: Any) -> list[bool | float | None]:
+    """Raises ValueError or TypeError unless the result is only bools, finite floats and None."""
+    rest, text = encoded
+    floats = array("d", binascii.a2b_base64(text))
+    remaining = iter(floats)
+    values = [next(remaining, "") if type(value) is int else value for value in rest]
+    if set(map(type, values)) - {bool, float, type(None)} or float in map(type, rest):
+        raise ValueError("not the values of checks")
+    if not all(map(math.isfinite, floats)):
+        raise ValueError("not finite")
+    return cast("list[bool | float | None]", values)
 
 
 class _PlainPickler(pickle.Pickler):

@@ -26,7 +26,7 @@ from autopyverifier_sandbox._types import (
     out_of_memory,
     timed_out,
 )
-from autopyverifier_sandbox._wire import Channel
+from autopyverifier_sandbox._wire import Channel, encode_check_values
 
 _COMPILE_SECONDS = 20.0
 _MIN_TOP_LEVEL_SECONDS = 1.0
@@ -111,7 +111,7 @@ class _Worker:
         self._clock.allow(self._limits.seconds)
         self._failures, self._cut_short = [], False
         if as_checks:
-            values = "".join(_encode(self._run_checks(rows, skipped), 0))
+            values = encode_check_values(self._run_checks(rows, skipped))
         else:
             values = f"[{','.join(self._run_function(rows))}]"
         return f'{{"values":{values},"failures":{"".join(_encode(self._failures, 0))}}}'

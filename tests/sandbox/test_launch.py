@@ -1,6 +1,7 @@
 """Processes: how many start, what they inherit, and that none is left. A host for each test."""
 
 import os
+import platform
 import signal
 import subprocess
 import sys
@@ -144,3 +145,33 @@ def test_nothing_outlives_a_host_that_is_killed():
             return
         time.sleep(0.1)
     pytest.fail(f"still alive: {pids}")
+
+
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="needs a 32-bit personality")
+def test_without_seccomp_checks_still_run_and_an_outputs_code_does_not():
+    run_host("""
+        import ctypes
+        ctypes.CDLL(None).personality(8)  # Report a 32-bit machine, for which there is no filter.
+        plain = Sandbox(allow_exec=True)
+        assert plain.layers == ("policy", "process", "cpu-limit", "memory-limit")
+        assert plain.load("def f(): return 1", "f")() == 1
+        source = "from autopyverifier_sandbox import run_tests"
+        for attempt in (lambda: plain.load(source, "run_tests"), lambda: run_tests("", ["pass"])):
+            try:
+                attempt()
+            except (LoadError, RuntimeError) as error:
+                assert "needs seccomp" in str(error)
+            else:
+                sys.exit("it ran")
+    """)
+
+
+def test_an_interpreter_that_cannot_start_is_no_fault_of_the_program():
+    output = run_host("""
+        sys.executable = "/bin/false"
+        try:
+            Sandbox().run_checks([Program("", ())], [])
+        except RuntimeError as error:
+            print(error)
+    """)
+    assert "could not start /bin/false" in output
