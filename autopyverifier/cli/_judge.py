@@ -45,11 +45,12 @@ def _make_judge(
     ] = None,
     scorer_base_url: Annotated[str | None, _option("URL", "The scorer's server.")] = None,
     concurrency: Annotated[int, _option("N", "The most calls at once.")] = 8,
+    timeout: Annotated[float, _option("SECONDS", "The longest wait for one reply.")] = 600.0,
     cache: Annotated[bool, typer.Option(help="Reuse and keep the model's replies.")] = True,
 ) -> Judge:
     if scorer_base_url and not scorer:
         raise InputError("--scorer-base-url needs --scorer NAME.")
-    connect = functools.partial(Judge, concurrency=concurrency, cache=cache)
+    connect = functools.partial(Judge, concurrency=concurrency, timeout=timeout, cache=cache)
     return connect(
         model,
         base_url=base_url,
@@ -164,6 +165,7 @@ def select(
                 game._asdict() | {"first": ids[game.first], "second": ids[game.second]}
                 for game in selection.comparisons
             ],
+            "method": selection.method,
             "error": selection.error,
         }
 

@@ -56,10 +56,16 @@ class Judge:
         reason: bool = False,
         scorer: "str | Judge | None" = None,
         concurrency: int = 8,
+        timeout: float = 600.0,
         cache: bool = True,
     ) -> None:
         connect = partial(
-            Client, base_url=base_url, api_key=api_key, cache=cache, concurrency=concurrency
+            Client,
+            base_url=base_url,
+            api_key=api_key,
+            timeout=timeout,
+            cache=cache,
+            concurrency=concurrency,
         )
         self._client = second = connect(model)
         if scorer is not None:
@@ -117,7 +123,9 @@ class Judge:
             )
         try:
             if scorer := arguments.get("scorer"):
-                shared = {key: changes[key] for key in ("cache", "concurrency") if key in changes}
+                shared = {
+                    k: v for k, v in changes.items() if k in ("cache", "concurrency", "timeout")
+                }
                 elsewhere = scorer["base_url"]
                 arguments["scorer"] = cls(**scorer, **shared) if elsewhere else scorer["model"]
             return cls(**arguments | changes)
@@ -153,16 +161,20 @@ class Judge:
         """
         case = _case(query, _listed(candidates, "candidates"), context, images)
         played: dict[Pair, Game] = {}
+        methods: set[str | None] = set()
 
         def game(pair: Pair) -> Game:
             if pair not in played:  # Only two candidates can meet twice in the same slots.
                 both = replace(case, outputs=tuple(case.outputs[index] for index in pair))
                 comparison = Comparison(*self._scoring.scorecards(both))
+                methods.update((comparison.first.method, comparison.second.method))
                 played[pair] = Game(*pair, comparison.preference, comparison.error)
             return played[pair]
 
         play = partial(map_in_order, game, workers=self.concurrency)
-        return run_tournament(case.outputs, play, pivots=pivots, seed=seed)
+        selection = run_tournament(case.outputs, play, pivots=pivots, seed=seed)
+        method = next((name for name in ("sampled", "logprobs") if name in methods), None)
+        return replace(selection, method=method)
 
     def track(
         self, query: Any, steps: Sequence[Any] = (), context: Context = None, *, images: Images = ()

@@ -3,9 +3,10 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import NamedTuple
 
-from autopyverifier.judge._prompt import Case, analysis_prompt, score_after, score_prompt
+from autopyverifier.judge._prompt import Case, analysis_prompt, only, score_after, score_prompt
 from autopyverifier.judge._reading import Scale, read_scores
 from autopyverifier.judge._scorecard import CriterionScore, Reading, Scorecard
 from autopyverifier.judge._workers import map_in_order
@@ -66,35 +67,40 @@ class Scoring:
             prompt = score_after(prompt, analysis, self.scale, case)
         else:
             prompt, analysis = score_prompt(self.task, self.scale, case, criterion, repeat), ""
-        replies = [self._read(prompt, case, sample=0)]
+        replies = [self._read(prompt, case.labels, sample=0)]
         if any(reading.on_scale is None for reading in replies[0]):
             more = range(1, math.ceil(SAMPLES / self.repeats))
-            replies += [self._read(prompt, case, sample) for sample in more]
+            replies += [self._read(prompt, case.labels, sample) for sample in more]
         return _Repeat([list(slot) for slot in zip(*replies, strict=True)][::step], analysis)
 
-    def _read(self, prompt: list[Message], case: Case, sample: int) -> list[Reading]:
-        """Ask for just the score. A model that talks first is asked again, and left to finish."""
-        useless = []
-        for limit in (_SCORE_TOKENS[len(case.outputs)], _ANALYSIS_TOKENS):
-            reply = self.scorer.complete(
-                prompt,
-                max_tokens=limit,
-                temperature=1.0 if sample else 0.0,
-                logprobs=_ALTERNATIVES,
-                prefill=f"{case.labels[0]}:",
-                sample=sample,
-            )
-            if readings := read_scores(reply, self.scale, case.labels):
-                return readings
-            useless.append(reply)
-            if not reply.truncated:
-                break
-        for reply in useless:
-            self.scorer.forget(reply)
-        said = (reply.generated.strip() or reply.reasoning.strip())[:80]
-        raise ModelError(
-            f"{self.scorer.model} gave no score from A to {self.scale.worst}. It said {said!r}."
+    def _read(self, prompt: list[Message], labels: tuple[str, ...], sample: int) -> list[Reading]:
+        """Ask for just the scores, and then in an easier way if the model cannot keep to that."""
+        ask = partial(
+            self.scorer.complete,
+            prompt,
+            temperature=1.0 if sample else 0.0,
+            logprobs=_ALTERNATIVES,
+            prefill=f"{labels[0]}:",
+            sample=sample,
         )
+        replies = [ask(max_tokens=_SCORE_TOKENS[len(labels)])]
+        if readings := read_scores(replies[0], self.scale, labels):
+            return readings
+        try:
+            if len(labels) > 1:
+                return [self._read(only(prompt, label), (label,), sample)[0] for label in labels]
+            if replies[0].truncated:  # It talks first: let it finish.
+                replies.append(ask(max_tokens=_ANALYSIS_TOKENS))
+                if readings := read_scores(replies[1], self.scale, labels):
+                    return readings
+            said = (replies[-1].generated.strip() or replies[-1].reasoning.strip())[:80]
+            raise ModelError(
+                f"{self.scorer.model} gave no score from A to {self.scale.worst}. It said {said!r}."
+            )
+        except ModelError:
+            for reply in replies:
+                self.scorer.forget(reply)
+            raise
 
 
 def _analyse(reasoner: Client, prompt: list[Message], repeat: int) -> str:

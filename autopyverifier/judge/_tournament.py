@@ -40,6 +40,8 @@ class Selection:
     comparisons: tuple[Game, ...]
     error: str | None = None
     """Set if any comparison failed. The ranking then rests on the others."""
+    method: str | None = None
+    """`sampled` if any comparison had to do without logprobs, or else `logprobs`."""
 
     @property
     def best(self) -> int | None:

@@ -29,6 +29,8 @@ class Progress(NamedTuple):
     flag: str | None = None
     """`stalled`, `dropped` or None."""
     error: str | None = None
+    method: str | None = None
+    """As on a scorecard."""
 
     def __str__(self) -> str:
         if self.score is None:
@@ -64,7 +66,7 @@ class Tracker:
             earlier = [score for score in self.scores if score is not None]
             flag = None if card.score is None else _flag([*earlier, card.score])
             self._steps.append(texts[end - 1])
-            self.history.append(Progress(end, card.score, flag, card.error))
+            self.history.append(Progress(end, card.score, flag, card.error, card.method))
             yield self.history[-1]
 
     @property

@@ -54,6 +54,8 @@ class Client:
             raise InputError(f"The model must be a name, such as 'gpt-4.1-mini'; got {model!r}.")
         if concurrency < 1:
             raise InputError(f"concurrency must be at least 1; got {concurrency}.")
+        if not timeout > 0:
+            raise InputError(f"timeout must be above 0 seconds; got {timeout}.")
         self.model = model
         self.base_url = resolve_url(base_url)
         self.concurrency = concurrency

@@ -39,6 +39,9 @@ def test_servers_without_logprobs_average_samples_and_say_so(server, behaviour):
     card = Judge("m").score("q", "o")
     assert (card.score, card.method, card.criteria[0].on_scale) == (0.75, "sampled", None)
     assert "no logprobs" in card.verdict.reason
+    assert Judge("m").track("q", ["step"]).history[0].method == "sampled"
+    server.handler = script("Score 1: T\nScore 2: A")
+    assert Judge("m").select("q", ["a", "b"]).method == "sampled"
 
 
 def test_one_model_reasons_and_a_second_scores(server):
@@ -87,6 +90,12 @@ def test_a_model_that_talks_first_is_left_to_finish(server):
     talk = ["Well", ",", " it", " looks", " fine", ".", "\n", "Score", ":", {" A": 0.8, " T": 0.2}]
     server.handler, server.behaviour = script(Answer(talk)), behaviours.openai
     assert Judge("m").score("q", "o").score == pytest.approx(0.8)
+
+
+def test_a_model_that_gives_one_score_for_a_pair_is_asked_for_each(server):
+    server.handler = lambda request: " T" if request.text.endswith("for Output 2.") else " A"
+    pair = Judge("m").compare("q", "a", "b")
+    assert (pair.first.score, pair.second.score) == (1, 0)
 
 
 @pytest.mark.parametrize("reply", ["I refuse", "", error(400, "Filtered")])
@@ -154,6 +163,7 @@ def test_settings_and_pickles_rebuild_the_same_judge(server, second):
         (lambda: Judge("m", granularity=21), "from 2 to 20; got 21"),
         (lambda: Judge("m", repeats=0), "at least 1"),
         (lambda: Judge("m", repeats=9), "same prompts again"),
+        (lambda: Judge("m", timeout=0), "above 0"),
         (lambda: Judge("m", concurrency=0), "at least 1"),
         (lambda: Judge("m").score("q", "o", "reference"), "context must be a dict"),
         (lambda: Judge("m").select("q", "text"), "must be a list"),
