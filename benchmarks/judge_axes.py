@@ -1,24 +1,24 @@
 """The expectation against the top token, across granularity, repeats and criteria.
 
-    python benchmarks/judge_axes.py SET --model NAME [--base-url URL] [--rows 200]
+    python benchmarks/judge_axes.py SET --model NAME [--base-url URL] [--rows 200] [--axis-rows N]
 
 SET is a folder with task.md and test.jsonl. The rows are a seeded sample. A tie is a pair of one
 good and one bad row with equal scores. Settings that share a system prompt run row by row, so
-they share the server's prefix cache and the reply cache. Seconds and tokens count only new calls:
-point AUTOPYVERIFIER_CACHE at an empty folder to measure them.
+they share the server's prefix cache and the reply cache. Seconds and tokens are those of the rows
+that made new calls. On a slow server, --axis-rows runs all but the default setting on fewer rows.
 """
 
 import argparse
 import random
 import sys
 import time
-from collections import defaultdict
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
 
-from autopyverifier.judge import Judge
-from autopyverifier.rows import read_labelled
+from autopyverifier.judge import Judge, Scorecard
+from autopyverifier.rows import Row, read_labelled
 
 BASE = "G=20 K=1 C=1"
 PASSES = [
@@ -43,52 +43,75 @@ def gain(scores: np.ndarray, others: np.ndarray, labels: np.ndarray) -> str:
     return f"{auc(scores, labels) - auc(others, labels):+.3f} ({low:+.3f} to {high:+.3f})"
 
 
+@dataclass
+class Run:
+    """One setting's scorecards, and what they cost."""
+
+    judge: Judge
+    cards: list[Scorecard] = field(default_factory=list)
+    seconds: list[float] = field(default_factory=list)
+
+    def score(self, row: Row) -> None:
+        start, calls = time.perf_counter(), self.judge.usage.calls
+        self.cards.append(self.judge.score(*row.arguments))
+        if self.cards[-1].error:
+            sys.exit(f"Row {row.id} has no score: {self.cards[-1].error}")
+        if self.judge.usage.calls > calls:
+            self.seconds.append(time.perf_counter() - start)
+
+    def values(self, name: str) -> np.ndarray:
+        return np.array([[getattr(c, name) or 0 for c in k.criteria] for k in self.cards]).mean(1)
+
+
+def report(name: str, run: Run, base: Run, labels: np.ndarray) -> None:
+    n = len(run.cards)
+    mean, top, labels = run.values("score"), run.values("top_score"), labels[:n]
+    default = base.values("score")[:n]
+    print(
+        f"{name}, {n} rows: AUC {auc(mean, labels):.3f}, top token {auc(top, labels):.3f}; "
+        f"ties {(margins(mean, labels) == 0).mean():.1%}, "
+        f"top token {(margins(top, labels) == 0).mean():.1%}; "
+        f"on scale {run.values('on_scale').mean():.2f}; "
+        f"accuracy {((mean > 0.5) == labels).mean():.3f}\n"
+        f"  over the top token {gain(mean, top, labels)}; "
+        f"over {BASE} ({auc(default, labels):.3f} here) {gain(mean, default, labels)}"
+    )
+    if paid := len(run.seconds):
+        used = run.judge.usage
+        print(
+            f"  each of {paid} new rows: {used.calls / paid:.2f} calls, "
+            f"{(used.prompt_tokens - used.cached_tokens) / paid:.0f} tokens read of "
+            f"{used.prompt_tokens / paid:.0f} sent, {used.completion_tokens / paid:.1f} written, "
+            f"{np.mean(run.seconds):.1f} s"
+        )
+    sys.stdout.flush()
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("set", type=Path)
     parser.add_argument("--model", required=True)
     parser.add_argument("--base-url")
     parser.add_argument("--rows", type=int, default=200)
+    parser.add_argument("--axis-rows", type=int)
     given = parser.parse_args()
     task = (given.set / "task.md").read_text(encoding="utf-8")
     rows = read_labelled(given.set / "test.jsonl").rows
     rows = random.Random(0).sample(rows, min(given.rows, len(rows)))
     labels = np.array([row.label == 1 for row in rows])
-    cards, seconds, expectations = defaultdict(list), defaultdict(float), {}
+    runs = {}
     for settings in PASSES:
-        judges = {
-            name: Judge(given.model, base_url=given.base_url, task=task, concurrency=1, **options)
-            for name, options in settings.items()
-        }
+        for name, options in settings.items():
+            runs[name] = Run(
+                Judge(given.model, base_url=given.base_url, task=task, concurrency=1, **options)
+            )
         for number, row in enumerate(rows, 1):
             print(f"row {number}", end="\r", file=sys.stderr)
-            for name, judge in judges.items():
-                start = time.perf_counter()
-                cards[name].append(judge.score(*row.arguments))
-                seconds[name] += time.perf_counter() - start
-        for name, judge in judges.items():
-            if errors := [card.error for card in cards[name] if card.error]:
-                sys.exit(f"{name}: {len(errors)} rows have no score. The first: {errors[0]}")
-            mean = expectations[name] = np.array([card.score for card in cards[name]])
-            top, on_scale = (
-                np.array([np.mean([getattr(c, of) or 0 for c in k.criteria]) for k in cards[name]])
-                for of in ("top_score", "on_scale")
-            )
-            used = judge.usage
-            read = used.prompt_tokens - used.cached_tokens
-            print(
-                f"{name}: AUC {auc(mean, labels):.3f}, top token {auc(top, labels):.3f}; "
-                f"ties {(margins(mean, labels) == 0).mean():.1%}, "
-                f"top token {(margins(top, labels) == 0).mean():.1%}; "
-                f"on scale {on_scale.mean():.2f}; accuracy {((mean > 0.5) == labels).mean():.3f}\n"
-                f"  over the top token {gain(mean, top, labels)}; "
-                f"over {BASE} {gain(mean, expectations[BASE], labels)}\n"
-                f"  a row: {used.calls / len(rows):.2f} new calls, {read / len(rows):.0f} tokens "
-                f"read of {used.prompt_tokens / len(rows):.0f} sent, "
-                f"{used.completion_tokens / len(rows):.1f} written, "
-                f"{seconds[name] / len(rows):.1f} s",
-                flush=True,
-            )
+            for name in settings:
+                if name == BASE or number <= (given.axis_rows or number):
+                    runs[name].score(row)
+        for name in settings:
+            report(name, runs[name], runs[BASE], labels)
 
 
 if __name__ == "__main__":
