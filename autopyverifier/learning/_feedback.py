@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from autopyverifier.propose.model import Example, spread, varied
 from autopyverifier.search import Candidate, Column, Entry, Node, Pool, mistakes, rule_scores
-from autopyverifier.source import reach
+from autopyverifier.source import Module, Symbol, reach
 from autopyverifier.verifier import Check, Rule, Scorecard, Step, Term
 
 _SAMPLE = 16
@@ -22,6 +22,7 @@ class Feedback:
     def __init__(self, pool: Pool, hidden: NDArray[np.bool_]) -> None:
         self._pool, self._hidden = pool, hidden
         self._open: list[int] = np.flatnonzero(~hidden).tolist()
+        self._refitted: dict[Module, Module] = {}
 
     def sample(self, seen: Collection[int]) -> list[Example]:
         rows = self._pool.rows
@@ -65,6 +66,17 @@ class Feedback:
             text += f"\n\nThis round reviews another, which {self._describe(parent)}"
         return text
 
+    def code(self, checks: Sequence[Check]) -> str:
+        """The checks and their helpers, file by file, without the toolkit's code."""
+        files = []
+        for original in dict.fromkeys(check.symbol.module for check in checks):
+            own = [check for check in checks if check.symbol.module is original]
+            module = self._safe_to_show(own[0])
+            needed = reach(Symbol(module, check.name) for check in own)
+            if texts := [d.text for d in needed if d.module is module]:
+                files.append(f"# From {own[0].proposal} ({own[0].origin})\n" + "\n\n".join(texts))
+        return "\n\n\n".join(files)
+
     def attempt(self, entry: Entry, alone: Candidate, parent: Node, joined: Candidate) -> str:
         """What a file's checks do by themselves, and when added to the parent's."""
         name = entry.proposal.name
@@ -99,6 +111,17 @@ class Feedback:
                 faults.append(f"{column.check.name} returned {_value(column, 0)} on every row")
         return "\n".join(faults)
 
+    def _safe_to_show(self, check: Check) -> Module:
+        """A file that was fitted to labels is fitted again, without the hidden rows.
+
+        Otherwise a model could copy its mined phrases, and be judged on the rows they came from.
+        """
+        module, column = check.symbol.module, self._pool.column(check)
+        refit = next(e.proposal.refit for e in self._pool.entries if column in e.columns)
+        if refit and module not in self._refitted:
+            self._refitted[module] = Module(refit([self._pool.rows[n] for n in self._open]))
+        return self._refitted.get(module, module)
+
     def _describe(self, node: Node) -> str:
         good, hidden = self._pool.labels == 1, self._hidden
         errors = [
@@ -132,16 +155,6 @@ class Feedback:
         share = applies.sum() / self._hidden.sum()
         where = f" on the {share:.0%} of rows where it applies" if share < 1 else ""
         return f"{size}, AUC {ranks.mean() / 2 / len(bad):.3f}{where}"
-
-
-def code_of(checks: Sequence[Check]) -> str:
-    """The checks and their helpers, file by file, without the toolkit's code."""
-    files = []
-    for module in dict.fromkeys(check.symbol.module for check in checks):
-        own = [check for check in checks if check.symbol.module is module]
-        texts = [d.text for d in reach(check.symbol for check in own) if d.module is module]
-        files.append(f"# From {own[0].proposal} ({own[0].origin})\n" + "\n\n".join(texts))
-    return "\n\n\n".join(files)
 
 
 def _sides(column: Column) -> NDArray[np.int_]:

@@ -11,7 +11,7 @@ import numpy as np
 
 from autopyverifier.learning._authors import Author, Draft, OutOfTokens
 from autopyverifier.learning._exchanges import Exchange, Exchanges
-from autopyverifier.learning._feedback import Feedback, code_of
+from autopyverifier.learning._feedback import Feedback
 from autopyverifier.learning._settings import Settings
 from autopyverifier.propose import Proposal
 from autopyverifier.propose.model import (
@@ -218,7 +218,7 @@ class Search:
             else self._feedback.sample(self._seen),
             is_review=is_review,
             standing=self._feedback.standing(self.graph.best, parent) if checks else "",
-            code=code_of(checks),
+            code=self._feedback.code(checks),
             attempts=tuple(self._attempts),
             broken=tuple(self._broken),
         )
