@@ -28,7 +28,7 @@ class Unfinished(RunError):
     """The best so far, if any check was usable."""
 
 
-class ReplyNeeded(Unfinished):
+class ReplyNeeded(RunError):
     """A prompt has been written, and the search goes on once its reply is saved."""
 
 
@@ -124,7 +124,7 @@ class Person:
         write_atomically({self._prompt: prompt.text.encode(errors="replace")})
         raise ReplyNeeded(
             f"Give {self._prompt} to a model, save its whole reply as {self._reply}, and run the "
-            "same command again."
+            "same command again." + f" To finish now, give --budget {step - 1}." * bool(step)
         )
 
     def _new_reply(self) -> str | None:

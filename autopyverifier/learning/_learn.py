@@ -66,8 +66,8 @@ def learn(
         progress: receives the work done and the work in all, as checks run.
 
     Raises:
-        RunError: the model failed, or `ask` is waiting for a reply. The best verifier so far has
-            been saved in `out`, and is the error's `verifier`.
+        RunError: `ask` is waiting for a reply, or the model failed. After a failure, the best
+            verifier so far has been saved in `out`, and is the error's `verifier`.
     """
     described = None
     if isinstance(rows, str | PathLike) and rows != "-":
@@ -92,7 +92,7 @@ def learn(
     if out is not None:
         verifier.save(out, force=force)
     if interruption:
-        raise unfinished(interruption, verifier, settings.out)
+        raise unfinished(interruption, verifier, settings.out) from interruption
     return verifier
 
 

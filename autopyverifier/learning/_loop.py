@@ -62,6 +62,7 @@ class Search:
         self._recent: list[Column] = []
         self._files: dict[str, str] = {}
         """Each source that the model wrote, and its name."""
+        self._composed: dict[tuple[Column, ...], Candidate] = {}
         self._seen: set[int] = set()
         self._attempts: list[str] = []
         self._broken: list[Broken] = []
@@ -202,7 +203,11 @@ class Search:
         return list(dict.fromkeys([*given, *distinct_on([*given, *written], self.hidden)]))
 
     def _best_of(self, columns: Sequence[Column]) -> Candidate:
-        return compose(self._pool, self._settings.max_checks, columns, self.hidden)[0]
+        if (key := tuple(columns)) not in self._composed:
+            self._composed[key] = compose(self._pool, self._settings.max_checks, key, self.hidden)[
+                0
+            ]
+        return self._composed[key]
 
     def _situation(self, parent: Node, step: int) -> Situation:
         checks, good = parent.candidate.rule.checks, int(self._pool.labels.sum())

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from autopyverifier.errors import RunError
-from autopyverifier.learning._authors import Models, Person, ReplyNeeded, Unfinished
+from autopyverifier.learning._authors import Models, Person, Unfinished
 from autopyverifier.learning._exchanges import Exchanges, fingerprint
 from autopyverifier.learning._journal import json_lines
 from autopyverifier.learning._loop import Search
@@ -41,9 +41,9 @@ def run_search(
     search = Search(pool, settings, journal, author, notify)
     try:
         search.run()
-    except (ModelError, ReplyNeeded) as error:
+    except ModelError as error:
         if not pool.usable():
-            raise unfinished(error, None, None) from None
+            raise unfinished(error, None, None) from error
         return search, error
     notify(_ENDINGS[search.stopped])
     if not pool.usable() and not settings.builtin:
@@ -56,12 +56,8 @@ def run_search(
 
 def unfinished(cause: RunError, verifier: Verifier | None, out: Path | None) -> Unfinished:
     """The error that tells the user what happened, and what is safe."""
-    if isinstance(cause, Unfinished):
-        error = cause
-    else:
-        kept = f"The best verifier so far is in {out}. " if out else ""
-        error = Unfinished(f"{cause}\n{kept}Run the same command again to go on from here.")
-        error.__cause__ = cause
+    kept = f"The best verifier so far is in {out}. " if out else ""
+    error = Unfinished(f"{cause}\n{kept}Run the same command again to go on from here.")
     error.verifier = verifier
     return error
 
