@@ -2,28 +2,38 @@
 
 import io
 import tokenize
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from os import PathLike
 from pathlib import Path
 
 from autopyverifier.errors import InputError
 from autopyverifier.propose._proposal import Proposal
 from autopyverifier.rows import Row
+from autopyverifier.source import SourceError, read_bundle
 
 
 class FileProposer:
     """Proposes each named file, and each `.py` file in a named folder."""
 
     def __init__(self, paths: Iterable[str | PathLike[str]], notify: Callable[[str], None]) -> None:
-        self._files = [file for path in paths for file in _python_files(Path(path))]
-        self._notify = notify
-
-    def propose(self, rows: Sequence[Row]) -> Iterator[Proposal]:
-        for file in self._files:
+        self.requires: dict[str, str] = {}
+        """The fields that bundles in the paper's format want a model to extract, with their use."""
+        self._proposals: list[Proposal] = []
+        for file in [file for path in paths for file in _python_files(Path(path))]:
             try:
-                yield Proposal(file.name, _decode(file.read_bytes()), "file")
+                self._add(file.name, _decode(file.read_bytes()))
             except (OSError, UnicodeDecodeError, SyntaxError) as error:
-                self._notify(f"Skipped {file}: it cannot be read as UTF-8 text ({error}).")
+                notify(f"Skipped {file.name}: it cannot be read as UTF-8 text ({error}).")
+            except SourceError as error:
+                notify(f"Skipped {file.name}: {error}")
+
+    def propose(self, rows: Sequence[Row]) -> list[Proposal]:
+        return self._proposals
+
+    def _add(self, name: str, source: str) -> None:
+        if bundle := read_bundle(source):
+            source, self.requires = bundle.as_checks(), bundle.requires | self.requires
+        self._proposals.append(Proposal(name, source, "file"))
 
 
 def _python_files(path: Path) -> list[Path]:

@@ -14,11 +14,6 @@ def sigmoid(log_odds: Floats) -> Floats:
     return probability
 
 
-def logit(probability: Floats) -> Floats:
-    clipped = np.clip(probability, 1e-4, 1 - 1e-4)
-    return np.log(clipped / (1 - clipped))
-
-
 def roundest(low: float, high: float) -> float:
     """The number with the fewest digits that lies well between `low` and `high`."""
     middle = low / 2 + high / 2

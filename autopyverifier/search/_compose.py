@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 
 from autopyverifier.rows import assign_folds
-from autopyverifier.search._arrays import Flags, Floats, logit, sigmoid
+from autopyverifier.search._arrays import Flags, Floats
 from autopyverifier.search._lists import ListFitter
 from autopyverifier.search._metrics import macro_f1
 from autopyverifier.search._pool import FOLDS, Column, Pool
@@ -20,7 +20,7 @@ Join = Scorecard | DecisionList
 Grower = Callable[[Flags, int], Iterable[Join]]
 
 _CUTS = np.linspace(0.2, 0.8, 13).round(2)
-_SHARPNESS = 3.0
+_SKILL_WEIGHT = 0.7
 _ENOUGH_TRIALS = 2000
 
 
@@ -66,7 +66,7 @@ def compose(
     for grow in growers:
         joins = list(grow(judged, max_checks))
         scores = np.zeros((len(joins), repeats, len(judged)))
-        passes = np.zeros_like(scores)
+        passes = np.zeros(scores.shape, dtype=bool)
         for repeat, folds in enumerate(foldings if joins else ()):
             for fold in np.unique(folds):
                 inside = folds == fold
@@ -75,7 +75,7 @@ def compose(
                 for length in range(len(joins)):
                     rule, fitted = _with_cut(pool, path[min(length, len(path) - 1)], train)
                     scores[length, repeat, inside] = fitted[inside]
-                    passes[length, repeat, inside] = _margins(pool, rule, fitted)[inside]
+                    passes[length, repeat, inside] = fitted[inside] >= rule.pass_at
         candidates += [
             _candidate(pool, _with_cut(pool, join, judged)[0], scores[i], passes[i], judged)
             for i, join in enumerate(joins)
@@ -96,18 +96,18 @@ def _with_cut(pool: Pool, join: Join, train: Flags) -> tuple[Rule, Floats]:
     return Rule(join, float(cut)), scores
 
 
-def _margins(pool: Pool, rule: Rule, scores: Floats) -> Floats:
-    """How far each row is above the pass mark. A row on which a check failed is simply wrong."""
-    margins = logit(scores) - logit(np.array(rule.pass_at)) + 1e-9
-    return np.where(pool.failed(rule.checks), 10 - 20 * pool.labels, margins)
-
-
-def _candidate(pool: Pool, rule: Rule, scores: Floats, margins: Floats, judged: Flags) -> Candidate:
-    labels, margins = np.tile(pool.labels[judged], len(margins)), margins[:, judged].ravel()
+def _candidate(pool: Pool, rule: Rule, scores: Floats, passes: Flags, judged: Flags) -> Candidate:
+    """`scores` and `passes` are out-of-fold, with a row for each repeat."""
+    labels = np.tile(pool.labels[judged], len(scores))
+    failed = np.tile(pool.failed(rule.checks)[judged], len(scores))
+    # A row on which a check failed is simply wrong.
+    f1 = macro_f1(labels, np.where(failed, 1 - labels, passes[:, judged].ravel()))
+    # F1 moves in jumps and is blind to how sure a score is, which coverage depends on. So it is
+    # averaged with the Brier skill, on the scale where guessing is 0.5 and perfection 1.
+    brier = float(np.mean(np.where(failed, 1, (scores[:, judged].ravel() - labels) ** 2)))
+    skill = 1 - brier / max(float(labels.var()), 1e-9) / 2
     size = pool.size(rule.checks)
-    # A row near the pass mark counts as partly wrong, which makes the comparison less noisy.
-    smooth = macro_f1(labels, sigmoid(_SHARPNESS * margins))
-    if not rule.checks:
-        smooth = macro_f1(labels, margins >= 0)
-    objective = smooth - price(len(rule.checks), size)
-    return Candidate(rule, macro_f1(labels, margins >= 0), size, objective, scores[0])
+    quality = (1 - _SKILL_WEIGHT) * f1 + _SKILL_WEIGHT * skill
+    return Candidate(
+        rule, f1, size, quality - price(len(rule.checks), size, int(judged.sum())), scores[0]
+    )

@@ -7,14 +7,15 @@ import numpy as np
 from autopyverifier.search._arrays import Floats
 from autopyverifier.search._pool import Column
 
-PER_CHECK = 0.001
+PER_CHECK = 0.0005
+LUCK_PER_CHECK = 0.5
 PER_LINE = 0.00002
 _NATS_PER_F1 = 2.0  # Near a good fit, a point of F1 goes with about two of log-loss.
 
 
-def price(checks: int, size: float) -> float:
-    """The macro-F1 that this much code must earn."""
-    return PER_CHECK * checks + PER_LINE * size
+def price(checks: int, size: float, rows: int) -> float:
+    """The macro-F1 that this much code must earn. The fewer the rows, the more a check must."""
+    return (PER_CHECK + LUCK_PER_CHECK / rows) * checks + PER_LINE * size
 
 
 class Prices:

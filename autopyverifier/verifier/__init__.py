@@ -1,6 +1,6 @@
 """Verdicts, verifiers, and the files that hold them."""
 
-from autopyverifier.verifier._engine import Sandboxed
+from autopyverifier.verifier._engine import Sandboxed, runs_code
 from autopyverifier.verifier._export import link_rule, render_script
 from autopyverifier.verifier._folder import (
     FORMAT,
@@ -9,6 +9,7 @@ from autopyverifier.verifier._folder import (
     script_hash,
     write_atomically,
 )
+from autopyverifier.verifier._load import load, make_extractor
 from autopyverifier.verifier._rule import (
     Check,
     DecisionList,
@@ -20,7 +21,7 @@ from autopyverifier.verifier._rule import (
     Thresholds,
 )
 from autopyverifier.verifier._verdict import Verdict, no_verdict
-from autopyverifier.verifier._verifier import Verifier, load
+from autopyverifier.verifier._verifier import Verifier
 
 __all__ = [
     "FORMAT",
@@ -37,10 +38,12 @@ __all__ = [
     "Verifier",
     "link_rule",
     "load",
+    "make_extractor",
     "no_verdict",
     "read_text",
     "refuse_overwrite",
     "render_script",
+    "runs_code",
     "script_hash",
     "write_atomically",
 ]

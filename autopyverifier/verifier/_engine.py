@@ -1,5 +1,6 @@
 """Call a script's `verify`, in the sandbox or in this process."""
 
+import re
 from collections.abc import Iterable, Iterator
 from typing import Any, Protocol
 
@@ -76,6 +77,24 @@ class Trusted:
 
     def close(self) -> None:
         """There is nothing to stop."""
+
+
+def start_engine(script: str, name: str, *, trusted: bool, allow_exec: bool) -> Engine:
+    if runs_code(script) and not allow_exec:
+        raise InputError(
+            f"{name} runs the code in each output. If that is what you want, pass --allow-exec "
+            "(allow_exec=True in Python)."
+        )
+    return (
+        Trusted(script, name)
+        if trusted
+        else Sandboxed(script, name, Sandbox(allow_exec=allow_exec))
+    )
+
+
+def runs_code(source: str) -> bool:
+    """Whether this source asks for the means to run an output's code."""
+    return re.search(r"(?m)^\s*(?:from|import) autopyverifier_sandbox\b", source) is not None
 
 
 def _as_verdict(result: object) -> Verdict:

@@ -2,19 +2,20 @@
 
 import json
 import threading
-import warnings
 from collections import deque
 from collections.abc import Iterable, Iterator, Mapping
 from os import PathLike
 from pathlib import Path
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from autopyverifier.errors import InputError
 from autopyverifier.rows import Columns, Row, make_arguments, read_rows
 from autopyverifier.verifier import _folder
-from autopyverifier.verifier._engine import Arguments, Engine, Sandboxed, Trusted
-from autopyverifier.verifier._verdict import Verdict
-from autopyverifier_sandbox import Sandbox
+from autopyverifier.verifier._engine import Arguments, Engine, start_engine
+from autopyverifier.verifier._verdict import Verdict, no_verdict
+
+if TYPE_CHECKING:
+    from autopyverifier.verifier._extract import Extractor
 
 
 class Verifier:
@@ -28,6 +29,8 @@ class Verifier:
         files: Mapping[str, bytes] | None = None,
         path: Path | None = None,
         trusted: bool = False,
+        allow_exec: bool = False,
+        extractor: "Extractor | None" = None,
     ) -> None:
         self.script = script
         """The text of `verifier.py`, which alone decides every verdict."""
@@ -37,6 +40,9 @@ class Verifier:
         """The script's file, if it was loaded from one."""
         self._files = files
         self._trusted = trusted
+        self.allow_exec = allow_exec
+        """Whether its checks may run the code in an output."""
+        self._extractor = extractor
         self._lock = threading.Lock()
         self._running: Engine | None = None
 
@@ -60,7 +66,11 @@ class Verifier:
 
     def verify(self, query: Any, output: Any, context: Mapping[str, Any] | None = None) -> Verdict:
         """Judge one output. `query` and `output` are text or chat messages."""
-        return self._engine().one(make_arguments(query, output, context))
+        arguments = make_arguments(query, output, context)
+        if self._extractor:
+            row, error = self._extractor.fill(Row(*arguments))
+            return no_verdict(error) if error else self._engine().one(row.arguments)
+        return self._engine().one(arguments)
 
     def verify_many(self, rows: Any) -> list[Verdict]:
         """Judge a file, a list of dicts, a DataFrame or a Dataset, on all cores and in order."""
@@ -68,19 +78,21 @@ class Verifier:
 
     def stream(self, rows: Iterable[Row]) -> Iterator[tuple[Row, Verdict]]:
         """Judge rows as they come, in order and in bounded memory."""
-        waiting: deque[Row] = deque()
+        waiting: deque[tuple[Row, str | None]] = deque()
         unreadable: list[InputError] = []
+        filled = self._extractor.stream(rows) if self._extractor else ((row, None) for row in rows)
 
         def arguments() -> Iterator[Arguments]:
             try:
-                for row in rows:
-                    waiting.append(row)
+                for row, failure in filled:
+                    waiting.append((row, failure))
                     yield row.arguments
             except InputError as error:  # The rows before a broken one still get their verdicts.
                 unreadable.append(error)
 
         for verdict in self._engine().many(arguments()):
-            yield waiting.popleft(), verdict
+            row, failure = waiting.popleft()
+            yield row, no_verdict(failure) if failure else verdict
         if unreadable:
             raise unreadable[0]
 
@@ -130,34 +142,9 @@ class Verifier:
             return running
         # Started outside the lock, which a fork in another thread would otherwise copy while held.
         name = str(self.path or _folder.SCRIPT)
-        engine = (
-            Trusted(self.script, name) if self._trusted else Sandboxed(self.script, name, Sandbox())
-        )
+        engine = start_engine(self.script, name, trusted=self._trusted, allow_exec=self.allow_exec)
         with self._lock:
             running = self._running = self._running or engine
         if running is not engine:
             engine.close()
         return running
-
-
-def load(path: str | PathLike[str], *, trusted: bool = False) -> Verifier:
-    """Open a verifier's folder or script.
-
-    It runs in the sandbox. With `trusted=True` it runs in this process, with no time limit.
-    """
-    path = Path(path)
-    script = path / _folder.SCRIPT if path.is_dir() else path
-    if not script.is_file():
-        raise InputError(
-            f"{script} does not exist. Name a folder written by `autopyverifier learn`, "
-            "or the script in it."
-        )
-    card = _folder.read_card(script.parent) if script.name == _folder.SCRIPT else {}
-    verifier = Verifier(_folder.read_text(script), card, path=script, trusted=trusted)
-    if verifier.stale:
-        warnings.warn(
-            f"{script} has been edited, so the figures and the error bound in its card are stale. "
-            "Measure it again with `autopyverifier eval`.",
-            stacklevel=2,
-        )
-    return verifier.__enter__()
