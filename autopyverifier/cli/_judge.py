@@ -7,15 +7,17 @@ import sys
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from autopyverifier.cli._console import emit, progress, say
 from autopyverifier.cli._options import BaseUrl, Data, Seed, with_columns
 from autopyverifier.errors import InputError
-from autopyverifier.judge import DEFAULT_PIVOTS, Judge, Scorecard, Tracker, map_in_order
 from autopyverifier.rows import Columns, Row, read_rows
+
+if TYPE_CHECKING:
+    from autopyverifier.judge import Judge, Scorecard, Tracker
 
 ImageColumn = Annotated[
     str | None,
@@ -47,7 +49,9 @@ def _make_judge(
     concurrency: Annotated[int, _option("N", "The most calls at once.")] = 8,
     timeout: Annotated[float, _option("SECONDS", "The longest wait for one reply.")] = 600.0,
     cache: Annotated[bool, typer.Option(help="Reuse and keep the model's replies.")] = True,
-) -> Judge:
+) -> "Judge":
+    from autopyverifier.judge import Judge
+
     if scorer_base_url and not scorer:
         raise InputError("--scorer-base-url needs --scorer NAME.")
     connect = functools.partial(Judge, concurrency=concurrency, timeout=timeout, cache=cache)
@@ -93,7 +97,7 @@ def _with_judge(command: Callable[..., None]) -> Callable[..., None]:
 def judge(
     data: Data,
     *,
-    model: Judge,
+    model: "Judge",
     scorecard: Annotated[
         bool, typer.Option("--scorecard", help="Add each criterion's score, spread and reasoning.")
     ] = False,
@@ -101,6 +105,7 @@ def judge(
     columns: Columns,
 ) -> None:
     """Score every row with a model. Prints one JSON line for each row."""
+    from autopyverifier.judge import Scorecard, map_in_order
 
     def score(row: Row) -> tuple[Row, Scorecard]:
         try:
@@ -128,8 +133,8 @@ def judge(
 def select(
     data: Data,
     *,
-    model: Judge,
-    pivots: Annotated[int, _option("K", "Leaders that everyone must meet.")] = DEFAULT_PIVOTS,
+    model: "Judge",
+    pivots: Annotated[int, _option("K", "Leaders that everyone must meet.")] = 4,
     round_robin: Annotated[bool, typer.Option("--round-robin", help="Play every pair.")] = False,
     seed: Seed = 0,
     image_column: ImageColumn = None,
@@ -139,6 +144,8 @@ def select(
 
     Rows with the same query and group compete. So do the items of an output that is a list.
     """
+    from autopyverifier.judge import map_in_order
+
     rows = read_rows(data, columns, notify=say)
     contests: dict[tuple[str, str], list[Row]] = {}
     for row in rows:
@@ -183,7 +190,7 @@ def select(
 def track(
     data: Data,
     *,
-    model: Judge,
+    model: "Judge",
     live: Annotated[
         str | None,
         _option("QUERY", "Follow one run of this query. Each line of DATA is a step as it comes."),
@@ -213,7 +220,7 @@ def track(
     _finish(errors, "Trajectories with an unscored step")
 
 
-def _track_live(tracker: Tracker, steps: Iterable[str]) -> None:
+def _track_live(tracker: "Tracker", steps: Iterable[str]) -> None:
     for step in steps:
         state = tracker.update(step)
         say(str(state))
@@ -274,7 +281,7 @@ def _steps(row: Row, columns: Columns) -> list[Any]:
     return [step for step in text.split("\n\n" if "\n\n" in text else "\n") if step.strip()]
 
 
-def _warning(card: Scorecard) -> str | None:
+def _warning(card: "Scorecard") -> str | None:
     if card.method == "sampled":
         return (
             "The server gave no logprobs, so scores are means of sampled letters, at several "

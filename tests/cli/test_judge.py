@@ -1,3 +1,4 @@
+import inspect
 import json
 
 import pytest
@@ -6,6 +7,7 @@ from typer.testing import CliRunner
 
 from autopyverifier.cli import _judge
 from autopyverifier.errors import InputError
+from autopyverifier.judge import Judge
 from tests.fakes import FakeServer, behaviours, error, scoring
 
 app = typer.Typer()
@@ -53,6 +55,14 @@ def test_judge_takes_its_settings_from_flags(run, server, tmp_path):
     assert sorted(request.model for request in server.requests) == list("mmmsss")
     assert "Be kind." in server.requests[-1].text
     assert "E (worst)" in server.requests[-1].text
+
+
+def test_flags_have_the_librarys_defaults():
+    flags = inspect.signature(_judge.select).parameters
+    library = {**inspect.signature(Judge).parameters, **inspect.signature(Judge.select).parameters}
+    shared = flags.keys() & library.keys() - {"context"}
+    assert {"pivots", "granularity", "timeout"} < shared
+    assert {n: flags[n].default for n in shared} == {n: library[n].default for n in shared}
 
 
 def test_judge_says_once_that_it_sampled(run, server):
