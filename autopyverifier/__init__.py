@@ -5,15 +5,19 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from autopyverifier.errors import InputError, RunError
+    from autopyverifier.hybrid import Hybrid
+    from autopyverifier.judge import Judge
     from autopyverifier.learning import learn
     from autopyverifier.verifier import Verdict, Verifier, load
 
 __version__ = "0.1.0"
-__all__ = ["InputError", "RunError", "Verdict", "Verifier", "learn", "load"]
+__all__ = ["Hybrid", "InputError", "Judge", "RunError", "Verdict", "Verifier", "learn", "load"]
 
 # Each name is imported when it is first used, so that running a verifier never waits for NumPy.
 _HOMES = {
+    "Hybrid": "hybrid",
     "InputError": "errors",
+    "Judge": "judge",
     "RunError": "errors",
     "Verdict": "verifier",
     "Verifier": "verifier",

@@ -6,6 +6,7 @@ from autopyverifier.search._graph import Graph, Node, distinct_on, mistakes
 from autopyverifier.search._metrics import group_indices, macro_f1, measure
 from autopyverifier.search._pool import Column, Entry, Pool
 from autopyverifier.search._running import run_alone, run_sources
+from autopyverifier.search._scorecard import fit_logistic
 from autopyverifier.search._scoring import rule_scores
 
 __all__ = [
@@ -21,6 +22,7 @@ __all__ = [
     "calibrate",
     "compose",
     "distinct_on",
+    "fit_logistic",
     "group_indices",
     "macro_f1",
     "measure",
