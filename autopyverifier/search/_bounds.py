@@ -6,6 +6,7 @@ from scipy.special import betaincinv
 from autopyverifier.search._arrays import Flags, Indices
 
 _DOUBT = 4.0
+_USUAL_CORRELATION = 0.35  # Real sets show design effects near 2 in groups of four.
 
 
 def error_bound(rate: float, size: float, confidence: float) -> float:
@@ -15,22 +16,27 @@ def error_bound(rate: float, size: float, confidence: float) -> float:
     return float(betaincinv(rate * size + 1, (1 - rate) * size, confidence))
 
 
-def correlation(events: Flags, groups: Indices) -> float:
+def correlation(events: Flags, groups: Indices, prior: float = 1.0) -> float:
     """How strongly an event in one row predicts it in the rest of its group, from 0 to 1.
 
-    A few imagined pairs that agree make the estimate cautious where events are rare.
+    Where events are rare, a few imagined pairs pull the estimate towards `prior`.
     """
     if not len(events) or events.all():
         return 1.0
     sizes, counts = np.bincount(groups), np.bincount(groups, events)
-    again = ((counts * (counts - 1)).sum() + _DOUBT) / ((counts * (sizes - 1)).sum() + _DOUBT)
+    pairs, repeats = (counts * (sizes - 1)).sum(), (counts * (counts - 1)).sum()
+    again = (repeats + _DOUBT * prior) / (pairs + _DOUBT)
     return float(np.clip((again - events.mean()) / (1 - events.mean()), 0, 1))
 
 
-def effective_share(events: Flags, groups: Indices, least_correlation: float = 0.0) -> float:
-    """What one row is worth, against an independent one: the inverse of the design effect."""
+def effective_share(events: Flags, groups: Indices, known: float = 0.0) -> float:
+    """What one row is worth, against an independent one: the inverse of the design effect.
+
+    `known` is the correlation measured on other rows. These rows can only raise it.
+    """
     if not len(events):
         return 1.0
     rare = events if events.mean() <= 0.5 else ~events
     companions = float((np.bincount(groups) ** 2).sum()) / len(events) - 1
-    return 1 / (1 + companions * max(correlation(rare, groups), least_correlation))
+    here = correlation(rare, groups, prior=max(known, _USUAL_CORRELATION))
+    return 1 / (1 + companions * max(here, known))

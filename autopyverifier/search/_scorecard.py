@@ -11,7 +11,7 @@ from autopyverifier.search._pool import Column
 from autopyverifier.search._price import Prices
 from autopyverifier.verifier import Scorecard, Term
 
-_RIDGE = 0.15
+_RIDGE = 0.5
 _QUANTILES = (0.02, 0.2, 0.4, 0.6, 0.8, 0.98)
 _SHORTLIST = 6
 _NARROW_PRICE = 1.0

@@ -59,3 +59,18 @@ def test_more_labels_are_not_promised_to_help_a_coin_flip():
     rng = np.random.default_rng(1)
     fresh, fitting = (draw(rng, n, 1, 0, lambda s: np.full_like(s, 0.5)) for n in (300, 600))
     assert calibrate(fresh, fitting, 0.5, MAX_ERROR).growth is None
+
+
+def test_the_bound_holds_when_only_the_sure_errors_come_in_groups():
+    """As when a wrong reference spoils a whole group, while close calls go either way."""
+    rng, broken = np.random.default_rng(0), 0
+
+    def rows(groups):
+        sure = rng.random((groups, 1)) < 0.5
+        wrong = np.where(sure, rng.random((groups, 1)) < 0.102, rng.random((groups, 4)) < 0.35)
+        scores = np.broadcast_to(np.where(sure, 0.95, 0.6), wrong.shape)
+        return Scored(scores.ravel(), ~wrong.ravel(), np.repeat(np.arange(groups), 4))
+
+    for _ in range(2 * TRIALS):
+        broken += calibrate(rows(50), rows(100), 0.5, MAX_ERROR).thresholds.sure_pass is not None
+    assert broken / (2 * TRIALS) <= 0.1
