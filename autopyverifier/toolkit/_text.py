@@ -55,8 +55,8 @@ def words(text: str) -> tuple[str, ...]:
 @lru_cache(maxsize=64)
 def key_words(text: str) -> frozenset[str]:
     """The words that carry meaning, without endings, and with small numbers as digits."""
-    kept = set(words(text)) - FILLER_WORDS or words(text)
-    return frozenset(DIGITS_FOR.get(w) or re.sub(r"(?<=...)(ing|ed|e?s|e)$", "", w) for w in kept)
+    kept = " ".join(DIGITS_FOR.get(w, w) for w in set(words(text)) - FILLER_WORDS or words(text))
+    return frozenset(re.sub(r"(?<=\S{3})(?:ing|ed|e?s|e)\b", "", kept).split())
 
 
 def texts(value: Any) -> list[str]:

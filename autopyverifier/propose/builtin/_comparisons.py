@@ -14,11 +14,14 @@ _MAX_CHECKS = 180
 _MAX_FIELDS = 6
 _MAX_ITEMS = 20
 """A field with more pieces of text than this is compared only as a whole."""
-_FIELD_CHARACTERS = 12_000
+_FIELD_CHARACTERS = 8_000
 """How much field text is read on a mean row. Tokenising it is most of the cost."""
 _LONG = 3_000
-_FAINT = 0.02
+_GIVEN = (("reference",), ())
+_FAINT = 0.01
 """Outputs that share less than this with a field are not about it."""
+_CLEAR = 0.15
+"""Fields that outputs share less with get only the measures that do not need the `main` trait."""
 
 
 @dataclass(frozen=True)
@@ -48,20 +51,21 @@ _MEASURES = (
              _best("same_words"), "items alike"),
     _Measure("contains_{}", "{v} contains {f}.", _best("contains_words"), "items fits"),
     _Measure("matches_{}", "How well {v} matches {f}, in words, spelling and numbers.",
-             _best("answer_match", ", query"), "items context short"),
+             _best("answer_match", ", query"), "main items context short"),
     _Measure("covers_{}", "Share of the key words of {f} that {v} has.",
              _best("word_recall"), "items"),
     _Measure("covers_new_in_{}", "Share of the words of {f}, beyond the query's, that {v} has.",
-             _best("word_recall", ", query"), "items context"),
+             _best("word_recall", ", query"), "main whole items context"),
     _Measure("spells_{}", "How much of {f}, beyond the query's words, {v} spells out.",
-             _best("letter_recall", ", query"), "items context brief short"),
+             _best("letter_recall", ", query"), "main whole items context brief short"),
     _Measure("stays_within_{}", "Share of the key words of {v} that are in {f}.",
-             _best("word_precision"), "items"),
+             _best("word_precision"), "main items"),
     _Measure("adds_only_{}", "Share of what {v} adds to the query that is in {f}.",
-             _best("word_precision", ", query"), "items context"),
+             _best("word_precision", ", query"), "main whole items context"),
     _Measure("spelled_from_{}", "How much of what {v} adds to the query is spelled as in {f}.",
-             _best("letter_precision", ", query"), "items context short"),
-    _Measure("overlaps_{}", "Overlap of key words between {v} and {f}.", _best("word_f1"), "items"),
+             _best("letter_precision", ", query"), "main whole items context short"),
+    _Measure("overlaps_{}", "Overlap of key words between {v} and {f}.",
+             _best("word_f1"), "main items"),
     _Measure("covers_all_of_{}", "Share of the key words in all of {f} that {v} has.",
              _pooled("word_recall"), "several"),
     _Measure("mentions_each_of_{}", "{v} contains every item of {f}.",
@@ -69,55 +73,59 @@ _MEASURES = (
              "return all(found) if found else None",
              "several items fits"),
     _Measure("supported_by_{}", "Share of the key words of {v} found anywhere in {f}.",
-             _pooled("word_precision"), "several"),
+             _pooled("word_precision"), "main whole several"),
     _Measure("words_not_in_{}", "Number of key words in {v} that are not in {f}.",
              _pooled("unsupported_words")),
     _Measure("adds_to_{}", "How much {v} says that {f} does not, for its length.",
              _pooled("novelty"), "whole"),
     _Measure("spelling_found_in_{}", "Share of the runs of letters in {v} that are in {f}.",
-             _pooled("letter_precision"), "whole prose short"),
+             _pooled("letter_precision"), "main whole prose short"),
     _Measure("words_not_in_query_or_{}", "Number of key words of {v} in neither {f} nor the query.",
-             _pooled("unsupported_words", "joined(source, query)"), "context"),
+             _pooled("unsupported_words", "joined(source, query)"), "main whole context"),
     _Measure("copied_from_{}", "Share of the word pairs of {v} that are copied from {f}.",
-             _pooled("copied_share"), "prose short"),
+             _pooled("copied_share"), "main whole prose short"),
     _Measure("weakest_sentence_in_{}", "Share of the least supported sentence that is in {f}.",
              "shares = (word_precision(sentence, source) for sentence in sentences({text}))\n"
              "return min(shares, default=0)",
-             "prose whole short"),
+             "main prose whole short"),
     _Measure("names_not_in_{}", "Number of names in {v} that are in neither {f} nor the query.",
-             _pooled("unsupported_names", "joined(source, query)"), "whole context short"),
+             _pooled("unsupported_names", "joined(source, query)"), "main whole context short"),
     _Measure("numbers_not_in_{}", "How many numbers in {v} are not in {f}.",
-             _pooled("unsupported_numbers"), "numbers short"),
+             _pooled("unsupported_numbers"), "main numbers short"),
     _Measure("numbers_agree_with_{}", "How far the numbers in {v} agree with those in {f}.",
-             _best("numbers_agree"), "items numbers short"),
+             _best("numbers_agree"), "main items numbers short"),
     _Measure("number_near_{}", "How near a number in {v} comes to the one in {f}.",
-             _best("number_closeness"), "items numbers brief short"),
+             _best("number_closeness"), "main items numbers brief short"),
     _Measure("dates_agree_with_{}", "The dates in {v} agree with those in {f}.",
-             _best("dates_agree"), "items dates short"),
+             _best("dates_agree"), "main items context dates short"),
     _Measure("has_surname_of_{}", "{v} has the last word of the name in {f}.",
-             _best("shares_name"), "items brief names"),
+             _best("shares_name"), "main items brief names"),
     _Measure("abbreviates_{}", "{v} and {f} are a name and its acronym.",
-             _best("abbreviates"), "items brief names short"),
-    _Measure("denies_{}", "{v} negates {f}.", _best("denies"), "items brief whole short"),
+             _best("abbreviates"), "main whole items brief names short"),
+    _Measure("denies_{}", "{v} negates {f}.",
+             _best("denies"), "main items brief whole short"),
     _Measure("negation_differs_from_{}", "Only one of {v} and {f} has a negation.",
-             "return bool(negations({text})) != bool(negations(source))", "whole short"),
+             "return bool(negations({text})) != bool(negations(source))", "main whole short"),
     _Measure("length_against_{}", "Length of {v} as a multiple of the length of {f}.",
-             "return len({text}) / max(len(source), 1)", "whole"),
+             "return len({text}) / max(len(source), 1)", "main whole"),
 )
 # fmt: on
 
 
 def checks(views: Sequence[View], fields: Sequence[Field]) -> Iterator[str]:
     """Each measure that suits a pair, field by field so that cached words are still there."""
-    chosen = _text_fields(views[0], fields)
-    rivals = [field for field in chosen if field.path and _has_items(field)][:3]
+    echo = {field.path: _echo(views[0], field) for field in fields if not field.mostly(bool)}
+    chosen = _text_fields(fields, echo)
+    close = [field for field in chosen if field.path in _GIVEN or echo[field.path] >= _CLEAR]
+    rivals = [field for field in close if field.path and _has_items(field)][:3]
     answers = rivals[:2] or chosen[:1]
+    main = [*answers, *(field for field in close if field.path in _GIVEN), *close[:3]]
     wanted = [
         (rank + 3 * (not view.whole), rank, _write(measure, view, field))
         for rank, field in enumerate(chosen)
         for view in views
-        if view.whole or field in answers
-        for traits in [_traits(view, field)]
+        if view.whole or (field in answers and field.size <= _LONG)
+        for traits in [_traits(view, field) | ({"main"} if field in main else set())]
         for measure in _MEASURES
         if traits.issuperset(measure.needs.split())
     ]
@@ -163,10 +171,9 @@ def _write(measure: _Measure, view: View, field: Field) -> str:
     return write_check(name, summary, body, text=view.code, field=field.code)
 
 
-def _text_fields(whole: View, fields: Sequence[Field]) -> list[Field]:
+def _text_fields(fields: Sequence[Field], echo: dict[tuple[str, ...], float]) -> list[Field]:
     """The reference and the query, then the fields that outputs echo most, while they fit."""
-    echo = {field.path: _echo(whole, field) for field in fields if not field.mostly(bool)}
-    first = [field for field in fields if field.path in (("reference",), ()) and field.path in echo]
+    first = [field for field in fields if field.path in _GIVEN and field.path in echo]
     rest = [field for field in fields if echo.get(field.path, 0) >= _FAINT and field not in first]
     chosen: list[Field] = []
     for field in first + sorted(rest, key=lambda field: -echo[field.path]):
@@ -182,6 +189,7 @@ def _has_items(field: Field) -> bool:
 
 
 def _echo(whole: View, field: Field) -> float:
+    """How many key words outputs share with a field, in the better direction."""
     pairs = list(zip(whole.values, field.items, strict=True))
     return fmean(
         max(toolkit.word_recall(text, target), toolkit.word_precision(text, target))
@@ -203,7 +211,7 @@ def _traits(view: View, field: Field) -> set[str]:
         "items": _has_items(field),
         "several": field.count > 1 or field.nested,
         "brief": piece_size <= 80 and bool(field.path),
-        "prose": field.size > 40 and view.size > 40,
+        "prose": view.size > 40 and field.size > max(40, view.size / 2),
         "short": view.size + field.size <= _LONG,
         "alike": view.size <= 10 * piece_size + 100 and piece_size <= 10 * view.size + 100,
         "fits": piece_size <= 2 * view.size + 50,

@@ -6,8 +6,11 @@ and says nothing about the next query.
 
 import math
 import sys
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
+from heapq import nlargest
+from itertools import chain, pairwise
+from statistics import fmean
 from typing import NamedTuple
 
 import numpy as np
@@ -22,9 +25,11 @@ _MIN_EVIDENCE = 2.5
 """In standard errors above what chance gives."""
 _MAX_LISTED = 20
 _MAX_WEIGHED = 30
+_SHORTLIST = 500
 _WINDOW = 1_000
 """Of a longer text, this many characters are read."""
-_MAX_CHARACTERS = 1_000_000
+_MAX_CHARACTERS = 400_000
+"""For each place. Past this, only some of the rows are mined."""
 _MAX_ROWS = 5_000
 
 _Index = dict[str, set[int]]
@@ -46,14 +51,14 @@ class PhraseMiner:
         parts = [view for view in views if view.whole or view.name in ("opening", "last_line")]
         places = [*map(_place_of, parts), _Place("query_", "the query", "query", lambda r: r.query)]
         self._places = [part for place in places for part in _windows(place, sample)]
-        size = sum(len(place.read(row)) for place in self._places for row in sample) / len(sample)
-        self._max_rows = min(_MAX_ROWS, int(2 * _MAX_CHARACTERS / max(size, 1)))
+        sizes = [fmean(len(place.read(row)) + 1 for row in sample) for place in self._places]
+        self._limits = [min(_MAX_ROWS, int(_MAX_CHARACTERS / size)) for size in sizes]
         self._seen: dict[str, tuple[str, ...]] = {}
 
-    def checks(self, rows: Sequence[Row]) -> Iterator[str]:
+    def checks(self, all_rows: Sequence[Row]) -> Iterator[str]:
         """For each place: phrases that mark bad outputs, good ones, and a table of weights."""
-        rows = thinned(rows, self._max_rows)
-        for place in self._places:
+        for place, limit in zip(self._places, self._limits, strict=True):
+            rows = thinned(all_rows, limit)
             index = self._index(rows, place)
             for label, word in enumerate(("bad", "good")):
                 yield write_check(
@@ -72,22 +77,26 @@ class PhraseMiner:
 
     def _index(self, rows: Sequence[Row], place: _Place) -> _Index:
         """The rows that have each phrase, for phrases found in several groups. Shortest first."""
-        places = defaultdict(list)
-        for number, row in enumerate(rows):
-            for phrase in self._phrases(place.read(row)):
-                places[phrase].append(number)
+        held = [self._phrases(place.read(row)) for row in rows]
+        counts = Counter(chain.from_iterable(held))
+        places: _Index = {phrase: set() for phrase, count in counts.items() if count >= _MIN_GROUPS}
+        for number, phrases in enumerate(held):
+            for phrase in filter(places.__contains__, phrases):
+                places[phrase].add(number)
         groups = list(map(group_of, rows))
         common = [
             phrase
             for phrase, found in places.items()
-            if len(found) >= _MIN_GROUPS and len({groups[i] for i in found}) >= _MIN_GROUPS
+            if len({groups[i] for i in found}) >= _MIN_GROUPS
         ]
-        return {p: set(places[p]) for p in sorted(common, key=lambda p: (p.count(" "), p))}
+        return {p: places[p] for p in sorted(common, key=lambda p: (p.count(" "), p))}
 
     def _phrases(self, text: str) -> tuple[str, ...]:
         if text not in self._seen:
             found = toolkit.words(text[: 5 * _WINDOW])
-            runs = {" ".join(found[i : i + n]) for n in (1, 2, 3) for i in range(len(found))}
+            pairs = pairwise(found)
+            triples = zip(found, found[1:], found[2:], strict=False)
+            runs = {*found, *map(" ".join, chain(pairs, triples))}
             self._seen[text] = tuple(sys.intern(run) for run in runs if len(run) <= 40)
         return self._seen[text]
 
@@ -127,7 +136,8 @@ def _cover(index: _Index, rows: Sequence[Row], label: int) -> list[str]:
         return hits - bar * len(sizes)
 
     chosen: list[str] = []
-    index = {p: found for p, found in index.items() if len(found & marked) >= bar * len(found)}
+    promise = {phrase: len(found & marked) - bar * len(found) for phrase, found in index.items()}
+    index = {phrase: index[phrase] for phrase in nlargest(_SHORTLIST, index, promise.__getitem__)}
     while len(chosen) < _MAX_LISTED and left & marked:
         rate = len(left & marked) / len(left)
         gains = {phrase: gain(found & left, rate) for phrase, found in index.items()}
