@@ -1,0 +1,72 @@
+"""A dense reward for a trajectory: what each step added to the judge's progress score."""
+
+import logging
+import threading
+from collections.abc import Iterable, Mapping
+from concurrent.futures import wait
+from typing import TYPE_CHECKING, Any, Literal
+
+from autopyverifier.errors import InputError, RunError
+from autopyverifier.integrations._reward import JUDGE_TIMEOUT, check_judging, too_slow
+
+if TYPE_CHECKING:
+    from autopyverifier.hybrid import Hybrid
+    from autopyverifier.judge import Judge, Progress
+
+logger = logging.getLogger("autopyverifier")
+
+
+def step_rewards(
+    judge: "Judge | Hybrid",
+    query: Any,
+    steps: Iterable[Any],
+    context: Mapping[str, Any] | None = None,
+    *,
+    on_judge_error: Literal["skip", "raise"] = "skip",
+    judge_timeout: float = JUDGE_TIMEOUT,
+) -> list[float | None]:
+    """One value for each step: the change in `track`'s score, which starts from 0.
+
+    The values add up to the last score, so padding or undoing and redoing work earns nothing.
+    A step that could not be scored gets None, and the next one gets the change across both.
+    """
+    check_judging(on_judge_error, judge_timeout, ("skip", "raise"))
+    if isinstance(steps, str | bytes | Mapping):
+        raise InputError(f"steps must be a list; got {type(steps).__name__}.")
+    history = _track(judge, query, list(steps), context, judge_timeout)
+    if errors := [progress.error for progress in history if progress.error]:
+        problem = f"{len(errors)} of {len(history)} steps have no score: {errors[0]}"
+        if on_judge_error == "raise":
+            raise RunError(problem)
+        logger.warning(problem)
+    rewards: list[float | None] = []
+    last = 0.0
+    for progress in history:
+        rewards.append(None if progress.score is None else progress.score - last)
+        last = last if progress.score is None else progress.score
+    return rewards
+
+
+def _track(
+    source: Any, query: Any, steps: list[Any], context: Mapping[str, Any] | None, seconds: float
+) -> "list[Progress]":
+    from autopyverifier.judge import Judge, Progress
+    from autopyverifier.judge._workers import Workers
+
+    judge = getattr(source, "judge", source)
+    if not isinstance(judge, Judge):
+        raise InputError(f"step_rewards needs a Judge or a Hybrid; got {type(source).__name__}.")
+    tracker, given_up = judge.track(query, context=context), threading.Event()
+
+    def follow() -> None:
+        for _ in tracker.follow(steps):
+            if given_up.is_set():
+                return
+
+    call = Workers(1).submit(follow)
+    if wait([call], seconds).done:
+        call.result()
+    given_up.set()
+    history = list(tracker.history)
+    late = range(len(history) + 1, len(steps) + 1)
+    return history + [Progress(step, None, error=too_slow(seconds)) for step in late]

@@ -1,0 +1,73 @@
+"""Keep the rows that the verifier could not vouch for, in a file that `learn` reads."""
+
+import json
+import logging
+from hashlib import blake2b
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from autopyverifier.errors import InputError
+from autopyverifier.rows import Columns, Row
+from autopyverifier.verifier import Verdict
+
+logger = logging.getLogger("autopyverifier")
+
+MAX_BYTES = 100_000_000
+"""More than anyone will label, and too little to fill a training job's disk."""
+
+
+def fingerprint(row: Row) -> str:
+    return blake2b(json.dumps(row.arguments).encode(), digest_size=8).hexdigest()
+
+
+class UncoveredLog:
+    """Appends JSON lines with the dev set's column names, so that the two can be joined."""
+
+    def __init__(self, path: str | PathLike[str], columns: Columns) -> None:
+        self._path, self._columns = Path(path).absolute(), columns
+        self._written: set[str] = set()
+        self._problem = ""
+        try:
+            self._append(b"")
+        except OSError as error:
+            problem = f"{path} cannot be written ({error.strerror})"
+            raise InputError(f"{problem}: name another uncovered_file.") from error
+
+    def add(self, row: Row, verdict: Verdict) -> None:
+        """A row that this process has written is not repeated. A fault never stops the run."""
+        name = fingerprint(row)
+        if name in self._written:
+            return
+        try:
+            self._append(json.dumps(self._record(name, row, verdict)).encode() + b"\n")
+        except OSError as error:
+            problem = error.strerror or str(error)
+            if problem != self._problem:
+                logger.warning("Uncovered rows are not being added to %s: %s.", self._path, problem)
+            self._problem = problem
+        else:
+            self._written.add(name)
+
+    def _append(self, line: bytes) -> None:
+        """One unbuffered append for each line, so that processes do not interleave."""
+        self._path.parent.mkdir(parents=True, exist_ok=True)
+        with self._path.open("ab", buffering=0) as file:
+            if line and file.tell() >= MAX_BYTES:
+                raise OSError(f"it has reached {MAX_BYTES:,} bytes, so move it away")
+            file.write(line)
+
+    def _record(self, name: str, row: Row, verdict: Verdict) -> dict[str, Any]:
+        columns, rest = self._columns, dict(row.context)
+        record: dict[str, Any] = {
+            columns.id or "id": name,
+            columns.label or "label": None,
+            columns.query or "query": row.query,
+            columns.output or "output": row.output,
+        }
+        if "reference" in rest:
+            record[columns.reference or "reference"] = rest.pop("reference")
+        record.update({key: rest.pop(key) for key in columns.context if key in rest})
+        if rest:
+            record[columns.metadata or "metadata"] = rest
+        return {**record, "autopyverifier": verdict._asdict()}

@@ -1,0 +1,48 @@
+"""A Python assertion for promptfoo."""
+
+import json
+from collections.abc import Mapping
+from typing import Any, Unpack
+
+from autopyverifier.integrations._reward import Options, Reward, Source, refuse_skip
+from autopyverifier.integrations._rollouts import Rollout
+
+__all__ = ["assertion"]
+
+
+class _Assertion:
+    __name__ = "get_assert"
+
+    def __init__(self, reward: Reward) -> None:
+        self.reward = reward
+
+    def __call__(self, output: Any, context: Mapping[str, Any]) -> dict[str, Any]:
+        rollout = Rollout(_query(context.get("prompt")), output, columns=context.get("vars"))
+        [result] = self.reward.score([rollout])
+        verdict = result.verdict
+        return {
+            "pass": bool(verdict.passed),
+            "score": result.value,
+            "reason": f"No verdict: {verdict.error}" if verdict.error else verdict.reason,
+            "namedScores": result.metrics,
+        }
+
+
+def assertion(verifier: Source, **options: Unpack[Options]) -> _Assertion:
+    """Assign it to `get_assert` in the file that promptfoo loads. `options` are `Reward`'s.
+
+    promptfoo has no unscored state, so a failed judge call fails the test and says why.
+    """
+    refuse_skip(options, "promptfoo")
+    options.setdefault("on_judge_error", "lowest")
+    return _Assertion(Reward(verifier, **options))
+
+
+def _query(prompt: Any) -> Any:
+    """promptfoo passes chat messages as JSON text."""
+    try:
+        parsed = json.loads(prompt)
+    except (TypeError, ValueError, RecursionError):
+        return prompt
+    is_chat = isinstance(parsed, list) and all(isinstance(m, dict) and "role" in m for m in parsed)
+    return parsed if is_chat and parsed else prompt

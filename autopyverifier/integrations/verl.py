@@ -1,0 +1,85 @@
+"""A custom reward function for verl."""
+
+import json
+from collections.abc import Mapping
+from functools import cache
+from typing import Any, Unpack
+
+from autopyverifier.errors import InputError
+from autopyverifier.integrations._reward import Options, Reward, Source, refuse_skip
+from autopyverifier.integrations._rollouts import Rollout
+from autopyverifier.rows._frames import _unpad
+
+__all__ = ["compute_score", "reward_function"]
+
+_FROM_VERL = ("reward_router_address", "reward_model_tokenizer")
+
+
+class _Function:
+    __name__ = "compute_score"
+
+    def __init__(self, reward: Reward) -> None:
+        self.reward = reward
+
+    def __call__(
+        self,
+        data_source: Any = None,
+        solution_str: str = "",
+        ground_truth: Any = None,
+        extra_info: Mapping[str, Any] | None = None,
+        **_: Any,
+    ) -> dict[str, float]:
+        # verl passes no prompt, so the query is found among the columns in `extra_info`.
+        columns = {"data_source": data_source, **(extra_info or {})}
+        columns = {name: _unpad(value) for name, value in columns.items()}
+        [result] = self.reward.score([Rollout(None, solution_str, _unpad(ground_truth), columns)])
+        assert result.value is not None  # "skip" was refused.
+        return {"score": result.value, "acc": result.metrics["pass_rate"], **result.metrics}
+
+
+def reward_function(verifier: Source, **options: Unpack[Options]) -> _Function:
+    """A `compute_score` for a reward file of your own. `options` are `Reward`'s."""
+    refuse_skip(options, "verl")
+    return _Function(Reward(verifier, **options))
+
+
+def compute_score(
+    data_source: Any,
+    solution_str: str,
+    ground_truth: Any,
+    extra_info: Mapping[str, Any] | None = None,
+    **reward_kwargs: Any,
+) -> dict[str, float]:
+    """For `path=pkg://autopyverifier.integrations.verl`.
+
+    `reward_kwargs` holds `verifier` (a path), and optionally `judge` (a model's name) and
+    `Reward`'s options.
+    """
+    settings = {key: value for key, value in reward_kwargs.items() if key not in _FROM_VERL}
+    function = _configured(json.dumps(settings, sort_keys=True, default=_plain))
+    return function(data_source, solution_str, ground_truth, extra_info)
+
+
+@cache
+def _configured(settings: str) -> _Function:
+    options = json.loads(settings)
+    verifier, judge = options.pop("verifier", None), options.pop("judge", None)
+    if verifier is None:
+        raise InputError(
+            "Name the verifier's folder: +reward.custom_reward_function.reward_kwargs.verifier=PATH"
+        )
+    if unknown := options.keys() - Options.__annotations__:
+        allowed = ", ".join(["verifier", "judge", *Options.__annotations__])
+        raise InputError(f"reward_kwargs can hold {allowed}; got {min(unknown)!r}.")
+    if judge:
+        from autopyverifier.hybrid import Hybrid
+
+        verifier = Hybrid(verifier, judge)
+    return reward_function(verifier, **options)
+
+
+def _plain(value: Any) -> Any:
+    """OmegaConf's containers, and paths."""
+    if isinstance(value, Mapping):
+        return dict(value)
+    return list(value) if hasattr(value, "__iter__") else str(value)

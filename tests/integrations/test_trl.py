@@ -1,0 +1,58 @@
+import asyncio
+import json
+import pickle
+
+import pytest
+
+from autopyverifier import InputError
+from autopyverifier.integrations.trl import async_reward_function, reward_function
+from tests.integrations.rollouts import QUERY, RIGHT, VAGUE, WRONG, echo, refuse
+
+
+def arguments(*outputs, **more):
+    return {
+        "prompts": [[{"role": "user", "content": QUERY}]] * len(outputs),
+        "completions": [[{"role": "assistant", "content": output}] for output in outputs],
+        "completion_ids": [[1]] * len(outputs),
+        "reference": ["150"] * len(outputs),
+        "trainer_state": object(),
+        **more,
+    }
+
+
+def test_rewards_metrics_and_reasons_reach_the_trainer(verifier):
+    logged = {}
+    function = pickle.loads(pickle.dumps(reward_function(verifier, name="sums")))
+    hooks = {"log_metric": logged.__setitem__, "log_extra": logged.__setitem__}
+    assert function(**arguments(RIGHT, WRONG, **hooks)) == [1.0, 0.0]
+    assert function.__name__ == "sums"
+    assert (logged["sums/coverage"], logged["sums/pass_rate"]) == (1, 0.5)
+    assert "The only number given is the reference" in logged["sums_reason"][0]
+
+
+def test_the_async_function_is_seen_as_one_and_a_failed_judge_call_gives_none(hybrid, server):
+    server.handler = refuse
+    function = pickle.loads(pickle.dumps(async_reward_function(hybrid)))
+    assert asyncio.iscoroutinefunction(function)
+    assert asyncio.run(function(**arguments(RIGHT, VAGUE))) == [1.0, None]
+    assert reward_function(hybrid)(**arguments(RIGHT, VAGUE)) == [1.0, None]
+
+
+def test_tool_calls_become_text_and_the_padding_of_a_dataset_is_dropped():
+    logged = {}
+    call = {"type": "function", "function": {"name": "add", "arguments": {"a": 1}}}
+    reward_function(echo(reference="reference"))(
+        prompts=["Add."],
+        completions=[[{"role": "assistant", "content": "", "tool_calls": [call]}]],
+        reference=[{"a": 1, "from_another_row": None}],
+        log_extra=logged.__setitem__,
+    )
+    output = '{"name": "add", "arguments": {"a": 1}}'
+    assert json.loads(logged["verifier_reason"][0]) == ["Add.", output, {"reference": {"a": 1}}]
+
+
+def test_a_missing_column_is_an_error_at_the_first_call(verifier):
+    with pytest.raises(InputError, match=r"needs 'reference'.*its columns are 'sum'"):
+        reward_function(verifier)(prompts=[QUERY], completions=[RIGHT], sum=["150"])
+    with pytest.raises(InputError, match="2 prompts but 1 completions"):
+        reward_function(verifier)(prompts=[QUERY] * 2, completions=[RIGHT])
