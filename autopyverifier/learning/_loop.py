@@ -52,6 +52,8 @@ class Search:
         self._author, self._notify = author, notify
         self.journal = journal
         self.hidden = np.array(assign_folds(pool.rows, 2, pool.seed)) == 0
+        for exchange in journal.answered:  # Another release may have dealt the halves differently.
+            self.hidden[list(exchange.shown)] = False
         self.graph = Graph(pool, self.hidden)
         self.steps = 0
         self.stopped = "unfinished"

@@ -154,4 +154,7 @@ def _undefined(code: str) -> list[str]:
     if module is None:
         return []
     used = {name for definition in module.definitions for name in definition.uses}
-    return sorted(name for name in used if not module.home_of(name) and not hasattr(builtins, name))
+    used -= set(vars(builtins))
+    if "autopyverifier.toolkit" in code:
+        used = {name for name in used if not module.home_of(name) or name in _IMPORTS}
+    return sorted(name for name in used if not module.defining(name))

@@ -1,0 +1,92 @@
+"""Replay recorded model-written checks through the search, beside the result with no model.
+
+    python -m benchmarks.replay FOLDER [SET ...] [--seed 0]
+
+FOLDER holds `devsets/SET/` (task.md, dev.jsonl, test.jsonl) and `proposals/SET/NN.py`. A fake HTTP
+server answers the first prompt with three of a set's files, in order, and each later one with two.
+The replies ignore the prompts, so this measures the search and not the prompts.
+"""
+
+import argparse
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+import autopyverifier as apv
+from autopyverifier.rows import read_labelled
+from autopyverifier.search import macro_f1
+from tests.fakes import FakeServer, Request
+
+SEEDS, CHILDREN = 3, 2
+
+
+@dataclass(frozen=True)
+class Result:
+    macro_f1: float
+    lines: int
+    written: int
+    """How many of the verifier's checks came from the replies."""
+
+
+def replies_from(folder: Path) -> list[str]:
+    blocks = [f"````python\n{path.read_text()}````" for path in sorted(folder.glob("*.py"))]
+    steps = [blocks[start : start + CHILDREN] for start in range(SEEDS, len(blocks), CHILDREN)]
+    return ["\n\n".join(step) for step in (blocks[:SEEDS], *steps)]
+
+
+def on_test(verifier: apv.Verifier, devset: Path) -> Result:
+    """A row without a verdict counts as wrong."""
+    rows = read_labelled(devset / "test.jsonl", notify=lambda message: None).rows
+    with verifier:
+        verdicts = verifier.verify_many(rows)
+    passed = [
+        not row.label if verdict.passed is None else verdict.passed
+        for row, verdict in zip(rows, verdicts, strict=True)
+    ]
+    written = sum(check["origin"] == "model" for check in verifier.card["checks"])
+    score = macro_f1([row.label for row in rows], passed)
+    return Result(score, verifier.card["code_lines"], written)
+
+
+def replay(folder: Path, name: str, seed: int = 0, builtin: bool = True) -> Result:
+    devset, replies = folder / "devsets" / name, replies_from(folder / "proposals" / name)
+    remaining = iter(replies)
+
+    def answer(request: Request) -> str:
+        return "No change." if "Mend each of these files" in request.text else next(remaining)
+
+    with FakeServer(answer) as server:
+        verifier = apv.learn(
+            devset,
+            model="replay",
+            base_url=server.url,
+            budget=len(replies) - 1,
+            builtin=builtin,
+            seed=seed,
+            notify=lambda message: None,
+        )
+    return on_test(verifier, devset)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("sets", nargs="*")
+    parser.add_argument("--seed", type=int, default=0)
+    options = parser.parse_args()
+    os.environ["AUTOPYVERIFIER_CACHE"] = "off"
+    os.environ.pop("OPENAI_API_KEY", None)
+    print("| Set | No model (lines) | Replay (lines) | Replayed checks used |\n|---|---|---|---|")
+    for name in options.sets or sorted(p.name for p in (options.folder / "proposals").iterdir()):
+        devset = options.folder / "devsets" / name
+        plain = on_test(apv.learn(devset, seed=options.seed, notify=lambda message: None), devset)
+        result = replay(options.folder, name, options.seed)
+        print(
+            f"| `{name}` | {plain.macro_f1:.3f} ({plain.lines}) "
+            f"| {result.macro_f1:.3f} ({result.lines}) | {result.written} |",
+            flush=True,
+        )
+
+
+if __name__ == "__main__":
+    main()
