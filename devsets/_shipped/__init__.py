@@ -1,0 +1,1 @@
+"""Problems, sampling and labellers of the shipped sets; make.py is the command."""
