@@ -1,20 +1,27 @@
 """The `eval` command."""
 
 import json
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from autopyverifier.cli._console import progress, say
+from autopyverifier.cli._hybrid import JudgeColumn, JudgeFlags, MaxCalls, with_judge_flags
 from autopyverifier.cli._options import AsJson, Data, VerifierPath, with_columns
 from autopyverifier.errors import InputError
-from autopyverifier.rows import Columns
+from autopyverifier.rows import Columns, Row
+
+if TYPE_CHECKING:
+    from autopyverifier.hybrid import Opinions
+    from autopyverifier.verifier import Verdict, Verifier
 
 
 @with_columns
+@with_judge_flags
 def evaluate(
     verifier: VerifierPath,
     data: Data,
+    *,
     columns: Columns,
     slices: Annotated[
         list[str] | None,
@@ -26,13 +33,21 @@ def evaluate(
         int, typer.Option(min=0, help="How many of the worst mistakes to show.")
     ] = 5,
     as_json: AsJson = False,
+    judge: JudgeFlags,
+    judge_column: JudgeColumn = None,
+    max_calls: MaxCalls = None,
 ) -> None:
-    """Measure a verifier against labelled rows."""
+    """Measure a verifier against labelled rows.
+
+    With a judge, measure the hybrid, beside the code alone, the judge alone and random routing.
+    Measuring the judge alone sends it every row, whatever --max-calls says.
+    """
     from autopyverifier import report
     from autopyverifier.cli._tables import show_evaluation
     from autopyverifier.rows import read_labelled
     from autopyverifier.verifier import load
 
+    has_judge = judge.is_wanted(judge_column, max_calls)
     with load(verifier) as loaded:
         rows = read_labelled(data, columns, learned=loaded.columns, notify=say).rows
         if not rows:
@@ -43,9 +58,40 @@ def evaluate(
                 verdicts.append(verdict)
                 advance()
     result = {**report.evaluate(rows, verdicts, slices or (), mistakes), "stale": loaded.stale}
+    if has_judge:  # After the code's figures, so that a wrong --slice costs no calls.
+        with judge.opinions(loaded, judge_column, rows) as opinions:
+            verdicts, routing = _compare(loaded, opinions, rows, verdicts, max_calls)
+        result |= {**report.evaluate(rows, verdicts, slices or (), mistakes), "routing": routing}
     if as_json:
         print(json.dumps(result, indent=2))
     else:
         show_evaluation(result)
     if result["no_verdict"]:
         raise typer.Exit(1)
+
+
+def _compare(
+    verifier: "Verifier",
+    opinions: "Opinions",
+    rows: list[Row],
+    code: list["Verdict"],
+    max_calls: int | None,
+) -> tuple[list["Verdict"], dict[str, Any]]:
+    """The hybrid's verdicts, and how it stands against the other ways of spending calls."""
+    from autopyverifier.hybrid import Router, load_blend, run_trial
+    from autopyverifier.llm import Usage
+    from autopyverifier.report import Routing
+
+    router = Router(opinions, load_blend(verifier, opinions.identity, say))
+    with progress("Judging every row", len(rows)) as advance:
+        trial = run_trial(router, list(zip(rows, code, strict=True)), max_calls, advance)
+    routing = Routing(rows, code, trial.combined)
+    hybrid = routing.system(trial.hybrid, trial.hybrid_usage)
+    return trial.hybrid, {
+        "calibrated": router.blend is not None,
+        "code": routing.system(code, Usage()),
+        "judge": routing.system(trial.judge, trial.judge_usage),
+        "hybrid": hybrid,
+        "random": hybrid | routing.at_random(hybrid["judged"]),
+        "curve": routing.curve(trial.order),
+    }

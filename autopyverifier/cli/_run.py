@@ -1,29 +1,48 @@
 """The `run` command."""
 
+from contextlib import closing
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from autopyverifier.cli._console import say
+from autopyverifier.cli._hybrid import JudgeFlags, MaxCalls, with_judge_flags
 from autopyverifier.cli._options import Data, VerifierPath, with_columns
 from autopyverifier.cli._verdicts import write_verdicts
 from autopyverifier.rows import Columns
 
 
 @with_columns
+@with_judge_flags
 def run(
     verifier: VerifierPath,
     data: Data,
+    *,
     columns: Columns,
     out: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Write here, not to standard output.")
     ] = None,
+    judge: JudgeFlags,
+    max_calls: MaxCalls = None,
 ) -> None:
-    """Print a verdict for each row, as JSON lines in the order of the input."""
+    """Print a verdict for each row, as JSON lines in the order of the input.
+
+    With --judge, uncovered rows go to a model. Its replies are cached, so an interrupted run
+    resumes when it is started again.
+    """
     from autopyverifier.rows import read_rows
     from autopyverifier.verifier import load
 
+    has_judge = judge.is_wanted(max_calls=max_calls)
     with load(verifier) as loaded:
         rows = read_rows(data, columns, learned=loaded.columns, notify=say)
-        write_verdicts(loaded.stream(rows), out, data)
+        if not has_judge:
+            write_verdicts(loaded.stream(rows), out, data)
+            return
+        from autopyverifier.hybrid import Router, load_blend
+
+        with judge.opinions(loaded) as opinions:
+            router = Router(opinions, load_blend(loaded, opinions.identity, say))
+            with closing(router.route(loaded.stream(rows), max_calls)) as pairs:
+                write_verdicts(pairs, out, data, has_judge=True)

@@ -24,6 +24,8 @@ def show_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
 
 def show_evaluation(result: Mapping[str, Any]) -> None:
     cells = result["confusion"]
+    if "routing" in result:
+        print("The hybrid's verdicts\n")
     show_table(
         [f"{result['rows']:,} rows", "passed", "failed"],
         [
@@ -31,12 +33,11 @@ def show_evaluation(result: Mapping[str, Any]) -> None:
             ["labelled bad", cells["false_pass"], cells["true_fail"]],
         ],
     )
-    baseline = result["always_pass_macro_f1"]
     show_table(
         ["Figure", "Value (95% interval)"],
         [
             ["Macro-F1", score(result["macro_f1"])],
-            ["Macro-F1 of always passing", "n/a" if baseline is None else f"{baseline:.3f}"],
+            ["Macro-F1 of always passing", _plain(result["always_pass_macro_f1"])],
             ["Bad outputs passed", percent(result["false_pass_rate"])],
             ["Good outputs failed", percent(result["false_fail_rate"])],
             ["Coverage", percent(result["coverage"])],
@@ -45,6 +46,8 @@ def show_evaluation(result: Mapping[str, Any]) -> None:
             ["  on covered fails", percent(result["covered_fail_error"])],
         ],
     )
+    if "routing" in result:
+        _show_routing(result["routing"])
     for column, slices in result["slices"].items():
         show_table(
             [column, "rows", "macro-F1", "coverage", "covered error"],
@@ -57,6 +60,52 @@ def show_evaluation(result: Mapping[str, Any]) -> None:
         print("Worst mistakes")
     for mistake in result["mistakes"]:
         _show_mistake(mistake)
+
+
+def show_calibration(record: Mapping[str, Any]) -> None:
+    names = {"code": "Code alone", "judge": "Judge alone", "blend": "Blend, cross-validated"}
+    show_table(
+        [f"{record['rows']:,} uncovered rows", "accuracy"],
+        ([name, _plain(record["accuracy"][key])] for key, name in names.items()),
+    )
+
+
+def _show_routing(routing: Mapping[str, Any]) -> None:
+    names = {
+        "code": "Code alone",
+        "judge": "Judge alone",
+        "hybrid": "Hybrid, calibrated" if routing["calibrated"] else "Hybrid",
+        "random": "Random routing",
+    }
+    show_table(
+        ["", "accuracy", "macro-F1", "calls", "tokens"],
+        (_system_row(name, routing[key]) for key, name in names.items()),
+    )
+    notes = [
+        f"{name}: {routing[key]['no_verdict']:,} rows got no verdict and are left out."
+        for key, name in names.items()
+        if routing[key]["no_verdict"]
+    ]
+    if cached := routing["judge"]["cached"]:
+        notes.append(f"{cached:,} calls were answered by the cache: their tokens are not counted.")
+    if notes:
+        print(*notes, sep="\n", end="\n\n")
+    show_table(
+        ["rows judged", "accuracy, least certain first", "accuracy, at random"],
+        (
+            [f"{point['judged']:,}", _plain(point["accuracy"]), _plain(point["random_accuracy"])]
+            for point in routing["curve"]
+        ),
+    )
+
+
+def _system_row(name: str, figures: Mapping[str, Any]) -> list[object]:
+    f1 = _plain(figures["macro_f1"] and figures["macro_f1"]["value"])
+    return [name, score(figures["accuracy"]), f1, f"{figures['calls']:,}", f"{figures['tokens']:,}"]
+
+
+def _plain(value: float | None) -> str:
+    return "n/a" if value is None else f"{value:.3f}"
 
 
 def _slice_row(name: str, figures: Mapping[str, Any]) -> list[object]:

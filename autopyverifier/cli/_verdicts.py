@@ -17,7 +17,9 @@ if TYPE_CHECKING:
     from autopyverifier.verifier import Verdict
 
 
-def write_verdicts(pairs: Iterable[tuple[Row, "Verdict"]], out: Path | None, data: str) -> None:
+def write_verdicts(
+    pairs: Iterable[tuple[Row, "Verdict"]], out: Path | None, data: str, *, has_judge: bool = False
+) -> None:
     """One JSON line a row. Exits with status 1 if any row has no score."""
     counts: Counter[str] = Counter()
     first_error = ""
@@ -27,18 +29,21 @@ def write_verdicts(pairs: Iterable[tuple[Row, "Verdict"]], out: Path | None, dat
     ):
         for row, verdict in pairs:
             emit({"id": row.id, **verdict._asdict()}, stream)
-            if data == "-":
+            if data == "-" or verdict.source == "judge":
                 stream.flush()
             counts["no verdict" if verdict.error else "passed" if verdict.passed else "failed"] += 1
-            counts["covered"] += verdict.covered
+            counts["covered" if verdict.covered else verdict.source] += 1
             if verdict.error and not first_error:
                 first_error = f"{row.where}: {verdict.error}"
             advance()
-    total = counts.total() - counts["covered"]
+    total = counts["passed"] + counts["failed"] + counts["no verdict"]
     say(
         f"{total:,} rows: {counts['passed']:,} passed, {counts['failed']:,} failed, "
         f"{counts['covered']:,} covered."
     )
+    if has_judge:
+        left = f" No call was left for {counts['code']:,} more." if counts["code"] else ""
+        say(f"{counts['judge']:,} went to the judge.{left}")
     if first_error:
         say(f"{counts['no verdict']:,} got no verdict. The first is {first_error}")
         raise typer.Exit(1)

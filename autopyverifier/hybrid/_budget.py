@@ -3,7 +3,7 @@
 import heapq
 import pickle
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import IO, Any
 
@@ -58,6 +58,9 @@ def as_guess(verdict: Verdict) -> Verdict:
 @contextmanager
 def spooled(pairs: Iterable[Pair]) -> Iterator[Iterable[Pair]]:
     """Put pairs on disk, to be read several times. The file has no name, and dies with us."""
+    if isinstance(pairs, Sequence):
+        yield pairs
+        return
     with tempfile.TemporaryFile() as file:
         count = 0
         for pair in pairs:

@@ -13,7 +13,7 @@ from typing import Any, Self
 from autopyverifier.errors import InputError
 from autopyverifier.hybrid._blend import calibrated_arguments, load_blend
 from autopyverifier.hybrid._calibrate import calibrate
-from autopyverifier.hybrid._opinions import Asked, with_task
+from autopyverifier.hybrid._opinions import Asked
 from autopyverifier.hybrid._router import Router
 from autopyverifier.hybrid._select import select
 from autopyverifier.judge import DEFAULT_PIVOTS, Judge, Selection
@@ -47,8 +47,8 @@ class Hybrid:
         self.verifier = verifier if isinstance(verifier, Verifier) else load(verifier)
         if isinstance(judge, str):
             judge = Judge(judge, **calibrated_arguments(self.verifier, judge))
-        self.judge = with_task(judge, self.verifier.card.get("task") or "")
-        opinions = Asked(self.judge)
+        opinions = Asked.for_verifier(judge, self.verifier)
+        self.judge = opinions.judge
         blend = load_blend(self.verifier, opinions.identity, partial(warnings.warn, stacklevel=3))
         self._router = Router(opinions, blend)
 

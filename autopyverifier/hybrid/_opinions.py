@@ -4,13 +4,14 @@ import copy
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import Any, Protocol
+from typing import Any, Protocol, Self
 
 from autopyverifier.errors import InputError
 from autopyverifier.judge import Judge, Scorecard
 from autopyverifier.judge._criteria import read_criteria
 from autopyverifier.llm import Usage
 from autopyverifier.rows import Row
+from autopyverifier.verifier import Verifier
 
 _WORDS = {
     **dict.fromkeys(("true", "yes", "pass", "correct"), 1.0),
@@ -42,6 +43,17 @@ class Asked:
     """Scores from a model."""
 
     judge: Judge
+
+    @classmethod
+    def for_verifier(cls, judge: Judge, verifier: Verifier) -> Self:
+        """A judge with no task gets the card's, in a copy that shares its connection and usage."""
+        task = (verifier.card.get("task") or "").strip()
+        if judge.settings["task"] or not task:
+            return cls(judge)
+        briefed = copy.copy(judge)
+        criteria = judge._scoring.criteria or read_criteria(None, task)
+        briefed._scoring = replace(judge._scoring, task=task, criteria=criteria)
+        return cls(briefed)
 
     @property
     def identity(self) -> dict[str, Any]:
@@ -75,7 +87,6 @@ class Recorded:
 
     concurrency = 1
     calls_per_row = 1
-    usage = Usage()
 
     def __init__(self, column: str, rows: Sequence[Row]) -> None:
         known = dict.fromkeys(name for row in rows for name in row.record)
@@ -85,8 +96,10 @@ class Recorded:
             )
         self._column = column
         self.identity: dict[str, Any] = {"column": column}
+        self.usage = Usage()
 
     def __call__(self, row: Row) -> Scorecard:
+        self.usage += Usage(calls=1)
         cell = row.record.get(self._column)
         text = str(cell).strip().casefold()
         if text in _EMPTY:
@@ -99,13 +112,3 @@ class Recorded:
             f"{row.where}: {self._column!r} holds {cell!r:.40}, which is not a judge's score. "
             "Write a number from 0 (bad) to 1 (good), or true or false."
         )
-
-
-def with_task(judge: Judge, task: str) -> Judge:
-    """The judge, or if it has no task a copy with this one, sharing its connection and usage."""
-    if judge.settings["task"] or not (task := task.strip()):
-        return judge
-    briefed = copy.copy(judge)
-    criteria = judge._scoring.criteria or read_criteria(None, task)
-    briefed._scoring = replace(judge._scoring, task=task, criteria=criteria)
-    return briefed

@@ -1,6 +1,7 @@
 """Figures for people: in sentences, in tables and in a page."""
 
 from autopyverifier.report._evaluation import evaluate
+from autopyverifier.report._routing import Routing
 from autopyverifier.report._words import percent, score, summarise
 
-__all__ = ["evaluate", "percent", "score", "summarise"]
+__all__ = ["Routing", "evaluate", "percent", "score", "summarise"]

@@ -1,0 +1,46 @@
+"""The `calibrate` command."""
+
+import json
+
+from autopyverifier.cli._console import progress_to, say
+from autopyverifier.cli._hybrid import JudgeColumn, JudgeFlags, with_judge_flags
+from autopyverifier.cli._options import AsJson, Data, VerifierPath, with_columns
+from autopyverifier.errors import InputError
+from autopyverifier.rows import Columns
+
+
+@with_columns
+@with_judge_flags
+def calibrate(
+    verifier: VerifierPath,
+    data: Data,
+    *,
+    columns: Columns,
+    judge: JudgeFlags,
+    judge_column: JudgeColumn = None,
+    as_json: AsJson = False,
+) -> None:
+    """Fit a judge to the labelled rows that a verifier does not cover.
+
+    Writes judge.json beside the script. From then on, this judge's score is blended with the
+    code's.
+    """
+    from autopyverifier import hybrid
+    from autopyverifier.cli._tables import show_calibration
+    from autopyverifier.rows import read_labelled
+    from autopyverifier.verifier import load
+
+    if not judge.is_wanted(judge_column):
+        raise InputError("Name the judge to calibrate: --judge MODEL, or --judge-column NAME.")
+    with load(verifier) as loaded:
+        rows = read_labelled(data, columns, learned=loaded.columns, notify=say).rows
+        with (
+            judge.opinions(loaded, judge_column, rows, as_calibrated=False) as opinions,
+            progress_to("Judging") as move,
+        ):
+            blend = hybrid.calibrate(loaded, opinions, rows, say, move)
+    say(f"Wrote {blend.save(verifier if verifier.is_dir() else verifier.parent)}.")
+    if as_json:
+        print(json.dumps(blend.record, indent=2))
+    else:
+        show_calibration(blend.record)

@@ -1,0 +1,67 @@
+"""Judge every row, so that the hybrid can be compared with the judge alone."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from autopyverifier.hybrid._budget import Pair, least_certain
+from autopyverifier.hybrid._opinions import Opinions
+from autopyverifier.hybrid._router import Router
+from autopyverifier.judge import Scorecard, map_in_order
+from autopyverifier.llm import Usage
+from autopyverifier.rows import Row
+from autopyverifier.verifier import Verdict
+
+
+@dataclass(frozen=True)
+class Trial:
+    """Each list of verdicts has one for every row."""
+
+    hybrid: list[Verdict]
+    judge: list[Verdict]
+    combined: list[Verdict]
+    """What the hybrid would say if the row were sent to the judge."""
+    order: list[int]
+    """The uncovered rows, as a budget would take them."""
+    hybrid_usage: Usage
+    judge_usage: Usage
+
+
+class _Remembered:
+    """Asks once about each row. The rows outlive it, so their ids are not reused."""
+
+    def __init__(self, opinions: Opinions, advance: Callable[[], None]) -> None:
+        self._opinions, self._advance = opinions, advance
+        self.identity: dict[str, Any] = opinions.identity
+        self.concurrency, self.calls_per_row = opinions.concurrency, opinions.calls_per_row
+        self._scorecards: dict[int, Scorecard] = {}
+
+    @property
+    def usage(self) -> Usage:
+        return self._opinions.usage
+
+    def __call__(self, row: Row) -> Scorecard:
+        if id(row) not in self._scorecards:
+            self._scorecards[id(row)] = self._opinions(row)
+            self._advance()
+        return self._scorecards[id(row)]
+
+
+def run_trial(
+    router: Router, pairs: Sequence[Pair], max_calls: int | None, advance: Callable[[], None]
+) -> Trial:
+    """The hybrid runs first, just as `run` would, so that its cost is measured apart."""
+    opinions = _Remembered(router.opinions, advance)
+    start = opinions.usage
+    hybrid = [verdict for _, verdict in replace(router, opinions=opinions).route(pairs, max_calls)]
+    hybrid_usage = opinions.usage - start
+    scorecards = list(map_in_order(opinions, (row for row, _ in pairs), opinions.concurrency))
+    code = [verdict for _, verdict in pairs]
+    return Trial(
+        hybrid=hybrid,
+        judge=[scorecard.verdict for scorecard in scorecards],
+        combined=list(map(router.combine, code, scorecards)),
+        order=least_certain(code, len(code)),
+        hybrid_usage=hybrid_usage,
+        judge_usage=opinions.usage - start,
+    )
