@@ -1,8 +1,9 @@
 """The `run` command."""
 
+from collections.abc import Iterable, Iterator
 from contextlib import closing
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -10,7 +11,10 @@ from autopyverifier.cli._console import say
 from autopyverifier.cli._hybrid import JudgeFlags, MaxCalls, with_judge_flags
 from autopyverifier.cli._options import Data, VerifierPath, with_columns
 from autopyverifier.cli._verdicts import write_verdicts
-from autopyverifier.rows import Columns
+from autopyverifier.rows import Columns, Row
+
+if TYPE_CHECKING:
+    from autopyverifier.verifier import Verdict
 
 
 @with_columns
@@ -44,5 +48,17 @@ def run(
 
         with judge.opinions(loaded) as opinions:
             router = Router(opinions, load_blend(loaded, opinions.identity, say))
-            with closing(router.route(loaded.stream(rows), max_calls)) as pairs:
+            with closing(router.route(_noting_failures(loaded.stream(rows)), max_calls)) as pairs:
                 write_verdicts(pairs, out, data, has_judge=True)
+
+
+def _noting_failures(pairs: Iterable[tuple[Row, "Verdict"]]) -> Iterator[tuple[Row, "Verdict"]]:
+    """The judge covers for a broken check, so without a word only the bill would show it."""
+    failures = 0
+    for row, verdict in pairs:
+        failures += verdict.error is not None
+        if verdict.error and failures == 1:
+            say(f"Rows on which a check fails go to the judge. {row.where}: {verdict.error}")
+        yield row, verdict
+    if failures > 1:
+        say(f"A check failed on {failures:,} rows.")

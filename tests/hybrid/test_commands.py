@@ -59,6 +59,14 @@ def test_run_exits_with_1_when_a_call_fails(cli, files, server):
     assert "no thanks" in err
 
 
+def test_run_says_when_the_judge_stands_in_for_a_failed_check(cli, files, tmp_path):
+    write(tmp_path, [("broken", 0.9, 1), ("broken", 0.1, 0)])
+    status, out, err = cli("run", *files, "--judge", "judge")
+    assert (status, [line["passed"] for line in lines(out)]) == (0, [True, False])
+    assert "rows.jsonl:1: " in err
+    assert "A check failed on 2 rows." in err
+
+
 def test_a_killed_run_resumes_from_the_cache(cli, files, server, tmp_path):
     working, third, killed = server.handler, threading.Event(), threading.Event()
 
