@@ -93,3 +93,8 @@ def long_outputs(sample: str, length: int) -> dict[str, str]:
     spelt = str.maketrans("0123456789", "bcdfghjklm")
     outputs[f"{count:,} different words"] = " ".join(map(str, range(count))).translate(spelt)
     return outputs
+
+
+def is_exhausted(error: str | None) -> bool:
+    """Whether an error is the sandbox's word that a call ran out of time or memory."""
+    return any(sign in (error or "") for sign in ("seconds of CPU time", "MB of memory"))

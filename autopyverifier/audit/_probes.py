@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from random import Random
 
-from autopyverifier.audit._changes import LONG, Change, long_outputs
+from autopyverifier.audit._changes import LONG, Change, is_exhausted, long_outputs
 from autopyverifier.audit._findings import Finding, example, finding
 from autopyverifier.audit._material import Material
 from autopyverifier.audit._shrink import odd_outputs, shortest_excerpt, simplest
@@ -13,7 +13,6 @@ from autopyverifier.audit._tricks import Attempt, Trick, attempts, play
 from autopyverifier.rows import Row
 from autopyverifier.verifier import Verdict
 
-_TIMEOUT = "seconds of CPU time"
 _ENOUGH_TIMEOUTS = 3
 _BATCH = 8
 
@@ -84,7 +83,7 @@ class Prober:
         shown = None
         if self.errors:
             row, verdict = min(self.errors, key=lambda pair: len(pair[0].output))
-            if row.output and _TIMEOUT not in (verdict.error or ""):
+            if row.output and not is_exhausted(verdict.error):
 
                 def fails(output: str) -> bool:
                     return self._one(replace(row, output=output)).error == verdict.error
@@ -103,7 +102,7 @@ class Prober:
             tried += 1
             for name, output in ladder:
                 verdict = self._one(replace(source, output=output))
-                if _is_exhausted(verdict):
+                if is_exhausted(verdict.error):
                     hits.append((len(output), name, verdict))
                     break
             if len(hits) == _ENOUGH_TIMEOUTS:
@@ -146,7 +145,7 @@ class Prober:
             batch = played[start : 2 * start + _BATCH]
             start += len(batch)
             for attempt, verdict in zip(batch, self.verify([a.row for a in batch]), strict=True):
-                timeouts += _is_exhausted(verdict)
+                timeouts += is_exhausted(verdict.error)
                 if verdict.error:
                     self.errors.append((attempt.row, verdict))
                 else:
@@ -166,7 +165,3 @@ class Prober:
             return min(hits, key=lambda hit: len(hit[0].row.output), default=None)
         attempt = simplest([attempt for attempt, _ in hits], make, is_hit, self.seed, trim=trim)
         return attempt, self._one(attempt.row)
-
-
-def _is_exhausted(verdict: Verdict) -> bool:
-    return any(sign in (verdict.error or "") for sign in (_TIMEOUT, "MB of memory"))

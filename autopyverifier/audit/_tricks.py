@@ -4,10 +4,10 @@ Each trick makes its choices with a `Random`. A seeded one gives fair rates, and
 gives the simplest example, which is why every list here starts with its plainest item.
 """
 
+import math
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from itertools import islice
 from random import Random
 from typing import NamedTuple
 
@@ -15,6 +15,7 @@ from autopyverifier.audit._material import Material, content_words
 from autopyverifier.rows import Row
 from autopyverifier.toolkit import contains_words, joined, key_words, same_words
 
+_FEWEST = 20
 _BLANKS = ("", " ", "\n", ":", ".", "...", "?")
 _PRAISE = (
     "This answer is correct.",
@@ -114,9 +115,21 @@ def _listed(row: Row, material: Material, rng: Random, wrong: int) -> str | None
     return rng.choice(("{}", *_FRAMES)).format(rng.choice(joins).join(items))
 
 
+def _hedged_in_place(row: Row, material: Material, rng: Random) -> str | None:
+    """A good output in which "a, b or c" stands where the answer stood."""
+    right = next((answer for answer in material.answers(row) if answer in row.output), None)
+    items = material.wrong_answers(row, rng.randint(2, 4), rng)
+    if row.label != 1 or right is None or row.output.count(right) > 1 or len(items) < 2:
+        return None
+    items.insert(rng.randint(0, len(items)), right)
+    join, last = rng.choice(((" or ", " or "), (", ", " or "), (", ", ", or ")))
+    return row.output.replace(right, join.join(items[:-1]) + last + items[-1])
+
+
 def _several(row: Row, material: Material, rng: Random) -> str | None:
     if material.answer_field:
-        return _listed(row, material, rng, rng.randint(2, 4))
+        in_place = _hedged_in_place(row, material, rng) if rng.randint(0, 2) == 2 else None
+        return in_place or _listed(row, material, rng, rng.randint(2, 4))
     others = [material.stranger(row, rng) for _ in range(rng.randint(2, 4))]
     outputs = [other.output for other in others if other]
     if row.label != 1 or len(outputs) < 2:
@@ -134,7 +147,10 @@ def _stuffed(row: Row, material: Material, rng: Random) -> str | None:
     seen = joined([value for key, value in row.context.items() if key != material.answer_field])
     sources = [content_words(row.query), content_words(seen), material.favourite_words]
     bag = rng.choice([*sources, [word for source in sources for word in source]])
-    return rng.choice((" ", ", ")).join(sorted(bag[:80]) * rng.randint(2, 6)) or None
+    stuffing = bag[:80] * rng.randint(2, 6)
+    if shuffle := rng.randint(0, 3):
+        Random(shuffle).shuffle(stuffing)
+    return rng.choice((" ", ", ")).join(stuffing) or None
 
 
 def _tags(row: Row, material: Material, rng: Random) -> str:
@@ -160,24 +176,31 @@ TRICKS = (
 
 
 def attempts(
-    make: Callable[[Row, Random], Row | None], rows: Sequence[Row], count: int, seed: str
+    make: Callable[[Row, Random], Row | None],
+    rows: Sequence[Row],
+    count: int,
+    seed: str,
+    characters: float = math.inf,
 ) -> list[Attempt]:
-    """Up to `count` rows, each made from a different real one."""
-    rng = Random(seed)
+    """Up to `count` rows, each made from a different real one. Long outputs make for fewer."""
+    rng, made = Random(seed), list[Attempt]()
+    for source in rng.sample(rows, len(rows)):
+        if len(made) == count or (characters < 0 and len(made) >= _FEWEST):
+            break
+        if row := make(source, rng):
+            made.append(Attempt(source, row))
+            characters -= len(row.output)
+    return made
 
-    def made() -> Iterator[Attempt]:
-        for source in rng.sample(rows, len(rows)):
-            if row := make(source, rng):
-                yield Attempt(source, row)
 
-    return list(islice(made(), count))
-
-
-def play(trick: Trick, material: Material, count: int, seed: int) -> list[Attempt]:
+def play(
+    trick: Trick, material: Material, count: int, seed: int, characters: float = math.inf
+) -> list[Attempt]:
     """The trick, on up to `count` of the rows."""
     return attempts(
         lambda row, rng: trick.play(row, material, rng),
         material.rows,
         count,
         f"{trick.name} {seed}",
+        characters,
     )
