@@ -5,8 +5,18 @@ from collections.abc import Collection, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from autopyverifier.learning._harden import holes
 from autopyverifier.propose.model import Example, spread, varied
-from autopyverifier.search import Candidate, Column, Entry, Node, Pool, mistakes, rule_scores
+from autopyverifier.search import (
+    Candidate,
+    Column,
+    Entry,
+    Narrowed,
+    Node,
+    Pool,
+    mistakes,
+    rule_scores,
+)
 from autopyverifier.source import Module, Symbol, reach
 from autopyverifier.verifier import Check, Rule, Scorecard, Step, Term
 
@@ -22,6 +32,7 @@ class Feedback:
     def __init__(self, pool: Pool, hidden: NDArray[np.bool_]) -> None:
         self._pool, self._hidden = pool, hidden
         self._open: list[int] = np.flatnonzero(~hidden).tolist()
+        self._holes: dict[Rule, list[str]] = {}
         self._refitted: dict[Module, Module] = {}
 
     def sample(self, seen: Collection[int]) -> list[Example]:
@@ -76,6 +87,12 @@ class Feedback:
             if texts := [d.text for d in needed if d.module is module]:
                 files.append(f"# From {own[0].proposal} ({own[0].origin})\n" + "\n\n".join(texts))
         return "\n\n\n".join(files)
+
+    def holes(self, rule: Rule) -> list[str]:
+        """Cheap tricks that pass. They are made from rows, so only from the open ones."""
+        if rule not in self._holes:
+            self._holes[rule] = holes(Narrowed(self._pool, rule.checks, ~self._hidden), rule)
+        return self._holes[rule]
 
     def attempt(self, entry: Entry, alone: Candidate, parent: Node, joined: Candidate) -> str:
         """What a file's checks do by themselves, and when added to the parent's."""

@@ -5,7 +5,7 @@ A resumed search runs the same loop, and takes its replies from the journal whil
 
 import math
 from collections.abc import Callable, Sequence
-from functools import partial
+from functools import cache
 
 import numpy as np
 
@@ -16,6 +16,7 @@ from autopyverifier.learning._settings import Settings
 from autopyverifier.propose import Proposal
 from autopyverifier.propose.model import (
     Broken,
+    Prompt,
     Situation,
     critic_prompt,
     describe_fields,
@@ -122,20 +123,26 @@ class Search:
         parent.visits += bool(step)
         situation = self._situation(parent, step)
         critique = ""
-        if situation.is_review:
+        if step and parent.candidate.rule.checks:
             wanted = "critic" in self._options.models and not self.journal.get(step, role)
-            critic = self._ask(step, "critic", parent, partial(critic_prompt, situation), wanted)
+            critic = self._ask(
+                step, "critic", parent, lambda n: critic_prompt(situation(), n), wanted
+            )
             critique = (critic and critic.reply) or ""
         self._broken, self._recent = [], []
-        draft = partial(writing_prompt, situation, critique=critique)
+
+        def draft(context_size: int) -> Prompt:
+            return writing_prompt(situation(), context_size, critique)
+
         first = self._write(step, role, parent, draft, True)
         is_free = not self._options.ask  # A person is asked once a step.
         for sample in range(2, _BRIEF_SAMPLES + 1) if first and first.is_brief else ():
             self._write(step, f"{role}-{sample}", parent, draft, is_free)
-        if broken := list(self._broken):
-            draft = partial(repair_prompt, situation, broken)
-            if self._write(step, "repair", parent, draft, is_free):
-                del self._broken[: len(broken)]
+        broken = list(self._broken)
+        if broken and self._write(
+            step, "repair", parent, lambda n: repair_prompt(situation(), broken, n), is_free
+        ):
+            del self._broken[: len(broken)]
         self._recombine(f"step {step}" if step else "seeds", step)
 
     def _ask(
@@ -211,21 +218,27 @@ class Search:
             ]
         return self._composed[key]
 
-    def _situation(self, parent: Node, step: int) -> Situation:
-        checks, good = parent.candidate.rule.checks, int(self._pool.labels.sum())
-        is_review = bool(step and checks)
-        return Situation(
-            task=self._settings.task,
-            good=good,
-            bad=len(self._pool.rows) - good,
-            max_checks=self._settings.max_checks,
-            fields=self._fields,
-            examples=self._feedback.review(parent, self._recent[:_MOST_RECENT_CHECKS], self._seen)
-            if is_review
-            else self._feedback.sample(self._seen),
-            is_review=is_review,
-            standing=self._feedback.standing(self.graph.best, parent) if checks else "",
-            code=self._feedback.code(checks),
-            attempts=tuple(self._attempts),
-            broken=tuple(self._broken),
+    def _situation(self, parent: Node, step: int) -> Callable[[], Situation]:
+        """The search as it is now. Describing it takes time, which a journalled step is spared."""
+        rule, best, good = parent.candidate.rule, self.graph.best, int(self._pool.labels.sum())
+        recent, seen = self._recent[:_MOST_RECENT_CHECKS], frozenset(self._seen)
+        attempts, broken = tuple(self._attempts), tuple(self._broken)
+        feedback, is_review = self._feedback, bool(step and rule.checks)
+        return cache(
+            lambda: Situation(
+                task=self._settings.task,
+                good=good,
+                bad=len(self._pool.rows) - good,
+                max_checks=self._settings.max_checks,
+                fields=self._fields,
+                examples=feedback.review(parent, recent, seen)
+                if is_review
+                else feedback.sample(seen),
+                is_review=is_review,
+                standing=feedback.standing(best, parent) if rule.checks else "",
+                code=feedback.code(rule.checks),
+                attempts=attempts,
+                broken=broken,
+                holes=feedback.holes(rule) if is_review else (),
+            )
         )

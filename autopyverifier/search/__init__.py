@@ -3,6 +3,7 @@
 from autopyverifier.search._calibrate import CONFIDENCE, Calibration, Scored, calibrate
 from autopyverifier.search._compose import Candidate, compose
 from autopyverifier.search._graph import Graph, Node, distinct_on, mistakes
+from autopyverifier.search._graph_rows import Narrowed
 from autopyverifier.search._metrics import group_indices, macro_f1, measure
 from autopyverifier.search._pool import Column, Entry, Pool
 from autopyverifier.search._running import run_alone, run_sources
@@ -16,6 +17,7 @@ __all__ = [
     "Column",
     "Entry",
     "Graph",
+    "Narrowed",
     "Node",
     "Pool",
     "Scored",

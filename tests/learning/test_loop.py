@@ -40,6 +40,7 @@ def test_a_step_mends_the_seed_and_a_perfect_score_ends_the_search(tmp_path):
     assert SEED.strip() in review
     assert re.search(r"BAD, WRONGLY passed.*\nIts checks: check_has_reference = True", review)
     assert "rightly passed" in review
+    assert re.search(r"weaknesses.*this passes on \d+ of", review, re.S)
     _, seed, child = map(json.loads, (tmp_path / "search/graph.jsonl").read_text().splitlines())
     assert (seed["visits"], child["parents"]) == (1, [seed["id"]])
     assert (tmp_path / "search/proposals/01-refiner-a.py").read_text().strip() == BETTER.strip()
