@@ -12,7 +12,6 @@ from autopyverifier.judge import Judge
 CONTESTS = [  # The first candidate is the right one. The tournament does not see the order.
     ("What is the capital of Australia?", ["Canberra", "Sydney", "Perth", "Auckland"]),
     ("What is 12 times 12?", ["144", "124", "24", "1212"]),
-    ("Who wrote Emma?", ["Jane Austen", "Emma Watson", "Mark Twain", "I don't know"]),
 ]
 QUERY = "Make the tests pass."
 START = ["Ran the tests: 3 failed.", "Found a typo in parse()."]

@@ -44,12 +44,13 @@ class Case:
     @property
     def labels(self) -> tuple[str, ...]:
         """What precedes each score in the reply."""
-        return ("Score",) if len(self.outputs) == 1 else ("Score 1", "Score 2")
+        return ("Score",) if len(self.outputs) == 1 else ("Output 1 score", "Output 2 score")
 
 
 def score_prompt(task: str, scale: Scale, case: Case, criterion: str, repeat: int) -> list[Message]:
     """Asks for the score at once."""
-    ending = [criterion, ANGLES[repeat % len(ANGLES)]]
+    both = "Score both outputs." if len(case.outputs) > 1 else ""
+    ending = [criterion, ANGLES[repeat % len(ANGLES)], both]
     return [_system(f"{_instructions(task)}\n\n{_how_to_score(scale, case)}"), _user(case, ending)]
 
 
@@ -73,7 +74,7 @@ def score_after(prompt: list[Message], analysis: str, scale: Scale, case: Case) 
 def only(prompt: list[Message], label: str) -> list[Message]:
     """Asks for one score of a pair."""
     *earlier, last = prompt
-    request = f"\nGive only the letter for {label.replace('Score', 'Output')}."
+    request = f"\nGive only the {label}."
     more = request if isinstance(last["content"], str) else [{"type": "text", "text": request}]
     return [*earlier, {**last, "content": last["content"] + more}]
 
@@ -87,9 +88,8 @@ def _instructions(task: str) -> str:
 
 def _how_to_score(scale: Scale, case: Case) -> str:
     between = ", and a letter between only if you are unsure" if scale.size > 2 else ""
-    form = "Score: <letter>"
-    if len(case.outputs) > 1:
-        form = "Score 1: <letter>\nScore 2: <letter>"
+    # On two lines, small models stop after the first score.
+    form = ", ".join(f"{label}: <letter>" for label in case.labels)
     return (
         f"Score with one letter, from A (best) to {scale.worst} (worst): A if the output is "
         f"right, {scale.worst} if it is wrong{between}. Reply only with:\n{form}"
@@ -104,8 +104,8 @@ def _user(case: Case, ending: list[str]) -> Message:
     others = {key: value for key, value in case.context.items() if key != "reference"}
     fields = {"Query": case.query, "Reference": case.context.get("reference")}
     fields["Context"] = others or None
-    for label, output in zip(case.labels, case.outputs, strict=True):
-        fields[label.replace("Score", "Output")] = output
+    names = ["Output"] if len(case.outputs) == 1 else ["Output 1", "Output 2"]
+    fields |= zip(names, case.outputs, strict=True)
     lines = [_quoted(label, value) for label, value in fields.items() if value is not None]
     text = "\n".join([*lines, *filter(None, ending)])
     if not case.images:

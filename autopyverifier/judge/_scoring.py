@@ -16,7 +16,7 @@ SAMPLES = 4
 """The fewest scores averaged for a criterion when the server gives no logprobs."""
 
 _ALTERNATIVES = 20
-_SCORE_TOKENS = {1: 4, 2: 14}  # By the number of outputs: room for the labels and a stray space.
+_SCORE_TOKENS = {1: 4, 2: 20}  # By the number of outputs: room for the labels and a stray space.
 _ANALYSIS_TOKENS = 512
 
 

@@ -38,8 +38,8 @@ def scoring(quality):
                 if request.body.get("temperature", 1):
                     chance = random.Random(f"{request.body.get('seed')}{request.text}").random()
                 letters = [item for item in [(f" {best}", p), (f" {worst}", 1 - p)] if item[1]]
-                name = label.replace("Output", "Score")
-                tokens += ["\n", name, ":", dict(letters if p >= chance else letters[::-1])]
+                name = "Score" if label == "Output" else f"{label} score"
+                tokens += [", ", name, ":", dict(letters if p >= chance else letters[::-1])]
         return Answer(tokens[3:] if request.prefill else tokens[1:])
 
     return handler

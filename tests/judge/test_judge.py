@@ -40,7 +40,7 @@ def test_servers_without_logprobs_average_samples_and_say_so(server, behaviour):
     assert (card.score, card.method, card.criteria[0].on_scale) == (0.75, "sampled", None)
     assert "no logprobs" in card.verdict.reason
     assert Judge("m").track("q", ["step"]).history[0].method == "sampled"
-    server.handler = script("Score 1: T\nScore 2: A")
+    server.handler = script("Output 1 score: T\nOutput 2 score: A")
     assert Judge("m").select("q", ["a", "b"]).method == "sampled"
 
 
@@ -93,7 +93,7 @@ def test_a_model_that_talks_first_is_left_to_finish(server):
 
 
 def test_a_model_that_gives_one_score_for_a_pair_is_asked_for_each(server):
-    server.handler = lambda request: " T" if request.text.endswith("for Output 2.") else " A"
+    server.handler = lambda request: " T" if request.text.endswith("Output 2 score.") else " A"
     pair = Judge("m").compare("q", "a", "b")
     assert (pair.first.score, pair.second.score) == (1, 0)
 

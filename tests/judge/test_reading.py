@@ -78,10 +78,10 @@ def test_no_score_is_invented(answer, prefill):
 
 
 def test_a_pair_has_a_distribution_for_each_output():
-    tokens = [SPLIT, "\n", "Score", " ", "2", ":", {" T": 0.9, " A": 0.1}]
-    labels = ("Score 1", "Score 2")
-    assert [r.mean for r in read(tokens, "Score 1:", labels)] == pytest.approx([0.6, 0.1])
-    assert read([SPLIT], "Score 1:", labels) is None
+    tokens = [SPLIT, ",", " Output", " ", "2", " score", ":", {" T": 0.9, " A": 0.1}]
+    labels = ("Output 1 score", "Output 2 score")
+    assert [r.mean for r in read(tokens, "Output 1 score:", labels)] == pytest.approx([0.6, 0.1])
+    assert read([SPLIT], "Output 1 score:", labels) is None
 
 
 PIECES = st.sampled_from(["", " ", "\n", "A", " A", "t", ">B", "Score", ":", "İ", "<think>", "1"])
