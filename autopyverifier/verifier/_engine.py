@@ -80,16 +80,18 @@ class Trusted:
 
 
 def start_engine(script: str, name: str, *, trusted: bool, allow_exec: bool) -> Engine:
+    require_opt_in(script, name, allow_exec)
+    if trusted:
+        return Trusted(script, name)
+    return Sandboxed(script, name, Sandbox(allow_exec=allow_exec))
+
+
+def require_opt_in(script: str, name: str, allow_exec: bool) -> None:
     if runs_code(script) and not allow_exec:
         raise InputError(
             f"{name} runs the code in each output. If that is what you want, pass --allow-exec "
             "(allow_exec=True in Python)."
         )
-    return (
-        Trusted(script, name)
-        if trusted
-        else Sandboxed(script, name, Sandbox(allow_exec=allow_exec))
-    )
 
 
 def runs_code(source: str) -> bool:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from autopyverifier.errors import InputError
 from autopyverifier.source import SourceError, read_bundle
 from autopyverifier.verifier import _folder
+from autopyverifier.verifier._engine import require_opt_in
 from autopyverifier.verifier._verifier import Verifier
 
 if TYPE_CHECKING:
@@ -56,7 +57,9 @@ def load(
             "Measure it again with `autopyverifier eval`.",
             stacklevel=2,
         )
-    return verifier.__enter__()
+    require_opt_in(script, str(file), allow_exec)
+    # A script as `learn` wrote it is known to load, so its workers can wait for the first row.
+    return verifier if card and not verifier.stale else verifier.__enter__()
 
 
 def make_extractor(
