@@ -15,6 +15,7 @@ from autopyverifier.verifier import Verifier, read_text, write_atomically
 PROMPT_FILE = "prompt.md"
 REPLY_FILE = "reply.md"
 _TEMPERATURE = 0.7
+_PATIENCE = 1800.0  # Seconds. A local model may need them to write three files.
 _CHARACTERS_PER_TOKEN = 4
 
 Draft = Callable[[int], Prompt]
@@ -49,7 +50,9 @@ class Models:
     ) -> None:
         self._settings, self._journal, self._seed, self._notify = settings, journal, seed, notify
         names = set(settings.models.values())
-        self._clients = {name: Client(name, base_url=settings.base_url) for name in names}
+        self._clients = {
+            name: Client(name, base_url=settings.base_url, timeout=_PATIENCE) for name in names
+        }
         self._context_sizes = dict.fromkeys(names, settings.context_size)
 
     def answer(self, step: int, role: str, parent: str, draft: Draft) -> Exchange:

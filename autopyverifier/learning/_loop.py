@@ -25,12 +25,21 @@ from autopyverifier.propose.model import (
     writing_prompt,
 )
 from autopyverifier.rows import assign_folds
-from autopyverifier.search import Candidate, Column, Graph, Node, Pool, compose, distinct_on
+from autopyverifier.search import (
+    Candidate,
+    Column,
+    Graph,
+    Node,
+    Pool,
+    compose,
+    distinct_on,
+    mistakes,
+)
 
 _BRIEF_SAMPLES = 3  # A brief prompt asks for one check, so it is sent several times.
 _LEAST_PATIENCE = 3
 _LEAST_GAIN = 0.001
-_NEAR_BEST = 0.01
+_STANDARD_ERRORS = 1.5
 _MOST_RECENT_CHECKS = 8
 
 
@@ -62,6 +71,8 @@ class Search:
         self._feedback = Feedback(pool, self.hidden)
         self._fields = describe_fields(pool.rows)
         self._written: list[Column] = []
+        self._modest: list[Candidate] = []
+        """Files that did no better on the rows that their author had seen than on hidden ones."""
         self._recent: list[Column] = []
         self._files: dict[str, str] = {}
         """Each source that the model wrote, and its name."""
@@ -95,12 +106,15 @@ class Search:
         """What the final rule may use: of the model's checks, those that the hidden rows chose.
 
         That rule is fitted on all the fitting rows, where any other check could shine by memory.
+        Half the rows rank close rivals poorly, so those with no sign of memory are let in too.
         """
         candidates = self._candidates()
         if not self._written:
             return candidates
-        floor = self.graph.best.candidate.objective - _NEAR_BEST
-        rivals = [n.candidate for n in self.graph.nodes.values() if n.candidate.objective >= floor]
+        best = self.graph.best.candidate
+        noise = math.sqrt(best.macro_f1 * (1 - best.macro_f1) / self.hidden.sum())
+        floor = best.objective - _STANDARD_ERRORS * noise
+        rivals = [best, *(rival for rival in self._modest if rival.objective >= floor)]
         chosen = {check for c in (self._best_of(candidates), *rivals) for check in c.rule.checks}
         return [c for c in candidates if c.check.origin != "model" or c.check in chosen]
 
@@ -189,6 +203,9 @@ class Search:
         self._recent += usable
         alone = self._best_of(distinct_on(usable, self.hidden))
         self.graph.add(alone, proposal.name, step, [parent] if step else [])
+        wrong = mistakes(self._pool, alone.rule)
+        if not self._seen or wrong[list(self._seen)].mean() >= wrong[self.hidden].mean():
+            self._modest.append(alone)
         inherited = [self._pool.column(check) for check in parent.candidate.rule.checks]
         joined = alone
         if inherited:

@@ -69,7 +69,12 @@ def test_no_calibration_row_and_only_half_of_the_others_enter_a_prompt():
 
 
 @pytest.mark.parametrize(
-    "otherwise", ["None", "len(output) % 2 == 0", 'context["reference"] in output']
+    "otherwise",
+    [
+        "len(output) % 2 == 0",
+        'context["reference"] in output',
+        'context["reference"] in output and output[-1] != "3"',
+    ],
 )
 def test_a_check_that_memorises_its_prompts_loses(otherwise):
     memory = {}

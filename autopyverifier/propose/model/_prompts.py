@@ -14,7 +14,8 @@ SMALLEST_CONTEXT = 1024
 _FULL_FROM = 12_000
 _CHARACTERS_PER_TOKEN = 3  # Cautious: JSON and code take more tokens than prose.
 _BRIEF_REPLY_TOKENS = 400
-_PREFILL = '```python\ndef check_output(query, output, context):\n    """'
+# The docstring's first words keep it to one line, where a small model would write twenty.
+_PREFILL = '```python\ndef check_output(query, output, context):\n    """Whether the output'
 
 _GOAL = """\
 # Write checks for a verifier
