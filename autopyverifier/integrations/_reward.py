@@ -117,11 +117,11 @@ class Reward:
         """`score`, without blocking the event loop."""
         jobs = await asyncio.to_thread(self._check, list(rollouts))
         if calls := self._start_judging(jobs):
-            waits = asyncio.gather(*map(asyncio.wrap_future, calls), return_exceptions=True)
+            waits = [asyncio.wrap_future(call) for call in calls]
             try:
-                await asyncio.wait([waits], timeout=self._judge_timeout)
+                await asyncio.wait(waits, timeout=self._judge_timeout)
             finally:
-                _cancel(calls)
+                _cancel([*calls, *waits])
         return await asyncio.to_thread(self._settle, jobs) if self._log else self._settle(jobs)
 
     @property
@@ -269,6 +269,6 @@ def _open(source: Source) -> "tuple[Verifier, Hybrid | None]":
     )
 
 
-def _cancel(calls: list[Future[Verdict]]) -> None:
+def _cancel(calls: Iterable[Future[Verdict] | asyncio.Future[Verdict]]) -> None:
     for call in calls:
         call.cancel()

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from autopyverifier.errors import InputError
 from autopyverifier.rows import Columns, Row, make_arguments, read_rows
+from autopyverifier.rows._frames import _unpad
 from autopyverifier.verifier import Verifier
 
 logger = logging.getLogger("autopyverifier")
@@ -104,6 +105,14 @@ class RowMaker:
                 "Add each to the dataset under that name if the checks or the judge read it.",
                 ", ".join(map(repr, absent)),
             )
+
+
+def unpad(cell: Any) -> Any:
+    """Drop the null keys that Arrow pads objects with, as `learn` does for a Dataset."""
+    try:
+        return _unpad(cell)
+    except (TypeError, ValueError):  # Not from Arrow: a trainer's own value among the columns.
+        return cell
 
 
 def _with_output(row: Row, output: Any) -> Row | str:

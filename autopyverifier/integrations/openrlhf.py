@@ -7,9 +7,8 @@ from typing import Any, Unpack
 
 from autopyverifier.errors import InputError
 from autopyverifier.integrations._reward import Options, Reward, Rewarded, Source, refuse_skip
-from autopyverifier.integrations._rollouts import Rollout
+from autopyverifier.integrations._rollouts import Rollout, unpad
 from autopyverifier.integrations._templates import response, user_turn
-from autopyverifier.rows._frames import _unpad
 
 __all__ = ["reward_function"]
 
@@ -51,7 +50,7 @@ class _Function:
 
     def _read_label(self, label: Any) -> tuple[Any, Mapping[str, Any] | None]:
         """The label is all that OpenRLHF passes on: the reference, or an object of columns."""
-        fields = label = _unpad(label)
+        fields = label = unpad(label)
         if isinstance(label, str) and label.lstrip().startswith("{"):
             with suppress(ValueError, RecursionError):
                 fields = json.loads(label)

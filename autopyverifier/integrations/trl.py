@@ -7,8 +7,7 @@ from typing import Any, Unpack
 
 from autopyverifier.errors import InputError
 from autopyverifier.integrations._reward import Options, Reward, Rewarded, Source
-from autopyverifier.integrations._rollouts import Rollout
-from autopyverifier.rows._frames import _unpad
+from autopyverifier.integrations._rollouts import Rollout, unpad
 
 __all__ = ["async_reward_function", "reward_function"]
 
@@ -73,7 +72,7 @@ def _rollouts(
     if len(prompts) != len(completions):
         raise InputError(f"Got {len(prompts)} prompts but {len(completions)} completions.")
     columns = {
-        name: [_unpad(value) for value in values]  # As `learn` reads a Dataset.
+        name: [unpad(value) for value in values]
         for name, values in given.items()
         if name not in _NOT_COLUMNS and isinstance(values, list) and len(values) == len(prompts)
     }

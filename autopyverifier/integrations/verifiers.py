@@ -31,8 +31,8 @@ class _Function:
             columns = trace.task.data.model_dump()
             prompt, completion = columns.pop("prompt"), _replies(trace)
         elif state is not None:
-            columns = {**(state.get("input") or {}), **columns}
-            columns.pop("prompt", None)
+            row = state.get("input") or {}
+            columns = {key: row[key] for key in row if key not in ("prompt", "answer")} | columns
         if isinstance(completion, list) and not self._transcript:
             completion = [m for m in map(_message, completion) if m["role"] == "assistant"][-1:]
         rollout = Rollout(prompt, completion, None if answer == "" else answer, columns)

@@ -1,18 +1,20 @@
 """A custom reward function for verl."""
 
 import json
+import os
+import threading
 from collections.abc import Mapping
 from functools import cache
 from typing import Any, Unpack
 
 from autopyverifier.errors import InputError
 from autopyverifier.integrations._reward import Options, Reward, Source, refuse_skip
-from autopyverifier.integrations._rollouts import Rollout
-from autopyverifier.rows._frames import _unpad
+from autopyverifier.integrations._rollouts import Rollout, unpad
 
 __all__ = ["compute_score", "reward_function"]
 
 _FROM_VERL = ("reward_router_address", "reward_model_tokenizer")
+_LOCKS: dict[int, threading.Lock] = {}
 
 
 class _Function:
@@ -31,8 +33,8 @@ class _Function:
     ) -> dict[str, float]:
         # verl passes no prompt, so the query is found among the columns in `extra_info`.
         columns = {"data_source": data_source, **(extra_info or {})}
-        columns = {name: _unpad(value) for name, value in columns.items()}
-        [result] = self.reward.score([Rollout(None, solution_str, _unpad(ground_truth), columns)])
+        columns = {name: unpad(value) for name, value in columns.items()}
+        [result] = self.reward.score([Rollout(None, solution_str, unpad(ground_truth), columns)])
         assert result.value is not None  # "skip" was refused.
         return {"score": result.value, "acc": result.metrics["pass_rate"], **result.metrics}
 
@@ -56,7 +58,8 @@ def compute_score(
     `Reward`'s options.
     """
     settings = {key: value for key, value in reward_kwargs.items() if key not in _FROM_VERL}
-    function = _configured(json.dumps(settings, sort_keys=True, default=_plain))
+    with _LOCKS.setdefault(os.getpid(), threading.Lock()):  # The first calls come all at once.
+        function = _configured(json.dumps(settings, sort_keys=True, default=_plain))
     return function(data_source, solution_str, ground_truth, extra_info)
 
 
