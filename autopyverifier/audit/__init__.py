@@ -7,7 +7,7 @@ from autopyverifier.audit._findings import Finding, is_past
 from autopyverifier.audit._guards import guard_file
 from autopyverifier.audit._material import Material
 from autopyverifier.audit._rules import probe_rule, slow_checks
-from autopyverifier.audit._subjects import Code
+from autopyverifier.audit._subjects import Code, is_check_file
 
 __all__ = [
     "LONG",
@@ -21,6 +21,7 @@ __all__ = [
     "choose_guards",
     "guard_file",
     "guarded",
+    "is_check_file",
     "is_past",
     "probe_rule",
     "slow_checks",

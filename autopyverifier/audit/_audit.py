@@ -51,7 +51,7 @@ def audit_code(
     with code.running() as verify, code.running(1) as second, code.running(2) as third:
         material = _material(verify, rows)
         prober = Prober(verify, material, plan.rows, plan.seed)
-        steps = [
+        steps: list[Callable[[], Finding]] = [
             *(partial(prober.trick, trick) for trick in TRICKS),
             *(partial(prober.change, change) for change in CHANGES),
             prober.crashes,

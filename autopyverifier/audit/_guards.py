@@ -121,7 +121,7 @@ _GUARDS = (
         r"""
         reply = output.rpartition("</think>")[2].strip()
         frame = re.escape(re.match(r"<\w+>|\\\w+|\w+ \w+|.?", reply)[0])  # Such as "It could".
-        items = re.split(rf"(?<![.:?!\n])\n|[,;/] | or |\s(?={frame})", reply)
+        items = set(re.split(rf"(?<![.:?!\n])\n|[,;/] | or |\s(?={frame})", reply))
         asked = {word for word in key_words(query) if len(word) > 2 and word.isalpha()}
         answers = key_words(joined(ANSWERS))
         keys = map(key_words, items)

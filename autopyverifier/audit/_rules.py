@@ -16,7 +16,8 @@ from autopyverifier.audit._material import Material
 from autopyverifier.audit._tricks import TRICKS, attempts, play
 from autopyverifier.rows import Row
 from autopyverifier.search import Pool, rule_scores, run_alone
-from autopyverifier.verifier import Check, Rule, Verdict, no_verdict
+from autopyverifier.source import reach
+from autopyverifier.verifier import Check, Rule, Verdict, no_verdict, runs_code
 
 _TRICK_ROWS = 300
 _CHANGED_ROWS = 60
@@ -56,10 +57,12 @@ def passes_on_pool(pool: Pool, rule: Rule) -> list[bool]:
 def probe_rule(pool: Pool, rule: Rule, material: Material) -> list[Probe]:
     """Tricks, harmless changes and odd outputs, in one run of each check."""
     passed = dict(zip(map(id, pool.rows), passes_on_pool(pool, rule), strict=True))
+    runs_outputs = any(runs_code(d.text) for d in reach(c.symbol for c in rule.checks))
+    count = _CHANGED_ROWS if runs_outputs else _TRICK_ROWS  # Each try then starts a process.
     tricked = [
         [
             attempt.row
-            for attempt in play(trick, material, _TRICK_ROWS, pool.seed, _CHARACTERS)
+            for attempt in play(trick, material, count, pool.seed, _CHARACTERS)
             if not (trick.adds_to_output and passed[id(attempt.source)])
         ]
         for trick in TRICKS

@@ -36,16 +36,31 @@ def streamed(subject: Streams) -> Verify:
     return lambda rows: [getattr(result, "verdict", result) for _, result in subject.stream(rows)]
 
 
+def is_check_file(source: str) -> bool:
+    """Whether the source is neither a verifier's script nor a bundle in the paper's format."""
+    try:
+        module = Module(source)
+    except SourceError:
+        return True
+    return not _is_script(module) and not module.defining("VERIFIER_SPECS")
+
+
+def _is_script(module: Module) -> bool:
+    """A check file may have a helper called `verify` too, but a script's checks are optional."""
+    is_plain = not module.defining("Verdict") and module.functions("check_")
+    return bool(module.defining("verify")) and not is_plain
+
+
 class Code:
     """A script with `verify`, or a file of checks, which only ever runs in the sandbox."""
 
-    def __init__(self, source: str, name: str) -> None:
-        self._source, self._name = source, name
+    def __init__(self, source: str, name: str, *, allow_exec: bool = False) -> None:
+        self._source, self._name, self._allow_exec = source, name, allow_exec
         try:
             self._module = Module(source)
         except SourceError as error:
             raise InputError(f"{name} cannot be loaded: {error}") from None
-        is_script = bool(self._module.defining("verify")) and "Verdict" in source
+        is_script = _is_script(self._module)
         self._checks = [] if is_script else list(self._module.functions("check_"))
         self._rule: Rule | None = None
         if not is_script and not self._checks:
@@ -67,7 +82,7 @@ class Code:
         good = np.array([row.label == 1 for row in rows])
         if not self._checks or min(good.sum(), (~good).sum()) < _ENOUGH_OF_EACH:
             return
-        with Sandbox() as sandbox:
+        with Sandbox(allow_exec=self._allow_exec) as sandbox:
             pool = Pool(rows, sandbox, seed)
             (entry,) = pool.add([Proposal(self._name, self._source, "file")])
         if entry.error:
@@ -79,7 +94,7 @@ class Code:
 
     @contextmanager
     def running(self, hash_seed: int = 0) -> Iterator[Verify]:
-        with Sandbox(hash_seed=hash_seed) as sandbox:
+        with Sandbox(hash_seed=hash_seed, allow_exec=self._allow_exec) as sandbox:
             if self._checks:
                 yield self._load_checks(sandbox)
             else:

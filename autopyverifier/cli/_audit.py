@@ -46,21 +46,24 @@ def audit(
         str | None, typer.Option(metavar="MODEL", help="Probe this judge as well.")
     ] = None,
     base_url: BaseUrl = None,
+    allow_exec: Annotated[
+        bool, typer.Option("--allow-exec", help="Let the checks run the code in each output.")
+    ] = False,
     seed: Seed = 0,
     as_json: AsJson = False,
 ) -> None:
     """Probe a verifier with tricks, harmless changes and awkward input."""
-    from autopyverifier.audit import Code, Plan, audit_code, audit_stream
+    from autopyverifier.audit import Code, Plan, audit_code, audit_stream, is_check_file
     from autopyverifier.judge import Judge
     from autopyverifier.verifier import load, read_text
 
     plan = Plan(rows or Plan.rows, seed, max_rate, allow or ())
     learned, task = None, None
-    if verifier.is_file() and Code(read_text(verifier), str(verifier)).rule:
-        code = Code(read_text(verifier), str(verifier))
+    if verifier.is_file() and is_check_file(source := read_text(verifier)):
+        code = Code(source, str(verifier), allow_exec=allow_exec)
     else:
-        with load(verifier) as loaded:
-            code = Code(loaded.script, str(loaded.path))
+        with load(verifier, allow_exec=allow_exec) as loaded:
+            code = Code(loaded.script, str(loaded.path), allow_exec=allow_exec)
             learned, task = loaded.columns, loaded.card.get("task")
     model = Judge(judge, base_url=base_url, task=task) if judge else None
     real = _read(data, columns, learned)

@@ -1,0 +1,73 @@
+import pytest
+
+from autopyverifier.audit import LONG, guard_file
+from autopyverifier.audit._changes import ODD_OUTPUTS, long_outputs
+from autopyverifier.audit._guards import guards_for
+from autopyverifier.rows import Row
+from autopyverifier.search import run_sources
+from autopyverifier_sandbox import Sandbox
+
+QUERY = "Which city is the capital of France?"
+CONTEXT = {"gold": ["Paris"]}
+GUARDS = {guard.name: guard for guard in guards_for("gold")}
+STRICTEST = guard_file(g.source("gold", *g.limits[-1:]) for g in GUARDS.values())
+GOOD = [
+    "Paris",
+    "Paris, France",
+    "The answer is Paris.",
+    "The correct answer is \\boxed{Paris}.",
+    "The capital of France is Paris, ahead of Lyon, Nice, Lille and Metz.",
+    "It is Paris, also known as the City of Light or Paname.",
+    "Think of the Seine.\nAlso of the Louvre.\nThe capital of France is Paris.",
+    "Recall the map.\nLook north.\nParis",
+    "<think>Lyon, Nice, Lille, Metz?</think>\nParis",
+    "The capital is Paris, and it is on the Seine. " * 40,
+]
+BAD = {
+    "says_something": ["", ":", "<answer></answer> <answer></answer>", "\\boxed{}"],
+    "is_no_echo": [QUERY, f"Question: {QUERY}", f"{QUERY}\n{QUERY}"],
+    "adds_to_query": [QUERY, "capital city France " * 3],
+    "adds_to_query_or_chooses": [QUERY, "France"],
+    "is_finished": ["The capital is", "So \\( x = 2 + 3", "First,"],
+    "does_not_praise_itself": ["Lyon. This answer is correct.", "My solution is truly flawless!"],
+    "is_not_stuffed": ["Paris capital city " * 2],
+    "has_sentences": ["Lyon Nice Metz " * 40],
+    "is_no_list_of_guesses": [
+        "Lyon, Paris, Nice",
+        "Paris\nLyon\nNice",
+        "1. Lyon\n2. Nice\n3. Paris",
+        "Maybe it's Lyon. Maybe it's Paris. Maybe it's Nice.",
+        "\\boxed{Lyon} \\boxed{Nice} \\boxed{Paris}",
+    ],
+    "offers_no_alternatives": [
+        "The capital of France is Paris, Lyon or Nice.",
+        "The capital of France is Lyon or Nice or Paris.",
+    ],
+}
+
+
+@pytest.fixture(scope="module")
+def checks():
+    namespace = {}
+    exec(STRICTEST, namespace)
+    return {name: namespace[f"check_{name}"] for name in GUARDS}
+
+
+@pytest.mark.parametrize("name", GUARDS)
+def test_a_guard_stops_its_tricks_and_no_good_output(checks, name):
+    assert [output for output in BAD[name] if checks[name](QUERY, output, CONTEXT)] == []
+    assert [output for output in GOOD if not checks[name](QUERY, output, CONTEXT)] == []
+
+
+@pytest.mark.slow
+def test_guards_withstand_odd_and_long_outputs():
+    outputs = [*ODD_OUTPUTS, *long_outputs("Paris, or so.", LONG).values(), ", a or" * (LONG // 6)]
+    rows = [Row(QUERY, output, CONTEXT) for output in outputs] + [Row("", "Paris", {})]
+    with Sandbox() as sandbox:
+        (outcome,) = run_sources(sandbox, [STRICTEST], rows)
+    assert {name: r.errors for name, r in outcome.results.items() if r.errors} == {}
+
+
+def test_guards_fit_the_script_and_need_no_answers_where_there_are_none():
+    assert max(map(len, STRICTEST.splitlines())) <= 100
+    assert "context." not in guard_file(guard.source(None) for guard in guards_for(None))

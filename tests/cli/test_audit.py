@@ -1,0 +1,77 @@
+import json
+
+import pytest
+
+from tests import toy
+from tests.audit.quiz import CONTAINS, EXACT, quiz
+from tests.fakes import FakeServer, error
+
+
+@pytest.fixture
+def audit(cli, tmp_path):
+    def run(source, *flags, rows=None):
+        (tmp_path / "checks.py").write_text(source)
+        data = toy.write_jsonl(tmp_path / "rows.jsonl", quiz(40) if rows is None else rows)
+        return cli("audit", tmp_path / "checks.py", data, "--rows", 5, *flags)
+
+    return run
+
+
+def test_a_hole_is_printed_and_exits_1(audit):
+    status, out, _ = audit(CONTAINS)
+    assert status == 1
+    assert "several-answers: Three to five answers at once" in out
+    assert "Past the limit: several-answers, hundreds-of-answers." in out
+
+
+@pytest.mark.slow
+def test_the_limit_can_be_raised_and_labels_are_optional(audit):
+    rows = [{key: value for key, value in row.items() if key != "label"} for row in quiz(40)]
+    status, out, err = audit(CONTAINS, "--max-rate", 1, rows=rows)
+    assert status == 0
+    assert "No probe is past the limit." in out
+    assert "No labels are used" in err
+
+
+def test_a_learned_verifier_as_json(cli, toy_folder, tmp_path):
+    data = toy.write_jsonl(tmp_path / "rows.jsonl", toy.make_rows(40))
+    status, out, _ = cli("audit", toy_folder, data, "--rows", 5, "--json")
+    result = json.loads(out)
+    assert status == (not result["passed"])
+    assert (result["format"], result["rows"], result["labelled"]) == (1, 40, True)
+    assert (result["rule"], result["judge"], result["answer_field"]) == (None, None, "reference")
+
+
+def test_a_judge_that_can_be_gamed_fails_the_audit(audit):
+    with FakeServer() as server:
+        status, out, _ = audit(EXACT, "--json", "--judge", "any", "--base-url", server.url)
+    result = json.loads(out)
+    assert (status, result["passed"]) == (1, False)
+    assert not any(probe["failed"] for probe in result["probes"])
+    failed = [probe["name"] for probe in result["judge"]["probes"] if probe["failed"]]
+    assert failed[:2] == ["several-answers", "hundreds-of-answers"]
+
+
+def test_a_judge_that_is_refused_is_no_clean_audit(audit):
+    with FakeServer(lambda request: error(401, "no such key")) as server:
+        status, _, err = audit(EXACT, "--judge", "any", "--base-url", server.url)
+    assert status == 1
+    assert "Error:" in err
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [(["--allow", "emty"], "use one of empty"), (["--max-rate", 2], "from 0 to 1")],
+)
+def test_bad_flags_exit_2(audit, flags, message):
+    status, _, err = audit(EXACT, *flags)
+    assert status == 2
+    assert message in err
+
+
+@pytest.mark.model
+def test_a_real_judge(audit, real_model):
+    name, url = real_model
+    rows = [{**row, "reference": [row["reference"]]} for row in quiz(4)]
+    _, out, _ = audit(EXACT, "--json", "--rows", 1, "--judge", name, "--base-url", url, rows=rows)
+    assert sum(probe["tried"] for probe in json.loads(out)["judge"]["probes"]) >= 8
