@@ -20,11 +20,11 @@ _MAX_KEYS = 6
 _MAX_RULES = 40
 _MAX_KINDS = 60
 _MAX_NAME = 55
-_FALSE_ALARM = 2.0
+_FALSE_ALARM = 1.5
 """What failing a good output costs, where catching a bad one earns 1."""
 _LOOKUPS = ("uses of", "words from", "starts with", "ends with")
 _FIXED_BOUNDS = (("==", 0), (">=", 1), ("==", 1), ("==", 2))
-_RELATIONS = ("==", ">=", "<=", "<", ">")
+_RELATIONS = ("==", ">=", "<", "<=", ">")
 
 _When = tuple[tuple[str, str], ...]
 
@@ -37,9 +37,11 @@ class _Rule(NamedTuple):
 
     @property
     def price(self) -> float:
-        """Rules with a fixed bound fit by chance more often than those that read the item."""
+        """Rules that ignore the item fit by chance more often. Ties go to the likelier meaning."""
         reads_item = isinstance(self.bound, str) + (self.what not in COUNTABLE)
-        return 2.5 - 1.0 * min(reads_item, 1) - 0.1 * reads_item + 0.05 * len(self.when)
+        is_anchored = self.what.startswith(("starts with", "ends with"))
+        unusual = _RELATIONS.index(self.relation) - len(_RELATIONS) * is_anchored
+        return (2.5, 1.4, 1.3)[reads_item] + 0.01 * unusual
 
     def written(self) -> list[str]:
         when = [f"{quoted(key)}: {quoted(value)}" for key, value in self.when]
@@ -125,7 +127,8 @@ class RuleMiner:
         if self._kind is None or not _is_name(item.get(self._kind)):
             return
         kind = ((self._kind, item[self._kind]),)
-        modes = [key for key in self._modes if _is_name(item.get(key))][:2]
+        # A setting such as "at least" may turn a comparison round, so each gets its own rule.
+        narrower = [(*kind, (key, item[key])) for key in self._modes if _is_name(item.get(key))][:2]
         keys = sorted(key for key in item if _is_name(key) and key != self._kind)
         phrases = [key for key in keys if isinstance(item[key], (str, list))][:_MAX_KEYS]
         numbers = [key for key in keys if type(item[key]) in (int, float)][:_MAX_KEYS]
@@ -137,8 +140,7 @@ class RuleMiner:
             for key in numbers:
                 for relation in _RELATIONS:
                     if not satisfies(count, relation, item[key]):
-                        for when in [kind, *((*kind, (mode, item[mode])) for mode in modes)]:
-                            yield _Rule(when, what, relation, key)
+                        yield from (_Rule(when, what, relation, key) for when in narrower or [kind])
 
 
 def _is_name(value: object, longest: int = _MAX_NAME) -> bool:
