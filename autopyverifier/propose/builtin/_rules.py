@@ -128,7 +128,8 @@ class RuleMiner:
             return
         kind = ((self._kind, item[self._kind]),)
         # A setting such as "at least" may turn a comparison round, so each gets its own rule.
-        narrower = [(*kind, (key, item[key])) for key in self._modes if _is_name(item.get(key))][:2]
+        modes = [key for key in self._modes if _is_name(item.get(key))][:2]
+        whens: list[_When] = [(*kind, (key, item[key])) for key in modes] or [kind]
         keys = sorted(key for key in item if _is_name(key) and key != self._kind)
         phrases = [key for key in keys if isinstance(item[key], (str, list))][:_MAX_KEYS]
         numbers = [key for key in keys if type(item[key]) in (int, float)][:_MAX_KEYS]
@@ -140,7 +141,7 @@ class RuleMiner:
             for key in numbers:
                 for relation in _RELATIONS:
                     if not satisfies(count, relation, item[key]):
-                        yield from (_Rule(when, what, relation, key) for when in narrower or [kind])
+                        yield from (_Rule(when, what, relation, key) for when in whens)
 
 
 def _is_name(value: object, longest: int = _MAX_NAME) -> bool:
