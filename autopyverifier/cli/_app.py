@@ -9,7 +9,7 @@ from typing import Annotated, NoReturn
 import typer
 
 from autopyverifier import __version__
-from autopyverifier.cli import _audit, _calibrate, _eval, _learn, _run
+from autopyverifier.cli import _audit, _calibrate, _eval, _learn, _run, _serve
 from autopyverifier.cli._console import say
 from autopyverifier.errors import InputError, RunError
 
@@ -25,6 +25,7 @@ app.command("run")(_run.run)
 app.command("eval")(_eval.evaluate)
 app.command("calibrate")(_calibrate.calibrate)
 app.command("audit")(_audit.audit)
+app.command("serve")(_serve.serve)
 
 
 def _show_version(wanted: bool) -> None:

@@ -1,0 +1,1 @@
+"""Verdicts and rewards over HTTP. The interface is the `serve` command and its routes."""

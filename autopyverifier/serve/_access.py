@@ -1,0 +1,61 @@
+"""Who may call the server."""
+
+import base64
+import hmac
+import ipaddress
+from urllib.parse import urlsplit
+
+from starlette.datastructures import Headers
+
+from autopyverifier.serve._wire import Refused
+
+TOKEN_VARIABLE = "AUTOPYVERIFIER_TOKEN"
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host.lower() == "localhost"
+
+
+def check_access(headers: Headers, token: str | None) -> None:
+    """Refuse a caller without the token, and any page from another site in the user's browser.
+
+    Such a page can post to this machine, and can read from it by pointing its own name here.
+    """
+    host, origin = headers.get("host", ""), headers.get("origin")
+    if origin is not None and origin.partition("://")[2] != host:
+        raise Refused(403, "Pages from other sites may not call this server.")
+    if token is None:
+        if not is_loopback(_hostname(host)):
+            raise Refused(
+                403,
+                "Without a token, this server answers only to localhost and loopback addresses. "
+                f"Call it by one of those, or start it with {TOKEN_VARIABLE} set.",
+            )
+    elif not hmac.compare_digest(_presented(headers.get("authorization", "")), token.encode()):
+        raise Refused(
+            401,
+            f"Send the server's {TOKEN_VARIABLE} as 'Authorization: Bearer TOKEN', "
+            "or as the password of Basic authentication.",
+            {"WWW-Authenticate": 'Basic realm="autopyverifier", Bearer'},
+        )
+
+
+def _hostname(host: str) -> str:
+    try:
+        return urlsplit(f"//{host}").hostname or ""
+    except ValueError:
+        return ""
+
+
+def _presented(authorization: str) -> bytes:
+    """Basic is for browsers, and for clients such as OpenRLHF that take only a URL."""
+    scheme, _, value = authorization.partition(" ")
+    if scheme.lower() == "basic":
+        try:
+            return base64.b64decode(value).partition(b":")[2]
+        except ValueError:
+            return b""
+    return value.strip().encode("latin-1") if scheme.lower() == "bearer" else b""

@@ -1,0 +1,42 @@
+"""Put the routes together, behind the gate."""
+
+from collections.abc import Iterable
+from typing import Any, Protocol
+
+from fastapi import FastAPI, Request, Response
+from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
+from starlette.exceptions import HTTPException
+
+from autopyverifier import __version__
+from autopyverifier.serve._gate import Gate, Policy
+from autopyverifier.serve._metrics import Metrics
+from autopyverifier.serve._wire import refusal, reply
+
+
+class Routes(Protocol):
+    def attach(self, app: FastAPI) -> None: ...
+
+
+def create_app(parts: Iterable[Routes], policy: Policy, metrics: Metrics) -> FastAPI:
+    # FastAPI's own documentation pages would load scripts from another site.
+    app = FastAPI(openapi_url=None)
+    for part in parts:
+        part.attach(app)
+
+    @app.get("/health")
+    async def health() -> Response:
+        return reply({"status": "ok", "version": __version__})
+
+    @app.get("/metrics")
+    async def report() -> Response:
+        return Response(generate_latest(metrics.registry), media_type=CONTENT_TYPE_LATEST)
+
+    routes: list[Any] = app.routes
+
+    @app.exception_handler(HTTPException)
+    async def unknown(request: Request, error: HTTPException) -> Response:
+        known = ", ".join(f"{min(route.methods)} {route.path}" for route in routes)
+        return refusal(error.status_code, f"{error.detail}. The routes are {known}.", error.headers)
+
+    app.add_middleware(Gate, policy, metrics, {route.path for route in routes})
+    return app

@@ -1,0 +1,43 @@
+"""What `/metrics` reports. Every label has a fixed set of values, so memory stays flat."""
+
+from collections.abc import Iterable
+
+from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector
+
+from autopyverifier.verifier import Verdict
+
+_SECONDS = (0.005, 0.025, 0.1, 0.5, 2.5, 10, 60, 300)
+
+
+class Metrics:
+    def __init__(self) -> None:
+        self.registry = registry = CollectorRegistry()
+        ProcessCollector(registry=registry)
+        self.requests = Counter(
+            "autopyverifier_requests", "Requests answered.", ("route", "status"), registry=registry
+        )
+        self.seconds = Histogram(
+            "autopyverifier_request_seconds",
+            "Time to answer a request.",
+            ("route",),
+            registry=registry,
+            buckets=_SECONDS,
+        )
+        self.pending = Gauge(
+            "autopyverifier_pending_requests", "Requests being worked on.", registry=registry
+        )
+        self.judge_errors = Counter(
+            "autopyverifier_judge_errors", "Rows that the judge failed on.", registry=registry
+        )
+        self._verdicts = Counter(
+            "autopyverifier_verdicts",
+            "Verdicts given.",
+            ("result", "source", "covered"),
+            registry=registry,
+        )
+
+    def count(self, verdicts: Iterable[Verdict]) -> None:
+        for verdict in verdicts:
+            result = "error" if verdict.error else "pass" if verdict.passed else "fail"
+            source = "judge" if verdict.source == "judge" else "code"
+            self._verdicts.labels(result, source, str(verdict.covered).lower()).inc()

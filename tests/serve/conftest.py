@@ -1,0 +1,38 @@
+import threading
+
+import pytest
+
+import autopyverifier as apv
+from tests.fakes import FakeServer, judge_reply
+
+
+@pytest.fixture(autouse=True)
+def no_secrets(monkeypatch):
+    monkeypatch.delenv("AUTOPYVERIFIER_TOKEN", raising=False)
+    monkeypatch.delenv("AUTOPYVERIFIER_UPSTREAM_KEY", raising=False)
+
+
+@pytest.fixture(scope="session")
+def toy(toy_folder):
+    with apv.load(toy_folder) as verifier:
+        yield verifier
+
+
+@pytest.fixture
+def model():
+    with FakeServer() as server:
+        yield server
+
+
+@pytest.fixture
+def hybrid(toy, model):
+    return apv.Hybrid(toy, apv.Judge("judge", base_url=model.url))
+
+
+@pytest.fixture
+def release(model):
+    """The model answers nothing until this is set."""
+    event = threading.Event()
+    model.handler = lambda request: event.wait() and judge_reply(request)
+    yield event
+    event.set()

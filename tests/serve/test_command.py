@@ -1,0 +1,71 @@
+import os
+import signal
+import socket
+import subprocess
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from autopyverifier.serve import _server
+from tests.docs import fences
+from tests.serve.running import PATIENCE, as_process, until, verifying
+from tests.serve.test_verify import VAGUE
+
+
+@pytest.mark.parametrize(
+    ("flags", "token", "said"),
+    [
+        (["--host", "0.0.0.0"], "", "needs a token"),
+        (["--host", ""], " ", "needs a token"),
+        (["--host", "::"], "short", "at least 16"),
+        (["--on-judge-error", "skip"], "", "cannot be 'skip'"),
+        (["--repeats", "2"], "", "needs a model"),
+    ],
+)
+def test_refusals_come_before_any_address_is_taken(
+    cli, toy_folder, monkeypatch, flags, token, said
+):
+    monkeypatch.setattr(_server, "listen", lambda *_: pytest.fail("it would have listened"))
+    monkeypatch.setenv("AUTOPYVERIFIER_TOKEN", token)
+    result = cli("serve", toy_folder, *flags)
+    assert result.status == 2 and said in result.err
+
+
+def test_a_port_in_use_is_explained(cli, toy_folder):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        result = cli("serve", toy_folder, "--port", taken.getsockname()[1])
+    assert result.status == 2 and "--port" in result.err
+
+
+def is_closed(call):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", call.port)) != 0
+
+
+@pytest.mark.parametrize("in_time", [True, pytest.param(False, marks=pytest.mark.slow)])
+def test_shutdown_answers_the_requests_under_way(toy_folder, model, release, in_time):
+    flags = ["--judge", "judge", "--base-url", model.url, "--grace", PATIENCE if in_time else 1]
+    with ThreadPoolExecutor() as pool, as_process(toy_folder, *flags) as call:
+        assert call.url.startswith("http://127.0.0.1:")
+        held = pool.submit(call, "/verify", VAGUE)
+        until(lambda: model.requests)
+        call.process.send_signal(signal.SIGTERM if in_time else signal.SIGINT)
+        until(lambda: is_closed(call))
+        if in_time:
+            release.set()
+            assert held.result().body["score"] is not None
+        else:
+            assert held.result().status == 503
+        assert call.process.wait(PATIENCE) == 0
+        said = call.process.stderr.read()
+        assert said.endswith("Stopped.\n") and "Traceback" not in said
+
+
+def test_the_documented_calls_work(toy):
+    examples = [f.code for f in fences("docs/serving.md") if f.run_by]
+    assert examples
+    with verifying(toy) as call:
+        for code in examples:
+            command = ["bash", "-ec", code.replace("http://127.0.0.1:8000", call.url)]
+            out = subprocess.check_output(command, text=True, env=os.environ | {"no_proxy": "*"})
+            assert '"passed": true' in out or '"rewards": [1.0]' in out
