@@ -7,7 +7,7 @@ import typer
 
 from autopyverifier.cli._console import progress, say
 from autopyverifier.cli._hybrid import JudgeColumn, JudgeFlags, MaxCalls, with_judge_flags
-from autopyverifier.cli._options import AsJson, Data, VerifierPath, with_columns
+from autopyverifier.cli._options import AllowExec, AsJson, Data, Extract, VerifierPath, with_columns
 from autopyverifier.errors import InputError
 from autopyverifier.rows import Columns, Row
 
@@ -33,6 +33,8 @@ def evaluate(
         int, typer.Option(min=0, help="How many of the worst mistakes to show.")
     ] = 5,
     as_json: AsJson = False,
+    allow_exec: AllowExec = False,
+    extract: Extract = None,
     judge: JudgeFlags,
     judge_column: JudgeColumn = None,
     max_calls: MaxCalls = None,
@@ -47,8 +49,9 @@ def evaluate(
     from autopyverifier.rows import read_labelled
     from autopyverifier.verifier import load
 
-    has_judge = judge.is_wanted(judge_column, max_calls)
-    with load(verifier) as loaded:
+    has_judge = judge.is_wanted(judge_column, max_calls, extract)
+    url = judge.given.get("base_url")
+    with load(verifier, allow_exec=allow_exec, extract=extract, base_url=url) as loaded:
         rows = read_labelled(data, columns, learned=loaded.columns, notify=say).rows
         if not rows:
             raise InputError(f"{data} has no labelled rows: add labels, or use `run`.")

@@ -42,11 +42,13 @@ class JudgeFlags:
     model: str | None
     given: Mapping[str, Any]
 
-    def is_wanted(self, column: str | None = None, max_calls: int | None = None) -> bool:
+    def is_wanted(
+        self, column: str | None = None, max_calls: int | None = None, extract: str | None = None
+    ) -> bool:
         """Whether there is a judge. Flags that would be ignored are refused."""
         if self.model is not None and column is not None:
             raise InputError("Give --judge or --judge-column, not both.")
-        idle = list(self.given) if self.model is None else []
+        idle = [] if self.model else [f for f in self.given if not (extract and f == "base_url")]
         if self.model is None and column is None and max_calls is not None:
             idle.append("max_calls")
         if idle:

@@ -10,7 +10,7 @@ from typing import Annotated, Any
 import typer
 
 from autopyverifier.cli._console import progress_to, say
-from autopyverifier.cli._options import BaseUrl, Seed, with_columns
+from autopyverifier.cli._options import AllowExec, BaseUrl, Extract, Seed, with_columns
 from autopyverifier.rows import Columns
 
 
@@ -58,6 +58,8 @@ def learn(
     no_builtin: Annotated[
         bool, typer.Option("--no-builtin", help="Leave out the built-in checks.")
     ] = False,
+    allow_exec: AllowExec = False,
+    extract: Extract = None,
     max_checks: Annotated[int, typer.Option(help="The most checks that it may use.")] = 6,
     max_error: Annotated[
         float,
@@ -86,6 +88,8 @@ def learn(
             checks=checks or (),
             builtin=not no_builtin,
             model={role: name for role, name in roles.items() if name is not None},
+            allow_exec=allow_exec,
+            extract=extract,
             ask=ask,
             budget=budget,
             base_url=base_url,
@@ -121,7 +125,14 @@ def _show(card: Mapping[str, Any], out: Path) -> None:
         f"\nWrote {out / 'verifier.py'} ({card['rule']['kind']}, "
         f"{card['code_lines']} lines of checks and helpers)"
     )
-    for check in (*card["checks"], *card["guards"]):
-        say(f"  {check['name']}: {check['description']}".removesuffix(": "))
+    notes = {"built-in": "", "file": " (yours)", "model": " (model-written)"}
+    listed = [(check, notes[check["origin"]]) for check in card["checks"]]
+    for check, note in [
+        *listed,
+        *((guard, " (a guard against tricks)") for guard in card["guards"]),
+    ]:
+        say(f"  {check['name']}{note}: {check['description']}".removesuffix(": "))
+    if card["extracted"]:
+        say("It needs --extract, which costs a model call for every row.")
     for paragraph in summarise(card):
         say("\n" + textwrap.fill(paragraph, 96))

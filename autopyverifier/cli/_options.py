@@ -21,6 +21,13 @@ BaseUrl = Annotated[
     typer.Option(metavar="URL", help="An OpenAI-compatible server. Default: OPENAI_BASE_URL."),
 ]
 Seed = Annotated[int, typer.Option(min=0, help="Seed for every random choice.")]
+AllowExec = Annotated[
+    bool, typer.Option("--allow-exec", help="Let checks run the code in each output.")
+]
+Extract = Annotated[
+    str | None,
+    typer.Option(metavar="MODEL", help="A model that fills the fields which a bundle requires."),
+]
 AsJson = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 
 _FIELDS = {

@@ -9,7 +9,7 @@ import typer
 
 from autopyverifier.cli._console import say
 from autopyverifier.cli._hybrid import JudgeFlags, MaxCalls, with_judge_flags
-from autopyverifier.cli._options import Data, VerifierPath, with_columns
+from autopyverifier.cli._options import AllowExec, Data, Extract, VerifierPath, with_columns
 from autopyverifier.cli._verdicts import write_verdicts
 from autopyverifier.rows import Columns, Row
 
@@ -27,6 +27,8 @@ def run(
     out: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Write here, not to standard output.")
     ] = None,
+    allow_exec: AllowExec = False,
+    extract: Extract = None,
     judge: JudgeFlags,
     max_calls: MaxCalls = None,
 ) -> None:
@@ -38,8 +40,9 @@ def run(
     from autopyverifier.rows import read_rows
     from autopyverifier.verifier import load
 
-    has_judge = judge.is_wanted(max_calls=max_calls)
-    with load(verifier) as loaded:
+    has_judge = judge.is_wanted(max_calls=max_calls, extract=extract)
+    url = judge.given.get("base_url")
+    with load(verifier, allow_exec=allow_exec, extract=extract, base_url=url) as loaded:
         rows = read_rows(data, columns, learned=loaded.columns, notify=say)
         if not has_judge:
             write_verdicts(loaded.stream(rows), out, data)

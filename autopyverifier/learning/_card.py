@@ -75,7 +75,19 @@ def script_paragraphs(card: Mapping[str, Any]) -> list[str]:
         + " It has model-written checks." * written,
         *([f"Task: {card['task']}"] if card["task"] else []),
         *summarise(card),
-        "It needs only Python's standard library. If you edit it, measure it again.",
+        f"{_requirements(card)} If you edit it, measure it again.",
         "    python verifier.py DATA.jsonl\n"
         f"    verify(query, output{f', {{{context}}}' if context else ''}).passed",
     ]
+
+
+def _requirements(card: Mapping[str, Any]) -> str:
+    text = "It needs only Python's standard library."
+    if card["runs_code"]:
+        text = "It runs the code in each output, so it needs autopyverifier installed, on Linux."
+    if card["extracted"]:
+        text += (
+            f" Its context must hold {', '.join(card['extracted'])}, which costs a model call for "
+            "every row: see `autopyverifier run --extract`."
+        )
+    return text

@@ -10,7 +10,7 @@ import numpy as np
 from autopyverifier.errors import RunError
 from autopyverifier.rows import Row
 from autopyverifier.search import Pool, rule_scores, run_alone
-from autopyverifier.verifier import Rule, Sandboxed, Verdict
+from autopyverifier.verifier import Rule, Sandboxed, Verdict, runs_code
 from autopyverifier_sandbox import Sandbox
 
 _OTHER_HASH_SEED = 1
@@ -29,7 +29,7 @@ def drop_unstable(pool: Pool, rule: Rule, notify: Callable[[str], None]) -> bool
 
     The second run has another hash seed, the reverse order of rows and no neighbouring checks.
     """
-    with Sandbox(hash_seed=_OTHER_HASH_SEED) as sandbox:
+    with Sandbox(hash_seed=_OTHER_HASH_SEED, allow_exec=pool.sandbox.allow_exec) as sandbox:
         results = run_alone(sandbox, rule.checks, pool.rows[::-1])
     unstable = [
         check
@@ -46,8 +46,8 @@ def drop_unstable(pool: Pool, rule: Rule, notify: Callable[[str], None]) -> bool
 
 
 def run_script(script: str, rows: Sequence[Row]) -> list[Verdict]:
-    """A script's verdicts, from the sandbox."""
-    engine = Sandboxed(script, "The exported script", Sandbox())
+    """The verdicts, from the sandbox, of a script whose checks the pool has accepted."""
+    engine = Sandboxed(script, "The exported script", Sandbox(allow_exec=runs_code(script)))
     try:
         return list(engine.many(row.arguments for row in rows))
     finally:
@@ -63,7 +63,7 @@ def confirm_script(
     code never leaves the sandbox.
     """
     rows, checks = [*pool.rows, *fresh], (*rule.checks, *rule.guards)
-    is_ours = all(check.origin == "built-in" for check in checks)
+    is_ours = all(check.origin == "built-in" for check in checks) and not runs_code(script)
     actual = _run_plainly(script, rows) if is_ours else run_script(script, rows)
     scores = rule_scores(rule, lambda check: pool.column(check).values, len(pool.rows))
     expected: list[float | None] = [

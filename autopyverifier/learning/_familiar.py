@@ -1,11 +1,17 @@
 """Describe the fitting rows, so that a script can tell a row that is unlike them."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from autopyverifier.rows import Row
 from autopyverifier.source import reach
 from autopyverifier.verifier import Familiar, Rule
+
+
+def fields_read(rule: Rule, fields: Iterable[str]) -> list[str]:
+    """Those of these context fields that the rule's code names."""
+    code = reach(check.symbol for check in (*rule.checks, *rule.guards))
+    return sorted({string for definition in code for string in definition.strings} & set(fields))
 
 
 def describe_familiar(rule: Rule, rows: Sequence[Row]) -> Familiar:
@@ -14,11 +20,9 @@ def describe_familiar(rule: Rule, rows: Sequence[Row]) -> Familiar:
     ascii_shares = [
         len(r.output.encode("ascii", "ignore")) / len(r.output) for r in rows if r.output
     ]
-    code = reach(check.symbol for check in (*rule.checks, *rule.guards))
-    named = {string for definition in code for string in definition.strings}
     needs = [
         field
-        for field in sorted(named & rows[0].context.keys())
+        for field in fields_read(rule, rows[0].context)
         if all(row.context.get(field) is not None for row in rows)
     ]
     return Familiar(

@@ -25,6 +25,8 @@ def learn(
     force: bool = False,
     checks: str | PathLike[str] | Iterable[str | PathLike[str]] = (),
     builtin: bool = True,
+    allow_exec: bool = False,
+    extract: str | None = None,
     model: str | Mapping[str, str] | None = None,
     ask: bool = False,
     budget: int = 5,
@@ -50,6 +52,8 @@ def learn(
         force: overwrite an edited script in `out`, and set aside a search on other data.
         checks: your own check files, or folders of them.
         builtin: whether the built-in proposer writes checks too.
+        allow_exec: let checks run the code in an output against tests in the context.
+        extract: the model that fills the fields which a bundle in the paper's format requires.
         model: a model that writes checks too, or one for each of `seed`, `critic` and `refiner`.
         ask: write each prompt to `out/prompt.md`, and read its reply from `out/reply.md`.
         budget: the most critic-and-refiner steps after the seeds.
@@ -83,6 +87,8 @@ def learn(
         search=SearchSettings(models, ask, budget, base_url, max_tokens, context_size),
         out=None if out is None else Path(out),
         force=force,
+        allow_exec=allow_exec,
+        extract=extract,
     )
     if out is not None and not force:
         refuse_overwrite(Path(out))

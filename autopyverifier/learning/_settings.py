@@ -52,6 +52,8 @@ class Settings:
     search: SearchSettings
     out: Path | None
     force: bool
+    allow_exec: bool = False
+    extract: str | None = None
 
     def __post_init__(self) -> None:
         if not isinstance(self.max_checks, int) or not 1 <= self.max_checks <= 50:

@@ -2,19 +2,21 @@
 
 import math
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from autopyverifier.errors import InputError, RunError
 from autopyverifier.learning._card import make_card, script_paragraphs
 from autopyverifier.learning._confirm import confirm_script, run_script
+from autopyverifier.learning._extraction import Extraction
 from autopyverifier.learning._familiar import describe_familiar
-from autopyverifier.learning._harden import harden
+from autopyverifier.learning._harden import Hardened, harden
 from autopyverifier.learning._journal import journal_files
 from autopyverifier.learning._loop import Search
 from autopyverifier.learning._model import run_search, search_card, search_files
 from autopyverifier.learning._settings import Settings
-from autopyverifier.propose import FileProposer, Proposer
+from autopyverifier.propose import ExecProposer, FileProposer, Proposer
 from autopyverifier.propose.builtin import BuiltinProposer
 from autopyverifier.rows import Labelled, Row, split_rows
 from autopyverifier.search import (
@@ -28,7 +30,14 @@ from autopyverifier.search import (
     group_indices,
     measure,
 )
-from autopyverifier.verifier import Thresholds, Verdict, Verifier, render_script, script_hash
+from autopyverifier.verifier import (
+    Thresholds,
+    Verdict,
+    Verifier,
+    render_script,
+    runs_code,
+    script_hash,
+)
 from autopyverifier_sandbox import Sandbox
 
 CALIBRATION_SHARE = 1 / 3
@@ -46,9 +55,13 @@ def learn_from(
     """The verifier, and what cut the model's search short, if anything did."""
     fitting, fresh = split_rows(labelled.rows, CALIBRATION_SHARE, settings.seed)
     proposers: list[Proposer] = [BuiltinProposer()] if settings.builtin else []
-    proposers.append(FileProposer(settings.checks, notify))
-    with Sandbox() as sandbox:
-        pool = Pool(fitting, sandbox, settings.seed)
+    files = FileProposer(settings.checks, notify)
+    proposers += [ExecProposer(), files] if settings.builtin and settings.allow_exec else [files]
+    extraction = Extraction(settings, files.requires, labelled.rows)
+    with Sandbox(allow_exec=settings.allow_exec) as sandbox:
+        if settings.allow_exec and "seccomp" not in sandbox.layers:
+            raise InputError("--allow-exec needs seccomp, which this system lacks: use Linux.")
+        pool = Pool(extraction.fill(fitting), sandbox, settings.seed)
         entries = pool.add(
             [p for proposer in proposers for p in proposer.propose(fitting)], progress
         )
@@ -65,7 +78,9 @@ def learn_from(
             return compose(pool, settings.max_checks, search.columns() if search else None)
 
         candidates = harden(pool, recompose, notify)
-        return _export(pool, candidates, fresh, labelled, settings, search), interruption
+        return _export(
+            pool, candidates, fresh, labelled, settings, search, extraction
+        ), interruption
 
 
 def _report_losses(entries: Sequence[Entry], notify: Notify) -> None:
@@ -79,15 +94,19 @@ def _report_losses(entries: Sequence[Entry], notify: Notify) -> None:
 
 def _export(
     pool: Pool,
-    candidates: Sequence[Candidate],
+    candidates: Hardened,
     fresh: Sequence[Row],
     labelled: Labelled,
     settings: Settings,
     search: Search | None,
+    extraction: Extraction,
 ) -> Verifier:
     """The rule is frozen. Only now do the calibration rows meet it, through the script itself."""
     best = candidates[0]
+    extracted = extraction.narrow(best.rule)
+    fresh = extraction.fill(fresh)
     familiar = describe_familiar(best.rule, pool.rows)
+    familiar = replace(familiar, needs=tuple(f for f in familiar.needs if f not in extracted))
     draft = render_script(best.rule, _COVER_ALL, familiar, labelled.columns, ["A draft."])
     drafted = run_script(draft, fresh)
     calibration = _calibrate(pool, best, fresh, drafted, settings.max_error)
@@ -95,6 +114,7 @@ def _export(
     card = make_card(
         pool, best, calibration, familiar, measure(fresh, verdicts), labelled, settings
     )
+    card |= {"audit": candidates.findings, "extracted": extracted, "runs_code": runs_code(draft)}
     script = render_script(
         best.rule, calibration.thresholds, familiar, labelled.columns, script_paragraphs(card)
     )
@@ -104,7 +124,10 @@ def _export(
     if search:
         card |= search_card(search)
         files |= search_files(search, pool)
-    return Verifier(script, card, files=files)
+    extraction.add_to(card)
+    return Verifier(
+        script, card, files=files, allow_exec=settings.allow_exec, extractor=extraction.extractor
+    )
 
 
 def _calibrate(

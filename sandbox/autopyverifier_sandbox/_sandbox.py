@@ -34,6 +34,7 @@ class Sandbox:
             raise ValueError(f"workers must be at least 1, not {workers}")
         if not 0 <= hash_seed < 2**32:
             raise ValueError(f"hash_seed must be from 0 to {2**32 - 1}, not {hash_seed}")
+        self.allow_exec = allow_exec
         self._settings = Settings(
             Launcher(hash_seed), limits, workers or _count_cores(), allow_exec
         )
