@@ -4,7 +4,7 @@ import json
 
 from autopyverifier.cli._console import progress_to, say
 from autopyverifier.cli._hybrid import JudgeColumn, JudgeFlags, with_judge_flags
-from autopyverifier.cli._options import AsJson, Data, VerifierPath, with_columns
+from autopyverifier.cli._options import AllowExec, AsJson, Data, VerifierPath, with_columns
 from autopyverifier.errors import InputError
 from autopyverifier.rows import Columns
 
@@ -16,6 +16,7 @@ def calibrate(
     data: Data,
     *,
     columns: Columns,
+    allow_exec: AllowExec = False,
     judge: JudgeFlags,
     judge_column: JudgeColumn = None,
     as_json: AsJson = False,
@@ -32,7 +33,7 @@ def calibrate(
 
     if not judge.is_wanted(judge_column):
         raise InputError("Name the judge to calibrate: --judge MODEL, or --judge-column NAME.")
-    with load(verifier) as loaded:
+    with load(verifier, allow_exec=allow_exec) as loaded:
         rows = read_labelled(data, columns, learned=loaded.columns, notify=say).rows
         with (
             judge.opinions(loaded, judge_column, rows, as_calibrated=False) as opinions,

@@ -19,9 +19,9 @@ pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs seccomp")
 def programs(count):
     return [
         {
-            "query": f"Write f, which adds {n}.",
-            "output": f"```python\ndef f(x):\n    return x + {n * 3} // {3 if n % 2 else 2}\n```",
-            "metadata": {"tests": [f"assert f(1) == {n + 1}"]},
+            "query": f"Write f number {n}.",
+            "output": f"```python\ndef f(x):\n    return x * {n + 40}\n```",
+            "metadata": {"tests": [f"assert f(7) == {7 * (n + 40) + (n + 1) % 2}"]},
             "label": n % 2,
         }
         for n in range(10, 10 + count)
