@@ -138,21 +138,22 @@ class Client:
 
     def _fetch(self, request: Request) -> Reply:
         failures = 0
+        known = dialect = self._dialect
         while True:
-            dialect = self._dialect
             body = dialect.body(self.model, request)
             outcome = self._post(body, dialect.prefill(request))
             if isinstance(outcome, Reply):
                 roomier = dialect.with_room_to_think()
                 if not (roomier and request.max_tokens and _spent_on_thinking(outcome)):
+                    self._adopt(known, dialect)
                     return outcome
-                self._adopt(dialect, roomier)
+                dialect = roomier
             elif overflow := outcome.overflow(self.model):
                 if not (dialect.thinking_tokens and dialect.limit_name in body):
                     raise overflow
                 request = replace(request, max_tokens=None)  # Our allowance may be the excess.
             elif adapted := dialect.after(outcome, body):
-                self._adopt(dialect, adapted)
+                dialect = adapted
             else:
                 sleep(self._wait_or_raise(outcome, failures))
                 failures += 1
@@ -170,7 +171,10 @@ class Client:
         return reply
 
     def _adopt(self, used: Dialect, better: Dialect) -> None:
-        """Keep what was learned, unless another thread has learned something meanwhile."""
+        """Keep what a success has proved, unless another thread has learned something meanwhile.
+
+        A refusal alone proves nothing: one about a bad row may quote every parameter's name.
+        """
         with self._live.lock:
             if self._dialect == used:
                 self._dialect = better

@@ -95,10 +95,12 @@ class Refusal:
         """What the user must change, if no retry can help. `worked`: a call has succeeded."""
         if "insufficient_quota" in self.body or self.status == 402:
             return f"The account at {url} has no credit left. Add some, or use another key."
+        # After a success, these statuses are about the row, whose words the server may quote.
+        if worked and self.status in (400, 403, 422):
+            return None
         if _BAD_MODEL.search(self.body) and self.status in (400, 403, 404, 422):
             return f"{url} has no model named {model!r}. Use a name listed at {url}/models."
-        bad_key = self.status == 400 and _BAD_KEY.search(self.body)
-        if self.status == 401 or bad_key or (self.status == 403 and not worked):
+        if self.status in (401, 403) or (self.status == 400 and _BAD_KEY.search(self.body)):
             fault = "refused the key" if has_key else "needs a key"
             return f"{url} {fault}. Set OPENAI_API_KEY to a key for this server."
         if worked:

@@ -71,6 +71,18 @@ def test_a_server_that_refuses_everything_does_not_loop(said):
     assert len(server.requests) < 12
 
 
+def test_a_refusal_that_quotes_a_bad_row_changes_nothing_for_the_next():
+    def handler(request):
+        return error(400, f"Bad: {request.text}") if "key" in request.text else grade(request)
+
+    with FakeServer(handler) as server:
+        client = Client("m", base_url=server.url)
+        client.complete("one", **OPTIONS)
+        with pytest.raises(ModelError, match="refused the request"):
+            client.complete("logprobs, api key, unknown model", **OPTIONS)
+        assert client.complete("two", **OPTIONS).tokens
+
+
 def test_a_model_that_never_stops_thinking_is_given_up_on():
     with FakeServer(script(Answer([], "Let me see", "length"))) as server:
         assert Client("m", base_url=server.url).complete("hi", max_tokens=4).truncated
