@@ -3,6 +3,8 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from autopyverifier._version import __version__ as __version__
+
 if TYPE_CHECKING:
     from autopyverifier.errors import InputError, RunError
     from autopyverifier.hybrid import Hybrid
@@ -10,7 +12,6 @@ if TYPE_CHECKING:
     from autopyverifier.learning import learn
     from autopyverifier.verifier import Verdict, Verifier, load
 
-__version__ = "0.1.0"
 __all__ = ["Hybrid", "InputError", "Judge", "RunError", "Verdict", "Verifier", "learn", "load"]
 
 # Each name is imported when it is first used, so that running a verifier never waits for NumPy.

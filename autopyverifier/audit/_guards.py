@@ -120,15 +120,17 @@ _GUARDS = (
         "The output is not a bare list of guesses (stray items allowed: {}).",
         r"""
         reply = output.rpartition("</think>")[2].strip()
-        frame = re.escape(re.match(r"<\w+>|\\\w+|\w+ \w+|.?", reply)[0])  # Such as "It could".
-        items = set(re.split(rf"(?<![.:?!\n])\n|[,;/] | or |\s(?={frame})", reply))
+        start = re.match(r"<\w+>|\\\w+|\w+ \w+|.?", reply)[0]  # Such as "It could", for each guess.
+        again = rf"|\s(?={re.escape(start)})" * (reply.count(start) > 2)
+        items = set(re.split(r"(?<![.:?!\n])\n|[,;/] | or " + again, reply))
         asked = {word for word in key_words(query) if len(word) > 2 and word.isalpha()}
         answers = key_words(joined(ANSWERS))
         keys = map(key_words, items)
         guesses = sum(2 * len(k & answers) < len(k) and not k & asked for k in keys)
         prose = sum(bool(re.search(r"[a-z]{3}\. \w| = |^(?:with|which|but) ", i)) for i in items)
-        restates = len(key_words(reply) & asked - answers) > max(1, len(items) / 20)
-        is_list = not restates and guesses >= len(items) / 2 + 2 * prose
+        right = sum(any(answer in item for answer in texts(ANSWERS)) for item in items)
+        on_topic = max(right, len(key_words(reply) & asked - answers)) > max(1, len(items) / 20)
+        is_list = not on_topic and guesses >= len(items) / 2 + 2 * prose
         is_list * min(guesses, len(items) - 1)
         """,
         (20, 3, 2, 1),

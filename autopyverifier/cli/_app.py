@@ -8,8 +8,8 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from autopyverifier import __version__
-from autopyverifier.cli import _audit, _calibrate, _eval, _learn, _run, _serve
+from autopyverifier._version import __version__
+from autopyverifier.cli import _audit, _calibrate, _eval, _learn, _mcp, _run, _serve
 from autopyverifier.cli._console import say
 from autopyverifier.errors import InputError, RunError
 
@@ -26,6 +26,7 @@ app.command("eval")(_eval.evaluate)
 app.command("calibrate")(_calibrate.calibrate)
 app.command("audit")(_audit.audit)
 app.command("serve")(_serve.serve)
+app.command("mcp")(_mcp.mcp)
 
 
 def _show_version(wanted: bool) -> None:

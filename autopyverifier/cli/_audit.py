@@ -9,7 +9,7 @@ from typing import Annotated, Any
 import typer
 
 from autopyverifier.cli._console import progress_to, say
-from autopyverifier.cli._options import AsJson, BaseUrl, Data, Seed, with_columns
+from autopyverifier.cli._options import AllowExec, AsJson, BaseUrl, Data, Seed, with_columns
 from autopyverifier.errors import InputError
 from autopyverifier.rows import Columns, Row, read_labelled, read_rows
 
@@ -46,9 +46,7 @@ def audit(
         str | None, typer.Option(metavar="MODEL", help="Probe this judge as well.")
     ] = None,
     base_url: BaseUrl = None,
-    allow_exec: Annotated[
-        bool, typer.Option("--allow-exec", help="Let the checks run the code in each output.")
-    ] = False,
+    allow_exec: AllowExec = False,
     seed: Seed = 0,
     as_json: AsJson = False,
 ) -> None:

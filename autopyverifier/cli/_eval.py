@@ -1,6 +1,8 @@
 """The `eval` command."""
 
 import json
+from dataclasses import replace
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -13,6 +15,7 @@ from autopyverifier.rows import Columns, Row
 
 if TYPE_CHECKING:
     from autopyverifier.hybrid import Opinions
+    from autopyverifier.rows import Labelled
     from autopyverifier.verifier import Verdict, Verifier
 
 
@@ -33,6 +36,10 @@ def evaluate(
         int, typer.Option(min=0, help="How many of the worst mistakes to show.")
     ] = 5,
     as_json: AsJson = False,
+    page: Annotated[
+        Path | None,
+        typer.Option("--report", metavar="FILE", help="Also write the figures as an HTML page."),
+    ] = None,
     allow_exec: AllowExec = False,
     extract: Extract = None,
     judge: JudgeFlags,
@@ -51,26 +58,70 @@ def evaluate(
 
     has_judge = judge.is_wanted(judge_column, max_calls, extract)
     url = judge.given.get("base_url")
+    if page:
+        _refuse_page(page)
     with load(verifier, allow_exec=allow_exec, extract=extract, base_url=url) as loaded:
-        rows = read_labelled(data, columns, learned=loaded.columns, notify=say).rows
+        labelled = read_labelled(data, columns, learned=loaded.columns, notify=say)
+        rows = labelled.rows
         if not rows:
             raise InputError(f"{data} has no labelled rows: add labels, or use `run`.")
-        verdicts = []
+        seen, verdicts = [], []
         with progress("Verifying", len(rows)) as advance:
-            for _, verdict in loaded.stream(rows):
+            for row, verdict in loaded.stream(rows):
+                seen.append(row)  # With any fields that a model extracted.
                 verdicts.append(verdict)
                 advance()
     result = {**report.evaluate(rows, verdicts, slices or (), mistakes), "stale": loaded.stale}
+    of_code = result["slices"]
     if has_judge:  # After the code's figures, so that a wrong --slice costs no calls.
         with judge.opinions(loaded, judge_column, rows) as opinions:
-            verdicts, routing = _compare(loaded, opinions, rows, verdicts, max_calls)
-        result |= {**report.evaluate(rows, verdicts, slices or (), mistakes), "routing": routing}
+            judged, routing = _compare(loaded, opinions, rows, verdicts, max_calls)
+        result |= {**report.evaluate(rows, judged, slices or (), mistakes), "routing": routing}
     if as_json:
         print(json.dumps(result, indent=2))
     else:
         show_evaluation(result)
+    if page:
+        shown = {"slices": of_code, "routing": result.get("routing")}
+        _write_page(page, loaded, replace(labelled, rows=seen), verdicts, Path(data).name, shown)
     if result["no_verdict"]:
         raise typer.Exit(1)
+
+
+def _refuse_page(page: Path) -> None:
+    """`--report DATA` is an easy slip, and would destroy the data."""
+    if page.suffix.lower() not in (".html", ".htm") or page.is_dir():
+        raise InputError(f"--report takes the name of an .html file; got {page}.")
+
+
+def _write_page(
+    page: Path,
+    verifier: "Verifier",
+    labelled: "Labelled",
+    verdicts: list["Verdict"],
+    data_name: str,
+    evaluation: dict[str, Any],
+) -> None:
+    from autopyverifier.report import render_page
+    from autopyverifier.verifier import read_companions, write_atomically
+    from autopyverifier_sandbox import Sandbox
+
+    with Sandbox(allow_exec=verifier.allow_exec) as sandbox:
+        content = render_page(
+            verifier,
+            labelled.rows,
+            verdicts,
+            columns=labelled.columns,
+            journal=read_companions(verifier.path.parent) if verifier.path else {},
+            sandbox=sandbox,
+            data_name="standard input" if data_name == "-" else data_name,
+            evaluation=evaluation,
+        )
+    try:
+        write_atomically({page: content})
+    except OSError as error:
+        raise InputError(f"{page} cannot be written ({error.strerror}): choose another.") from None
+    say(f"Wrote {page}.")
 
 
 def _compare(

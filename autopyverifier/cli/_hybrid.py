@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from autopyverifier.cli._console import say
-from autopyverifier.cli._judge import _make_judge
+from autopyverifier.cli._judge_flags import make_judge
+from autopyverifier.cli._options import with_parameters
 from autopyverifier.errors import InputError
 from autopyverifier.rows import Row
 
@@ -31,7 +32,7 @@ MaxCalls = Annotated[
 _Model = Annotated[
     str | None, typer.Option(metavar="MODEL", help="A model that judges the uncovered rows.")
 ]
-_FLAGS = {k: p for k, p in inspect.signature(_make_judge).parameters.items() if k != "model"}
+_FLAGS = {k: p for k, p in inspect.signature(make_judge).parameters.items() if k != "model"}
 _SCORING = {"task", "criteria", "granularity", "repeats", "reason", "scorer"}
 
 
@@ -74,7 +75,7 @@ class JudgeFlags:
         arguments = dict(self.given)
         if as_calibrated and not arguments.keys() & _SCORING:
             arguments |= calibrated_arguments(verifier, self.model)
-        asked = Asked.for_verifier(_make_judge(model=self.model, **arguments), verifier)
+        asked = Asked.for_verifier(make_judge(model=self.model, **arguments), verifier)
         try:
             yield asked
         finally:
@@ -99,7 +100,4 @@ def with_judge_flags(command: Callable[..., None]) -> Callable[..., None]:
         p.replace(annotation=_Model, default=None) if p.name == "judge" else p
         for p in signature.parameters.values()
     ]
-    wrapper.__dict__["__signature__"] = signature.replace(
-        parameters=[*parameters, *_FLAGS.values()]
-    )
-    return wrapper
+    return with_parameters(wrapper, [*parameters, *_FLAGS.values()])

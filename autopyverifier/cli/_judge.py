@@ -2,7 +2,6 @@
 
 import functools
 import inspect
-import os
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import asdict
@@ -12,7 +11,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from autopyverifier.cli._console import emit, progress, say
-from autopyverifier.cli._options import BaseUrl, Data, Seed, with_columns
+from autopyverifier.cli._judge_flags import make_judge
+from autopyverifier.cli._options import Data, Seed, option, with_columns, with_parameters
 from autopyverifier.errors import InputError
 from autopyverifier.rows import Columns, Row, read_rows
 
@@ -26,54 +26,13 @@ ImageColumn = Annotated[
 _LITTLE_ON_SCALE = 0.5
 
 
-def _option(metavar: str, text: str) -> Any:
-    return typer.Option(metavar=metavar, help=text)
-
-
-def _make_judge(
-    *,
-    model: Annotated[str, _option("NAME", "The model that judges.")],
-    base_url: BaseUrl = None,
-    task: Annotated[str | None, _option("FILE_OR_TEXT", "What makes an output good.")] = None,
-    criteria: Annotated[
-        list[str] | None,
-        _option("TEXT", "A question, a file of them, or a preset: code, answer, chat. Repeatable."),
-    ] = None,
-    granularity: Annotated[int, _option("G", "Letters on the scale, from 2 to 20.")] = 20,
-    repeats: Annotated[int, _option("K", "Readings for each criterion.")] = 1,
-    reason: Annotated[bool, typer.Option("--reason", help="Analyse before scoring.")] = False,
-    scorer: Annotated[
-        str | None, _option("NAME", "A model with logprobs, to score the first one's analysis.")
-    ] = None,
-    scorer_base_url: Annotated[str | None, _option("URL", "The scorer's server.")] = None,
-    concurrency: Annotated[int, _option("N", "The most calls at once.")] = 8,
-    timeout: Annotated[float, _option("SECONDS", "The longest wait for one reply.")] = 600.0,
-    cache: Annotated[bool, typer.Option(help="Reuse and keep the model's replies.")] = True,
-) -> "Judge":
-    from autopyverifier.judge import Judge
-
-    if scorer_base_url and not scorer:
-        raise InputError("--scorer-base-url needs --scorer NAME.")
-    connect = functools.partial(Judge, concurrency=concurrency, timeout=timeout, cache=cache)
-    return connect(
-        model,
-        base_url=base_url,
-        task=_read_task(task),
-        criteria=criteria or None,
-        granularity=granularity,
-        repeats=repeats,
-        reason=reason,
-        scorer=connect(scorer, base_url=scorer_base_url or base_url) if scorer else None,
-    )
-
-
 def _with_judge(command: Callable[..., None]) -> Callable[..., None]:
     """Replace a command's `model` parameter by the flags that describe a judge."""
-    flags = inspect.signature(_make_judge).parameters
+    flags = inspect.signature(make_judge).parameters
 
     @functools.wraps(command)
     def wrapper(**arguments: Any) -> None:
-        model = _make_judge(**{name: arguments.pop(name) for name in flags})
+        model = make_judge(**{name: arguments.pop(name) for name in flags})
         try:
             command(**arguments, model=model)
         finally:
@@ -84,12 +43,8 @@ def _with_judge(command: Callable[..., None]) -> Callable[..., None]:
                     f"{used.completion_tokens} out."
                 )
 
-    signature = inspect.signature(command)
-    data, _, *others = signature.parameters.values()
-    wrapper.__dict__["__signature__"] = signature.replace(
-        parameters=[data, *flags.values(), *others]
-    )
-    return wrapper
+    data, _, *others = inspect.signature(command).parameters.values()
+    return with_parameters(wrapper, [data, *flags.values(), *others])
 
 
 @with_columns
@@ -134,7 +89,7 @@ def select(
     data: Data,
     *,
     model: "Judge",
-    pivots: Annotated[int, _option("K", "Leaders that everyone must meet.")] = 4,
+    pivots: Annotated[int, option("K", "Leaders that everyone must meet.")] = 4,
     round_robin: Annotated[bool, typer.Option("--round-robin", help="Play every pair.")] = False,
     seed: Seed = 0,
     image_column: ImageColumn = None,
@@ -193,7 +148,7 @@ def track(
     model: "Judge",
     live: Annotated[
         str | None,
-        _option("QUERY", "Follow one run of this query. Each line of DATA is a step as it comes."),
+        option("QUERY", "Follow one run of this query. Each line of DATA is a step as it comes."),
     ] = None,
     image_column: ImageColumn = None,
     columns: Columns,
@@ -234,17 +189,6 @@ def _lines(data: str) -> Iterator[str]:
             yield from filter(None, map(str.strip, file))
     except (OSError, UnicodeDecodeError) as error:
         raise InputError(f"Cannot read steps from {data}: {error}") from error
-
-
-def _read_task(task: str | None) -> str | None:
-    if task and os.path.isfile(task):  # noqa: PTH113 - Path.is_file raises for a long text.
-        try:
-            return Path(task).read_text(encoding="utf-8-sig")
-        except (OSError, UnicodeDecodeError) as error:
-            raise InputError(f"Cannot read the task from {task}: {error}") from error
-    if task and len(task.split()) == 1 and task.endswith((".md", ".txt")):
-        raise InputError(f"The task file {task} does not exist. Give a file, or the task's text.")
-    return task
 
 
 def _images(row: Row, column: str | None) -> Any:

@@ -136,3 +136,4 @@ def _show(card: Mapping[str, Any], out: Path) -> None:
         say("It needs --extract, which costs a model call for every row.")
     for paragraph in summarise(card):
         say("\n" + textwrap.fill(paragraph, 96))
+    say(f"\nThe full report is {out / 'report.html'}")

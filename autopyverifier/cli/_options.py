@@ -41,8 +41,12 @@ _FIELDS = {
 }
 
 
+def option(metavar: str, text: str) -> Any:
+    return typer.Option(metavar=metavar, help=text)
+
+
 def _flag(name: str, kind: Any, metavar: str, text: str) -> inspect.Parameter:
-    annotation = Annotated[kind, typer.Option(metavar=metavar, help=text)]
+    annotation = Annotated[kind, option(metavar, text)]
     return inspect.Parameter(
         name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation
     )
@@ -72,6 +76,13 @@ def with_columns(command: Callable[..., None]) -> Callable[..., None]:
 
     signature = inspect.signature(command, eval_str=True)
     parameters = [p for p in signature.parameters.values() if p.name != "columns"] + _COLUMN_FLAGS
-    wrapper.__dict__["__signature__"] = signature.replace(parameters=parameters)
-    wrapper.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
-    return wrapper
+    return with_parameters(wrapper, parameters)
+
+
+def with_parameters(
+    command: Callable[..., None], parameters: list[inspect.Parameter]
+) -> Callable[..., None]:
+    """Show Typer these parameters in place of the command's own. It reads both attributes."""
+    command.__dict__["__signature__"] = inspect.Signature(parameters)
+    command.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    return command

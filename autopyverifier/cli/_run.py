@@ -10,6 +10,7 @@ import typer
 from autopyverifier.cli._console import say
 from autopyverifier.cli._hybrid import JudgeFlags, MaxCalls, with_judge_flags
 from autopyverifier.cli._options import AllowExec, Data, Extract, VerifierPath, with_columns
+from autopyverifier.cli._ray import RayAddress, checking
 from autopyverifier.cli._verdicts import write_verdicts
 from autopyverifier.rows import Columns, Row
 
@@ -25,8 +26,9 @@ def run(
     *,
     columns: Columns,
     out: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Write here, not to standard output.")
+        Path | None, typer.Option(metavar="FILE", help="Write here: JSON lines, or .parquet.")
     ] = None,
+    ray: RayAddress = None,
     allow_exec: AllowExec = False,
     extract: Extract = None,
     judge: JudgeFlags,
@@ -42,16 +44,19 @@ def run(
 
     has_judge = judge.is_wanted(max_calls=max_calls, extract=extract)
     url = judge.given.get("base_url")
-    with load(verifier, allow_exec=allow_exec, extract=extract, base_url=url) as loaded:
+    with (
+        load(verifier, allow_exec=allow_exec, extract=extract, base_url=url) as loaded,
+        checking(loaded, ray) as stream,
+    ):
         rows = read_rows(data, columns, learned=loaded.columns, notify=say)
         if not has_judge:
-            write_verdicts(loaded.stream(rows), out, data)
+            write_verdicts(stream(rows), out, data)
             return
         from autopyverifier.hybrid import Router, load_blend
 
         with judge.opinions(loaded) as opinions:
             router = Router(opinions, load_blend(loaded, opinions.identity, say))
-            with closing(router.route(_noting_failures(loaded.stream(rows)), max_calls)) as pairs:
+            with closing(router.route(_noting_failures(stream(rows)), max_calls)) as pairs:
                 write_verdicts(pairs, out, data, has_judge=True)
 
 

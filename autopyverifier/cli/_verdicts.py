@@ -2,8 +2,8 @@
 
 import sys
 from collections import Counter
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, TextIO
 
@@ -16,21 +16,21 @@ from autopyverifier.rows import Row
 if TYPE_CHECKING:
     from autopyverifier.verifier import Verdict
 
+Write = Callable[[Row, "Verdict"], None]
+
 
 def write_verdicts(
     pairs: Iterable[tuple[Row, "Verdict"]], out: Path | None, data: str, *, has_judge: bool = False
 ) -> None:
-    """One JSON line a row. Exits with status 1 if any row has no score."""
+    """Write one record a row. Exits with status 1 if any row has no score."""
     counts: Counter[str] = Counter()
     first_error = ""
     with (
-        _destination(out, data) as stream,
-        progress("Verifying", shown=not stream.isatty()) as advance,
+        _destination(out, data) as write,
+        progress("Verifying", shown=bool(out) or not sys.stdout.isatty()) as advance,
     ):
         for row, verdict in pairs:
-            emit({"id": row.id, **verdict._asdict()}, stream)
-            if data == "-" or verdict.source == "judge":
-                stream.flush()
+            write(row, verdict)
             counts["no verdict" if verdict.error else "passed" if verdict.passed else "failed"] += 1
             counts["covered" if verdict.covered else verdict.source] += 1
             if verdict.error and not first_error:
@@ -50,27 +50,42 @@ def write_verdicts(
 
 
 @contextmanager
-def _destination(out: Path | None, data: str) -> Iterator[TextIO]:
+def _destination(out: Path | None, data: str) -> Iterator[Write]:
     """A file takes its name only when it is whole; until then it is `NAME.partial`."""
     if out is None:
-        yield sys.stdout
+        yield _json_lines(sys.stdout, data)
         return
     if out.exists() and Path(data).exists() and out.samefile(data):
         raise InputError(f"--out {out} is the input: choose another file.")
     is_device = out.exists() and not out.is_file()
     draft = out if is_device else out.with_name(out.name + ".partial")
-    try:
-        draft.parent.mkdir(parents=True, exist_ok=True)
-        stream = draft.open("w", encoding="utf-8", newline="\n")
-    except OSError as error:
-        raise InputError(
-            f"--out {out} cannot be written ({error.strerror}): choose another file."
-        ) from None
-    try:
-        with stream:
-            yield stream
-    except BaseException:
-        say(f"The verdicts so far are in {draft}.")
-        raise
+    with ExitStack() as stack:
+        try:
+            draft.parent.mkdir(parents=True, exist_ok=True)
+            if out.suffix.lower() == ".parquet":
+                from autopyverifier.integrations._parquet import parquet_writer
+
+                write = stack.enter_context(parquet_writer(draft))
+            else:
+                stream = stack.enter_context(draft.open("w", encoding="utf-8", newline="\n"))
+                write = _json_lines(stream, data)
+        except OSError as error:
+            raise InputError(
+                f"--out {out} cannot be written ({error.strerror}): choose another file."
+            ) from None
+        try:
+            yield write
+        except BaseException:
+            say(f"The verdicts so far are in {draft}.")
+            raise
     if not is_device:
         draft.replace(out)
+
+
+def _json_lines(stream: TextIO, data: str) -> Write:
+    def write(row: Row, verdict: "Verdict") -> None:
+        emit({"id": row.id, **verdict._asdict()}, stream)
+        if data == "-" or verdict.source == "judge":
+            stream.flush()
+
+    return write

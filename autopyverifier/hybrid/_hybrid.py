@@ -17,7 +17,7 @@ from autopyverifier.hybrid._opinions import Asked
 from autopyverifier.hybrid._router import Router
 from autopyverifier.hybrid._select import select
 from autopyverifier.judge import DEFAULT_PIVOTS, Judge, Selection
-from autopyverifier.judge._workers import Workers
+from autopyverifier.llm._workers import Workers
 from autopyverifier.rows import Columns, Row, make_arguments, read_labelled, read_rows
 from autopyverifier.verifier import Verdict, Verifier, load
 

@@ -95,7 +95,7 @@ class Reward:
         self._log = UncoveredLog(uncovered_file, self.verifier.columns) if uncovered_file else None
         self._monitors: dict[int, Monitor] = {}
         if self._hybrid:
-            from autopyverifier.judge._workers import Workers
+            from autopyverifier.llm._workers import Workers
 
             self._workers = Workers(self._hybrid.judge.concurrency)
 

@@ -51,7 +51,7 @@ def _track(
     source: Any, query: Any, steps: list[Any], context: Mapping[str, Any] | None, seconds: float
 ) -> "list[Progress]":
     from autopyverifier.judge import Judge, Progress
-    from autopyverifier.judge._workers import Workers
+    from autopyverifier.llm._workers import Workers
 
     judge = getattr(source, "judge", source)
     if not isinstance(judge, Judge):

@@ -4,7 +4,7 @@ from autopyverifier.judge._judge import Judge
 from autopyverifier.judge._scorecard import Comparison, CriterionScore, Scorecard
 from autopyverifier.judge._tournament import DEFAULT_PIVOTS, Game, Selection
 from autopyverifier.judge._tracker import Progress, Tracker
-from autopyverifier.judge._workers import map_in_order
+from autopyverifier.llm._workers import map_in_order
 
 __all__ = [
     "DEFAULT_PIVOTS",

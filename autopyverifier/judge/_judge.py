@@ -16,8 +16,8 @@ from autopyverifier.judge._scorecard import Comparison, Scorecard
 from autopyverifier.judge._scoring import Scoring
 from autopyverifier.judge._tournament import DEFAULT_PIVOTS, Game, Pair, Selection, run_tournament
 from autopyverifier.judge._tracker import Tracker
-from autopyverifier.judge._workers import AHEAD, Workers, map_in_order
 from autopyverifier.llm import Client, Usage
+from autopyverifier.llm._workers import AHEAD, Workers, map_in_order
 from autopyverifier.rows import Row, make_arguments
 
 Context = Mapping[str, Any] | None

@@ -9,8 +9,8 @@ from typing import NamedTuple
 from autopyverifier.judge._prompt import Case, analysis_prompt, only, score_after, score_prompt
 from autopyverifier.judge._reading import Scale, read_scores
 from autopyverifier.judge._scorecard import CriterionScore, Reading, Scorecard
-from autopyverifier.judge._workers import map_in_order
 from autopyverifier.llm import Client, Message, ModelError, ModelSetupError
+from autopyverifier.llm._workers import map_in_order
 
 SAMPLES = 4
 """The fewest scores averaged for a criterion when the server gives no logprobs."""

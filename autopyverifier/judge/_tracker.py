@@ -7,7 +7,7 @@ from statistics import correlation
 from typing import Any, NamedTuple
 
 from autopyverifier.judge._scorecard import Scorecard
-from autopyverifier.judge._workers import map_in_order
+from autopyverifier.llm._workers import map_in_order
 from autopyverifier.toolkit._messages import as_text
 
 DROP = 0.15

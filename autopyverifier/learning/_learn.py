@@ -9,9 +9,9 @@ from typing import Any
 
 from autopyverifier.errors import InputError
 from autopyverifier.learning._model import unfinished
-from autopyverifier.learning._settings import SearchSettings, Settings, read_task
+from autopyverifier.learning._settings import SearchSettings, Settings
 from autopyverifier.learning._steps import learn_from
-from autopyverifier.rows import Columns, check_learnable, find_devset, read_labelled
+from autopyverifier.rows import Columns, check_learnable, find_devset, read_labelled, read_task
 from autopyverifier.verifier import Verifier, refuse_overwrite
 
 _log = logging.getLogger("autopyverifier")

@@ -7,7 +7,6 @@ from pathlib import Path
 
 from autopyverifier.errors import InputError
 from autopyverifier.propose.model import SMALLEST_CONTEXT
-from autopyverifier.verifier import read_text
 
 _ROLES = ("seed", "critic", "refiner")
 
@@ -76,15 +75,3 @@ class Settings:
 def _require_whole(name: str, value: object, least: int) -> None:
     if not isinstance(value, int) or value < least:
         raise InputError(f"{name} is {value!r}: give a whole number from {least} up.")
-
-
-def read_task(task: str | PathLike[str]) -> str:
-    """The task in words, given as the words or as a file that holds them."""
-    text = str(task)
-    is_one_word = len(text.split()) == 1 and len(text) < 250
-    names_a_file = isinstance(task, PathLike) or (is_one_word and text.endswith((".md", ".txt")))
-    try:
-        names_a_file = names_a_file or Path(text).is_file()
-    except (OSError, ValueError):  # Too long for a file's name.
-        names_a_file = False
-    return (read_text(Path(text)) if names_a_file else text).strip()

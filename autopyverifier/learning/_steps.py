@@ -18,6 +18,7 @@ from autopyverifier.learning._model import run_search, search_card, search_files
 from autopyverifier.learning._settings import Settings
 from autopyverifier.propose import ExecProposer, FileProposer, Proposer
 from autopyverifier.propose.builtin import BuiltinProposer
+from autopyverifier.report import render_page
 from autopyverifier.rows import Labelled, Row, split_rows
 from autopyverifier.search import (
     Calibration,
@@ -125,6 +126,14 @@ def _export(
         card |= search_card(search)
         files |= search_files(search, pool)
     extraction.add_to(card)
+    files["report.html"] = render_page(
+        Verifier(script, card),
+        fresh,
+        verdicts,
+        columns=labelled.columns,
+        journal=files,
+        sandbox=pool.sandbox,
+    )
     return Verifier(
         script, card, files=files, allow_exec=settings.allow_exec, extractor=extraction.extractor
     )

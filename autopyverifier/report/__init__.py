@@ -1,7 +1,8 @@
 """Figures for people: in sentences, in tables and in a page."""
 
 from autopyverifier.report._evaluation import evaluate
+from autopyverifier.report._html import render_page
 from autopyverifier.report._routing import Routing
 from autopyverifier.report._words import percent, score, summarise
 
-__all__ = ["Routing", "evaluate", "percent", "score", "summarise"]
+__all__ = ["Routing", "evaluate", "percent", "render_page", "score", "summarise"]

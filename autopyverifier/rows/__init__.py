@@ -1,6 +1,6 @@
 """Read files, find columns, read labels and split rows."""
 
-from autopyverifier.rows._devset import find_devset
+from autopyverifier.rows._devset import find_devset, read_task
 from autopyverifier.rows._labelled import Labelled, read_labelled
 from autopyverifier.rows._learnable import check_learnable
 from autopyverifier.rows._row import Columns, Row
@@ -19,5 +19,6 @@ __all__ = [
     "make_arguments",
     "read_labelled",
     "read_rows",
+    "read_task",
     "split_rows",
 ]

@@ -33,5 +33,21 @@ def find_devset(path: str | os.PathLike[str]) -> tuple[Path, str | None]:
     raise InputError(f"{path} holds no dev.jsonl. Add one, or name the data file itself{hint}.")
 
 
+def read_task(task: str | os.PathLike[str]) -> str:
+    """The task in words, given as the words or as a file that holds them."""
+    text = str(task)
+    looks_like_a_file = len(text.split()) == 1 and text.endswith((".md", ".txt"))
+    is_file = os.path.isfile(text)  # noqa: PTH113 - Path.is_file raises for a long text.
+    if not (is_file or looks_like_a_file or isinstance(task, os.PathLike)):
+        return text.strip()
+    try:
+        return _read(Path(text)).strip()
+    except OSError as error:
+        raise InputError(
+            f"The task file {text} cannot be read ({error.strerror}). "
+            "Give a file that exists, or the task's text."
+        ) from None
+
+
 def _read(file: Path) -> str:
     return "".join(decode([file.read_bytes()], file.name, ignore)).replace("\r\n", "\n")

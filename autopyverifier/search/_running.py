@@ -34,9 +34,10 @@ def run_sources(
     sources: Sequence[str],
     rows: Sequence[Row],
     progress: Callable[[int, int], None] | None = None,
+    prefix: str | tuple[str, ...] = "check_",
 ) -> list[Outcome | str]:
     """For each check file, its outcome or the reason why it cannot be loaded."""
-    prepared = [_prepare(source) for source in sources]
+    prepared = [_prepare(source, prefix) for source in sources]
     programs = [Program(p[1].source, p[1].names) for p in prepared if not isinstance(p, str)]
     replies = iter(sandbox.run_checks(programs, [row.arguments for row in rows], progress))
     outcomes: list[Outcome | str] = []
@@ -48,7 +49,7 @@ def run_sources(
         if isinstance(reply, Failure):
             outcomes.append(linked.relocate(reply.message, module))
             continue
-        names = zip(module.functions("check_"), linked.names, strict=True)
+        names = zip(module.functions(prefix), linked.names, strict=True)
         outcomes.append(Outcome(module, {n: _result(reply[k], linked, module) for n, k in names}))
     return outcomes
 
@@ -68,12 +69,12 @@ def run_alone(sandbox: Sandbox, checks: Sequence[Check], rows: Sequence[Row]) ->
     ]
 
 
-def _prepare(source: str) -> tuple[Module, Linked] | str:
+def _prepare(source: str, prefix: str | tuple[str, ...]) -> tuple[Module, Linked] | str:
     try:
         module = Module(source)
     except SourceError as error:
         return str(error)
-    names = module.functions("check_")
+    names = module.functions(prefix)
     if not names:
         return "it has no check: define a top-level `def check_NAME(query, output, context)`"
     return module, link([Symbol(module, name) for name in names])

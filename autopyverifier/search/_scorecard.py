@@ -86,7 +86,8 @@ class ScorecardFitter:
         explained = ((overlap @ inverse) * overlap).sum(axis=1)
         curvature = np.maximum(self._squares @ variance.astype(np.float32) - explained, 0)
         gains: Floats = slope**2 / (2 * (curvature + _RIDGE))
-        return gains[: len(self._ramps)] + gains[len(self._ramps) :][self._owner]
+        total: Floats = gains[: len(self._ramps)] + gains[len(self._ramps) :][self._owner]
+        return total
 
     def _fit(self, ramps: tuple[int, ...], train: Flags) -> _Fit:
         features = [np.ones(len(train))]

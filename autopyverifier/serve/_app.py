@@ -4,10 +4,11 @@ from collections.abc import Iterable
 from typing import Any, Protocol
 
 from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from starlette.exceptions import HTTPException
 
-from autopyverifier import __version__
+from autopyverifier._version import __version__
 from autopyverifier.serve._gate import Gate, Policy
 from autopyverifier.serve._metrics import Metrics
 from autopyverifier.serve._wire import refusal, reply
@@ -37,6 +38,11 @@ def create_app(parts: Iterable[Routes], policy: Policy, metrics: Metrics) -> Fas
     async def unknown(request: Request, error: HTTPException) -> Response:
         known = ", ".join(f"{min(route.methods)} {route.path}" for route in routes)
         return refusal(error.status_code, f"{error.detail}. The routes are {known}.", error.headers)
+
+    @app.exception_handler(RequestValidationError)
+    async def malformed(request: Request, error: RequestValidationError) -> Response:
+        first = error.errors()[0]
+        return refusal(400, f"{first['loc'][-1]}: {first['msg']}.")
 
     app.add_middleware(Gate, policy, metrics, {route.path for route in routes})
     return app

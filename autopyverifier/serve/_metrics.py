@@ -29,6 +29,9 @@ class Metrics:
         self.judge_errors = Counter(
             "autopyverifier_judge_errors", "Rows that the judge failed on.", registry=registry
         )
+        self.completions = Counter(
+            "autopyverifier_completions", "Best-of-N requests.", ("status",), registry=registry
+        )
         self._verdicts = Counter(
             "autopyverifier_verdicts",
             "Verdicts given.",

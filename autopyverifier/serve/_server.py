@@ -5,6 +5,7 @@ import os
 import signal
 import socket
 from collections.abc import Callable
+from urllib.parse import urlsplit
 
 import uvicorn
 from starlette.types import ASGIApp
@@ -43,6 +44,17 @@ def listen(host: str, port: int) -> socket.socket:
 def address(listener: socket.socket) -> str:
     host, port = listener.getsockname()[:2]
     return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+
+
+def refuse_loop(listener: socket.socket, flag: str, url: str | None) -> None:
+    """A shell that points clients at the proxy by OPENAI_BASE_URL points its judge there too."""
+    try:
+        parts = urlsplit(url or "")
+        loops = is_loopback(parts.hostname or "") and parts.port == listener.getsockname()[1]
+    except ValueError:
+        loops = False
+    if loops:
+        raise InputError(f"{url} is this server, which would call itself. Give another {flag}.")
 
 
 def make_server(app: ASGIApp, grace: int) -> uvicorn.Server:

@@ -12,6 +12,7 @@ from autopyverifier.hybrid import Hybrid
 from autopyverifier.integrations import Reward, Rewarded
 from autopyverifier.integrations._reward import JUDGE_TIMEOUT, Options, refuse_skip
 from autopyverifier.integrations.openrlhf import _Function, _reply
+from autopyverifier.judge import Judge
 from autopyverifier.rows import Row, make_arguments, read_rows
 from autopyverifier.serve._metrics import Metrics
 from autopyverifier.serve._wire import Refused, read_object, reply
@@ -24,12 +25,13 @@ _Item = TypeVar("_Item")
 class Verifying:
     """A verifier, with or without a judge, behind `/verify`, `/verify_many` and `/get_reward`."""
 
-    def __init__(self, source: Verifier | Hybrid, metrics: Metrics, options: Options) -> None:
+    def __init__(
+        self, verifier: Verifier, judge: Judge | None, metrics: Metrics, options: Options
+    ) -> None:
         refuse_skip(options, "OpenRLHF")
-        self._openrlhf = _Function(Reward(source, **options))
-        self._verifier = self._openrlhf.reward.verifier
-        self._columns = self._verifier.columns
-        self._hybrid = source if isinstance(source, Hybrid) else None
+        self._verifier, self._columns = verifier, verifier.columns
+        self._hybrid = Hybrid(verifier, judge) if judge else None
+        self._openrlhf = _Function(Reward(self._hybrid or verifier, **options))
         self._patience = options.get("judge_timeout", JUDGE_TIMEOUT)
         self._metrics = metrics
 

@@ -2,7 +2,7 @@
 
 import itertools
 import re
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -75,14 +75,20 @@ def reach(entries: Iterable[Symbol]) -> list[Definition]:
     return [d for module in (*libraries, *owners) for d in module.definitions if d in found]
 
 
-def link(entries: Sequence[Symbol], reserved: Collection[str] = ()) -> Linked:
+def link(
+    entries: Sequence[Symbol],
+    reserved: Collection[str] = (),
+    called: Mapping[Symbol, str] | None = None,
+) -> Linked:
     """Collect what the entries need. Equal definitions are shared and clashing ones renamed.
 
-    `reserved` names are kept free for code that the caller adds.
+    `reserved` names are kept free for code that the caller adds. `called` gives some entries
+    new names.
     """
     definitions = reach(entries)
     owner = _owners(entries, definitions)
-    names = _choose_names(entries, definitions, owner, reserved)
+    called = dict(called or {})
+    names = _choose_names(entries, definitions, owner, {*reserved, *called.values()}) | called
     pieces: list[Piece] = []
     written: dict[str, Module] = {}
     for definition in definitions:

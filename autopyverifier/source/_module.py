@@ -69,7 +69,7 @@ class Module:
         self._imported: set[str] = set()
         self._add(source)
 
-    def functions(self, prefix: str) -> dict[str, str]:
+    def functions(self, prefix: str | tuple[str, ...]) -> dict[str, str]:
         """The top-level functions with this prefix, each with its docstring's first line."""
         nodes = (d.node for d in self.definitions if isinstance(d.node, ast.FunctionDef))
         return {

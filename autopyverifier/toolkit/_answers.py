@@ -23,7 +23,8 @@ BOX_OPENING = re.compile(r"\\(?:boxed|fbox) ?\{(?:\\boxed\{)*")
 ANSWER_LEAD = re.compile(
     r"(?:\b(?:answer|option|choice)[* ]{0,3}(?:is\b|:)|\bfinal answer(?=\**\s*\n))"
     r"[*:]*\s*(?:the \w* ?answer is:?\s+)?"
-    r"((?:.{0,200}:\n\s*)?(?:\\\[[\s\S]{0,300}?\\\]|\$\$[^$]{0,300}\$\$|.+?))(?=\.\s|$)",
+    r"((?:.{0,200}:\n\s*)?(?:\\\[[\s\S]{0,300}?\\\]|\$\$[^$]{0,300}\$\$|.+?)"
+    r"(?:\n(?!.*(?:=|(?<![\\{a-z])[a-z]{3}))(?=.*\d).+)?)(?=\.\s|$)",  # A bare value may follow.
     re.I | re.M,
 )
 RETRACTION = re.compile(
@@ -82,7 +83,8 @@ def marked_answers(text: str) -> list[str]:
         ending = text[-600:]
         line = ending.rpartition("\n")[2]
         bold = re.findall(r"\*\*([^*]+)\*\*(:?)", line)
-        announced = ANSWER_LEAD.findall(ending) or ANSWER_LEAD.findall(text.partition("\n")[0])
+        opening = "\n".join(text.split("\n", 2)[:2])
+        announced = ANSWER_LEAD.findall(ending) or ANSWER_LEAD.findall(opening)
         stressed = [span for span, colon in bold if not colon and not span.endswith(":")]
         answers = line.split("####")[1:] or announced or stressed
         answers = [re.sub(r"(?<![\w)])\*\*|\*\*(?![\w(])", "", answer) for answer in answers]
@@ -103,14 +105,14 @@ def final_answer(text: str) -> str | None:
 
 
 def closing_sentence(text: str) -> str:
-    """The text's last sentence, or the one before if the last is just a remark. Not a question."""
+    """The text's last sentence, or the one before if the last is just a remark. Not a guess."""
     ending = after_thinking(text)[-600:]
     sentences = re.split(r"\s(?:(?<=[.?!\]]\s)|(?<=\n))\s*(?=[A-Z*])", ending)
     last = sentences[-1]
     remark = not re.search(r"[\d\\]", last) or re.match(r"(?:This|These|Note) [^=]{60}", last)
     if remark and len(sentences) > 1 and not re.search(r"\b(?:[Nn]ot?|wrong|incorrect)\b", last):
         last = sentences[-2]
-    return "" if last.endswith("?") else last
+    return "" if re.search(r"\?$|^(?:It (?:could|might|may) |Maybe|Perhaps|Or )", last) else last
 
 
 def values_in(phrase: str) -> str:

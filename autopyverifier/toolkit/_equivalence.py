@@ -38,7 +38,7 @@ NOTATION: list[tuple[re.Pattern[str], Any]] = [
         (r"(?<![\w^.])(\d+) ?(\\frac\{\d+\}(?:\{\d+\}|\d)| \d+/\d+)", r"(\1+\2)"),
         (r"(?<=\d) *([mb])illion", lambda word: "*10^6" if word[1] == "m" else "*10^9"),
         (r"\bfor (?:all|any|some|[a-z] ?\\in).*|\b[a-z] ?(?:\\in\b|∈)", ""),
-        (r"\b(?:and|or)\b|\\cup|∪|;", ","),
+        (r"\b(?:and|or)\b|\\cup|∪|;|(?<=[\w}])\n(?=\d)", ","),
     ]
 ]
 TRAILING_UNIT = re.compile(
@@ -85,7 +85,7 @@ def plain_maths(text: str) -> str:
     """The answer without its typesetting. A matrix becomes a tuple of rows."""
     for pattern, replacement in NOTATION:
         text = pattern.sub(replacement, text)
-    if matrix := re.search(r"\\begin\{\w+\}(?:\{[lcr]+\})?(.*)\\end", text, re.S):
+    if matrix := re.fullmatch(r"(?s)(?:.*=)?\W*\\begin\{\w+\}(?:\{[lcr]+\})?(.*)\\end\D*", text):
         rows = [row.replace("&", ",") for row in matrix[1].split("@") if row.strip()]
         return "(" + ",".join(f"({row})" if "," in row else row for row in rows) + ")"
     return text.replace("[", "(").replace("]", ")") if text.startswith("[[") else text

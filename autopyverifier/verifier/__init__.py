@@ -4,6 +4,7 @@ from autopyverifier.verifier._engine import Sandboxed, runs_code
 from autopyverifier.verifier._export import link_rule, render_script
 from autopyverifier.verifier._folder import (
     FORMAT,
+    read_companions,
     read_text,
     refuse_overwrite,
     script_hash,
@@ -20,11 +21,13 @@ from autopyverifier.verifier._rule import (
     Term,
     Thresholds,
 )
+from autopyverifier.verifier._template import MEASURES
 from autopyverifier.verifier._verdict import Verdict, no_verdict
 from autopyverifier.verifier._verifier import Verifier
 
 __all__ = [
     "FORMAT",
+    "MEASURES",
     "Check",
     "DecisionList",
     "Familiar",
@@ -40,6 +43,7 @@ __all__ = [
     "load",
     "make_extractor",
     "no_verdict",
+    "read_companions",
     "read_text",
     "refuse_overwrite",
     "render_script",

@@ -20,7 +20,8 @@ def link_rule(rule: Rule) -> tuple[Linked, dict[Check, str]]:
     messages = _FRAME.home_of("as_text")
     assert messages is not None
     frame = [*(Symbol(_FRAME, name) for name in _FRAME_NAMES), Symbol(messages, "as_text")]
-    linked = link([*frame, *(check.symbol for check in checks)], reserved=template.NAMES)
+    guards = {guard.symbol: guard.name.replace("check_", "guard_", 1) for guard in rule.guards}
+    linked = link([*frame, *(check.symbol for check in checks)], template.NAMES, guards)
     return linked, dict(zip(checks, linked.names[len(frame) :], strict=True))
 
 

@@ -21,6 +21,9 @@ NAMES = frozenset(
 )
 """What this file defines in a script. A helper with one of these names gets another."""
 
+MEASURES = ("check_", "guard_")
+"""How the names of the functions that decide a script's verdicts start."""
+
 ENTRY_POINT = 'if __name__ == "__main__":\n    sys.exit(main(sys.argv[1:]))'
 
 Names = Mapping[Check, str]

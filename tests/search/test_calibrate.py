@@ -14,7 +14,11 @@ def draw(rng, groups, size, alike, error_at):
     own, common = rng.random((2, groups, size)), rng.random((2, groups, 1))
     scores, luck = np.where(rng.random((groups, size)) < alike, common, own).reshape(2, -1)
     wrong = luck < error_at(np.abs(2 * scores - 1))
-    return Scored(scores.round(2).clip(0.01, 0.99), (scores >= 0.5) != wrong, np.repeat(np.arange(groups), size))
+    return Scored(
+        scores.round(2).clip(0.01, 0.99),
+        (scores >= 0.5) != wrong,
+        np.repeat(np.arange(groups), size),
+    )
 
 
 def simulate(groups, size, alike, error_at):

@@ -10,12 +10,14 @@ import time
 from collections import namedtuple
 from contextlib import closing, contextmanager
 
+import openai
 from prometheus_client.parser import text_string_to_metric_families
 
 from autopyverifier.serve import _server
 from autopyverifier.serve._app import create_app
 from autopyverifier.serve._gate import Policy
 from autopyverifier.serve._metrics import Metrics
+from autopyverifier.serve._proxy import Chooser, Proxy, Upstream
 from autopyverifier.serve._verify import Verifying
 
 Reply = namedtuple("Reply", "status body headers")
@@ -26,6 +28,9 @@ PATIENCE = 240
 class Caller:
     def __init__(self, url):
         self.url, self.port = url, int(url.rpartition(":")[2])
+
+    def client(self, key="the-clients-key"):
+        return openai.OpenAI(base_url=f"{self.url}/v1", api_key=key, max_retries=0)
 
     def connect(self):
         return http.client.HTTPConnection("127.0.0.1", self.port, timeout=PATIENCE)
@@ -73,7 +78,16 @@ def in_thread(app):
 
 def verifying(source, policy=None, **options):
     metrics = Metrics()
-    return in_thread(create_app([Verifying(source, metrics, options)], policy or Policy(), metrics))
+    verifier, judge = getattr(source, "verifier", source), getattr(source, "judge", None)
+    routes = Verifying(verifier, judge, metrics, options)
+    return in_thread(create_app([routes], policy or Policy(), metrics))
+
+
+def proxying(url, verifier=None, judge=None, *, token=None, patience=PATIENCE, track=True):
+    """Best of three."""
+    metrics, upstream = Metrics(), Upstream.at(url, PATIENCE, forwards_keys=not token)
+    proxy = Proxy(upstream, Chooser(verifier, judge, patience), 3, metrics, track=track)
+    return in_thread(create_app([proxy], Policy(token), metrics))
 
 
 @contextmanager

@@ -20,6 +20,8 @@ from tests.serve.test_verify import VAGUE
         (["--host", "::"], "short", "at least 16"),
         (["--on-judge-error", "skip"], "", "cannot be 'skip'"),
         (["--repeats", "2"], "", "needs a model"),
+        (["--best-of", "2"], "", "add --upstream"),
+        (["--upstream", "localhost:1"], "", "must be a URL"),
     ],
 )
 def test_refusals_come_before_any_address_is_taken(
@@ -35,6 +37,14 @@ def test_a_port_in_use_is_explained(cli, toy_folder):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         result = cli("serve", toy_folder, "--port", taken.getsockname()[1])
     assert result.status == 2 and "--port" in result.err
+
+
+def test_a_proxy_needs_a_chooser_and_may_not_call_itself(cli):
+    assert "Name a VERIFIER" in cli("serve", "--upstream", "http://127.0.0.1:1/v1").err
+    with socket.create_server(("127.0.0.1", 0)) as ours, pytest.MonkeyPatch.context() as patch:
+        url = f"http://localhost:{ours.getsockname()[1]}/v1"
+        patch.setattr(_server, "listen", lambda *_: ours)
+        assert "call itself" in cli("serve", "--upstream", url, "--judge", "any").err
 
 
 def is_closed(call):

@@ -158,3 +158,21 @@ def test_the_published_cases(shared):
     for line in (shared / "cases" / "math_answers.jsonl").read_text().splitlines():
         case = json.loads(line)
         assert same_answer(stated_answer(case["output"]), case["reference"]) == case["label"], case
+
+
+@pytest.mark.parametrize(
+    ("output", "reference", "is_right"),
+    [
+        ("It could be 29. It could be 72.", "72", False),
+        ("The answer is 13\n8000\n1092.", "13", False),
+        ("The answer is 13\n- 8000\n" + "- 17\n" * 300, "13", False),
+        ("Answer: 13\nConfidence: 90%", "13", True),
+        ("The answer is 13\n5 + 8 = 13", "13", True),
+        ("It is one of these: 1\n47\n0.", "0", False),
+        (r"\boxed{2} \boxed{\begin{pmatrix} 2 \\ 1 \end{pmatrix}}", "(2, 1)", False),
+        (r"\boxed{\begin{pmatrix} 2 \\ 1 \end{pmatrix}} \boxed{7}", "(2, 1)", False),
+        (r"\boxed{v = \begin{pmatrix} 2 \\ 1 \end{pmatrix}}", "(2, 1)", True),
+    ],
+)
+def test_guesses_beside_the_answer_void_it(output, reference, is_right):
+    assert same_answer(stated_answer(output), reference) == is_right

@@ -4,7 +4,7 @@ import threading
 import pytest
 
 from autopyverifier.judge import map_in_order
-from autopyverifier.judge._workers import AHEAD
+from autopyverifier.llm._workers import AHEAD
 
 
 def test_results_keep_their_order_when_the_first_is_slowest():

@@ -1,0 +1,42 @@
+"""The `mcp` command."""
+
+from typing import Annotated
+
+import typer
+
+from autopyverifier.cli._console import say
+from autopyverifier.cli._options import AllowExec, VerifierPath, with_columns
+from autopyverifier.errors import InputError
+from autopyverifier.rows import Columns
+
+
+@with_columns
+def mcp(
+    verifier: VerifierPath,
+    problems: Annotated[
+        str | None,
+        typer.Argument(
+            metavar="[PROBLEMS]",
+            help="A file of queries with their references. It needs no outputs or labels.",
+        ),
+    ] = None,
+    *,
+    columns: Columns,
+    max_calls: Annotated[
+        int, typer.Option(min=1, help="How many drafts are checked for each problem.")
+    ] = 5,
+    allow_exec: AllowExec = False,
+) -> None:
+    """Offer a verifier to a model as a tool: an MCP server on standard input and output.
+
+    The model names a problem by its id or its query. It never sees or supplies the reference.
+    """
+    from autopyverifier.tool._mcp import serve_stdio
+    from autopyverifier.tool._problems import Problems, read_problems
+    from autopyverifier.verifier import load
+
+    if problems == "-":
+        raise InputError("Standard input carries the protocol: put the problems in a file.")
+    with load(verifier, allow_exec=allow_exec) as loaded:
+        rows = None if problems is None else read_problems(problems, columns, loaded.columns, say)
+        serve_stdio(Problems(loaded, rows, max_calls))

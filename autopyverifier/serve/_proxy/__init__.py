@@ -1,0 +1,7 @@
+"""Chat completions that are the best of N, and a live page that shows the choosing."""
+
+from autopyverifier.serve._proxy._choose import Chooser
+from autopyverifier.serve._proxy._routes import Proxy
+from autopyverifier.serve._proxy._upstream import Upstream
+
+__all__ = ["Chooser", "Proxy", "Upstream"]

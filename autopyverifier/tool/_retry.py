@@ -1,0 +1,68 @@
+"""Generate, verify, and try again with the reasons."""
+
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple
+
+from autopyverifier.errors import InputError
+from autopyverifier.hybrid import Hybrid
+from autopyverifier.tool._feedback import feedback
+from autopyverifier.tool._tool import bind, require_count
+from autopyverifier.verifier import Verdict, Verifier
+
+
+class Attempts(NamedTuple):
+    """What `retry` returns. The verdicts are whole, so they are for you and not for the model."""
+
+    output: str
+    """The output that passed, or else the one with the highest score."""
+    verdict: Verdict
+    history: list[tuple[str, Verdict]]
+    """Every output with its verdict, in order."""
+
+
+def retry(
+    verifier: Verifier | Hybrid,
+    generate: Callable[[list[Any]], str | None],
+    query: Any,
+    context: Mapping[str, Any] | None = None,
+    *,
+    tries: int = 3,
+) -> Attempts:
+    """Ask for an output until one passes, telling the model why the last one failed.
+
+    Args:
+        verifier: what `load` or `learn` returned, or a hybrid.
+        generate: takes chat messages and returns the model's text. Its exceptions are yours.
+        query: the problem, as text or chat messages.
+        context: what the checks read, such as `{"reference": ...}`. The model never sees it.
+        tries: the most calls of `generate`.
+    """
+    require_count("tries", tries)
+    text, values = bind(verifier, query, context)
+    messages = list(query) if isinstance(query, list | tuple) else [_message("user", text)]
+    history = []
+    for _ in range(tries):
+        output = generate(list(messages))
+        if not isinstance(output, str | None):
+            raise InputError(f"generate must return the reply's text; got {output!r:.80}.")
+        output = output or ""
+        verdict = verifier.verify(text, output, values)
+        history.append((output, verdict))
+        if verdict.passed:
+            return Attempts(output, verdict, history)
+        complaint = _complaint(feedback(verifier, verdict, values))
+        messages += [_message("assistant", output), _message("user", complaint)]
+    best = max(history, key=lambda pair: -1 if pair[1].score is None else pair[1].score)
+    return Attempts(*best, history)
+
+
+def _complaint(result: Mapping[str, Any]) -> str:
+    reasons = "".join(f"- {reason}\n" for reason in result["reasons"] or [result["error"]])
+    return (
+        f"A verifier did not accept that answer:\n{reasons}"
+        "Answer the request again. Reply with the corrected answer only."
+    )
+
+
+def _message(role: str, content: str) -> dict[str, str]:
+    return {"role": role, "content": content}

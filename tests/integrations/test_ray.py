@@ -1,0 +1,110 @@
+import json
+import socket
+import subprocess
+import sys
+import time
+
+import pyarrow
+import pyarrow.parquet
+import pytest
+
+import autopyverifier as apv
+from tests import toy
+from tests.docs import fences
+from tests.fakes import FakeServer, judge_reply
+from tests.integrations.cluster import two_nodes, verifying_workers
+
+pytestmark = pytest.mark.frameworks
+
+
+@pytest.fixture(scope="module")
+def cluster():
+    with two_nodes() as cluster:
+        yield cluster
+
+
+@pytest.fixture
+def ray(cluster):
+    import ray
+
+    ray.init(cluster.address)
+    yield ray
+    ray.shutdown()
+
+
+@pytest.fixture
+def server():
+    with FakeServer(lambda request: time.sleep(0.05) or judge_reply(request)) as server:
+        yield server
+
+
+def test_run_matches_a_local_run_though_a_worker_is_killed(cluster, cli, toy_folder, tmp_path):
+    data = toy.write_jsonl(tmp_path / "rows.jsonl", toy.make_rows(20_000))
+    command = [sys.executable, "-m", "autopyverifier", "run", toy_folder, data]
+    with subprocess.Popen([*command, "--ray", cluster.address], stdout=subprocess.PIPE) as run:
+        lines = [run.stdout.readline() for _ in range(3000)]  # It waits for us to read on.
+        workers = [verifying_workers(node) for node in cluster.list_all_nodes()]
+        assert all(workers), "both nodes should be at work"
+        workers[1][0].kill()
+        lines += run.stdout
+    assert run.returncode == 0
+    assert b"".join(lines).decode() == cli("run", toy_folder, data).out
+
+
+def test_run_with_parquet_and_a_judge(cluster, cli, toy_folder, toy_rows, server, tmp_path):
+    data, out = tmp_path / "rows.parquet", tmp_path / "out.parquet"
+    pyarrow.parquet.write_table(pyarrow.Table.from_pylist(toy_rows[:150]), data)
+    command = ["run", toy_folder, data, "--judge", "judge", "--base-url", server.url]
+    assert cli(*command, "--concurrency", 2, "--ray", cluster.address, "--out", out).status == 0
+    assert len(server.requests) > 10 and server.most_at_once <= 2
+    expected = list(map(json.loads, cli(*command).out.splitlines()))
+    assert pyarrow.parquet.read_table(out).to_pylist() == expected
+
+
+def test_rows_before_a_broken_one_keep_their_verdicts(cluster, cli, toy_folder, toy_rows, tmp_path):
+    data = toy.write_jsonl(tmp_path / "rows.jsonl", [*toy_rows[:20], {"query": "no output"}])
+    result = cli("run", toy_folder, data, "--ray", cluster.address)
+    assert (result.status, len(result.out.splitlines())) == (2, 20)
+    assert "rows.jsonl:21" in result.err
+
+
+def test_a_wrong_address_is_explained(cluster, cli, toy_folder, toy_rows, tmp_path):
+    data = toy.write_jsonl(tmp_path / "rows.jsonl", toy_rows[:1])
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        result = cli("run", toy_folder, data, "--ray", f"127.0.0.1:{deaf.getsockname()[1]}")
+    assert result.status == 2 and "Cannot connect to Ray" in result.err
+
+
+def test_the_stage_has_one_limit_on_the_judge(ray, toy_folder, toy_rows, server):
+    from autopyverifier.integrations.ray import verify_dataset
+
+    judge = apv.Judge("judge", base_url=server.url, concurrency=2, cache=False)
+    rows = [{**row, "said": row["output"], "output": ""} for row in toy_rows]
+    dataset = ray.data.from_items(rows, override_num_blocks=6)
+    with apv.Hybrid(toy_folder, judge) as hybrid:
+        stage = verify_dataset(dataset, hybrid, columns={"output": "said"}, batch_size=100)
+        found = {row["id"]: row["verdict"] for row in stage.take_all()}
+        assert len(server.requests) > 50 and server.most_at_once <= 2
+        expected = zip(toy_rows, hybrid.verify_many(toy_rows), strict=True)
+        assert found == {row["id"]: verdict._asdict() for row, verdict in expected}
+        with pytest.raises(apv.InputError, match="columns can name"):
+            verify_dataset(dataset, hybrid, columns={"answer": "said"})
+        with pytest.raises(Exception, match="already has a column 'said'"):
+            verify_dataset(dataset, hybrid.verifier, into="said").take_all()
+
+
+def test_the_documented_stage(ray, toy_folder, toy_rows, tmp_path):
+    toy.write_jsonl(tmp_path / "rows.jsonl", toy_rows)
+    [code] = [fence.code for fence in fences("docs/ray.md") if fence.language == "python"]
+    code = code.replace("/data", str(tmp_path)).replace("my_verifier", str(toy_folder))
+    names = {}
+    exec(code, names)
+    names["checked"].write_json(tmp_path / "json")
+    lines = [line for file in (tmp_path / "json").iterdir() for line in file.open()]
+    with apv.load(toy_folder) as verifier:
+        pairs = list(zip(toy_rows, verifier.verify_many(toy_rows), strict=True))
+    written = pyarrow.parquet.read_table(tmp_path / "checked").to_pylist()
+    assert {r["id"]: r["verdict"] for r in written} == {r["id"]: v._asdict() for r, v in pairs}
+    passed = {row["id"]: row["verdict"]["passed"] for row in map(json.loads, lines)}
+    assert passed == {row["id"]: verdict.passed for row, verdict in pairs}
