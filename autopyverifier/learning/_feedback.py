@@ -35,9 +35,16 @@ class Feedback:
         self._holes: dict[Rule, list[str]] = {}
         self._refitted: dict[Module, Module] = {}
 
-    def sample(self, seen: Collection[int]) -> list[Example]:
-        rows = self._pool.rows
-        return [Example(index, rows[index]) for index in varied(rows, self._open, seen, _SAMPLE)]
+    def sample(self, node: Node, seen: Collection[int]) -> list[Example]:
+        """A varied sample. Every other row is one that the best verifier so far gets wrong."""
+        rows, has_rule = self._pool.rows, bool(node.candidate.rule.checks)
+        errors = [index for index in self._open if has_rule and node.wrong[index]]
+        wrong = varied(rows, errors, seen, _SAMPLE // 2)
+        chosen = varied(rows, (i for i in self._open if i not in wrong), seen, _SAMPLE - len(wrong))
+        for place, index in enumerate(wrong):
+            chosen.insert(2 + 2 * place, index)
+        note = "which the verifier so far gets wrong"
+        return [Example(index, rows[index], note * (index in errors)) for index in chosen]
 
     def review(self, node: Node, latest: Sequence[Column], seen: Collection[int]) -> list[Example]:
         """The node's errors, with a row that it must keep right after every few.
@@ -85,6 +92,9 @@ class Feedback:
             module = self._safe_to_show(own[0])
             needed = reach(Symbol(module, check.name) for check in own)
             if texts := [d.text for d in needed if d.module is module]:
+                used = {name for d in needed if d.module is module for name in d.uses}
+                if taken := sorted(n for n in used if module.home_of(n) not in (module, None)):
+                    texts.insert(0, f"from autopyverifier.toolkit import {', '.join(taken)}")
                 files.append(f"# From {own[0].proposal} ({own[0].origin})\n" + "\n\n".join(texts))
         return "\n\n\n".join(files)
 

@@ -15,6 +15,7 @@ from autopyverifier.learning._feedback import Feedback
 from autopyverifier.learning._settings import Settings
 from autopyverifier.propose import Proposal
 from autopyverifier.propose.model import (
+    NO_CHANGE,
     Broken,
     Prompt,
     Situation,
@@ -180,7 +181,7 @@ class Search:
             return None
         reply, stem = exchange.reply or "", f"{step:02}-{role}"
         sources = read_reply(reply, list(self._files))
-        if not sources:
+        if not sources and NO_CHANGE not in reply.upper():
             fault = "The reply held no `def check_NAME(query, output, context)`."
             self._broken.append(Broken(stem, reply, fault))
         for letter, source in zip("abcdefgh", sources, strict=False):
@@ -250,7 +251,7 @@ class Search:
                 fields=self._fields,
                 examples=feedback.review(parent, recent, seen)
                 if is_review
-                else feedback.sample(seen),
+                else feedback.sample(parent, seen),
                 is_review=is_review,
                 standing=feedback.standing(best, parent) if rule.checks else "",
                 code=feedback.code(rule.checks),

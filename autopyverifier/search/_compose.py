@@ -22,6 +22,7 @@ Grower = Callable[[Flags, int], Iterable[Join]]
 _CUTS = np.linspace(0.2, 0.8, 13).round(2)
 _SKILL_WEIGHT = 0.7
 _ENOUGH_TRIALS = 2000
+_LARGE = 200  # Lines.
 
 
 @dataclass(frozen=True)
@@ -49,6 +50,26 @@ def compose(
     """
     columns = pool.usable() if columns is None else columns
     judged = np.ones(len(pool.rows), dtype=bool) if judged is None else judged
+    candidates = _grow_all(pool, max_checks, columns, judged)
+    # A large check that does everything always wins the first greedy step, and would hide small
+    # ones that do as well together.
+    if any(pool.column(check).size > _LARGE for check in _ranked(candidates)[0].rule.checks):
+        small = [column for column in columns if column.size <= _LARGE]
+        candidates += _grow_all(pool, max_checks, small, judged)
+    return _ranked(candidates)
+
+
+def _ranked(candidates: Iterable[Candidate]) -> list[Candidate]:
+    """Best first. A rule that several recipes reached is listed once."""
+    best: dict[Rule, Candidate] = {}
+    for candidate in sorted(candidates, key=lambda candidate: -round(candidate.objective, 6)):
+        best.setdefault(candidate.rule, candidate)
+    return list(best.values())
+
+
+def _grow_all(
+    pool: Pool, max_checks: int, columns: Sequence[Column], judged: Flags
+) -> list[Candidate]:
     growers: list[Grower] = [lambda train, _: [_constant(pool.labels[train])]]
     if columns:
         prices = Prices(columns)
@@ -80,7 +101,7 @@ def compose(
             _candidate(pool, _with_cut(pool, join, judged)[0], scores[i], passes[i], judged)
             for i, join in enumerate(joins)
         ]
-    return sorted(candidates, key=lambda candidate: -round(candidate.objective, 6))
+    return candidates
 
 
 def _constant(labels: Floats) -> DecisionList:

@@ -10,7 +10,7 @@ from autopyverifier.search._price import Prices
 from autopyverifier.search._scoring import holds
 from autopyverifier.verifier import DecisionList, Step
 
-_BINS = 64
+_BINS = 256
 _SMALLEST_LEAF = 3
 _CHOICE_PRICE = 0.5
 
@@ -42,16 +42,18 @@ class ListFitter:
             lower = Step(column.check, True, threshold, none_is_below, 0)
             is_below = holds(lower, column.honest)
             rates = [self._rate(remaining & side) for side in (is_below, ~is_below)]
-            below = rates[0] < rates[1] if all_of else abs(rates[0] - 0.5) > abs(rates[1] - 0.5)
-            if_none = (
-                below
-                if column.check.always_applies and column.check.is_boolean
-                else below == none_is_below
-            )
-            steps.append(Step(column.check, below, threshold, if_none, rates[not below]))
+            is_plain = column.check.always_applies and column.check.is_boolean
+            sides = [
+                Step(column.check, below, threshold, below == (is_plain or none_is_below), rate)
+                for below, rate in zip((True, False), rates, strict=True)
+            ]
+            # Either side can be the last step. Naming the worse one reads as a requirement.
+            worse, better = sorted(sides, key=lambda step: step.score)
+            yield DecisionList((*steps, worse), better.score)
+            is_purer = abs(better.score - 0.5) > abs(worse.score - 0.5)
+            steps.append(better if is_purer and not all_of else worse)
             chosen.append(index)
             remaining &= ~holds(steps[-1], column.honest)
-            yield DecisionList(tuple(steps), self._rate(remaining))
 
     def _best_split(self, rows: Flags, costs: Floats) -> tuple[int, float, bool] | None:
         good, bad = self._counts(rows & self._good), self._counts(rows & ~self._good)

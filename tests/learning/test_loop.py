@@ -184,3 +184,24 @@ def test_recorded_proposals_reach_the_papers_figure(shared):
     from benchmarks.replay import replay
 
     assert replay(shared, "tool_calls", builtin=False).macro_f1 >= 0.997 - 0.01
+
+
+def test_a_model_may_say_that_nothing_is_worth_changing():
+    with FakeServer(script(reply(SEED), "NO CHANGE", reply(BETTER))) as server:
+        card = learn(server, budget=2).card
+    assert "NO CHANGE" in server.requests[1].text
+    assert "need repair" not in server.requests[2].text
+    assert (card["search"]["steps"], names(card)) == (2, ["check_stands_by_reference"])
+
+
+def test_the_first_prompt_shows_the_errors_and_imports_of_the_checks_so_far(tmp_path):
+    source = "from autopyverifier.toolkit import contains_words\n" + SEED.replace(
+        'context["reference"] in output', 'contains_words(output, context["reference"])'
+    )
+    (tmp_path / "mine.py").write_text(source)
+    with FakeServer(script(reply(BETTER))) as server:
+        learn(server, checks=tmp_path / "mine.py", budget=0)
+    (request,) = server.requests
+    assert "(file)\nfrom autopyverifier.toolkit import contains_words\n" in request.text
+    marked = re.findall(r"so far gets wrong\n.*?output:\n```text\n(.*?)\n", request.text, re.S)
+    assert len(marked) >= 3 and all("or not" in output for output in marked)

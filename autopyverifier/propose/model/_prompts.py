@@ -8,6 +8,7 @@ from functools import cache
 
 from autopyverifier import toolkit
 from autopyverifier.propose.model._quoting import fenced, quote_briefly, quote_rows, trim
+from autopyverifier.propose.model._replies import NO_CHANGE
 from autopyverifier.propose.model._situation import Broken, Situation
 
 SMALLEST_CONTEXT = 1024
@@ -25,9 +26,10 @@ the way their labels do. You write the checks. A program runs them on {total} la
 good, {bad} bad), picks at most {max_checks} from all the checks that it has, and learns their
 thresholds and the rule that joins them.
 
-The objective is macro-F1, so both classes count equally, less a small price on each line of code,
-helpers included. It is measured on rows that you are never shown. Code that recognises a particular
-row gains nothing and pays for its size: work out the rule behind the labels, and implement that.
+The objective is macro-F1, so both classes count equally, less a price on size: about 0.002 for each
+check, and as much for each 100 lines, helpers included. It is measured on unseen rows, which no
+prompt shows. Code that recognises a particular row gains nothing and pays for its size: work out
+the rule behind the labels, and implement that.
 
 ## The task
 
@@ -74,12 +76,13 @@ _FILES = """\
 Put each file in its own ```python block. A file is complete, with its imports and helpers: to
 change a check, write it out again in full. Earlier checks stay available, so do not repeat one
 unchanged. Write no tests, example calls or joining rule."""
+_NO_CHANGE = f"If nothing is worth changing, reply with just the words {NO_CHANGE}."
 
 _SEED = """\
 ## Your reply
 
-Say in a few lines what separates the good rows from the bad. Then write up to three files that take
-different approaches, your best and most complete first. """
+Say in a few lines what separates the good rows from the bad. Then write your best and most
+complete file. Add one or two more only if you see another approach that may do better. """
 
 _DIAGNOSE = """\
 Go through the errors. For each, find the cause: a bug, a case that is not handled, a check that is
@@ -129,7 +132,8 @@ def writing_prompt(situation: Situation, context_size: int, critique: str = "") 
         request = f"## A critic's diagnosis\n\n{advice}\n\n## Your reply\n\nWeigh it, and {_REFINE}"
     else:
         request = f"## Your reply\n\n{_DIAGNOSE} Keep this short.\n\nThen {_REFINE}"
-    return _full(situation, context_size, f"{request.rstrip()}\n\n{_FILES}")
+    ending = f"{_FILES} {_NO_CHANGE}" if situation.is_review else _FILES
+    return _full(situation, context_size, f"{request.rstrip()}\n\n{ending}")
 
 
 def critic_prompt(situation: Situation, context_size: int) -> Prompt:
@@ -234,12 +238,11 @@ def _broken(files: Sequence[Broken], room: int) -> str:
 def _toolkit(*, documented: bool) -> str:
     lines = []
     for name in toolkit.__all__:
-        if not callable(helper := getattr(toolkit, name)):
-            continue
+        helper = getattr(toolkit, name)
         signature = inspect.signature(helper)
         parameters = [p.replace(annotation=p.empty) for p in signature.parameters.values()]
         signature = signature.replace(parameters=parameters)
-        summary = (inspect.getdoc(helper) or "").partition("\n")[0]
+        summary = " ".join((inspect.getdoc(helper) or "").partition("\n\n")[0].split())
         if documented:
             lines.append(f"{name}{signature}  # {summary}".replace("typing.", ""))
         else:

@@ -9,6 +9,7 @@ from collections.abc import Iterator, Sequence
 from autopyverifier.source import Module, SourceError, Symbol, reach
 
 MOST_FILES = 6
+NO_CHANGE = "NO CHANGE"
 _THINKING = re.compile(r"^[ \t]*<(think|thinking|reasoning)>.*?(?:</\1>|\Z)", re.S | re.M)
 _THINKING_END = re.compile(r"\A.*^</think>[ \t]*$", re.S | re.M)  # The template opened it.
 _OPENING = re.compile(r"(?:[^`~]*[\s:.])?(`{3,}|~{3,})[ \t]*([\w+-]*)[^`]*")
