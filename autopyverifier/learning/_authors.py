@@ -9,7 +9,7 @@ from autopyverifier.errors import InputError, RunError
 from autopyverifier.learning._exchanges import Exchange, Exchanges
 from autopyverifier.learning._settings import SearchSettings
 from autopyverifier.llm import Client, ContextOverflow, Reply
-from autopyverifier.propose.model import SMALLEST_CONTEXT, Prompt, read_reply
+from autopyverifier.propose.model import SMALLEST_CONTEXT, Prompt, declines, read_reply
 from autopyverifier.verifier import Verifier, read_text, write_atomically
 
 PROMPT_FILE = "prompt.md"
@@ -107,10 +107,10 @@ class Person:
     def answer(self, step: int, role: str, parent: str, draft: Draft) -> Exchange:
         waiting, text = self._journal.get(step, role), self._new_reply()
         if waiting and text is not None:
-            if not read_reply(text):
+            if not read_reply(text) and not declines(text):
                 raise InputError(
-                    f"{self._reply} holds no `def check_NAME(query, output, context)`. Save the "
-                    f"whole reply to {self._prompt} there, with its code."
+                    f"{self._reply} holds no `def check_NAME(query, output, context)`. Put the "
+                    "model's whole reply in it, with its code, and run again."
                 )
             exchange = replace(waiting, reply=text)
             self._journal.put(exchange)

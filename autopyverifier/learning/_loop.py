@@ -15,11 +15,11 @@ from autopyverifier.learning._feedback import Feedback
 from autopyverifier.learning._settings import Settings
 from autopyverifier.propose import Proposal
 from autopyverifier.propose.model import (
-    NO_CHANGE,
     Broken,
     Prompt,
     Situation,
     critic_prompt,
+    declines,
     describe_fields,
     read_reply,
     repair_prompt,
@@ -181,7 +181,7 @@ class Search:
             return None
         reply, stem = exchange.reply or "", f"{step:02}-{role}"
         sources = read_reply(reply, list(self._files))
-        if not sources and NO_CHANGE not in reply.upper():
+        if not sources and not declines(reply):
             fault = "The reply held no `def check_NAME(query, output, context)`."
             self._broken.append(Broken(stem, reply, fault))
         for letter, source in zip("abcdefgh", sources, strict=False):

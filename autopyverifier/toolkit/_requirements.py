@@ -39,7 +39,7 @@ COUNTABLE = {
 
 
 def tally(text: str, what: str, item: Mapping[str, Any] | None = None) -> int:
-    """Count one of COUNTABLE, or look for the item's own words: "starts with KEY" and the like."""
+    """Count "words", "lines", "bullets" and so on, or test an item: "starts with KEY"."""
     if what in COUNTABLE:
         return len(re.findall(COUNTABLE[what], text.strip()))
     first, second, key = what.split(" ", 2)

@@ -10,7 +10,7 @@ SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\n")
 ASIDE = re.compile(r"\([^()=]*[a-z][^()=]*\)")
 # After an answer, these words lead back to the givens: "3 days to walk 15 miles".
 AFTERTHOUGHT = re.compile(
-    r"\b(?:to walk|to cover|among|after|because|since|as|than|out of)\b[^=]*$"
+    r"\b(?:to walk|to cover|among|after|because|since|as|than|out of)\b(?!.*, so\b)[^=]*$"
 )
 FENCED = re.compile(r"```(?:json)?\s*(.*?)\s*```", re.DOTALL)
 

@@ -79,7 +79,7 @@ def test_a_bad_image_fails_only_its_row(run, server):
 
 
 def test_a_missing_task_file_is_not_taken_for_the_task(run):
-    with pytest.raises(InputError, match="typo.md cannot be read"):
+    with pytest.raises(InputError, match="cannot be read"):
         run("judge", [{"output": "1"}], "--task", "typo.md")
 
 

@@ -14,6 +14,7 @@ from _shipped.labellers import answers_correctly, extracts_correctly, final_numb
         ("$32 - $96 = -$24.", "-24"),
         ("It costs $1,200.50. I hope that helps!", "1200.5"),
         ("It takes 8 days to walk 24 miles.", "8"),
+        ("Bo shares 6 cards among 3 friends, so each gets 2.", "2"),
         ("There are 2 left, as he bought 4 packs.", "2"),
         ("After buying 3 pens, Vik has $17.", "17"),
         ("Vik has 2 more than Bo, so 2 + 8 = 10.", "10"),

@@ -105,7 +105,9 @@ def test_trl_awaits_the_async_reward_and_leaves_out_failed_judge_calls(server, t
     unsure = "def verify(q, o, c):\n    return [False, 0.4, False, '', 'code', None]"
     sizes = {"hidden_size": 8, "intermediate_size": 8, "num_attention_heads": 1}
     trainer = GRPOTrainer(
-        model=LlamaForCausalLM(LlamaConfig(len(tokenizer), num_hidden_layers=1, **sizes)),
+        model=LlamaForCausalLM(
+            LlamaConfig(vocab_size=len(tokenizer), num_hidden_layers=1, **sizes)
+        ),
         processing_class=tokenizer,
         reward_funcs=async_reward_function(Hybrid(Verifier(unsure), "fake"), dense=True),
         train_dataset=Dataset.from_list([{"prompt": QUERY}]),

@@ -150,3 +150,10 @@ def test_the_manuals_command(cli, server, tmp_path, monkeypatch):
     server.handler = script(useless(0))
     assert cli(*command.split()).status == 0
     assert card_of(tmp_path / "written")["beats_baseline"]
+
+
+def test_ask_takes_no_change_for_a_reply(cli, command, out):
+    for text in (reply(SEED), "NO CHANGE"):
+        assert cli(*command, "--ask", "--budget", 1).status == 3
+        (out / "reply.md").write_text(text)
+    assert cli(*command, "--ask", "--budget", 1).status == 0

@@ -8,18 +8,18 @@ from autopyverifier.propose.model._prompts import (
     repair_prompt,
     writing_prompt,
 )
-from autopyverifier.propose.model._replies import NO_CHANGE, read_reply
+from autopyverifier.propose.model._replies import declines, read_reply
 from autopyverifier.propose.model._sampling import spread, varied
 from autopyverifier.propose.model._situation import Broken, Example, Situation
 
 __all__ = [
-    "NO_CHANGE",
     "SMALLEST_CONTEXT",
     "Broken",
     "Example",
     "Prompt",
     "Situation",
     "critic_prompt",
+    "declines",
     "describe_fields",
     "read_reply",
     "repair_prompt",

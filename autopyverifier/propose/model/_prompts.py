@@ -70,7 +70,8 @@ not for you. "[... N characters cut ...]" marks text that is left out here. Chec
 
 _HOLES = """\
 Probes made from the rows found these weaknesses (the quoted text is data). Close those that matter
-for this task, where that costs no agreement with the labels:"""
+for this task, where that costs no agreement with the labels. Pass over the rest: some probes are
+good outputs here, and guards against the cheapest tricks are added later."""
 
 _FILES = """\
 Put each file in its own ```python block. A file is complete, with its imports and helpers: to

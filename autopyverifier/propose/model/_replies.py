@@ -29,6 +29,11 @@ _IMPORTS = {name: f"import {name}" for name in _MODULES.split()} | {
 }
 
 
+def declines(reply: str) -> bool:
+    """Whether a reply without code says that nothing is worth changing."""
+    return NO_CHANGE in reply.upper()
+
+
 def read_reply(text: str, earlier: Sequence[str] = ()) -> list[str]:
     """The source of each check file. One that does not parse is kept, so that it can go back.
 

@@ -1,11 +1,12 @@
 """Choose the few rows that teach a model most."""
 
 from collections import Counter
-from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Sequence
 
 from autopyverifier.rows import Row
 
 _LENGTH_BANDS = 4
+_MOST_NAMES = 40  # A field with more values than this holds data, not the name of a sort.
 
 
 def spread(
@@ -15,8 +16,13 @@ def spread(
     seen: Collection[int],
     count: int,
 ) -> list[int]:
-    """Up to `count` rows: unseen ones first, the labels in turn, then new groups and kinds."""
+    """Up to `count` rows: unseen ones first, the labels in turn, then new groups and kinds.
+
+    Among those, a row leads if its context holds sorts of item that no row so far has shown.
+    """
     kinds = {index: kind(index) for index in among}
+    sorts = _sorts(rows, [*kinds, *seen])
+    shown = set[Hashable]().union(*(sorts[index] for index in seen))
     sizes = Counter(kinds.values())
     taken: Counter[Hashable] = Counter()
 
@@ -25,14 +31,37 @@ def spread(
         return [("label", row.label), ("group", row.group), ("kind", row.label, kinds[index])]
 
     def staleness(index: int) -> tuple[int, ...]:
-        return index in seen, *(taken[trait] for trait in traits(index)), -sizes[kinds[index]]
+        label, group, alike = (taken[trait] for trait in traits(index))
+        return index in seen, label, group, -len(sorts[index] - shown), alike, -sizes[kinds[index]]
 
     chosen: list[int] = []
     while kinds and len(chosen) < count:
         chosen.append(min(kinds, key=staleness))
         taken.update(traits(chosen[-1]))
+        shown |= sorts[chosen[-1]]
         del kinds[chosen[-1]]
     return chosen
+
+
+def _sorts(rows: Sequence[Row], among: Iterable[int]) -> dict[int, set[Hashable]]:
+    """For each row, the places in its context that are filled, and the names that recur there."""
+    found = {index: set(_places(rows[index].context, ())) for index in among}
+    groups = Counter(place for _, place in {(rows[i].group, p) for i in found for p in found[i]})
+    names = Counter(path for path, _ in groups)
+    return {
+        index: {place for place in places if groups[place] > 1 and names[place[0]] <= _MOST_NAMES}
+        for index, places in found.items()
+    }
+
+
+def _places(value: object, path: tuple[str, ...]) -> Iterator[tuple[tuple[str, ...], str]]:
+    if isinstance(value, dict | list):
+        for key, item in value.items() if isinstance(value, dict) else (("", v) for v in value):
+            yield from _places(item, (*path, key))
+    elif value is not None:
+        yield (*path, "is filled"), ""
+        if isinstance(value, str):
+            yield path, value
 
 
 def varied(

@@ -14,3 +14,14 @@ def test_a_sample_has_both_labels_many_groups_and_all_lengths():
 def test_a_rare_kind_is_shown_and_seen_rows_come_last():
     chosen = spread(ROWS, [1, 3, 5, 7, 9], lambda n: n == 9, {1}, 9)
     assert chosen == [3, 9, 5, 7, 1]
+
+
+def test_a_sample_shows_each_sort_of_item_in_the_context():
+    def context(n):
+        rule = {"name": {7: "rare", 8: "rare", 50: "odd", 90: "odd"}.get(n, "usual"), "id": f"r{n}"}
+        return {"rules": [rule], "notes": ["x"] if n in (33, 66) else []}
+
+    rows = [Row("q", "x", context(n), n % 2, group=str(n)) for n in range(100)]
+    chosen = [rows[n].context for n in varied(rows, range(100), (), 4)]
+    assert {c["rules"][0]["name"] for c in chosen} == {"rare", "odd", "usual"}
+    assert any(c["notes"] for c in chosen)
