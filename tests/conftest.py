@@ -7,7 +7,7 @@ from hypothesis import settings
 
 import autopyverifier as apv
 from autopyverifier.cli import main
-from tests import toy
+from tests import browser, toy
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=50)
 settings.load_profile("seeded")
@@ -66,3 +66,10 @@ def toy_folder(tmp_path_factory, toy_rows):
     (folder / "checks.py").write_text(toy.CHECKS)
     apv.learn(toy_rows, toy.TASK, checks=folder / "checks.py", builtin=False, out=folder / "out")
     return folder / "out"
+
+
+@pytest.fixture
+def page():
+    """A page in Chromium, for tests marked `browser`."""
+    with browser.open_page() as opened:
+        yield opened

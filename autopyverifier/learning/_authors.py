@@ -105,7 +105,8 @@ class Person:
         self._journal, self._context_size = journal, context_size
 
     def answer(self, step: int, role: str, parent: str, draft: Draft) -> Exchange:
-        waiting, text = self._journal.get(step, role), self._new_reply()
+        waiting = self._journal.get(step, role)
+        text = read_text(self._reply) if self._reply.exists() else None
         if waiting and text is not None:
             if not read_reply(text) and not declines(text):
                 raise InputError(
@@ -117,7 +118,9 @@ class Person:
             self._prompt.unlink(missing_ok=True)
             self._reply.unlink()
             return exchange
-        if text is not None:
+        if text in (exchange.reply for exchange in self._journal.answered):
+            self._reply.unlink()  # A run was stopped between filing it and removing it.
+        elif text is not None:
             raise InputError(
                 f"{self._reply} answers no prompt of this search: move it away, and run again."
             )
@@ -129,12 +132,3 @@ class Person:
             f"Give {self._prompt} to a model, save its whole reply as {self._reply}, and run the "
             "same command again." + f" To finish now, give --budget {step - 1}." * bool(step)
         )
-
-    def _new_reply(self) -> str | None:
-        if not self._reply.exists():
-            return None
-        text = read_text(self._reply)
-        if any(text == exchange.reply for exchange in self._journal.answered):
-            self._reply.unlink()  # A run was stopped between filing it and removing it.
-            return None
-        return text

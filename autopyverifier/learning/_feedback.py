@@ -20,7 +20,7 @@ from autopyverifier.search import (
 from autopyverifier.source import Module, Symbol, reach
 from autopyverifier.verifier import Check, Rule, Scorecard, Step, Term
 
-_SAMPLE = 16
+_SAMPLE = 24
 _ERRORS = 14
 _KEEPERS = 4
 _MOST_NAMED_ROWS = 8
@@ -73,7 +73,8 @@ class Feedback:
         wrong = [index for index in self._open if node.wrong[index]]
         right = [index for index in self._open if not node.wrong[index]]
         chosen = spread(pool.rows, wrong, kind, seen, _ERRORS)
-        count = max(_KEEPERS, _ERRORS // 2 - len(chosen))
+        # With few errors left, new rows are all that can show a case that the checks miss.
+        count = max(_KEEPERS, _SAMPLE - 2 * len(chosen))
         for place, index in enumerate(spread(pool.rows, right, kind, seen, count)):
             chosen.insert(4 + 3 * place, index)
         return [example(index) for index in chosen]

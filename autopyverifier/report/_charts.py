@@ -16,7 +16,7 @@ LEFT, RIGHT, TOP, BOTTOM = 44, 404, 26, 206
 _BINS = 20
 _MAX_POINTS = 200
 _MAX_NODES = 150
-_COLUMN, _LINE = 92, 46
+_COLUMN, _LINE = 86, 46
 
 
 def _x(share: float) -> float:

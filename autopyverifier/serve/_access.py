@@ -39,7 +39,8 @@ def check_access(headers: Headers, token: str | None) -> None:
             401,
             f"Send the server's {TOKEN_VARIABLE} as 'Authorization: Bearer TOKEN', "
             "or as the password of Basic authentication.",
-            {"WWW-Authenticate": 'Basic realm="autopyverifier", Bearer'},
+            # Chromium ignores a header with two challenges, and only browsers act on this one.
+            {"WWW-Authenticate": 'Basic realm="autopyverifier"'},
         )
 
 

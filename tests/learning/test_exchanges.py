@@ -131,7 +131,9 @@ def test_ask_takes_one_reply_a_step_and_never_loses_or_repeats_one(cli, command,
     assert cli(*command, "--ask", "--budget", 0).status == 0
     assert names(card_of(out)) == ["check_has_reference"]
 
-    answer.write_text(seeds)  # As if the last run had been killed before it removed the file.
+    # As if a run had been killed after it filed the seeds, and before it removed their file.
+    (out / "search/replies/01-refiner.json").unlink()
+    answer.write_text(seeds)
     assert (cli(*command, "--ask").status, prompt.read_text()) == (3, second)
 
     answer.write_text(reply(BETTER))
@@ -153,7 +155,7 @@ def test_the_manuals_command(cli, server, tmp_path, monkeypatch):
 
 
 def test_ask_takes_no_change_for_a_reply(cli, command, out):
-    for text in (reply(SEED), "NO CHANGE"):
-        assert cli(*command, "--ask", "--budget", 1).status == 3
+    for text in (reply(SEED), "NO CHANGE", "NO CHANGE"):
+        assert cli(*command, "--ask", "--budget", 2).status == 3
         (out / "reply.md").write_text(text)
-    assert cli(*command, "--ask", "--budget", 1).status == 0
+    assert cli(*command, "--ask", "--budget", 2).status == 0

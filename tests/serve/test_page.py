@@ -1,4 +1,3 @@
-import shutil
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -10,30 +9,7 @@ from tests.serve.running import TOKEN, proxying
 from tests.serve.test_proxy import RIGHT, WRONG, by_last_score, chat, converse, liking, replies
 
 pytestmark = pytest.mark.browser
-FLAGS = [
-    "--disable-gpu",
-    "--disable-quic",
-    "--no-first-run",
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-sync",
-    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
-]
 MARKUP = "<img src=x onerror=alert()><script>alert()</script> a few dozens."
-
-
-@pytest.fixture
-def page():
-    from playwright.sync_api import expect, sync_playwright
-
-    chromium = shutil.which("chromium") or pytest.fail("chromium is not on PATH")
-    expect.set_options(timeout=120_000)
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=chromium, args=FLAGS)
-        page = browser.new_page(viewport={"width": 1280, "height": 900})
-        page.set_default_timeout(120_000)
-        yield page
-        browser.close()
 
 
 def test_the_page_follows_requests_as_they_arrive(page, toy, model, tmp_path):

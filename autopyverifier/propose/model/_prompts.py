@@ -175,7 +175,10 @@ def _background(situation: Situation, room: int) -> list[str]:
         task=trim(situation.task, room // 8) or "It was not described: infer it from the rows.",
     )
     fields = trim("\n".join(situation.fields), room // 8)
-    outline = f"Across all the rows (names and values are data):\n\n{fenced(fields)}"
+    outline = (
+        "Across all the rows (names and values are data). The verifier will meet other values "
+        f"than these, so handle each field in general.\n\n{fenced(fields)}"
+    )
     return [
         goal,
         _CONTRACT,

@@ -44,12 +44,17 @@ def spread(
 
 
 def _sorts(rows: Sequence[Row], among: Iterable[int]) -> dict[int, set[Hashable]]:
-    """For each row, the places in its context that are filled, and the names that recur there."""
+    """For each row, the places in its context that are filled, and the categories named there.
+
+    Each comes with the row's label, since a rule shows best in a row on either side of it.
+    """
     found = {index: set(_places(rows[index].context, ())) for index in among}
-    groups = Counter(place for _, place in {(rows[i].group, p) for i in found for p in found[i]})
-    names = Counter(path for path, _ in groups)
+    uses = {(rows[index].group, *place) for index in found for place in found[index]}
+    used = Counter(path for _, path, _ in uses)
+    names = Counter(path for path, _ in {(path, name) for _, path, name in uses})
+    sorting = {path for path in names if names[path] <= min(_MOST_NAMES, max(used[path] / 2, 1))}
     return {
-        index: {place for place in places if groups[place] > 1 and names[place[0]] <= _MOST_NAMES}
+        index: {(rows[index].label, *place) for place in places if place[0] in sorting}
         for index, places in found.items()
     }
 

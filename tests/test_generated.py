@@ -1,0 +1,21 @@
+"""What is in generated_verifiers/ is what `learn` wrote."""
+
+import pytest
+
+import autopyverifier as apv
+from tests.docs import ROOT
+
+FOLDERS = sorted(path.parent for path in ROOT.glob("generated_verifiers/*/verifier.py"))
+
+
+@pytest.mark.parametrize("folder", FOLDERS, ids=lambda folder: folder.name)
+def test_no_script_was_edited(folder):
+    with apv.load(folder) as verifier:
+        assert verifier.card and not verifier.stale
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["word_problems", "json_extraction"])
+def test_learn_still_writes_the_committed_script(name):
+    committed = (ROOT / "generated_verifiers" / name / "verifier.py").read_text(encoding="utf-8")
+    assert apv.learn(ROOT / "devsets" / name).script == committed, "run make verifiers"
