@@ -35,6 +35,7 @@ from autopyverifier.search import (
     compose,
     distinct_on,
     mistakes,
+    remembers,
 )
 
 _BRIEF_SAMPLES = 3  # A brief prompt asks for one check, so it is sent several times.
@@ -196,9 +197,13 @@ class Search:
         (entry,) = self._pool.add([proposal])
         if fault := self._feedback.fault(entry):
             self._broken.append(Broken(proposal.name, proposal.source, fault))
+        for column in entry.columns:
+            if not column.dropped and remembers(self._pool, column, self._seen, self.hidden):
+                column.dropped = "it fits the rows that were shown far better than unseen ones"
         usable = [column for column in entry.columns if not column.dropped]
         if not usable:
-            self._attempts.append(f"- {proposal.name}: unusable. {' '.join(fault.split())[:300]}")
+            why = " ".join((fault or str(entry.columns[0].dropped)).split())
+            self._attempts.append(f"- {proposal.name}: unusable. {why[:300]}")
             return
         self._written += usable
         self._recent += usable

@@ -2,7 +2,7 @@
 
 from autopyverifier.search._calibrate import CONFIDENCE, Calibration, Scored, calibrate
 from autopyverifier.search._compose import Candidate, compose
-from autopyverifier.search._graph import Graph, Node, distinct_on, mistakes
+from autopyverifier.search._graph import Graph, Node, distinct_on, mistakes, remembers
 from autopyverifier.search._graph_rows import Narrowed
 from autopyverifier.search._metrics import group_indices, macro_f1, measure
 from autopyverifier.search._pool import Column, Entry, Pool
@@ -29,6 +29,7 @@ __all__ = [
     "macro_f1",
     "measure",
     "mistakes",
+    "remembers",
     "rule_scores",
     "run_alone",
     "run_sources",

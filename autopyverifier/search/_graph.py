@@ -2,7 +2,7 @@
 
 import hashlib
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -119,3 +119,21 @@ def distinct_on(columns: Sequence[Column], rows: Flags) -> list[Column]:
             smallest.setdefault(column.honest[rows].tobytes(), column)
     kept = set(smallest.values())
     return [column for column in columns if column in kept]
+
+
+def remembers(pool: Pool, column: Column, seen: Collection[int], hidden: Flags) -> bool:
+    """Whether a check follows the labels far better on rows that its author saw.
+
+    Luck on the hidden rows could admit such a check, and the final fit would then trust its memory.
+    """
+    values = np.nan_to_num(column.values, nan=-1)
+
+    def agreement(rows: Flags | list[int]) -> float:
+        pair = values[rows], pool.labels[rows]
+        return float(np.corrcoef(*pair)[0, 1]) if all(map(np.ptp, pair)) else 0.0
+
+    if not seen:
+        return False
+    noise = math.sqrt(1 / len(seen) + 1 / hidden.sum())
+    shown = agreement(list(seen))
+    return (shown - agreement(hidden)) * math.copysign(1, shown) > max(0.4, 2.5 * noise)

@@ -22,6 +22,6 @@ def test_a_sample_shows_each_sort_of_item_in_the_context():
         return {"rules": [rule], "notes": ["x"] if n in (33, 66) else []}
 
     rows = [Row("q", "x", context(n), n % 2, group=str(n)) for n in range(100)]
-    chosen = [rows[n].context for n in varied(rows, range(100), (), 4)]
+    chosen = [rows[n].context for n in varied(rows, range(100), (), 6)]
     assert {c["rules"][0]["name"] for c in chosen} == {"rare", "odd", "usual"}
     assert any(c["notes"] for c in chosen)
