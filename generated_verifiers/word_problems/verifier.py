@@ -5,12 +5,12 @@ Task: The query is an arithmetic word problem and the output is a small model's 
 whatever the working. Label 0: it ends on another number, gives none, or breaks off before
 concluding.
 
-On 144 held-out rows its macro-F1 is 0.965 (0.922 to 0.985); always passing gets 0.351. It
-passes 1.5% of bad outputs and fails 5.1% of good ones.
+On 144 held-out rows its macro-F1 is 0.986 (0.949 to 0.996); always passing gets 0.354. It
+passes 1.5% of bad outputs and fails 1.3% of good ones.
 
-It covers 52.1% of those rows. With about 90% confidence, at most 10% of covered passes are
-wrong, and no fails are covered. That holds for outputs like the labelled ones, of which 54%
-were good.
+It covers 100.0% of those rows. With about 90% confidence, at most 10% of covered passes are
+wrong, and the same for covered fails. That holds for outputs like the labelled ones, of which
+55% were good.
 
 It needs only Python's standard library. If you edit it, measure it again.
 
@@ -29,16 +29,11 @@ from functools import lru_cache
 from itertools import pairwise
 
 PASS_AT = 0.5  # An output passes from this score up.
-SURE_PASS = 0.8581  # The error bound covers passes from this score up.
-SURE_FAIL = -math.inf  # The error bound covers no fails.
+SURE_PASS = 0.9818  # The error bound covers passes from this score up.
+SURE_FAIL = 0.3659  # The error bound covers fails up to this score.
 NEEDS = ["reference"]  # What the checks read from the context.
 
 Verdict = collections.namedtuple("Verdict", "passed score covered reason source error")
-
-
-def check_last_line_contains_reference(query, output, context):
-    """The last line contains the reference."""
-    return best_match(contains_words, last_line(output), context.get("reference"))
 
 
 def check_new_number_is_reference(query, output, context):
@@ -47,15 +42,9 @@ def check_new_number_is_reference(query, output, context):
     return number_error(number, context.get("reference")) < 1e-12
 
 
-def check_final_number_is_reference(query, output, context):
-    """The final number equals the reference."""
-    number = final_number(output.removeprefix(query))
-    return number_error(number, context.get("reference")) < 1e-12
-
-
-def guard_adds_to_query(query, output, context):
-    """The output has a key word that the query lacks, or picks just a part of the query."""
-    return not key_words(output) <= key_words(query) or len(output) < 0.8 * len(query)
+def check_last_line_contains_reference(query, output, context):
+    """The last line contains the reference."""
+    return best_match(contains_words, last_line(output), context.get("reference"))
 
 
 def guard_is_no_list_of_guesses(query, output, context):
@@ -75,20 +64,22 @@ def guard_is_no_list_of_guesses(query, output, context):
     return is_list * min(guesses, len(items) - 1) <= 1
 
 
-def guard_has_sentences(query, output, context):
-    """The output's sentences average at most 80 words."""
-    return len(output.split()) / len(re.split(r"\n|(?<=[a-z]{3})[.!?]\s", output)) <= 80
+def guard_adds_to_query_or_chooses(query, output, context):
+    """The output has a key word that the query lacks, or picks an answer out of the query."""
+    if not key_words(output) <= key_words(query):
+        return True
+    is_answer = any(contains_words(output, answer) for answer in texts(context.get("reference")))
+    return is_answer and len(output) < len(query)
 
 
-GUARDS = [guard_adds_to_query, guard_is_no_list_of_guesses, guard_has_sentences]
+GUARDS = [guard_is_no_list_of_guesses, guard_adds_to_query_or_chooses]
 
 
 # As a check's value goes from low to high, its points go from the first to the second.
 # check, (low, high), (points at low, points at high), points if it does not apply
 SCORECARD = [
-    (check_last_line_contains_reference, (0, 1), (-1.92, 1.54), 0.0),
-    (check_new_number_is_reference, (0, 1), (-1.69, 1.37), 0.0),
-    (check_final_number_is_reference, (0, 1), (-1.2, 1.01), 0.0),
+    (check_new_number_is_reference, (0, 1), (-2.48, 2.06), 0.0),
+    (check_last_line_contains_reference, (0, 1), (-2.19, 1.72), 0.0),
 ]
 CHECKS = GUARDS + [line[0] for line in SCORECARD]
 
@@ -105,7 +96,7 @@ def decide(values):
         else:
             share = min(max((values[check] - low) / (high - low), 0), 1)
             points[check] = at_low + share * (at_high - at_low)
-    log_odds = sum(points.values(), 0.09)
+    log_odds = sum(points.values(), 0.21)
     score = round(1 / (1 + math.exp(-log_odds)), 4)
     sign = 1 if score >= PASS_AT else -1
     first, *others = sorted(points, key=lambda check: -sign * points[check])
@@ -134,9 +125,8 @@ def is_familiar(output, values):
     return (
         1 <= len(output) <= 1386
         and len(output.encode("ascii", "ignore")) >= 0.4 * len(output)
-        and values[check_last_line_contains_reference] is not None
         and values[check_new_number_is_reference] is not None
-        and values[check_final_number_is_reference] is not None
+        and values[check_last_line_contains_reference] is not None
     )
 
 
@@ -283,14 +273,17 @@ WORD = re.compile(
 
 
 FILLER_WORDS = frozenset(
-    ["a", "about", "also", "an", "and", "are", "as", "at", "be", "been", "being", "but", "by", "can", "could", "did", "do", "does", "for", "from", "had", "has", "have", "he", "her", "his", "how", "in", "into", "is", "it", "its", "of", "on", "or", "s", "she", "so", "such", "than", "that", "the", "their", "them", "then", "there", "these", "they", "this", "those", "to", "was", "were", "what", "when", "where", "which", "who", "will", "with", "would"]
+    """a about also an and are as at be been being but by can could did do does for from had has
+    have he her his how in into is it its of on or s she so such than that the their them then
+    there these they this those to was were what when where which who will with would""".split()
 )
 
 
-SMALL_NUMBERS = ["zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve", "thirteen", "fourteen", "fifteen", "sixteen", "seventeen", "eighteen", "nineteen", "twenty"]
+SMALL_NUMBERS = """zero one two three four five six seven eight nine ten eleven twelve thirteen
+    fourteen fifteen sixteen seventeen eighteen nineteen twenty""".split()
 
 
-ORDINALS = ["zeroth", "first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth", "tenth"]
+ORDINALS = "zeroth first second third fourth fifth sixth seventh eighth ninth tenth".split()
 DIGITS_FOR = {w: str(n) for names in (SMALL_NUMBERS, ORDINALS) for n, w in enumerate(names)}
 
 
