@@ -20,7 +20,7 @@ MAX_COST = 0.005
 """The most macro-F1 that guards may cost on the fitting rows."""
 
 _HOLE = 0.01  # Half the audit's limit, since other rows will give a somewhat different rate.
-_MOST_GUARDS = 6
+_MOST_GUARDS = 8
 _SURE_WITHOUT_ANSWERS = {"empty", "echo", "keyword-stuffing", "repeated-tags"}
 
 
