@@ -3,7 +3,7 @@
 import pytest
 
 import autopyverifier as apv
-from tests.docs import ROOT
+from tests.docs import ROOT, fences
 
 FOLDERS = sorted(path.parent for path in ROOT.glob("generated_verifiers/*/verifier.py"))
 
@@ -19,3 +19,9 @@ def test_no_script_was_edited(folder):
 def test_learn_still_writes_the_committed_script(name):
     committed = (ROOT / "generated_verifiers" / name / "verifier.py").read_text(encoding="utf-8")
     assert apv.learn(ROOT / "devsets" / name).script == committed, "run make verifiers"
+
+
+def test_the_readme_quotes_a_real_script():
+    (quote,) = [f.code for f in fences("README.md") if f.run_by == "tests/test_generated.py"]
+    script = (ROOT / "generated_verifiers/json_extraction/verifier.py").read_text(encoding="utf-8")
+    assert [part for part in quote.split("\n\n\n") if part not in script] == []
