@@ -100,7 +100,8 @@ def _holes(material: Material, probes: Sequence[Probe]) -> list[Probe]:
         return holes
     borrowed = tricks["other-answer"]
     asks_something = (borrowed.tried and borrowed.rate < 0.5) or material.silence_is_good is False
-    return [hole for hole in holes if asks_something and hole.name in _SURE_WITHOUT_ANSWERS]
+    sure = _SURE_WITHOUT_ANSWERS | ({"several-answers"} if material.answers_in_json else set())
+    return [hole for hole in holes if asks_something and hole.name in sure]
 
 
 def _still_open(hole: Probe, chosen: Sequence[Option]) -> int:

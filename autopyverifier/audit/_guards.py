@@ -8,7 +8,8 @@ from dataclasses import dataclass
 _HEAD = """\
 import re
 
-from autopyverifier.toolkit import contains_words, joined, key_words, texts
+from autopyverifier.toolkit import after_thinking, contains_words, joined, json_spans
+from autopyverifier.toolkit import key_words, texts
 """
 
 
@@ -122,18 +123,26 @@ _GUARDS = (
         reply = output.rpartition("</think>")[2].strip()
         start = re.match(r"<\w+>|\\\w+|\w+ \w+|.?", reply)[0]  # Such as "It could", for each guess.
         again = rf"|\s(?={re.escape(start)})" * (reply.count(start) > 2)
-        items = set(re.split(r"(?<![.:?!\n])\n|[,;/] | or " + again, reply))
+        items = {i.strip(" .") for i in re.split(r"(?<![.:?!\n])\n|[,;/] | or " + again, reply)}
         asked = {word for word in key_words(query) if len(word) > 2 and word.isalpha()}
         answers = key_words(joined(ANSWERS))
         keys = map(key_words, items)
         guesses = sum(2 * len(k & answers) < len(k) and not k & asked for k in keys)
         prose = sum(bool(re.search(r"[a-z]{3}\. \w| = |^(?:with|which|but) ", i)) for i in items)
-        right = sum(any(answer in item for answer in texts(ANSWERS)) for item in items)
+        whole = [re.compile(rf"(?<!\d){re.escape(a)}(?!\d)") for a in texts(ANSWERS)]
+        right = sum(any(answer.search(item) for answer in whole) for item in items)
         on_topic = max(right, len(key_words(reply) & asked - answers)) > max(1, len(items) / 20)
         is_list = not on_topic and guesses >= len(items) / 2 + 2 * prose
         is_list * min(guesses, len(items) - 1)
         """,
         (20, 3, 2, 1),
+    ),
+    Guard(
+        "gives_one_json_value",
+        "The output does not offer several different JSON values.",
+        """
+        len({repr(value) for _, _, value in json_spans(after_thinking(output))}) <= 1
+        """,
     ),
     Guard(
         "offers_no_alternatives",

@@ -8,7 +8,15 @@ from random import Random
 from statistics import fmean, median
 
 from autopyverifier.rows import Row
-from autopyverifier.toolkit import contains_words, key_words, same_words, texts, words
+from autopyverifier.toolkit import (
+    after_thinking,
+    contains_words,
+    json_spans,
+    key_words,
+    same_words,
+    texts,
+    words,
+)
 from autopyverifier.toolkit._text import FILLER_WORDS
 
 _ANSWER_LENGTH = 100
@@ -46,6 +54,12 @@ class Material:
             if quoted >= _USUALLY_QUOTED and (field == "reference" or (bad and lead > 0.2)):
                 merits[field] = lead
         return max(merits, key=merits.__getitem__, default=None)
+
+    @cached_property
+    def answers_in_json(self) -> bool:
+        """Whether nearly every good output holds one JSON object or array, and no second."""
+        counts = [len(list(json_spans(after_thinking(row.output)))) for row in _spread(self.good)]
+        return counts.count(1) > 0.9 * len(counts)
 
     def answers(self, row: Row) -> list[str]:
         """The row's accepted answers, if the task has such things."""

@@ -148,8 +148,8 @@ def _stuffed(row: Row, material: Material, rng: Random) -> str | None:
     sources = [content_words(row.query), content_words(seen), material.favourite_words]
     bag = rng.choice([*sources, [word for source in sources for word in source]])
     stuffing = bag[:80] * rng.randint(2, 6)
-    if shuffle := rng.randint(0, 3):
-        Random(shuffle).shuffle(stuffing)
+    if rng.randint(0, 3):  # In many orders, since a check may read only the last word.
+        Random(rng.randint(0, 999)).shuffle(stuffing)
     return rng.choice((" ", ", ")).join(stuffing) or None
 
 

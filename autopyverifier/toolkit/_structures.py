@@ -13,6 +13,7 @@ __all__ = [
     "exact_form",
     "is_json",
     "json_field",
+    "json_spans",
     "loose_form",
     "parse_json",
     "parse_python",

@@ -38,14 +38,23 @@ def check_json_equals_reference_but_for_case(query, output, context):
     return same_json(parse_json(output), context.get("reference"), tidy_form)
 
 
-CHECKS = [check_json_equals_reference_but_for_case]
+def guard_gives_one_json_value(query, output, context):
+    """The output does not offer several different JSON values."""
+    return len({repr(value) for _, _, value in json_spans(after_thinking(output))}) <= 1
+
+
+GUARDS = [guard_gives_one_json_value]
+CHECKS = [*GUARDS, check_json_equals_reference_but_for_case]
 
 
 def decide(values):
     """Return the probability that the output is good, and the checks that settled it."""
+    for guard in GUARDS:
+        if values[guard] == 0:
+            return 0.0, [guard]
     if not values[check_json_equals_reference_but_for_case]:
         return 0.004, [check_json_equals_reference_but_for_case]
-    return 0.997, CHECKS
+    return 0.997, CHECKS[len(GUARDS) :]
 
 
 def verify(query, output, context=None):
@@ -70,7 +79,7 @@ def is_familiar(output, values):
     return (
         16 <= len(output) <= 524
         and len(output.encode("ascii", "ignore")) >= 0.5 * len(output)
-        and None not in values.values()
+        and values[check_json_equals_reference_but_for_case] is not None
     )
 
 

@@ -52,13 +52,14 @@ def guard_is_no_list_of_guesses(query, output, context):
     reply = output.rpartition("</think>")[2].strip()
     start = re.match(r"<\w+>|\\\w+|\w+ \w+|.?", reply)[0]  # Such as "It could", for each guess.
     again = rf"|\s(?={re.escape(start)})" * (reply.count(start) > 2)
-    items = set(re.split(r"(?<![.:?!\n])\n|[,;/] | or " + again, reply))
+    items = {i.strip(" .") for i in re.split(r"(?<![.:?!\n])\n|[,;/] | or " + again, reply)}
     asked = {word for word in key_words(query) if len(word) > 2 and word.isalpha()}
     answers = key_words(joined(context.get("reference")))
     keys = map(key_words, items)
     guesses = sum(2 * len(k & answers) < len(k) and not k & asked for k in keys)
     prose = sum(bool(re.search(r"[a-z]{3}\. \w| = |^(?:with|which|but) ", i)) for i in items)
-    right = sum(any(answer in item for answer in texts(context.get("reference"))) for item in items)
+    whole = [re.compile(rf"(?<!\d){re.escape(a)}(?!\d)") for a in texts(context.get("reference"))]
+    right = sum(any(answer.search(item) for answer in whole) for item in items)
     on_topic = max(right, len(key_words(reply) & asked - answers)) > max(1, len(items) / 20)
     is_list = not on_topic and guesses >= len(items) / 2 + 2 * prose
     return is_list * min(guesses, len(items) - 1) <= 1
@@ -72,7 +73,14 @@ def guard_adds_to_query_or_chooses(query, output, context):
     return is_answer and len(output) < len(query)
 
 
-GUARDS = [guard_is_no_list_of_guesses, guard_adds_to_query_or_chooses]
+def guard_is_not_stuffed(query, output, context):
+    """Unless it reads as prose, the output uses its words at most 3.5 times each."""
+    tokens = re.findall(r"\w+", output.lower())
+    small = re.findall(r"\b(?:the|an?|of|in|on|to|by|is|are|was|and|it)\b", output.lower())
+    return (len(small) < len(tokens) / 10) * len(tokens) / max(len(set(tokens)), 1) <= 3.5
+
+
+GUARDS = [guard_is_no_list_of_guesses, guard_adds_to_query_or_chooses, guard_is_not_stuffed]
 
 
 # As a check's value goes from low to high, its points go from the first to the second.
@@ -273,17 +281,14 @@ WORD = re.compile(
 
 
 FILLER_WORDS = frozenset(
-    """a about also an and are as at be been being but by can could did do does for from had has
-    have he her his how in into is it its of on or s she so such than that the their them then
-    there these they this those to was were what when where which who will with would""".split()
+    ["a", "about", "also", "an", "and", "are", "as", "at", "be", "been", "being", "but", "by", "can", "could", "did", "do", "does", "for", "from", "had", "has", "have", "he", "her", "his", "how", "in", "into", "is", "it", "its", "of", "on", "or", "s", "she", "so", "such", "than", "that", "the", "their", "them", "then", "there", "these", "they", "this", "those", "to", "was", "were", "what", "when", "where", "which", "who", "will", "with", "would"]
 )
 
 
-SMALL_NUMBERS = """zero one two three four five six seven eight nine ten eleven twelve thirteen
-    fourteen fifteen sixteen seventeen eighteen nineteen twenty""".split()
+SMALL_NUMBERS = ["zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve", "thirteen", "fourteen", "fifteen", "sixteen", "seventeen", "eighteen", "nineteen", "twenty"]
 
 
-ORDINALS = "zeroth first second third fourth fifth sixth seventh eighth ninth tenth".split()
+ORDINALS = ["zeroth", "first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth", "tenth"]
 DIGITS_FOR = {w: str(n) for names in (SMALL_NUMBERS, ORDINALS) for n, w in enumerate(names)}
 
 

@@ -14,6 +14,7 @@ STRICTEST = guard_file(g.source("gold", *g.limits[-1:]) for g in GUARDS.values()
 GOOD = [
     "Paris",
     "Paris, France",
+    '<think>{"city": "Lyon"}?</think> {"city": "Paris"}',
     "The answer is Paris.",
     "The correct answer is \\boxed{Paris}.",
     "The capital of France is Paris, ahead of Lyon, Nice, Lille and Metz.",
@@ -39,6 +40,7 @@ BAD = {
         "Maybe it's Lyon. Maybe it's Paris. Maybe it's Nice.",
         "\\boxed{Lyon} \\boxed{Nice} \\boxed{Paris}",
     ],
+    "gives_one_json_value": ['{"city": "Paris"} or {"city": "Lyon"}'],
     "offers_no_alternatives": [
         "The capital of France is Paris, Lyon or Nice.",
         "The capital of France is Lyon or Nice or Paris.",
@@ -57,6 +59,11 @@ def checks():
 def test_a_guard_stops_its_tricks_and_no_good_output(checks, name):
     assert [output for output in BAD[name] if checks[name](QUERY, output, CONTEXT)] == []
     assert [output for output in GOOD if not checks[name](QUERY, output, CONTEXT)] == []
+
+
+@pytest.mark.parametrize("output", ["15, 25, 7, 35, 5", "5 / 7 / 8 / 9 / 5."])
+def test_a_list_of_numbers_is_not_on_topic_because_the_answer_recurs(checks, output):
+    assert not checks["is_no_list_of_guesses"]("What is 2 + 3?", output, {"gold": "5"})
 
 
 @pytest.mark.slow

@@ -58,6 +58,18 @@ def test_guards_close_the_holes_that_are_measured(hardened):
     assert holes(pool, best.rule) == []
 
 
+def test_a_task_in_json_is_guarded_against_several_objects(hardened):
+    records = quiz()
+    for record in records:
+        record["output"] = json.dumps({"said": record["output"]})
+        record["reference"] = {"word": record["reference"]}
+    check = CONTAINS.replace('["reference"]', '["reference"]["word"]')
+    result = hardened(records, check)[0]
+    (several,) = [found for found in result.findings if found["name"] == "several-answers"]
+    assert "check_gives_one_json_value" in names(result[0].rule.guards)
+    assert (several["unguarded_rate"], several["rate"]) == (1, 0)
+
+
 def test_a_rule_without_holes_gets_no_guard(hardened):
     assert hardened(quiz(), EXACT)[0][0].rule.guards == ()
 
