@@ -30,7 +30,7 @@ ARMS = ("retry with reasons", "resample")
 
 
 def solve(verifier, client, recipe, rows, tries):
-    """Each arm's tries on one problem, as (truly right, verdict)."""
+    """Each arm's tries on one problem, as (truly right, verdict, output)."""
     query, reference = rows[0]["query"], rows[0]["reference"]
     context = {**rows[0].get("metadata", {}), "reference": reference}
     stored = [row["output"] for row in rows if row["model"] == client.model]
@@ -50,7 +50,7 @@ def solve(verifier, client, recipe, rows, tries):
     histories = [retry(verifier, g, query, context, tries=tries).history for g in generators]
     print(f"{rows[0]['group']} done", file=sys.stderr, flush=True)
     return {
-        arm: [(recipe.is_correct(output, reference), verdict) for output, verdict in history]
+        arm: [(recipe.is_correct(text, reference), verdict, text) for text, verdict in history]
         for arm, history in zip(ARMS, histories, strict=True)
     }
 
@@ -78,6 +78,10 @@ def show(results, tries):
         wins, losses = pairs.count((True, False)), pairs.count((False, True))
         p = binomtest(wins, wins + losses).pvalue if wins + losses else 1
         print(f"\n{limit} tries: only retry right {wins}, only resampling {losses}, p = {p:.2g}")
+    for arm in ARMS:
+        pairs = [result[arm][:2] for result in results if len(result[arm]) > 1]
+        same = sum(first[2].strip() == second[2].strip() for first, second in pairs)
+        print(f"{arm}: {same} of {len(pairs)} second tries repeat the first")
 
 
 def main():
