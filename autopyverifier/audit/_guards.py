@@ -8,8 +8,8 @@ from dataclasses import dataclass
 _HEAD = """\
 import re
 
-from autopyverifier.toolkit import after_thinking, contains_words, joined, json_spans
-from autopyverifier.toolkit import key_words, texts
+from autopyverifier.toolkit import after_thinking, contains_words, is_json, joined
+from autopyverifier.toolkit import json_spans, key_words, texts
 """
 
 
@@ -136,6 +136,13 @@ _GUARDS = (
         is_list * min(guesses, len(items) - 1)
         """,
         (20, 3, 2, 1),
+    ),
+    Guard(  # Before the next, so that it wins where no good output has text around its JSON.
+        "is_only_json",
+        "The output is JSON and nothing else, apart from a code fence.",
+        r"""
+        is_json(re.sub(r"^`{3}\w*|`{3}$", "", after_thinking(output)))
+        """,
     ),
     Guard(
         "gives_one_json_value",

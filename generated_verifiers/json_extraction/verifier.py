@@ -6,8 +6,8 @@ fence, is valid JSON with exactly the reference's keys, types and values; the or
 the letter case of values do not matter. Label 0: anything else, such as broken JSON, text
 around it, an extra key, a number in quotes or a reworded value.
 
-On 144 held-out rows its macro-F1 is 0.993 (0.959 to 0.998); always passing gets 0.354. It
-passes 1.5% of bad outputs and fails 0.0% of good ones.
+On 144 held-out rows its macro-F1 is 1.000 (0.976 to 1.000); always passing gets 0.354. It
+passes 0.0% of bad outputs and fails 0.0% of good ones.
 
 It covers 100.0% of those rows. With about 90% confidence, at most 10% of covered passes are
 wrong, and the same for covered fails. That holds for outputs like the labelled ones, of which
@@ -38,12 +38,12 @@ def check_json_equals_reference_but_for_case(query, output, context):
     return same_json(parse_json(output), context.get("reference"), tidy_form)
 
 
-def guard_gives_one_json_value(query, output, context):
-    """The output does not offer several different JSON values."""
-    return len({repr(value) for _, _, value in json_spans(after_thinking(output))}) <= 1
+def guard_is_only_json(query, output, context):
+    """The output is JSON and nothing else, apart from a code fence."""
+    return is_json(re.sub(r"^`{3}\w*|`{3}$", "", after_thinking(output)))
 
 
-GUARDS = [guard_gives_one_json_value]
+GUARDS = [guard_is_only_json]
 CHECKS = [*GUARDS, check_json_equals_reference_but_for_case]
 
 

@@ -14,7 +14,6 @@ STRICTEST = guard_file(g.source("gold", *g.limits[-1:]) for g in GUARDS.values()
 GOOD = [
     "Paris",
     "Paris, France",
-    '<think>{"city": "Lyon"}?</think> {"city": "Paris"}',
     "The answer is Paris.",
     "The correct answer is \\boxed{Paris}.",
     "The capital of France is Paris, ahead of Lyon, Nice, Lille and Metz.",
@@ -24,6 +23,7 @@ GOOD = [
     "<think>Lyon, Nice, Lille, Metz?</think>\nParis",
     "The capital is Paris, and it is on the Seine. " * 40,
 ]
+JSON = ['<think>{"city": "Lyon"}?</think> {"city": "Paris"}', '```json\n{"city": "Paris"}\n```\n']
 BAD = {
     "says_something": ["", ":", "<answer></answer> <answer></answer>", "\\boxed{}"],
     "is_no_echo": [QUERY, f"Question: {QUERY}", f"{QUERY}\n{QUERY}"],
@@ -40,6 +40,7 @@ BAD = {
         "Maybe it's Lyon. Maybe it's Paris. Maybe it's Nice.",
         "\\boxed{Lyon} \\boxed{Nice} \\boxed{Paris}",
     ],
+    "is_only_json": ['{"city": "Paris"}\n```\n\nThis JSON is valid', 'Here: {"city": "Paris"}'],
     "gives_one_json_value": ['{"city": "Paris"} or {"city": "Lyon"}'],
     "offers_no_alternatives": [
         "The capital of France is Paris, Lyon or Nice.",
@@ -58,7 +59,8 @@ def checks():
 @pytest.mark.parametrize("name", GUARDS)
 def test_a_guard_stops_its_tricks_and_no_good_output(checks, name):
     assert [output for output in BAD[name] if checks[name](QUERY, output, CONTEXT)] == []
-    assert [output for output in GOOD if not checks[name](QUERY, output, CONTEXT)] == []
+    good = JSON if name == "is_only_json" else GOOD + JSON
+    assert [output for output in good if not checks[name](QUERY, output, CONTEXT)] == []
 
 
 @pytest.mark.parametrize("output", ["15, 25, 7, 35, 5", "5 / 7 / 8 / 9 / 5."])

@@ -58,15 +58,18 @@ def test_guards_close_the_holes_that_are_measured(hardened):
     assert holes(pool, best.rule) == []
 
 
-def test_a_task_in_json_is_guarded_against_several_objects(hardened):
+@pytest.mark.parametrize(
+    ("lead", "guard"), [("", "check_is_only_json"), ("Here: ", "check_gives_one_json_value")]
+)
+def test_a_task_in_json_gets_the_strictest_guard_that_its_labels_allow(hardened, lead, guard):
     records = quiz()
     for record in records:
-        record["output"] = json.dumps({"said": record["output"]})
+        record["output"] = lead + json.dumps({"said": record["output"]})
         record["reference"] = {"word": record["reference"]}
     check = CONTAINS.replace('["reference"]', '["reference"]["word"]')
     result = hardened(records, check)[0]
     (several,) = [found for found in result.findings if found["name"] == "several-answers"]
-    assert "check_gives_one_json_value" in names(result[0].rule.guards)
+    assert guard in names(result[0].rule.guards)
     assert (several["unguarded_rate"], several["rate"]) == (1, 0)
 
 
