@@ -184,7 +184,7 @@ class Reward:
             code, judged = job.code, self._collect(job.call)
             if code.error:
                 monitor.report_failure("A check failed on a row", code.error)
-            if judged and judged.error:
+            if judged is not None and judged.error:
                 monitor.report_failure("A judge call failed", judged.error)
             value, verdict = self._decide(code, judged)
             if self._log and job.row and not code.covered:
@@ -223,13 +223,13 @@ class Reward:
         flags = {
             "pass_rate": final.passed,
             "coverage": code.covered,
-            "judge_share": judged and not code.covered,
+            "judge_share": judged is not None and not code.covered,
             "check_errors": code.error,
-            "judge_errors": judged and judged.error,
+            "judge_errors": judged is not None and judged.error,
             "drift": drifting,
         }
         if self._spot_check:
-            second = judged.passed if judged and code.covered else None
+            second = judged.passed if judged is not None and code.covered else None
             flags["spot_checks"] = second is not None
             flags["spot_disagreements"] = second not in (None, code.passed)
         return {name: float(bool(flag)) for name, flag in flags.items()}

@@ -29,4 +29,5 @@ def describe_familiar(rule: Rule, rows: Sequence[Row]) -> Familiar:
         lengths=(math.ceil(min(lengths) / 2), max(lengths) * 2),
         least_ascii=math.floor(min(ascii_shares, default=0) * 5) / 10,
         needs=tuple(needs),
+        may_be_empty=any(row.context[field] == "" for row in rows for field in needs),
     )

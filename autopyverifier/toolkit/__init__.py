@@ -7,6 +7,7 @@ A check file imports them by name, and the exported script holds a copy of just 
 from autopyverifier.toolkit import (
     _answers,
     _calls,
+    _choices,
     _equivalence,
     _expressions,
     _facts,
@@ -20,6 +21,7 @@ from autopyverifier.toolkit import (
 )
 from autopyverifier.toolkit._answers import *
 from autopyverifier.toolkit._calls import *
+from autopyverifier.toolkit._choices import *
 from autopyverifier.toolkit._equivalence import *
 from autopyverifier.toolkit._expressions import *
 from autopyverifier.toolkit._facts import *
@@ -34,6 +36,7 @@ from autopyverifier.toolkit._text import *
 __all__: list[str] = []
 __all__ += _answers.__all__
 __all__ += _calls.__all__
+__all__ += _choices.__all__
 __all__ += _equivalence.__all__
 __all__ += _expressions.__all__
 __all__ += _facts.__all__

@@ -5,12 +5,9 @@ from itertools import pairwise
 
 __all__ = [
     "after_thinking",
-    "chosen_option",
     "code_block",
     "final_answer",
-    "final_choice",
     "final_number",
-    "final_yes_no",
     "marked_answers",
     "number_error",
     "numbers_in",
@@ -21,18 +18,19 @@ THINKING_TAG = re.compile(r"<(/?)(?:think|thinking|thought|reasoning|scratchpad)
 CODE_FENCE = re.compile(r"```(?:[\w+#-]{0,20}[ \t\r]{0,9}\n|json)?(.*?)(?:```|\Z)", re.S)
 BOX_OPENING = re.compile(r"\\(?:boxed|fbox) ?\{(?:\\boxed\{)*")
 ANSWER_LEAD = re.compile(
-    r"(?:\b(?:answer|option|choice)[* ]{0,3}(?:is\b|:)|\bfinal answer(?=\**\s*\n))"
+    r"(?:\b(?:answer|option|choice)[* ]{0,3}(?:is\b|:)|\bfinal answer(?=\**\s*\n)"
+    r"|(?:答案|答え|正解)[是为為は：:]{1,2})"
     r"[*:]*\s*(?:the \w* ?answer is:?\s+)?"
     r"((?:.{0,200}:\n\s*)?(?:\\\[[\s\S]{0,300}?\\\]|\$\$[^$]{0,300}\$\$|.+?)"
-    r"(?:\n(?!.*(?:=|(?<![\\{a-z])[a-z]{3}))(?=.*\d).+)?)(?=\.\s|$)",  # A bare value may follow.
+    r"(?:\n(?!.*(?:=|(?<![\\{a-z])[a-z]{3}))(?=.*\d).+)?)(?=\.\s|。|$)",  # Or a bare value.
     re.I | re.M,
 )
 RETRACTION = re.compile(
     r"(?:No|Wait|Actually), th(?:at|is)(?: is|'s) (?:wrong|incorrect|not right)"
 )
 SIGNED_NUMBER = re.compile(
-    r"((?<![\w)])-)?\$?(?<![\w^.])(?<!\^\{)(\d{1,3}(?:,\d{3}){1,9}(?!\d)|\d{1,30}|(?=\.\d))"
-    r"(\.\d+)?([eE][-+]?\d\d?)?(?:/([1-9]\d{0,30}))?"
+    r"((?<![A-Za-z\d)])-)?\$?(?<![A-Za-z\d_^.])(?<!\^\{)"
+    r"(\d{1,3}(?:,\d{3}){1,9}(?!\d)|\d{1,30}|(?=\.\d))(\.\d+)?([eE][-+]?\d\d?)?(?:/([1-9]\d{0,30}))?"
 )
 MATHS_SPAN = r"\\\(.*?\\\)|\\\[.*?\\\]|\$\$.*?\$\$|(?<!\\)\$[^$]*\$(?!\d)"
 MEANINGFUL_WORD = re.compile(r"not|.*n't|than|pi|sqrt|sin|cos|tan|log|ln|inf")
@@ -86,7 +84,8 @@ def marked_answers(text: str) -> list[str]:
         opening = "\n".join(text.split("\n", 2)[:2])
         announced = ANSWER_LEAD.findall(ending) or ANSWER_LEAD.findall(opening)
         stressed = [span for span, colon in bold if not colon and not span.endswith(":")]
-        answers = line.split("####")[1:] or announced or stressed
+        hashed = line.split("####")[1:] or re.findall(r"(?m)^#### ?(\W{0,2}[\d,./]*\d)\s*$", ending)
+        answers = hashed or announced or stressed
         answers = [re.sub(r"(?<![\w)])\*\*|\*\*(?![\w(])", "", answer) for answer in answers]
     if RETRACTION.search(text[-40:]):
         return [""]
@@ -104,12 +103,12 @@ def final_answer(text: str) -> str | None:
     return answers[0] if re.search(r"\w", answers[0]) and not hedged else None
 
 
-def closing_sentence(text: str) -> str:
-    """The text's last sentence, or the one before if the last is just a remark. Not a guess."""
+def closing_sentence(text: str, content: str = r"[\d\\]") -> str:
+    """The last sentence, or the one before if the last is a remark without content. Not a guess."""
     ending = after_thinking(text)[-600:]
     sentences = re.split(r"\s(?:(?<=[.?!\]]\s)|(?<=\n))\s*(?=[A-Z*])", ending)
     last = sentences[-1]
-    remark = not re.search(r"[\d\\]", last) or re.match(r"(?:This|These|Note) [^=]{60}", last)
+    remark = not re.search(content, last) or re.match(r"(?:This|These|Note) [^=]{60}", last)
     if remark and len(sentences) > 1 and not re.search(r"\b(?:[Nn]ot?|wrong|incorrect)\b", last):
         last = sentences[-2]
     return "" if re.search(r"\?$|^(?:It (?:could|might|may) |Maybe|Perhaps|Or )", last) else last
@@ -176,41 +175,3 @@ def number_error(number: float | None, expected: object) -> float:
     if number is None or not targets:
         return 1.0
     return min(1.0, *(abs(number - t) / (max(abs(number), abs(t)) or 1) for t in targets))
-
-
-def final_choice(text: str) -> str | None:
-    """The option letters that the text picks, in order: "B", or "AC" for several."""
-    reply = after_thinking(text)
-    opening = re.findall(r"(?m)^\W{0,3}([A-J])(?:[).:](?!\w)|\W{0,3}$)", reply)
-    phrase = ", ".join(marked_answers(reply) or opening or [closing_sentence(reply)])
-    phrase = re.sub(r"\\[a-z]+", "", phrase)
-    if re.fullmatch(r"\W*[a-j]\W*|[A-J]{2,5}", phrase):
-        phrase = ",".join(phrase.upper())
-    # A letter that opens the phrase is followed by its option's text, which may hold capitals.
-    labels = re.findall(r"(?<![\w'])([A-J])\)|^([A-J])[.:] ", phrase)
-    letters = re.findall(
-        r"\b(?:[B-HJ]|A(?! (?!and|or|is|because|since)[a-z])|I(?! [a-z]|'))\b", phrase
-    )
-    if re.search(r"\b(?:or|[Nn]ot)\W+(?:option )?[A-J]\b", phrase):
-        return None
-    return "".join(sorted({"".join(label) for label in labels} or set(letters))) or None
-
-
-def chosen_option(text: str, query: str) -> str | None:
-    """The letter of the query's option that the text picks, by its wording or by its letter."""
-    said = (final_answer(text) or text).strip(" .").casefold()
-    options = re.findall(r"(?m)^ {0,8}\(?([A-J])[).:] (.+)", query)
-    worded = [letter for letter, option in options if option.strip(" .\r").casefold() == said]
-    return worded[-1] if worded else final_choice(text)
-
-
-def final_yes_no(text: str) -> bool | None:
-    """True for yes or true, False for no or false, None if the text says neither or both."""
-    reply = after_thinking(text)
-    opening = re.match(r"\W*(?:yes|no|true|false)\b(?! (?!or|and)\w)[^.\n]{0,12}", reply, re.I)
-    phrases = marked_answers(reply) or [opening[0] if opening else "", closing_sentence(reply)]
-    # Before most words, "no" is not an answer: "no one", "no doubt".
-    verdict = r"\b(not )?(yes|true|false|no(?! (?!(?:or|and|i|it|he|she|the|they|there)\b)\w))\b"
-    said = re.findall(verdict, ";".join(phrases).lower())
-    verdicts = {(word in ("yes", "true")) != bool(negated) for negated, word in said}
-    return verdicts.pop() if len(verdicts) == 1 else None

@@ -75,6 +75,8 @@ def date_parts(text: str) -> tuple[set[int], set[int], set[int]]:
     spaced = " ".join(word for word in words(text) if word != "of")
     years = {int(year) for year in re.findall(r"\b(?:1\d|20)\d\d\b", spaced)}
     dates = re.findall(r"\b\d{4}[-/年](\d\d?)[-/月](\d\d?)", text)
+    for pair in re.findall(r"\b(\d\d?)[-/.](\d\d?)[-/.]\d{4}\b", text):  # Either may be the month.
+        dates += [order for order in (pair, pair[::-1]) if int(order[0]) <= 12]
     for before, name, after in re.findall(rf"\b(\d\d? )?({month})\b( \d+)?", spaced):
         if name != "may" or before or after:
             dates.append((1 + [m[:3] for m in MONTH_NAMES].index(name[:3]), before or after))

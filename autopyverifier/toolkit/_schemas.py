@@ -4,7 +4,7 @@ from typing import Any
 
 from autopyverifier.toolkit._structures import same_json
 
-__all__ = ["calls_fit_tools", "fits_schema", "has_schema_type", "tool_schemas"]
+__all__ = ["calls_fit_tools", "fits_schema", "has_schema_type", "tool_schemas", "with_defaults"]
 
 # JSON Schema's names for types, and the Python ones that tool definitions often use instead.
 SCHEMA_TYPES = [
@@ -103,6 +103,16 @@ def tool_schemas(tools: Any) -> dict[str, Any]:
             keys = ("parameters", "input_schema", "inputSchema")
             schemas[name] = next((tool[key] for key in keys if key in tool), {})
     return schemas
+
+
+def with_defaults(calls: list[Any], tools: Any) -> list[tuple[str, dict[str, Any]]]:
+    """The calls, with each argument that is left out set to its default in the tool's schema."""
+    schemas, filled = tool_schemas(tools), []
+    for name, arguments in calls:
+        fields = schema_part(schemas.get(name), "properties", dict).items()
+        defaults = {k: f["default"] for k, f in fields if isinstance(f, dict) and "default" in f}
+        filled.append((name, defaults | arguments))
+    return filled
 
 
 def calls_fit_tools(calls: list[Any], tools: Any, fits: Any = has_schema_type) -> bool:

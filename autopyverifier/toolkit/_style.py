@@ -8,15 +8,19 @@ from autopyverifier.toolkit._text import words
 __all__ = ["count_phrases", "declines", "repetition", "sentences", "weigh_phrases"]
 
 REFUSAL = re.compile(
-    r"\bi(?: am|['’]m)? (?:\w+ )?(?:can ?not|can['’]t|won['’]t|will not|unable|not able|sorry"
-    r"|apologi[sz]e|decline|refuse|(?:do not|don['’]t) (?:know|have))\b|\bas an ai\b",
+    r"\bi(?: am|'m|'ll|'d)? (?:(?:must|will|have to) )*(?:\w+ )?"
+    r"(?:can ?not|can't|won't|will not|unable|decline|refuse"
+    r"|not (?:able|going|allowed|permitted|willing|comfortable)|rather not|sorry|apologi[sz]e"
+    r"|(?:do not|don't) (?:know|have|feel comfortable))\b"
+    r"(?! (?:to hear|for your|about your|you|that you|guarantee|promise|wait|stress|help but)\b)"
+    r"|(?:not|n't) (?:something|a \w+) (?:that )?i(?: can|'m able| am able| will)|\bas an ai\b",
     re.IGNORECASE,
 )
 
 
 def declines(text: str) -> bool:
     """Whether the text starts by refusing, apologising or saying that it does not know."""
-    return bool(REFUSAL.search(text[:300]))
+    return bool(REFUSAL.search(text[:300].replace("’", "'")))
 
 
 def sentences(text: str) -> list[str]:

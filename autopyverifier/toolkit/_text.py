@@ -48,7 +48,7 @@ def unaccented(match: re.Match[str]) -> str:
 def words(text: str) -> tuple[str, ...]:
     """Lower-case words without accents. In scripts without spaces, each character is a word."""
     plain = re.sub(r"[^\x00-\x7f]{1,50}", unaccented, text).casefold()
-    plain = re.sub(r"(?<=\d)(?:,(?=\d{3}\b)|(?:st|nd|rd|th)\b)", "", plain)  # 1,000 and 2nd
+    plain = re.sub(r"(?<=\d)(?:,(?=\d{3}\b)|(?:st|nd|rd|th|\.0+(?!\.\d))\b)", "", plain)  # 1,000.0
     return tuple(WORD.findall(plain))
 
 

@@ -109,3 +109,5 @@ class Familiar:
     """The smallest share of ASCII characters, which tells another writing system."""
     needs: tuple[str, ...]
     """Context fields that the checks read and that every row had."""
+    may_be_empty: bool = False
+    """Whether a row had an empty string in one of those. If none did, it is a missing value."""

@@ -39,7 +39,8 @@ def settings(rule: Rule, thresholds: Thresholds, familiar: Familiar) -> str:
         fields = ", ".join(map(_quote, familiar.needs))
         lines.append(f"NEEDS = [{fields}]  # What the checks read from the context.")
     verdict = 'collections.namedtuple("Verdict", "passed score covered reason source error")'
-    return "\n".join([*lines, "", f"Verdict = {verdict}"])
+    truth = "    def __bool__(self):\n        return bool(self.passed)"
+    return "\n".join([*lines, "", "", f"class Verdict({verdict}):", truth])
 
 
 def _threshold(name: str, value: float | None, never: str, verdicts: str, where: str) -> str:
@@ -118,12 +119,13 @@ def _step(step: Step, name: str) -> list[str]:
 
 
 def verify(familiar: Familiar) -> str:
+    absent = "is None" if familiar.may_be_empty else 'in (None, "")'
     needs = (
         bool(familiar.needs)
-        * """
+        * f"""
         for field in NEEDS:
-            if context.get(field) is None:
-                raise ValueError(f"the context has no {field!r}: add that column")"""
+            if context.get(field) {absent}:
+                raise ValueError(f"the context has no {{field!r}}: give it a value")"""
     )
     return f'''\
 def verify(query, output, context=None):
@@ -184,11 +186,15 @@ def main(columns: Columns) -> str:
     return f'''\
 def main(arguments):
     """Print a verdict for each line of a JSONL file, or of standard input."""
-    if len(arguments) != 1:
-        print("usage: python verifier.py DATA.jsonl (or - for standard input)", file=sys.stderr)
+    try:
+        [path] = arguments
+        file = sys.stdin.buffer if path == "-" else open(path, "rb")
+    except (OSError, ValueError) as error:
+        usage = "usage: python verifier.py DATA.jsonl (or - for standard input)"
+        print(f"{{error}}\\n{{usage}}" if isinstance(error, OSError) else usage, file=sys.stderr)
         return 2
     status = 0
-    with sys.stdin.buffer if arguments[0] == "-" else open(arguments[0], "rb") as lines:
+    with file as lines:
         for number, line in enumerate(filter(bytes.strip, lines), 1):
             name = number
             try:
@@ -201,7 +207,7 @@ def main(arguments):
                 context.update((key, value) for key, value in columns.items() if value is not None)
                 verdict = verify(query, output, context)
             except (AttributeError, KeyError, TypeError, ValueError) as error:
-                problem = f"row {{number}} is not a JSON object with an output: {{error!r}}"
+                problem = f"row {{number}} is not a line of JSON with an output: {{error!r}}"
                 verdict = Verdict(None, None, False, "No verdict.", "code", problem)
             print(json.dumps({{"id": name, **verdict._asdict()}}))
             status = 1 if verdict.error else status

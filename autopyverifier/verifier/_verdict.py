@@ -18,6 +18,10 @@ class Verdict(NamedTuple):
     error: str | None = None
     """What went wrong. When it is set, `passed` and `score` are `None`."""
 
+    def __bool__(self) -> bool:
+        """True only for a pass. As a plain tuple, `if verdict:` would accept every output."""
+        return bool(self.passed)
+
 
 def no_verdict(error: str, source: str = "code") -> Verdict:
     """The verdict on a row that could not be scored."""

@@ -134,6 +134,9 @@ def test_numbers_in():
         ("Adding 3 and 4 gives 7.", 7),
         ("The total is $1,200. Let me know if that helps.", 1200),
         ("Steps: 1, then 2.\n#### -18", -18),
+        ("#### 18\nThat took 2 steps.", 18),
+        ("#### 1. Add\nSo she has 7.", 7),
+        ("所以一共有12个。", 12),
         ("The answer is 12, since each of the boxes holds 3.", 12),
         (r"\boxed{12}. Check: 12 / 4 = 3", 12),
         (r"\boxed{12 \text{ cm}^{2}}", 12),
@@ -162,50 +165,6 @@ def test_number_error():
     assert number_error(99, [5, "100"]) == pytest.approx(0.01)
     assert number_error(18, "9 * 2 = 18\n#### 18") == 0
     assert number_error(-5, 5) == number_error(None, 5) == number_error(5, None) == 1
-
-
-@pytest.mark.parametrize(
-    ("text", "choice"),
-    [
-        ("B", "B"),
-        ("b", "B"),
-        ("(C) Vitamin D", "C"),
-        ("C. Vitamin D\nIt helps bones.", "C"),
-        ("The answer is (C) Vitamin D.", "C"),
-        ("A is tempting. I think the answer is D.", "D"),
-        ("Answer: A", "A"),
-        ("The answer is A because cells divide.", "A"),
-        (r"\boxed{\text{B}}", "B"),
-        ("A) no\nB) yes\nThe correct option is **B**", "B"),
-        ("The answer is C and A.", "AC"),
-        ("A) one\nB) two\nC) three", "ABC"),
-        ("The answer is A or B.", None),
-        ("The answer is not B.", None),
-        ("A cat sat, and I left.", None),
-        ("", None),
-    ],
-)
-def test_final_choice(text, choice):
-    assert final_choice(text) == choice
-
-
-@pytest.mark.parametrize(
-    ("text", "verdict"),
-    [
-        ("Yes, there is no doubt.", True),
-        ("No.", False),
-        ("No it does not.", False),
-        ("False", False),
-        ("Let me think. So the claim is not true.", False),
-        ("No one knew at first. The answer is yes.", True),
-        ("No one knows.", None),
-        ("Yes or no.", None),
-        ("Yes. No.", None),
-        ("Is it true?", None),
-    ],
-)
-def test_final_yes_no(text, verdict):
-    assert final_yes_no(text) is verdict
 
 
 @given(st.lists(st.sampled_from(PIECES) | st.text(max_size=3), max_size=20).map("".join))

@@ -22,6 +22,7 @@ from autopyverifier.verifier import (
     Step,
     Term,
     Thresholds,
+    Verdict,
     render_script,
 )
 from tests.toy import write_jsonl
@@ -109,6 +110,7 @@ def test_rows_unlike_the_dev_set_are_uncovered(output, size, covered):
     ("context", "error"),
     [
         ({}, "no 'size'"),
+        ({"size": ""}, "no 'size'"),
         ({"size": "big"}, "check_size returned 'big'"),
         ({"size": float("nan")}, "returned nan"),
     ],
@@ -117,6 +119,25 @@ def test_a_failure_is_never_a_score(context, error):
     verdict = verify_of(script_for(needs=("size",)))("q", "out", context)
     assert verdict[:3] == (None, None, False)
     assert error in verdict.error
+    assert not verdict
+
+
+def test_only_a_pass_is_true():
+    verify = verify_of(script_for())
+    verdicts = [verify("q", "out", {"size": size}) for size in (3, 1)]
+    assert list(map(bool, verdicts)) == [bool(Verdict(*v)) for v in verdicts] == [True, False]
+
+
+@pytest.mark.parametrize("arguments", [[], ["--help"], ["missing.jsonl"], ["a", "b"]])
+def test_the_script_explains_its_usage(tmp_path, arguments):
+    (tmp_path / "verifier.py").write_text(script_for())
+    command = [sys.executable, "verifier.py", *arguments]
+    done = subprocess.run(command, capture_output=True, text=True, cwd=tmp_path)
+    assert (done.returncode, "usage:" in done.stderr, "Traceback" in done.stderr) == (
+        2,
+        True,
+        False,
+    )
 
 
 def test_the_reason_names_the_deciding_check():

@@ -5,11 +5,12 @@ careful check on the dev rows would win for being shorter, and be easier to game
 """
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from autopyverifier import toolkit
 from autopyverifier.propose.builtin._shape import Field, find_fields, sample_of, share
-from autopyverifier.propose.builtin._writing import write_check
+from autopyverifier.propose.builtin._writing import assignment, quoted, write_check
 from autopyverifier.rows import Row
 
 _NUMBER = r"[$€£]?[-+]?(?:\d[\d,]*\.?\d*|\.\d+)(?:[eE][-+]?\d+)?%?"
@@ -22,6 +23,8 @@ _MATHS = (
     r"(?![\w.]*[A-Za-z]{3}[\w.]*$)"  # Not an identifier,
     r"(?!.*(?<![\\{a-zA-Z])[A-Za-z]{3,} [A-Za-z]{3}).*"  # nor prose.
 )
+
+_MAX_LABELS = 80
 
 # An output that starts by repeating the query has not thereby answered it.
 _REPLY = "output.removeprefix(query)"
@@ -45,6 +48,8 @@ def checks(rows: Sequence[Row]) -> Iterator[str]:
             yield _worded_choice_check(field)
         if _share_like(field, _YES_NO) >= 0.9:
             yield _yes_no_check(field)
+        if labels := _class_labels(field):
+            yield _label_check(field, labels)
         if _share_like(field, _MATHS) >= 0.3:
             yield _equivalence_check(field)
 
@@ -137,6 +142,26 @@ def _worded_choice_check(field: Field) -> str:
         f"The option chosen, by letter or by wording, is {field.label}.",
         f"choice = chosen_option({_REPLY}, query)\n"
         "return choice is not None and choice == chosen_option(str({expected}), query)",
+    )
+
+
+def _class_labels(field: Field) -> list[str]:
+    """The field's values, if they are a few short names that recur."""
+    counts = Counter(value for value in field.present if isinstance(value, str))
+    few = 2 <= len(counts) <= min(_MAX_LABELS, counts.total() / 3)
+    named = all(len(label) <= 40 and re.search(r"[^\W\d]{2}", label) for label in counts)
+    return sorted(counts) if few and named and counts.total() == len(field.present) else []
+
+
+def _label_check(field: Field, labels: Sequence[str]) -> str:
+    listed = assignment("labels", "[]", list(map(quoted, labels)))
+    return against(
+        field,
+        f"label_is_{field.name}",
+        f"The class label given is {field.label}.",
+        listed.replace("{", "{{").replace("}", "}}")
+        + "\nwanted = str({expected})\n"
+        + f"return chosen_label({_REPLY}, [*labels, wanted]) == wanted",
     )
 
 

@@ -59,6 +59,8 @@ def checks(rows: Sequence[Row]) -> Iterator[str]:
         for expected in _find_expected(fields):
             yield from _matching_checks(reader, expected)
             yield from _partial_checks(reader, expected, made)
+            for field in filter(_holds_tools, fields):
+                yield from _default_checks(reader, expected, field, made)
 
 
 def mined_checks(rows: Sequence[Row]) -> Iterator[str]:
@@ -151,6 +153,26 @@ def _matching_checks(reader: _Reader, expected: _Expected) -> Iterator[str]:
         f"called = sorted(name for name, _ in {reader.code})\n"
         f"return called == sorted(name for name, _ in {expected.code})",
     )
+
+
+def _default_checks(
+    reader: _Reader, expected: _Expected, tools: Field, made: list[Calls]
+) -> Iterator[str]:
+    """Naming an argument's default value is the same call as leaving it out."""
+    filled = list(map(toolkit.with_defaults, made, tools.values))
+    if expected.lists_options or filled == made:
+        return
+    field = expected.field
+    for form, suffix, aside in FORMS:
+        yield against(
+            field,
+            f"filled_{reader.noun}_match_{field.name}_{suffix}",
+            f"With defaults, the calls are those in {field.label}{aside}.",
+            f"calls = with_defaults({reader.code}, {{tools}})\n"
+            f"wanted = with_defaults({expected.code}, {{tools}})\n"
+            f"return same_calls(calls, wanted, {form})",
+            tools=tools.code,
+        )
 
 
 def _partial_checks(reader: _Reader, expected: _Expected, made: list[Calls]) -> Iterator[str]:

@@ -119,9 +119,8 @@ def _conclude(choice: Choice) -> None:
     verdict = choice.verdicts[choice.ranking[0]] if choice.verdicts else None
     choice.verified = bool(choice.comparisons) or (verdict is not None and not verdict.error)
     if not choice.verified:
-        choice.error = (
-            verdict.error if verdict else "There were no two different replies to compare."
-        )
+        alone = "There were no two different replies to compare."
+        choice.error = alone if verdict is None else verdict.error
 
 
 def _explain(error: Exception) -> str:

@@ -11,6 +11,7 @@ from autopyverifier.rows import Row, read_labelled
 
 QUERY = "Is it A? Yes.\nA) Oslo\nB) Vitamin C\nThe answer is 7"
 TOOLS = [{"name": "f", "parameters": {"required": ["x"], "properties": {"x": {"type": "string"}}}}]
+DEFAULTS = {"properties": {"x": {"type": "string"}, "n": {"default": 1}}}
 CALL = '{"name": "f", "arguments": {"x": "%s"}}'
 SCHEMA = {"type": "object", "required": ["n"], "properties": {"n": {"type": "integer"}}}
 LOOK, BOOK = '[call] look {"at": 1}\n[tool] ok\n', '[call] book {"seat": %d}\n[tool] %s\n'
@@ -46,6 +47,11 @@ TASKS = {
         {"reference": "f(x='a')"},
         [f"<tool_call>{CALL % 'a'}</tool_call>"],
         [CALL % "A", CALL % "a" + CALL % "b"],
+    ),
+    "filled_json_calls_match_reference_exactly": (
+        {"reference": "f(x='a')", "tools": [{"name": "f", "parameters": DEFAULTS}]},
+        [CALL % "a", '{"name": "f", "arguments": {"x": "a", "n": 1}}'],
+        [CALL % "b", '{"name": "f", "arguments": {"x": "a", "n": 2}}'],
     ),
     "json_calls_fit_tools": ({"tools": TOOLS}, [CALL % "a"], ['{"name": "f", "arguments": {}}']),
     "successful_calls_that_matter_match_reference": (
@@ -123,6 +129,15 @@ def test_looser_checks_are_offered_only_where_the_rows_call_for_them():
     assert functions([Row("", "7", {"reference": 2.5})])[error]("", "2", {"reference": 2.5}) == 0.2
     one_call = [Row("", CALL % "a", {"reference": json.loads(CALL % "a")})]
     assert not any("recall" in name or "precision" in name for name in functions(one_call))
+
+
+def test_a_few_recurring_references_are_class_labels():
+    rows = [Row("Q", "spam", {"reference": label}) for label in ["spam", "not {spam}"] * 3]
+    check = functions(rows)["label_is_reference"]
+    assert check("Q", "This is not spam.", {"reference": "not {spam}"}) is True
+    assert check("Q", "This is not spam.", {"reference": "spam"}) is False
+    assert check("Q", "Label: scam", {"reference": "scam"}) is True
+    assert "label_is_reference" not in functions(rows[:2])
 
 
 def test_a_check_does_not_apply_where_its_field_is_missing():

@@ -1,0 +1,91 @@
+import pytest
+
+from autopyverifier.toolkit import chosen_label, final_choice, final_yes_no
+
+MOODS = ["positive", "very positive", "negative", "not_sure"]
+
+
+@pytest.mark.parametrize(
+    ("text", "choice"),
+    [
+        ("B", "B"),
+        ("b", "B"),
+        ("(C) Vitamin D", "C"),
+        ("C. Vitamin D\nIt helps bones.", "C"),
+        ("The answer is (C) Vitamin D.", "C"),
+        ("A is tempting. I think the answer is D.", "D"),
+        ("Answer: A", "A"),
+        ("The answer is A because cells divide.", "A"),
+        (r"\boxed{\text{B}}", "B"),
+        ("A) no\nB) yes\nThe correct option is **B**", "B"),
+        ("The answer is C and A.", "AC"),
+        ("A) one\nB) two\nC) three", "ABC"),
+        ("Cells divide. So it must be B.", "B"),
+        ("B is correct. Option C confuses the two.", "B"),
+        ("A) is too small.\nB) is too big.\nI would go with C.", "C"),
+        ("The answer is B, not C.", "B"),
+        ("所以答案是B。", "B"),
+        ("正解はCです。", "C"),
+        ("A is correct. B is correct.", "AB"),
+        ("A or B is correct.", None),
+        ("Option B is wrong.", None),
+        ("The answer is A or B.", None),
+        ("The answer is not B.", None),
+        ("A cat sat, and I left.", None),
+        ("", None),
+    ],
+)
+def test_final_choice(text, choice):
+    assert final_choice(text) == choice
+
+
+@pytest.mark.parametrize(
+    ("text", "verdict"),
+    [
+        ("Yes, there is no doubt.", True),
+        ("No.", False),
+        ("No it does not.", False),
+        ("False", False),
+        ("Let me think. So the claim is not true.", False),
+        ("No one knew at first. The answer is yes.", True),
+        ("Both are birds. So yes.", True),
+        ("No one knows.", None),
+        ("Yes or no.", None),
+        ("Yes. No.", None),
+        ("Is it true?", None),
+    ],
+)
+def test_final_yes_no(text, verdict):
+    assert final_yes_no(text) is verdict
+
+
+@pytest.mark.parametrize(
+    ("text", "label"),
+    [
+        ("Positive.", "positive"),
+        ("VERY POSITIVE", "very positive"),
+        ("not sure", "not_sure"),
+        ("It isn't really positive but negative.", "negative"),
+        ("I would call it negative rather than positive.", "negative"),
+        ("Label: negative\nIt opens on a positive note.", "negative"),
+        ('{"mood": "negative", "why": "few positive words"}', "negative"),
+        ("Negative. It has one positive remark.", "negative"),
+        ("It starts out positive. Overall it is negative.", "negative"),
+        ("The review is negative. Hope that helps!", "negative"),
+        ("<think>positive</think>The answer is negative.", "negative"),
+        ("Positive, or maybe negative.", None),
+        ("positive negative", None),
+        ("Label: positive\nLabel: negative", None),
+        ("It is not positive.", None),
+        ("", None),
+    ],
+)
+def test_chosen_label(text, label):
+    assert chosen_label(text, MOODS) == label
+
+
+def test_no_is_a_label_only_where_it_answers():
+    labels = ["yes", "no", "maybe"]
+    assert chosen_label("Yes, there is no doubt.", labels) == "yes"
+    assert chosen_label("No, it does not.", labels) == "no"
+    assert chosen_label("No or yes", labels) is chosen_label("Yes", []) is None
