@@ -9,7 +9,7 @@ from typing import Annotated, NoReturn
 import typer
 
 from autopyverifier._version import __version__
-from autopyverifier.cli import _audit, _calibrate, _eval, _learn, _mcp, _run, _serve
+from autopyverifier.cli import _audit, _calibrate, _eval, _judge, _learn, _mcp, _run, _serve
 from autopyverifier.cli._console import say
 from autopyverifier.errors import InputError, RunError
 
@@ -25,6 +25,9 @@ app.command("run")(_run.run)
 app.command("eval")(_eval.evaluate)
 app.command("calibrate")(_calibrate.calibrate)
 app.command("audit")(_audit.audit)
+app.command("judge")(_judge.judge)
+app.command("select")(_judge.select)
+app.command("track")(_judge.track)
 app.command("serve")(_serve.serve)
 app.command("mcp")(_mcp.mcp)
 

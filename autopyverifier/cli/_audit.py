@@ -9,9 +9,9 @@ from typing import Annotated, Any
 import typer
 
 from autopyverifier.cli._console import progress_to, say
-from autopyverifier.cli._options import AllowExec, AsJson, BaseUrl, Data, Seed, with_columns
+from autopyverifier.cli._options import AllowExec, AsJson, BaseUrl, Devset, Seed, with_columns
 from autopyverifier.errors import InputError
-from autopyverifier.rows import Columns, Row, read_labelled, read_rows
+from autopyverifier.rows import Columns, Row, find_devset, read_labelled, read_rows
 
 _JUDGE_ROWS = 20
 _HEADINGS = {
@@ -29,7 +29,7 @@ def audit(
             metavar="VERIFIER", help="A folder written by `learn`, its script, or a check file."
         ),
     ],
-    data: Data,
+    devset: Devset,
     columns: Columns,
     max_rate: Annotated[
         float, typer.Option(metavar="SHARE", help="Exit 1 if a probe hits more rows than this.")
@@ -64,7 +64,7 @@ def audit(
             code = Code(loaded.script, str(loaded.path), allow_exec=allow_exec)
             learned, task = loaded.columns, loaded.card.get("task")
     model = Judge(judge, base_url=base_url, task=task) if judge else None
-    real = _read(data, columns, learned)
+    real = _read(find_devset(devset)[0], columns, learned)
     with progress_to("Probing") as move:
         result = audit_code(code, real, plan, move)
     parts = {str(verifier): result}
@@ -83,9 +83,9 @@ def audit(
         raise typer.Exit(1)
 
 
-def _read(data: str, columns: Columns, learned: Columns | None) -> list[Row]:
+def _read(data: Path, columns: Columns, learned: Columns | None) -> list[Row]:
     """The rows, with their labels if they have any. The data is read once: it may be a pipe."""
-    rows = list(read_rows(data, columns, learned=learned, notify=say))
+    rows = list(read_rows(data, columns, learned=learned, notify=_say_without_unused))
     try:
         records = [dict(row.record) for row in rows]
         labelled = read_labelled(records, columns, learned=learned)
@@ -94,9 +94,15 @@ def _read(data: str, columns: Columns, learned: Columns | None) -> list[Row]:
             raise
         say(f"No labels are used, so the verdicts say which outputs are good. {error}")
         return rows
+    say(f"The labels are in the column {labelled.columns.label!r}.")
     if labelled.unlabelled:
         say(f"Rows left out for having no label: {labelled.unlabelled:,}.")
     return labelled.rows
+
+
+def _say_without_unused(message: str) -> None:
+    """The first reading leaves the labels aside, and would list their column as not used."""
+    say(message.partition(" (not used: ")[0])
 
 
 def _show(title: str, result: Mapping[str, Any]) -> None:
@@ -115,7 +121,10 @@ def _show(title: str, result: Mapping[str, Any]) -> None:
     if result["no_verdict"]:
         print(f"Rows that got no verdict, and are in no rate: {result['no_verdict']:,}.")
     failed = ", ".join(probe["name"] for probe in result["probes"] if probe["failed"])
-    advice = "If one is no fault in your task, pass --allow with its name."
+    advice = (
+        "To close a hole, add outputs like its example to the dev set with their labels, and learn "
+        "again. If one is no fault in your task, pass --allow with its name."
+    )
     print(f"Past the limit: {failed}. {advice}\n" if failed else "No probe is past the limit.\n")
 
 

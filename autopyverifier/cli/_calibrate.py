@@ -4,7 +4,7 @@ import json
 
 from autopyverifier.cli._console import progress_to, say
 from autopyverifier.cli._hybrid import JudgeColumn, JudgeFlags, with_judge_flags
-from autopyverifier.cli._options import AllowExec, AsJson, Data, VerifierPath, with_columns
+from autopyverifier.cli._options import AllowExec, AsJson, Devset, VerifierPath, with_columns
 from autopyverifier.errors import InputError
 from autopyverifier.rows import Columns
 
@@ -13,7 +13,7 @@ from autopyverifier.rows import Columns
 @with_judge_flags
 def calibrate(
     verifier: VerifierPath,
-    data: Data,
+    devset: Devset,
     *,
     columns: Columns,
     allow_exec: AllowExec = False,
@@ -28,12 +28,13 @@ def calibrate(
     """
     from autopyverifier import hybrid
     from autopyverifier.cli._tables import show_calibration
-    from autopyverifier.rows import read_labelled
+    from autopyverifier.rows import find_devset, read_labelled
     from autopyverifier.verifier import load
 
     if not judge.is_wanted(judge_column):
         raise InputError("Name the judge to calibrate: --judge MODEL, or --judge-column NAME.")
     with load(verifier, allow_exec=allow_exec) as loaded:
+        data, _ = find_devset(devset)
         rows = read_labelled(data, columns, learned=loaded.columns, notify=say).rows
         with (
             judge.opinions(loaded, judge_column, rows, as_calibrated=False) as opinions,

@@ -10,19 +10,13 @@ from typing import Annotated, Any
 import typer
 
 from autopyverifier.cli._console import progress_to, say
-from autopyverifier.cli._options import AllowExec, BaseUrl, Extract, Seed, with_columns
+from autopyverifier.cli._options import AllowExec, BaseUrl, Devset, Extract, Seed, with_columns
 from autopyverifier.rows import Columns
 
 
 @with_columns
 def learn(
-    devset: Annotated[
-        str,
-        typer.Argument(
-            metavar="DEVSET",
-            help="A file of labelled rows, or a folder with dev.jsonl and task.md.",
-        ),
-    ],
+    devset: Devset,
     out: Annotated[Path, typer.Option(metavar="DIR", help="The folder to write.")],
     columns: Columns,
     task: Annotated[

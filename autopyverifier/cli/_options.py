@@ -16,6 +16,12 @@ VerifierPath = Annotated[
 Data = Annotated[
     str, typer.Argument(metavar="DATA", help="A file of rows, or - for standard input.")
 ]
+Devset = Annotated[
+    str,
+    typer.Argument(
+        metavar="DEVSET", help="A file of labelled rows, or a folder with dev.jsonl and task.md."
+    ),
+]
 BaseUrl = Annotated[
     str | None,
     typer.Option(metavar="URL", help="An OpenAI-compatible server. Default: OPENAI_BASE_URL."),

@@ -37,11 +37,16 @@ class _Function:
     def _rollouts(
         self, queries: Sequence[str], prompts: Sequence[str], labels: Sequence[Any] | None
     ) -> list[Rollout]:
-        labels = labels or [None] * len(queries)
+        given, labels = labels, labels or [None] * len(queries)
         if not len(queries) == len(prompts) == len(labels):
             raise InputError(
                 f"Got {len(queries)} queries, {len(prompts)} prompts and {len(labels)} labels: "
                 "send one of each for every row."
+            )
+        if queries and not given and (needs := self.reward.verifier.needs):
+            raise InputError(
+                f"The verifier needs {needs[0]!r}, and no labels came. Name the dataset's column "
+                "with OpenRLHF's label key, or send 'labels' with one for every row."
             )
         return [
             Rollout(user_turn(prompt), response(query, prompt), *self._read_label(label))

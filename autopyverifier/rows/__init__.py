@@ -1,6 +1,7 @@
 """Read files, find columns, read labels and split rows."""
 
-from autopyverifier.rows._devset import find_devset, read_task
+from autopyverifier.rows._columns import flag
+from autopyverifier.rows._devset import DATA_SUFFIXES, find_devset, read_task
 from autopyverifier.rows._labelled import Labelled, read_labelled
 from autopyverifier.rows._learnable import check_learnable
 from autopyverifier.rows._row import Columns, Row
@@ -9,6 +10,7 @@ from autopyverifier.rows._stream import RowStream, read_rows
 from autopyverifier.rows._values import make_arguments
 
 __all__ = [
+    "DATA_SUFFIXES",
     "Columns",
     "Labelled",
     "Row",
@@ -16,6 +18,7 @@ __all__ = [
     "assign_folds",
     "check_learnable",
     "find_devset",
+    "flag",
     "make_arguments",
     "read_labelled",
     "read_rows",

@@ -7,9 +7,9 @@ from autopyverifier.errors import InputError
 from autopyverifier.rows._decode import decode
 from autopyverifier.rows._table import ignore, some
 
-_SUFFIXES = (".jsonl", ".jsonl.gz", ".json", ".csv", ".tsv", ".parquet", ".xlsx")
+DATA_SUFFIXES = (".jsonl", ".jsonl.gz", ".json", ".csv", ".tsv", ".parquet", ".xlsx")
 # The second name of each pair is the one that the AutoPyVerifier paper's sets use.
-_DATA = [stem + suffix for stem in ("dev", "devset") for suffix in _SUFFIXES]
+_DATA = [stem + suffix for stem in ("dev", "devset") for suffix in DATA_SUFFIXES]
 _TASKS = ("task.md", "task_description.txt")
 
 
@@ -28,7 +28,7 @@ def find_devset(path: str | os.PathLike[str]) -> tuple[Path, str | None]:
     for name in _DATA:
         if name in files:
             return files[name], task
-    others = [file.name for name, file in files.items() if name.endswith(_SUFFIXES)]
+    others = [file.name for name, file in files.items() if name.endswith(DATA_SUFFIXES)]
     hint = f", such as {some(others)}" if others else ""
     raise InputError(f"{path} holds no dev.jsonl. Add one, or name the data file itself{hint}.")
 

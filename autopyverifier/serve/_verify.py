@@ -13,7 +13,7 @@ from autopyverifier.integrations import Reward, Rewarded
 from autopyverifier.integrations._reward import JUDGE_TIMEOUT, Options, refuse_skip
 from autopyverifier.integrations.openrlhf import _Function, _reply
 from autopyverifier.judge import Judge
-from autopyverifier.rows import Row, make_arguments, read_rows
+from autopyverifier.rows import Row, flag, make_arguments, read_rows
 from autopyverifier.serve._metrics import Metrics
 from autopyverifier.serve._wire import Refused, read_object, reply
 from autopyverifier.verifier import Verdict, Verifier, no_verdict
@@ -67,7 +67,12 @@ class Verifying:
         """A row as in a data file. It may also give `context` whole, as `verify` takes it."""
         if not isinstance(record, dict) or not record:
             raise InputError('A row must be an object such as {"query": "...", "output": "..."}.')
-        stream = read_rows([record], learned=self._columns)
+        try:
+            stream = read_rows([record], learned=self._columns)
+        except InputError as error:  # A client has no flags to name its columns with.
+            if flag("output") in str(error):
+                raise InputError('The row needs one key "output": what the model wrote.') from None
+            raise
         [row] = stream
         given = None if "context" in self._columns.context else record.get("context")
         context = make_arguments("", "", given)[2]

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from autopyverifier.errors import InputError
+from autopyverifier.rows import DATA_SUFFIXES
 from autopyverifier.source import SourceError, read_bundle
 from autopyverifier.verifier import _folder
 from autopyverifier.verifier._engine import require_opt_in
@@ -34,9 +35,10 @@ def load(
     """
     path = Path(path)
     file = path / _folder.SCRIPT if path.is_dir() else path
-    if not file.is_file():
+    if not file.is_file() or file.name.lower().endswith(DATA_SUFFIXES):
+        fault = "is data, not a verifier" if file.is_file() else "does not exist"
         raise InputError(
-            f"{file} does not exist. Name a folder written by `autopyverifier learn`, "
+            f"{file} {fault}. Name first a folder written by `autopyverifier learn`, "
             "or the script in it."
         )
     script = _folder.read_text(file)

@@ -33,7 +33,10 @@ SURE_PASS = 0.9818  # The error bound covers passes from this score up.
 SURE_FAIL = 0.3659  # The error bound covers fails up to this score.
 NEEDS = ["reference"]  # What the checks read from the context.
 
-Verdict = collections.namedtuple("Verdict", "passed score covered reason source error")
+
+class Verdict(collections.namedtuple("Verdict", "passed score covered reason source error")):
+    def __bool__(self):
+        return bool(self.passed)
 
 
 def check_new_number_is_reference(query, output, context):
@@ -116,8 +119,8 @@ def verify(query, output, context=None):
     try:
         query, output, context = as_text(query), as_text(output), context or {}
         for field in NEEDS:
-            if context.get(field) is None:
-                raise ValueError(f"the context has no {field!r}: add that column")
+            if context.get(field) in (None, ""):
+                raise ValueError(f"the context has no {field!r}: give it a value")
         values = {check: measure(check, query, output, context) for check in CHECKS}
     except Exception as error:
         problem = f"{type(error).__name__}: {error}"
@@ -159,10 +162,11 @@ BOX_OPENING = re.compile(r"\\(?:boxed|fbox) ?\{(?:\\boxed\{)*")
 
 
 ANSWER_LEAD = re.compile(
-    r"(?:\b(?:answer|option|choice)[* ]{0,3}(?:is\b|:)|\bfinal answer(?=\**\s*\n))"
+    r"(?:\b(?:answer|option|choice)[* ]{0,3}(?:is\b|:)|\bfinal answer(?=\**\s*\n)"
+    r"|(?:答案|答え|正解)[是为為は：:]{1,2})"
     r"[*:]*\s*(?:the \w* ?answer is:?\s+)?"
     r"((?:.{0,200}:\n\s*)?(?:\\\[[\s\S]{0,300}?\\\]|\$\$[^$]{0,300}\$\$|.+?)"
-    r"(?:\n(?!.*(?:=|(?<![\\{a-z])[a-z]{3}))(?=.*\d).+)?)(?=\.\s|$)",  # A bare value may follow.
+    r"(?:\n(?!.*(?:=|(?<![\\{a-z])[a-z]{3}))(?=.*\d).+)?)(?=\.\s|。|$)",  # Or a bare value.
     re.I | re.M,
 )
 
@@ -173,8 +177,8 @@ RETRACTION = re.compile(
 
 
 SIGNED_NUMBER = re.compile(
-    r"((?<![\w)])-)?\$?(?<![\w^.])(?<!\^\{)(\d{1,3}(?:,\d{3}){1,9}(?!\d)|\d{1,30}|(?=\.\d))"
-    r"(\.\d+)?([eE][-+]?\d\d?)?(?:/([1-9]\d{0,30}))?"
+    r"((?<![A-Za-z\d)])-)?\$?(?<![A-Za-z\d_^.])(?<!\^\{)"
+    r"(\d{1,3}(?:,\d{3}){1,9}(?!\d)|\d{1,30}|(?=\.\d))(\.\d+)?([eE][-+]?\d\d?)?(?:/([1-9]\d{0,30}))?"
 )
 
 
@@ -220,19 +224,20 @@ def marked_answers(text):
         opening = "\n".join(text.split("\n", 2)[:2])
         announced = ANSWER_LEAD.findall(ending) or ANSWER_LEAD.findall(opening)
         stressed = [span for span, colon in bold if not colon and not span.endswith(":")]
-        answers = line.split("####")[1:] or announced or stressed
+        hashed = line.split("####")[1:] or re.findall(r"(?m)^#### ?(\W{0,2}[\d,./]*\d)\s*$", ending)
+        answers = hashed or announced or stressed
         answers = [re.sub(r"(?<![\w)])\*\*|\*\*(?![\w(])", "", answer) for answer in answers]
     if RETRACTION.search(text[-40:]):
         return [""]
     return list(dict.fromkeys(answer.strip().rstrip(".") for answer in answers))
 
 
-def closing_sentence(text):
-    """The text's last sentence, or the one before if the last is just a remark. Not a guess."""
+def closing_sentence(text, content=r"[\d\\]"):
+    """The last sentence, or the one before if the last is a remark without content. Not a guess."""
     ending = after_thinking(text)[-600:]
     sentences = re.split(r"\s(?:(?<=[.?!\]]\s)|(?<=\n))\s*(?=[A-Z*])", ending)
     last = sentences[-1]
-    remark = not re.search(r"[\d\\]", last) or re.match(r"(?:This|These|Note) [^=]{60}", last)
+    remark = not re.search(content, last) or re.match(r"(?:This|These|Note) [^=]{60}", last)
     if remark and len(sentences) > 1 and not re.search(r"\b(?:[Nn]ot?|wrong|incorrect)\b", last):
         last = sentences[-2]
     return "" if re.search(r"\?$|^(?:It (?:could|might|may) |Maybe|Perhaps|Or )", last) else last
@@ -281,14 +286,17 @@ WORD = re.compile(
 
 
 FILLER_WORDS = frozenset(
-    ["a", "about", "also", "an", "and", "are", "as", "at", "be", "been", "being", "but", "by", "can", "could", "did", "do", "does", "for", "from", "had", "has", "have", "he", "her", "his", "how", "in", "into", "is", "it", "its", "of", "on", "or", "s", "she", "so", "such", "than", "that", "the", "their", "them", "then", "there", "these", "they", "this", "those", "to", "was", "were", "what", "when", "where", "which", "who", "will", "with", "would"]
+    """a about also an and are as at be been being but by can could did do does for from had has
+    have he her his how in into is it its of on or s she so such than that the their them then
+    there these they this those to was were what when where which who will with would""".split()
 )
 
 
-SMALL_NUMBERS = ["zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve", "thirteen", "fourteen", "fifteen", "sixteen", "seventeen", "eighteen", "nineteen", "twenty"]
+SMALL_NUMBERS = """zero one two three four five six seven eight nine ten eleven twelve thirteen
+    fourteen fifteen sixteen seventeen eighteen nineteen twenty""".split()
 
 
-ORDINALS = ["zeroth", "first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth", "tenth"]
+ORDINALS = "zeroth first second third fourth fifth sixth seventh eighth ninth tenth".split()
 DIGITS_FOR = {w: str(n) for names in (SMALL_NUMBERS, ORDINALS) for n, w in enumerate(names)}
 
 
@@ -305,7 +313,7 @@ def unaccented(match):
 def words(text):
     """Lower-case words without accents. In scripts without spaces, each character is a word."""
     plain = re.sub(r"[^\x00-\x7f]{1,50}", unaccented, text).casefold()
-    plain = re.sub(r"(?<=\d)(?:,(?=\d{3}\b)|(?:st|nd|rd|th)\b)", "", plain)  # 1,000 and 2nd
+    plain = re.sub(r"(?<=\d)(?:,(?=\d{3}\b)|(?:st|nd|rd|th|\.0+(?!\.\d))\b)", "", plain)  # 1,000.0
     return tuple(WORD.findall(plain))
 
 
@@ -390,11 +398,15 @@ def contains_words(text, target):
 
 def main(arguments):
     """Print a verdict for each line of a JSONL file, or of standard input."""
-    if len(arguments) != 1:
-        print("usage: python verifier.py DATA.jsonl (or - for standard input)", file=sys.stderr)
+    try:
+        [path] = arguments
+        file = sys.stdin.buffer if path == "-" else open(path, "rb")
+    except (OSError, ValueError) as error:
+        usage = "usage: python verifier.py DATA.jsonl (or - for standard input)"
+        print(f"{error}\n{usage}" if isinstance(error, OSError) else usage, file=sys.stderr)
         return 2
     status = 0
-    with sys.stdin.buffer if arguments[0] == "-" else open(arguments[0], "rb") as lines:
+    with file as lines:
         for number, line in enumerate(filter(bytes.strip, lines), 1):
             name = number
             try:
@@ -407,7 +419,7 @@ def main(arguments):
                 context.update((key, value) for key, value in columns.items() if value is not None)
                 verdict = verify(query, output, context)
             except (AttributeError, KeyError, TypeError, ValueError) as error:
-                problem = f"row {number} is not a JSON object with an output: {error!r}"
+                problem = f"row {number} is not a line of JSON with an output: {error!r}"
                 verdict = Verdict(None, None, False, "No verdict.", "code", problem)
             print(json.dumps({"id": name, **verdict._asdict()}))
             status = 1 if verdict.error else status

@@ -34,8 +34,9 @@ def test_the_limit_can_be_raised_and_labels_are_optional(audit):
 
 
 def test_a_learned_verifier_as_json(cli, toy_folder, tmp_path):
-    data = toy.write_jsonl(tmp_path / "rows.jsonl", toy.make_rows(40))
-    status, out, _ = cli("audit", toy_folder, data, "--rows", 5, "--json")
+    toy.write_jsonl(tmp_path / "dev.jsonl", toy.make_rows(40))
+    status, out, err = cli("audit", toy_folder, tmp_path, "--rows", 5, "--json")
+    assert "column 'label'" in err and "not used" not in err
     result = json.loads(out)
     assert status == (not result["passed"])
     assert (result["format"], result["rows"], result["labelled"]) == (1, 40, True)

@@ -89,6 +89,11 @@ def test_eval_gives_figures_slices_and_mistakes(cli, toy_folder, tmp_path):
     assert missing.status == 2 and "style" in missing.err
 
 
+def test_swapped_arguments_are_named(cli, toy_folder, toy_rows, tmp_path):
+    result = cli("eval", toy.write_jsonl(tmp_path / "data.jsonl", toy_rows), toy_folder)
+    assert result.status == 2 and "is data, not a verifier" in result.err
+
+
 def test_a_missing_verifier_is_bad_usage(cli, tmp_path):
     result = cli("run", tmp_path / "nope", "-")
     assert result.status == 2 and "autopyverifier learn" in result.err

@@ -2,17 +2,12 @@ import inspect
 import json
 
 import pytest
-import typer
 from typer.testing import CliRunner
 
-from autopyverifier.cli import _judge
+from autopyverifier.cli import _judge, app
 from autopyverifier.errors import InputError
 from autopyverifier.judge import Judge
 from tests.fakes import FakeServer, behaviours, error, scoring
-
-app = typer.Typer()
-for command in (_judge.judge, _judge.select, _judge.track):
-    app.command()(command)
 
 
 @pytest.fixture

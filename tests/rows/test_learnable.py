@@ -1,7 +1,7 @@
 import pytest
 
 from autopyverifier.errors import InputError
-from autopyverifier.rows import Columns, Labelled, Row, check_learnable
+from autopyverifier.rows import Columns, Labelled, Row, check_learnable, read_labelled
 
 
 def check(labels, context=lambda number, label: {}, group=str):
@@ -48,3 +48,11 @@ def test_honest_fields_are_not_accused():
 
     assert check([1, 1, 0, 0] * 20, context, group=lambda n: str(n // 2)) == []
     assert check(([1] * 24 + [0]) * 4, context) == []
+
+
+@pytest.mark.parametrize(("column", "advised"), [("key", True), ("gold", False)])
+def test_an_unused_column_may_be_the_missing_reference(column, advised):
+    records = [{"query": str(n), "output": "o", "label": n % 2, column: "a"} for n in range(40)]
+    notes = []
+    check_learnable(read_labelled(records), notes.append)
+    assert any("is in key" in note and "--reference-column" in note for note in notes) == advised

@@ -57,6 +57,7 @@ def test_a_bad_row_costs_only_its_own_verdict(call):
         ("/verify", {}, 400, "must be an object"),
         ("/verify", {**RIGHT, "context": "42"}, 400, "context must be a dict"),
         ("/verify", {**RIGHT, "context": {"reference": 1}}, 400, "Give it once"),
+        ("/verify", {"text": "42"}, 400, 'key "output"'),
         ("/verify_many", RIGHT, 400, "'rows', a list"),
         ("/verify_many", {"rows": [0] * (MAX_ROWS + 1)}, 413, "at most 4,096"),
         ("/get_reward", {"query": [1], "prompts": [""]}, 400, "list of strings"),
@@ -73,8 +74,8 @@ def test_bad_requests_are_explained(call, path, body, status, said):
 def test_rewards_follow_openrlhf(toy):
     both = rollouts(RIGHT, {**RIGHT, "reference": "43"})
     with verifying(toy, dense=True) as call:
-        unlabelled = call("/get_reward", {**both, "labels": None})
         body = call("/get_reward", both).body
+        unlabelled = call("/get_reward", {**both, "labels": None})
         assert call("/get_reward", rollouts()).body["rewards"] == []
     assert unlabelled.status == 400 and "'reference'" in unlabelled.body["error"]["message"]
     assert 0 < body["rewards"][1] < 1 / 3 < 2 / 3 < body["rewards"][0] < 1
