@@ -1,6 +1,6 @@
 """Read files, find columns, read labels and split rows."""
 
-from autopyverifier.rows._columns import flag
+from autopyverifier.rows._columns import UnclearColumn
 from autopyverifier.rows._devset import DATA_SUFFIXES, find_devset, read_task
 from autopyverifier.rows._labelled import Labelled, read_labelled
 from autopyverifier.rows._learnable import check_learnable
@@ -15,10 +15,10 @@ __all__ = [
     "Labelled",
     "Row",
     "RowStream",
+    "UnclearColumn",
     "assign_folds",
     "check_learnable",
     "find_devset",
-    "flag",
     "make_arguments",
     "read_labelled",
     "read_rows",

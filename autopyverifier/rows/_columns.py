@@ -40,6 +40,14 @@ _CONTENT = ("output", "query", "label", "reference", "metadata")
 FIELDS = ("query", "output", "label", "reference", "metadata", "id", "group")
 
 
+class UnclearColumn(InputError):
+    """No column, or more than one, could hold `field`."""
+
+    def __init__(self, message: str, field: str = "") -> None:
+        super().__init__(message)
+        self.field = field
+
+
 class Vocabulary(NamedTuple):
     """The simplified names that mark a line as the header."""
 
@@ -104,9 +112,10 @@ def resolve(
     _place_answer(chosen, [key for key in keys if key not in shown], source)
     for field in ("output", "label"):
         if field in fields and field not in chosen:
-            raise InputError(
+            raise UnclearColumn(
                 f"{source} has no {field} column that goes by a usual name. Its columns are "
-                f"{_listed(keys)}. Name the right one with {flag(field)}."
+                f"{_listed(keys)}. Name the right one with {flag(field)}.",
+                field,
             )
     _check_distinct(chosen, shown)
     if chosen.get("reference") in context and chosen["reference"] == "reference":
@@ -146,9 +155,10 @@ def _by_usual_name(
         return found[0]
     if not strict:
         return None
-    raise InputError(
+    raise UnclearColumn(
         f"{source}: more than one column could be the {field}: {_listed(found)}. "
-        f"Choose with {flag(field)}."
+        f"Choose with {flag(field)}.",
+        field,
     )
 
 
@@ -162,10 +172,11 @@ def _place_answer(chosen: dict[str, str], keys: Sequence[str], source: str) -> N
     elif len(answers) == 1 and "reference" in chosen:
         chosen["output"] = answers[0]
     elif answers:
-        raise InputError(
+        raise UnclearColumn(
             f"{source}: the column {answers[0]!r} could be the model's output or the reference. "
             f"Say which column the model wrote with {flag('output')}. "
-            f"The columns are {_listed(keys)}."
+            f"The columns are {_listed(keys)}.",
+            "output",
         )
 
 

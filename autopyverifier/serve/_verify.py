@@ -13,7 +13,7 @@ from autopyverifier.integrations import Reward, Rewarded
 from autopyverifier.integrations._reward import JUDGE_TIMEOUT, Options, refuse_skip
 from autopyverifier.integrations.openrlhf import _Function, _reply
 from autopyverifier.judge import Judge
-from autopyverifier.rows import Row, flag, make_arguments, read_rows
+from autopyverifier.rows import Row, UnclearColumn, make_arguments, read_rows
 from autopyverifier.serve._metrics import Metrics
 from autopyverifier.serve._wire import Refused, read_object, reply
 from autopyverifier.verifier import Verdict, Verifier, no_verdict
@@ -69,8 +69,8 @@ class Verifying:
             raise InputError('A row must be an object such as {"query": "...", "output": "..."}.')
         try:
             stream = read_rows([record], learned=self._columns)
-        except InputError as error:  # A client has no flags to name its columns with.
-            if flag("output") in str(error):
+        except UnclearColumn as error:  # A client has no flags to name its columns with.
+            if error.field == "output":
                 raise InputError('The row needs one key "output": what the model wrote.') from None
             raise
         [row] = stream
