@@ -54,11 +54,11 @@ def checks(rows: Sequence[Row]) -> Iterator[str]:
             yield _equivalence_check(field)
 
 
-def against(field: Field, name: str, summary: str, body: str, **parts: str) -> str:
+def against(field: Field, name: str, summary: str, body: str, *tables: str, **parts: str) -> str:
     """A check on `{expected}`, the field's value. It does not apply to rows without one."""
     if len(field.present) < len(field.values):
         body = "if {expected} is None:\n    return None\n" + body
-    return write_check(name, summary, body, expected=field.code, **parts)
+    return write_check(name, summary, body, *tables, expected=field.code, **parts)
 
 
 def _share_like(field: Field, pattern: str) -> float:
@@ -154,14 +154,12 @@ def _class_labels(field: Field) -> list[str]:
 
 
 def _label_check(field: Field, labels: Sequence[str]) -> str:
-    listed = assignment("labels", "[]", list(map(quoted, labels)))
     return against(
         field,
         f"label_is_{field.name}",
         f"The class label given is {field.label}.",
-        listed.replace("{", "{{").replace("}", "}}")
-        + "\nwanted = str({expected})\n"
-        + f"return chosen_label({_REPLY}, [*labels, wanted]) == wanted",
+        f"wanted = str({{expected}})\nreturn chosen_label({_REPLY}, [*labels, wanted]) == wanted",
+        assignment("labels", "[]", list(map(quoted, labels))),
     )
 
 

@@ -49,17 +49,19 @@ def checks(rows: Sequence[Row]) -> Iterator[str]:
     sample = sample_of(rows)
     readers = _find_readers(sample)
     fields = find_fields(sample) if readers else []
+    tool_fields = list(filter(_holds_tools, fields))
+    expectations = list(_find_expected(fields))
     for reader in readers:
         yield write_check(
             f"number_of_{reader.noun}", "Number of tool calls made.", f"return len({reader.code})"
         )
-        for field in filter(_holds_tools, fields):
+        for field in tool_fields:
             yield from _tool_checks(reader, field)
         made = [reader.read(row.output) for row in sample]
-        for expected in _find_expected(fields):
+        for expected in expectations:
             yield from _matching_checks(reader, expected)
             yield from _partial_checks(reader, expected, made)
-            for field in filter(_holds_tools, fields):
+            for field in tool_fields:
                 yield from _default_checks(reader, expected, field, made)
 
 
@@ -73,15 +75,14 @@ def mined_checks(rows: Sequence[Row]) -> Iterator[str]:
             if _share_with_more(made, expected.calls) < 4 * _RARE:
                 continue
             names = [quoted(name) for name in _free_tools(rows, reader, expected)]
-            listed = assignment("free", "[]", names).replace("{", "{{").replace("}", "}}")
             yield against(
                 expected.field,
                 f"{reader.noun}_that_matter_match_{expected.field.name}",
                 f"The calls that matter are those in {expected.field.label}, and no others.",
-                f"{listed}\n"
                 f"calls = [call for call in {reader.code} if call[0] not in free]\n"
                 f"wanted = [call for call in {expected.code} if call[0] not in free]\n"
                 f"return same_calls(calls, wanted, {expected.comparison('exact_form')})",
+                assignment("free", "[]", names),
             )
 
 
@@ -159,8 +160,7 @@ def _default_checks(
     reader: _Reader, expected: _Expected, tools: Field, made: list[Calls]
 ) -> Iterator[str]:
     """Naming an argument's default value is the same call as leaving it out."""
-    filled = list(map(toolkit.with_defaults, made, tools.values))
-    if expected.lists_options or filled == made:
+    if expected.lists_options or list(map(toolkit.with_defaults, made, tools.values)) == made:
         return
     field = expected.field
     for form, suffix, aside in FORMS:
