@@ -52,3 +52,18 @@ def verifying_workers(node):
             if any("autopyverifier_sandbox" in str(child.cmdline()) for child in worker.children()):
                 found.append(worker)
     return found
+
+
+def kill_in_a_batch(node, done):
+    """Kill a worker of this node while it holds a batch. False if `done` is set before that."""
+    import psutil
+
+    while not done.wait(0.005):
+        for worker in verifying_workers(node):
+            with suppress(psutil.NoSuchProcess):
+                worker.suspend()  # So that it cannot finish between the look and the kill.
+                if "IDLE" not in worker.name():  # Ray names a worker after its task.
+                    worker.kill()
+                    return True
+                worker.resume()
+    return False

@@ -2,7 +2,9 @@ import json
 import socket
 import subprocess
 import sys
+import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import pyarrow
 import pyarrow.parquet
@@ -12,7 +14,8 @@ import autopyverifier as apv
 from tests import toy
 from tests.docs import fences
 from tests.fakes import FakeServer, judge_reply
-from tests.integrations.cluster import two_nodes, verifying_workers
+from tests.integrations.cluster import kill_in_a_batch, two_nodes, verifying_workers
+from tests.waiting import until
 
 pytestmark = pytest.mark.frameworks
 
@@ -39,16 +42,30 @@ def server():
 
 
 def test_run_matches_a_local_run_though_a_worker_is_killed(cluster, cli, toy_folder, tmp_path):
-    data = toy.write_jsonl(tmp_path / "rows.jsonl", toy.make_rows(20_000))
-    command = [sys.executable, "-m", "autopyverifier", "run", toy_folder, data]
-    with subprocess.Popen([*command, "--ray", cluster.address], stdout=subprocess.PIPE) as run:
-        lines = [run.stdout.readline() for _ in range(3000)]  # It waits for us to read on.
-        workers = [verifying_workers(node) for node in cluster.list_all_nodes()]
-        assert all(workers), "both nodes should be at work"
-        workers[1][0].kill()
-        lines += run.stdout
+    command = [sys.executable, "-m", "autopyverifier", "run", toy_folder, "-"]
+    command += ["--ray", cluster.address, "--out", tmp_path / "out.jsonl"]
+    rows, nodes = [], cluster.list_all_nodes()
+    with subprocess.Popen(command, stdin=subprocess.PIPE) as run:
+
+        def feed():
+            """Rows keep coming, so the run cannot end before a slow node has joined in."""
+            more = toy.make_rows(200, seed=len(rows))
+            rows.extend(more)
+            run.stdin.write("".join(json.dumps(row) + "\n" for row in more).encode())
+
+        until(lambda: feed() or all(map(verifying_workers, nodes)))
+        done = threading.Event()
+        with ThreadPoolExecutor(1) as pool:
+            killed = pool.submit(kill_in_a_batch, nodes[1], done)
+            try:
+                until(lambda: feed() or killed.done())
+            finally:
+                done.set()
+        assert killed.result()
+        feed()
     assert run.returncode == 0
-    assert b"".join(lines).decode() == cli("run", toy_folder, data).out
+    local = cli("run", toy_folder, toy.write_jsonl(tmp_path / "rows.jsonl", rows))
+    assert (tmp_path / "out.jsonl").read_text().splitlines() == local.out.splitlines()
 
 
 def test_run_with_parquet_and_a_judge(cluster, cli, toy_folder, toy_rows, server, tmp_path):

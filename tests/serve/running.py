@@ -6,7 +6,6 @@ import os
 import subprocess
 import sys
 import threading
-import time
 from collections import namedtuple
 from contextlib import closing, contextmanager
 
@@ -19,10 +18,10 @@ from autopyverifier.serve._gate import Policy
 from autopyverifier.serve._metrics import Metrics
 from autopyverifier.serve._proxy import Chooser, Proxy, Upstream
 from autopyverifier.serve._verify import Verifying
+from tests.waiting import PATIENCE
 
 Reply = namedtuple("Reply", "status body headers")
 TOKEN = "a-token-for-the-tests"
-PATIENCE = 240
 
 
 class Caller:
@@ -52,14 +51,6 @@ class Caller:
         return sum(
             s.value for s in samples if s.name == name and labels.items() <= s.labels.items()
         )
-
-
-def until(condition):
-    deadline = time.monotonic() + PATIENCE
-    while not (found := condition()):
-        assert time.monotonic() < deadline, "it never happened"
-        time.sleep(0.05)
-    return found
 
 
 @contextmanager

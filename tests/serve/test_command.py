@@ -8,8 +8,9 @@ import pytest
 
 from autopyverifier.serve import _server
 from tests.docs import fences
-from tests.serve.running import PATIENCE, as_process, until, verifying
+from tests.serve.running import as_process, verifying
 from tests.serve.test_verify import VAGUE
+from tests.waiting import PATIENCE, until
 
 
 @pytest.mark.parametrize(

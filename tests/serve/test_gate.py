@@ -3,8 +3,9 @@ import json
 from concurrent.futures import ThreadPoolExecutor
 
 from autopyverifier.serve._gate import Policy
-from tests.serve.running import TOKEN, until, verifying
+from tests.serve.running import TOKEN, verifying
 from tests.serve.test_verify import RIGHT, VAGUE
+from tests.waiting import until
 
 PENDING = "autopyverifier_pending_requests"
 

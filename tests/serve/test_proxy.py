@@ -7,7 +7,8 @@ import autopyverifier as apv
 from autopyverifier.serve._proxy._board import KEPT, Board, clip, prefixes
 from tests.docs import fences
 from tests.fakes import HANG_UP, FakeServer, Raw, error, scoring
-from tests.serve.running import TOKEN, as_process, proxying, until
+from tests.serve.running import TOKEN, as_process, proxying
+from tests.waiting import until
 
 QUESTION = [{"role": "user", "content": "What is 20 + 22?"}]
 ASK = {"model": "m", "messages": QUESTION, "seed": 0}
