@@ -16,7 +16,8 @@ from autopyverifier.verifier import Verifier
 
 _UNWRITTEN = "(not written yet)"
 _QUERY = {"type": "string", "description": "The problem, word for word."}
-_ID = {"type": "string", "description": "The problem's id. Give this or the query."}
+# One required argument: of two optional ones, a model may give neither.
+_PROBLEM = {"type": "string", "description": "The problem's id, or else its text, word for word."}
 
 
 def read_problems(
@@ -38,7 +39,7 @@ class Problems:
         self.verifier = verifier
         self._max_calls = max_calls
         self._is_open = rows is None
-        self._known: dict[tuple[str, str], dict[str, Row]] = {}
+        self._known: dict[str, dict[str, Row]] = {}
         self._tools: dict[str, VerifierTool] = {}
         self._lock = threading.Lock()
         if rows is None and verifier.needs:
@@ -51,14 +52,14 @@ class Problems:
                 bind(verifier, row.query, row.context)
             except InputError as error:
                 raise InputError(f"Problem {row.id}: {error} Add it to the file.") from None
-            for key in (("id", str(row.id)), ("query", _squeeze(row.query))):
+            for key in map(_squeeze, (str(row.id), row.query)):
                 self._known.setdefault(key, {})[_identity(row)] = row
 
     @property
     def parameters(self) -> dict[str, Any]:
         if self._is_open:
             return schema({"query": _QUERY, "output": OUTPUT}, ["query", "output"])
-        return schema({"id": _ID, "query": _QUERY, "output": OUTPUT}, ["output"])
+        return schema({"problem": _PROBLEM, "output": OUTPUT}, ["problem", "output"])
 
     def check(self, arguments: Mapping[str, Any]) -> dict[str, Any]:
         """Answer one call. Rows that pose the same problem share one allowance of calls."""
@@ -72,20 +73,17 @@ class Problems:
         return tool.check(arguments.get("output"))
 
     def _find(self, arguments: Mapping[str, Any]) -> Row:
-        by_id = not self._is_open and arguments.get("id") not in (None, "")
-        field = "id" if by_id else "query"
-        value = str(arguments["id"]) if by_id else arguments.get("query")
-        if not isinstance(value, str):
-            raise InputError(
-                f"Say which problem this is, with `query`{' or `id`' * bool(self._known)}."
-            )
+        name = "query" if self._is_open else "problem"
+        value = arguments.get(name)
+        if not isinstance(value, str | int):
+            raise InputError(f"Say which problem this is, with `{name}`.")
         if self._is_open:
-            return Row(value, "")
-        matches = list(self._known.get((field, value if by_id else _squeeze(value)), {}).values())
-        if len(matches) != 1:
-            count = "Several problems have" if matches else "No problem has"
-            other = "query" if by_id else "id"
-            raise InputError(f"{count} that {field}. Copy it exactly, or give only the {other}.")
+            return Row(str(value), "")
+        matches = list(self._known.get(_squeeze(str(value)), {}).values())
+        if not matches:
+            raise InputError("No problem has that id or text. Copy one of them exactly.")
+        if len(matches) > 1:
+            raise InputError("Several problems match. Give the other of its id and its text.")
         return matches[0]
 
 

@@ -21,11 +21,11 @@ def test_the_sdks_client_uses_the_server(toy_folder, tmp_path):
     data = write_jsonl(tmp_path / "problems.jsonl", PROBLEMS)
     arguments = ["-m", "autopyverifier", "mcp", str(toy_folder), str(data), "--max-calls", "2"]
     calls = [
-        {"id": "a", "output": "730", "reference": "730"},
-        {"query": "What is  700 + 31?\n", "output": "It is 731."},
-        {"id": "b", "output": "731"},
-        {"id": 7, "output": "42"},
-        {"id": "z", "output": "1"},
+        {"problem": "a", "output": "730", "reference": "730"},
+        {"problem": "What is  700 + 31?\n", "output": "It is 731."},
+        {"problem": "b", "output": "731"},
+        {"problem": 7, "output": "42"},
+        {"problem": "z", "output": "1"},
         {"output": "1"},
     ]
 
@@ -35,7 +35,8 @@ def test_the_sdks_client_uses_the_server(toy_folder, tmp_path):
             return listed.tools, [await client.call_tool("verify_output", call) for call in calls]
 
     (tool,), replies = asyncio.run(talk())
-    assert set(tool.input_schema["properties"]) == {"id", "query", "output"}
+    assert [*tool.input_schema["properties"]] == tool.input_schema["required"]
+    assert tool.input_schema["required"] == ["problem", "output"]
     results = [json.loads(reply.content[0].text) for reply in replies]
     assert results == [reply.structured_content for reply in replies]
     assert [result["passed"] for result in results] == [False, True, None, True, None, None]
@@ -48,8 +49,16 @@ def test_the_sdks_client_uses_the_server(toy_folder, tmp_path):
 def test_a_query_with_two_references_needs_its_id(toy_folder):
     rows = [Row("Sum?", "", {"reference": value}, id=value) for value in ("1", "2")]
     problems = Problems(apv.load(toy_folder, trusted=True), rows, 5)
-    assert "Several problems" in problems.check({"query": "Sum?", "output": "1"})["error"]
-    assert problems.check({"id": "2", "output": "2"})["passed"]
+    assert "Several problems" in problems.check({"problem": "Sum?", "output": "1"})["error"]
+    assert problems.check({"problem": "2", "output": "2"})["passed"]
+
+
+def test_an_id_that_is_another_problems_text_is_not_guessed_at(toy_folder):
+    rows = [Row("Sum?", "", {"reference": "1"}, id="7"), Row("7", "", {"reference": "2"}, id="b")]
+    problems = Problems(apv.load(toy_folder, trusted=True), rows, 5)
+    assert "Several problems" in problems.check({"problem": "7", "output": "1"})["error"]
+    assert problems.check({"problem": "Sum?", "output": "1"})["passed"]
+    assert problems.check({"problem": "b", "output": "2"})["passed"]
 
 
 def test_a_verifier_without_a_reference_takes_any_query():
