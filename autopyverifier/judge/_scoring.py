@@ -64,6 +64,8 @@ class Scoring:
         if self.reasoner:
             prompt = analysis_prompt(self.task, case, criterion, repeat)
             analysis = _analyse(self.reasoner, prompt, repeat)
+            if self.scorer is not self.reasoner:  # It may take only text, and has the analysis.
+                prompt = analysis_prompt(self.task, replace(case, images=()), criterion, repeat)
             prompt = score_after(prompt, analysis, self.scale, case)
         else:
             prompt, analysis = score_prompt(self.task, self.scale, case, criterion, repeat), ""
@@ -95,7 +97,8 @@ class Scoring:
                     return readings
             said = (replies[-1].generated.strip() or replies[-1].reasoning.strip())[:80]
             raise ModelError(
-                f"{self.scorer.model} gave no score from A to {self.scale.worst}. It said {said!r}."
+                f"{self.scorer.model} gave no score from A to {self.scale.worst}. It said "
+                f"{said!r}. If many rows fail so, use a stronger model, or name one with --scorer."
             )
         except ModelError:
             for reply in replies:

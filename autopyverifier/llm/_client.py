@@ -187,6 +187,10 @@ class Client:
         ):
             raise ModelSetupError(f"{fault} ({said})")
         who = f"{self.model} at {self.base_url}"
+        if refusal.takes_no_images:
+            raise ModelError(
+                f"{who} takes no images. Use a model that does, or send none. ({said})"
+            )
         if not refusal.transient:
             raise ModelError(f"{who} refused the request ({said})")
         wait = refusal.retry_after

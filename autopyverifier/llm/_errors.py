@@ -75,6 +75,11 @@ class Refusal:
         """Whether the same request may succeed later."""
         return self.status in (0, 200, 408, 409, 429) or self.status >= 500
 
+    @property
+    def takes_no_images(self) -> bool:
+        """llama.cpp says so with status 500, though no retry can help."""
+        return self.status == 500 and "image input is not supported" in self.body
+
     def overflow(self, model: str) -> ContextOverflow | None:
         """The error to raise if the request was too long."""
         if self.status != 413 and not _OVERFLOW.search(self.body):

@@ -2,7 +2,7 @@ import pytest
 
 from autopyverifier.errors import InputError
 from autopyverifier.judge import Judge
-from tests.fakes import script
+from tests.fakes import error, script
 from tests.fakes.judging import fields
 
 PNG = b"\x89PNG\r\n\x1a\n"
@@ -44,6 +44,24 @@ def test_images_are_sent_before_the_text(server, tmp_path):
     ]
     assert images == [{"type": "image_url", "image_url": {"url": url}}] * 3
     assert text["type"] == "text"
+
+
+@pytest.mark.parametrize(
+    ("options", "with_images"),
+    [({"reason": True}, [True, True]), ({"scorer": "text-only"}, [True, False])],
+)
+def test_a_second_model_scores_the_analysis_without_the_images(server, options, with_images):
+    server.handler = script("The circle is red.", "A")
+    assert Judge("m", **options).score("q", "o", images=PNG).score == 1
+    assert ["image_url" in str(request.messages) for request in server.requests] == with_images
+    assert "The circle is red." in server.requests[-1].text
+
+
+def test_a_model_that_takes_no_images_is_not_asked_again(server):
+    server.handler = lambda request: error(500, "image input is not supported")
+    card = Judge("m").score("q", "o", images=PNG)
+    assert card.score is None and "takes no images. Use a model that does" in card.error
+    assert len(server.requests) == 1
 
 
 def test_a_file_that_is_no_image_is_not_sent(server, tmp_path):
