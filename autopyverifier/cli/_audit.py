@@ -11,7 +11,15 @@ import typer
 from autopyverifier.cli._console import progress_to, say
 from autopyverifier.cli._options import AllowExec, AsJson, BaseUrl, Devset, Seed, with_columns
 from autopyverifier.errors import InputError
-from autopyverifier.rows import Columns, Row, find_devset, read_labelled, read_rows
+from autopyverifier.rows import (
+    LABEL_NAMES,
+    Columns,
+    Row,
+    counted,
+    find_devset,
+    read_labelled,
+    read_rows,
+)
 
 _JUDGE_ROWS = 20
 _HEADINGS = {
@@ -85,7 +93,8 @@ def audit(
 
 def _read(data: Path, columns: Columns, learned: Columns | None) -> list[Row]:
     """The rows, with their labels if they have any. The data is read once: it may be a pipe."""
-    rows = list(read_rows(data, columns, learned=learned, notify=_say_without_unused))
+    labels = [columns.label] if columns.label else [(learned or columns).label, *LABEL_NAMES]
+    rows = list(read_rows(data, columns, learned=learned, notify=say, uses=labels))
     try:
         records = [dict(row.record) for row in rows]
         labelled = read_labelled(records, columns, learned=learned)
@@ -100,15 +109,10 @@ def _read(data: Path, columns: Columns, learned: Columns | None) -> list[Row]:
     return labelled.rows
 
 
-def _say_without_unused(message: str) -> None:
-    """The first reading leaves the labels aside, and would list their column as not used."""
-    say(message.partition(" (not used: ")[0])
-
-
 def _show(title: str, result: Mapping[str, Any]) -> None:
     from autopyverifier.cli._tables import show_table
 
-    print(f"{title}, on {result['rows']:,} rows")
+    print(f"{title}, on {counted(result['rows'], 'row')}")
     if result["rule"]:
         print(f"The verdict of this check file: {result['rule']}.")
     print()

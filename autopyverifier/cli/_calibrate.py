@@ -35,7 +35,9 @@ def calibrate(
         raise InputError("Name the judge to calibrate: --judge MODEL, or --judge-column NAME.")
     with load(verifier, allow_exec=allow_exec) as loaded:
         data, _ = find_devset(devset)
-        rows = read_labelled(data, columns, learned=loaded.columns, notify=say).rows
+        rows = read_labelled(
+            data, columns, learned=loaded.columns, notify=say, uses=[judge_column]
+        ).rows
         with (
             judge.opinions(loaded, judge_column, rows, as_calibrated=False) as opinions,
             progress_to("Judging") as move,

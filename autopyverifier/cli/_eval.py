@@ -61,7 +61,8 @@ def evaluate(
     if page:
         _refuse_page(page)
     with load(verifier, allow_exec=allow_exec, extract=extract, base_url=url) as loaded:
-        labelled = read_labelled(data, columns, learned=loaded.columns, notify=say)
+        uses = [judge_column, *(slices or ())]
+        labelled = read_labelled(data, columns, learned=loaded.columns, notify=say, uses=uses)
         rows = labelled.rows
         if not rows:
             raise InputError(f"{data} has no labelled rows: add labels, or use `run`.")

@@ -68,7 +68,7 @@ def judge(
         except InputError as error:
             return row, Scorecard(None, error=f"{row.where}: {error}")
 
-    rows = read_rows(data, columns, notify=say)
+    rows = read_rows(data, columns, notify=say, uses=[image_column])
     warn_once = functools.cache(say)
     errors = []
     with progress("Judging") as advance:
@@ -101,7 +101,7 @@ def select(
     """
     from autopyverifier.judge import map_in_order
 
-    rows = read_rows(data, columns, notify=say)
+    rows = read_rows(data, columns, notify=say, uses=[image_column])
     contests: dict[tuple[str, str], list[Row]] = {}
     for row in rows:
         contests.setdefault((row.query, row.group), []).append(row)
@@ -160,7 +160,7 @@ def track(
     if live is not None:
         _track_live(model.track(live), _lines(data))
         return
-    rows = read_rows(data, columns, notify=say)
+    rows = read_rows(data, columns, notify=say, uses=[image_column])
     errors = []
     for row in rows:
         say(f"Trajectory {row.id}")

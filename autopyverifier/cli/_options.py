@@ -19,7 +19,8 @@ Data = Annotated[
 Devset = Annotated[
     str,
     typer.Argument(
-        metavar="DEVSET", help="A file of labelled rows, or a folder with dev.jsonl and task.md."
+        metavar="DEVSET",
+        help="Labelled rows: a file, a folder with dev.jsonl and task.md, or - for stdin.",
     ),
 ]
 BaseUrl = Annotated[

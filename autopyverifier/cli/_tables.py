@@ -8,6 +8,7 @@ from rich.console import Console
 from rich.table import Table
 
 from autopyverifier.report import percent, score
+from autopyverifier.rows import counted
 
 _EXCERPT = 160
 
@@ -27,7 +28,7 @@ def show_evaluation(result: Mapping[str, Any]) -> None:
     if "routing" in result:
         print("The hybrid's verdicts\n")
     show_table(
-        [f"{result['rows']:,} rows", "passed", "failed"],
+        [counted(result["rows"], "row"), "passed", "failed"],
         [
             ["labelled good", cells["true_pass"], cells["false_fail"]],
             ["labelled bad", cells["false_pass"], cells["true_fail"]],
@@ -54,7 +55,7 @@ def show_evaluation(result: Mapping[str, Any]) -> None:
             (_slice_row(name, figures) for name, figures in slices.items()),
         )
     if result["errors"]:
-        title = f"No verdict: {result['no_verdict']:,} rows, left out of the figures"
+        title = f"No verdict: {counted(result['no_verdict'], 'row')}, left out of the figures"
         show_table(["rows", title], ([error["rows"], error["error"]] for error in result["errors"]))
     if result["mistakes"]:
         print("Worst mistakes")
@@ -82,12 +83,12 @@ def _show_routing(routing: Mapping[str, Any]) -> None:
         (_system_row(name, routing[key]) for key, name in names.items()),
     )
     notes = [
-        f"{name}: {routing[key]['no_verdict']:,} rows got no verdict and are left out."
+        f"{name}: left out {counted(routing[key]['no_verdict'], 'row')} with no verdict."
         for key, name in names.items()
         if routing[key]["no_verdict"]
     ]
     if cached := routing["judge"]["cached"]:
-        notes.append(f"{cached:,} calls were answered by the cache: their tokens are not counted.")
+        notes.append(f"The cache answered {counted(cached, 'call')}, whose tokens are not counted.")
     if notes:
         print(*notes, sep="\n", end="\n\n")
     show_table(

@@ -11,7 +11,7 @@ import typer
 
 from autopyverifier.cli._console import emit, progress, say
 from autopyverifier.errors import InputError
-from autopyverifier.rows import Row
+from autopyverifier.rows import Row, counted
 
 if TYPE_CHECKING:
     from autopyverifier.verifier import Verdict
@@ -38,7 +38,7 @@ def write_verdicts(
             advance()
     total = counts["passed"] + counts["failed"] + counts["no verdict"]
     say(
-        f"{total:,} rows: {counts['passed']:,} passed, {counts['failed']:,} failed, "
+        f"{counted(total, 'row')}: {counts['passed']:,} passed, {counts['failed']:,} failed, "
         f"{counts['covered']:,} covered."
     )
     if has_judge:

@@ -7,7 +7,7 @@ from autopyverifier.errors import InputError, RunError
 from autopyverifier.hybrid._blend import FORMAT, Blend
 from autopyverifier.hybrid._opinions import Opinions
 from autopyverifier.judge import map_in_order
-from autopyverifier.rows import Row, split_rows
+from autopyverifier.rows import Row, counted, split_rows
 from autopyverifier.verifier import Verdict, Verifier, script_hash
 
 _FEWEST_OF_EACH = 5
@@ -41,7 +41,8 @@ def calibrate(
             examples.append(Example(row, code, scorecard.score))
         progress(len(examples) + len(errors), len(uncovered))
     failures = (
-        errors and f"The judge gave no score for {len(errors):,} rows. The first is {errors[0]}"
+        errors
+        and f"The judge gave no score for {counted(len(errors), 'row')}. The first is {errors[0]}"
     )
     if shortage := _shortage([example.row for example in examples]):
         raise RunError(f"{failures} That leaves {shortage}.")

@@ -1,16 +1,18 @@
 """Read files, find columns, read labels and split rows."""
 
-from autopyverifier.rows._columns import UnclearColumn
+from autopyverifier.rows._columns import LABEL_NAMES, UnclearColumn
 from autopyverifier.rows._devset import DATA_SUFFIXES, find_devset, read_task
 from autopyverifier.rows._labelled import Labelled, read_labelled
 from autopyverifier.rows._learnable import check_learnable
 from autopyverifier.rows._row import Columns, Row
 from autopyverifier.rows._split import assign_folds, split_rows
 from autopyverifier.rows._stream import RowStream, read_rows
+from autopyverifier.rows._table import counted
 from autopyverifier.rows._values import make_arguments
 
 __all__ = [
     "DATA_SUFFIXES",
+    "LABEL_NAMES",
     "Columns",
     "Labelled",
     "Row",
@@ -18,6 +20,7 @@ __all__ = [
     "UnclearColumn",
     "assign_folds",
     "check_learnable",
+    "counted",
     "find_devset",
     "make_arguments",
     "read_labelled",

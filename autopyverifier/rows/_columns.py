@@ -35,6 +35,7 @@ _USUAL = {
     "id": _names("id uid uuid row_id example_id sample_id"),
     "group": _names("group group_id"),
 }
+LABEL_NAMES = _USUAL["label"]
 _OUTPUT_OR_REFERENCE = _names("answer answers solution")
 _CONTENT = ("output", "query", "label", "reference", "metadata")
 FIELDS = ("query", "output", "label", "reference", "metadata", "id", "group")
@@ -195,13 +196,18 @@ def _check_distinct(chosen: dict[str, str], shown: Sequence[str]) -> None:
         )
 
 
-def describe(columns: Columns, keys: Iterable[str]) -> str:
+def unused(columns: Columns, keys: Iterable[str], uses: Iterable[str | None] = ()) -> list[str]:
+    """The keys that are neither chosen nor among those that the caller `uses` itself."""
+    used = {simplify(name) for name in (*named(columns), *uses) if name}
+    return [key for key in keys if simplify(key) not in used]
+
+
+def describe(columns: Columns, keys: Iterable[str], uses: Iterable[str | None] = ()) -> str:
     """What was chosen, in one line."""
     parts = [f"{field}={key}" for field in FIELDS if (key := getattr(columns, field))]
     parts += [f"context={name}" for name in columns.context]
-    used = set(map(simplify, named(columns)))
-    unused = [key for key in keys if simplify(key) not in used]
-    return ", ".join(parts) + (f" (not used: {some(unused)})" if unused else "")
+    others = unused(columns, keys, uses)
+    return ", ".join(parts) + (f" (not used: {some(others)})" if others else "")
 
 
 def _listed(keys: Iterable[str]) -> str:

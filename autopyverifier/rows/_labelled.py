@@ -30,6 +30,7 @@ def read_labelled(
     *,
     learned: Columns | None = None,
     notify: Notify = ignore,
+    uses: Sequence[str | None] = (),
 ) -> Labelled:
     """Read every row with its label. The arguments are those of `read_rows`.
 
@@ -39,7 +40,7 @@ def read_labelled(
     table = open_source(source, columns, learned, notify)
     if isinstance(table, Table):
         name = table.name
-        rows, chosen = _read_table(table, columns, learned, notify)
+        rows, chosen = _read_table(table, columns, learned, notify, uses)
         cells = [(row.where, row.record.get(chosen.label or "")) for row in rows]
     else:
         name, chosen = "the data", replace(READY_MADE, label="label")
@@ -64,14 +65,14 @@ def read_labelled(
 
 
 def _read_table(
-    table: Table, columns: Columns, learned: Columns, notify: Notify
+    table: Table, columns: Columns, learned: Columns, notify: Notify, uses: Sequence[str | None]
 ) -> tuple[list[Row], Columns]:
     records = list(table.records)
     if not records:
         raise InputError(f"{table.name} has no rows. Each needs an output and a label.")
     keys = list(dict.fromkeys(key for _, record in records for key in record))
     chosen = resolve(keys, columns, learned, table.name, labels=True)
-    announce(chosen, keys, learned, table.name, notify)
+    announce(chosen, keys, learned, table.name, notify, uses)
     table = replace(table, records=Records(records), live=False)
     build = RowBuilder(table, chosen, keys).build
     return [build(number, *placed) for number, placed in enumerate(table.records, 1)], chosen

@@ -6,7 +6,7 @@ from itertools import groupby
 from typing import Any
 
 from autopyverifier.errors import InputError
-from autopyverifier.rows._columns import flag, named
+from autopyverifier.rows._columns import flag, unused
 from autopyverifier.rows._labelled import Labelled
 from autopyverifier.rows._row import Row
 from autopyverifier.rows._table import Notify, counted, ignore, some
@@ -48,10 +48,10 @@ def check_learnable(labelled: Labelled, notify: Notify = ignore) -> None:
             f"with the same {shared} are one group, and whole groups are held out. Add more, or, "
             f"if the rows are independent, name a column of ids with {flag('group')}."
         )
-    unused = [key for key in rows[0].record if key not in named(labelled.columns)]
-    if unused and not any(row.context for row in rows):
+    others = unused(labelled.columns, rows[0].record)
+    if others and not any(row.context for row in rows):
         notify(
-            f"Checks see only the query and the output. If the right answer is in {some(unused)}, "
+            f"Checks see only the query and the output. If the right answer is in {some(others)}, "
             f"name that column with {flag('reference')}."
         )
     for field, accuracy in _giveaways(rows):

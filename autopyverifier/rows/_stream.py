@@ -39,12 +39,14 @@ def read_rows(
     *,
     learned: Columns | None = None,
     notify: Notify = ignore,
+    uses: Sequence[str | None] = (),
 ) -> RowStream:
     """Stream rows from a path, `-`, an iterable of dicts or of rows, a DataFrame or a Dataset.
 
     `columns` holds the user's flags, and `learned` the columns that a verifier was learned from,
-    which are preferred where the data has them. Labels are not read. The first row is read at
-    once, so that a wrong path or flag fails here and not in the middle of other work.
+    which are preferred where the data has them. `uses` names those that the caller takes from each
+    row's record, so that they are not reported as unused. Labels are not read. The first row is
+    read at once, so that a wrong path or flag fails here and not in the middle of other work.
     """
     learned = learned or AUTOMATIC
     table = open_source(source, columns, learned, notify)
@@ -54,7 +56,7 @@ def read_rows(
     if not keys:
         return RowStream(_no_rows(table), columns)
     chosen = resolve(keys, columns, learned, table.name, labels=False)
-    announce(chosen, keys, learned, table.name, notify)
+    announce(chosen, keys, learned, table.name, notify, uses)
     known = vocabulary(columns, learned).names
 
     def rows() -> Iterator[Row]:
@@ -68,7 +70,7 @@ def read_rows(
                 if useful := [key for key in new if simplify(key) in known and key not in keys]:
                     keys.extend(useful)
                     wider = resolve(keys, stream.columns, learned, where, labels=False)
-                    notify(f"Columns from {where} on: {describe(wider, useful)}")
+                    notify(f"Columns from {where} on: {describe(wider, useful, uses)}")
                     stream.columns = wider
                     builder.use(wider, keys)
             yield build(number, where, record)
@@ -99,10 +101,15 @@ def open_source(
 
 
 def announce(
-    chosen: Columns, keys: Sequence[str], learned: Columns, name: str, notify: Notify
+    chosen: Columns,
+    keys: Sequence[str],
+    learned: Columns,
+    name: str,
+    notify: Notify,
+    uses: Sequence[str | None],
 ) -> None:
     """Say which columns were chosen, and which of the expected ones are missing."""
-    notify(f"Columns of {name}: {describe(chosen, keys)}")
+    notify(f"Columns of {name}: {describe(chosen, keys, uses)}")
     if chosen.query is None:
         notify(
             f"{name} has no query column, so checks see an empty query"

@@ -9,7 +9,7 @@ from typing import Any
 from autopyverifier.errors import RunError
 from autopyverifier.llm import Client, ModelError, ModelSetupError
 from autopyverifier.llm._workers import map_in_order
-from autopyverifier.rows import Row
+from autopyverifier.rows import Row, counted
 
 _PROMPT = """\
 A program will check a model's output, and needs one field read from it first.
@@ -54,8 +54,8 @@ class Extractor:
         filled = list(self.stream(rows))
         if failures := [f"{row.where}: {error}" for row, error in filled if error]:
             raise RunError(
-                f"Extraction failed on {len(failures)} rows, first at {failures[0]} Run the "
-                "command again, which pays only for those, or name another --extract model."
+                f"Extraction failed on {counted(len(failures), 'row')}, first at {failures[0]} "
+                "Run the command again, which pays only for those, or name another --extract model."
             )
         return [row for row, _ in filled]
 

@@ -1,6 +1,8 @@
 import io
 import json
 
+import pytest
+
 from tests import toy
 
 
@@ -79,7 +81,8 @@ def test_eval_gives_figures_slices_and_mistakes(cli, toy_folder, tmp_path):
         "vague": 0,
     }
     assert figures["mistakes"][0]["id"] == victim["id"]
-    text = cli("eval", toy_folder, data, "--slice", "style").out
+    _, text, err = cli("eval", toy_folder, data, "--slice", "style")
+    assert "Columns of" in err and "not used" not in err
     assert (
         f"{figures['macro_f1']['value']:.3f}" in text
         and "vague" in text
@@ -87,6 +90,12 @@ def test_eval_gives_figures_slices_and_mistakes(cli, toy_folder, tmp_path):
     )
     missing = cli("eval", toy_folder, data, "--slice", "nope")
     assert missing.status == 2 and "style" in missing.err
+
+
+@pytest.mark.parametrize("command", ["run", "eval"])
+def test_one_row_is_counted_in_the_singular(cli, toy_folder, toy_rows, tmp_path, command):
+    _, out, err = cli(command, toy_folder, toy.write_jsonl(tmp_path / "one.jsonl", toy_rows[:1]))
+    assert "1 row" in out + err and "1 rows" not in out + err
 
 
 def test_swapped_arguments_are_named(cli, toy_folder, toy_rows, tmp_path):

@@ -73,6 +73,12 @@ def test_a_bad_image_fails_only_its_row(run, server):
     assert "rows.jsonl:2: Cannot read the image" in lines[1]["error"]
 
 
+@pytest.mark.parametrize("command", ["judge", "select", "track"])
+def test_the_image_column_is_not_called_unused(run, command):
+    rows = [{"output": "1", "pic": "data:image/png;base64,AA==", "note": ""}]
+    assert "(not used: note)" in run(command, rows, "--image-column", "pic")[1].stderr
+
+
 def test_a_missing_task_file_is_not_taken_for_the_task(run):
     with pytest.raises(InputError, match="cannot be read"):
         run("judge", [{"output": "1"}], "--task", "typo.md")

@@ -115,6 +115,12 @@ def test_eval_compares_four_ways_of_spending_calls(cli, files, server, flags):
     assert all(name in printed for name in ("Code alone", "Judge alone", "Random", "tokens"))
 
 
+@pytest.mark.parametrize("command", ["eval", "calibrate"])
+def test_the_judges_column_is_not_called_unused(cli, files, command):
+    err = cli(command, *files, "--judge-column", "recorded").err
+    assert "Columns of" in err and "not used" not in err
+
+
 def test_a_missing_recorded_score_is_not_a_score(cli, files, tmp_path):
     write(tmp_path, [*CASES, (0.5, None, 1)])
     status, out, _ = cli("eval", *files, "--judge-column", "recorded", "--json")
