@@ -1,5 +1,7 @@
 """What is in generated_verifiers/ is what `learn` wrote."""
 
+import runpy
+
 import pytest
 
 import autopyverifier as apv
@@ -12,6 +14,12 @@ FOLDERS = sorted(path.parent for path in ROOT.glob("generated_verifiers/*/verifi
 def test_no_script_was_edited(folder):
     with apv.load(folder) as verifier:
         assert verifier.card and not verifier.stale
+
+
+@pytest.mark.parametrize("folder", FOLDERS, ids=lambda folder: folder.name)
+def test_a_verdict_that_is_no_pass_is_false(folder):
+    verdict = runpy.run_path(str(folder / "verifier.py"))["verify"]("query", "output")
+    assert verdict.passed is None and not verdict
 
 
 @pytest.mark.slow

@@ -29,7 +29,10 @@ SURE_PASS = math.inf  # The error bound covers no passes.
 SURE_FAIL = -math.inf  # The error bound covers no fails.
 NEEDS = ["reference"]  # What the checks read from the context.
 
-Verdict = collections.namedtuple("Verdict", "passed score covered reason source error")
+
+class Verdict(collections.namedtuple("Verdict", "passed score covered reason source error")):
+    def __bool__(self):
+        return bool(self.passed)
 
 
 def check_completes_the_task(query, output, context):
@@ -58,8 +61,8 @@ def verify(query, output, context=None):
     try:
         query, output, context = as_text(query), as_text(output), context or {}
         for field in NEEDS:
-            if context.get(field) is None:
-                raise ValueError(f"the context has no {field!r}: add that column")
+            if context.get(field) in (None, ""):
+                raise ValueError(f"the context has no {field!r}: give it a value")
         values = {check: measure(check, query, output, context) for check in CHECKS}
     except Exception as error:
         problem = f"{type(error).__name__}: {error}"
@@ -168,11 +171,15 @@ def is_finished(transcript):
 
 def main(arguments):
     """Print a verdict for each line of a JSONL file, or of standard input."""
-    if len(arguments) != 1:
-        print("usage: python verifier.py DATA.jsonl (or - for standard input)", file=sys.stderr)
+    try:
+        [path] = arguments
+        file = sys.stdin.buffer if path == "-" else open(path, "rb")
+    except (OSError, ValueError) as error:
+        usage = "usage: python verifier.py DATA.jsonl (or - for standard input)"
+        print(f"{error}\n{usage}" if isinstance(error, OSError) else usage, file=sys.stderr)
         return 2
     status = 0
-    with sys.stdin.buffer if arguments[0] == "-" else open(arguments[0], "rb") as lines:
+    with file as lines:
         for number, line in enumerate(filter(bytes.strip, lines), 1):
             name = number
             try:
@@ -185,7 +192,7 @@ def main(arguments):
                 context.update((key, value) for key, value in columns.items() if value is not None)
                 verdict = verify(query, output, context)
             except (AttributeError, KeyError, TypeError, ValueError) as error:
-                problem = f"row {number} is not a JSON object with an output: {error!r}"
+                problem = f"row {number} is not a line of JSON with an output: {error!r}"
                 verdict = Verdict(None, None, False, "No verdict.", "code", problem)
             print(json.dumps({"id": name, **verdict._asdict()}))
             status = 1 if verdict.error else status
