@@ -64,7 +64,7 @@ class Scoring:
         if self.reasoner:
             prompt = analysis_prompt(self.task, case, criterion, repeat)
             analysis = _analyse(self.reasoner, prompt, repeat)
-            if self.scorer is not self.reasoner:  # It may take only text, and has the analysis.
+            if case.images and self.scorer is not self.reasoner:  # It may take only text.
                 prompt = analysis_prompt(self.task, replace(case, images=()), criterion, repeat)
             prompt = score_after(prompt, analysis, self.scale, case)
         else:

@@ -73,13 +73,13 @@ class Problems:
         return tool.check(arguments.get("output"))
 
     def _find(self, arguments: Mapping[str, Any]) -> Row:
-        name = "query" if self._is_open else "problem"
-        value = arguments.get(name)
-        if not isinstance(value, str | int):
-            raise InputError(f"Say which problem this is, with `{name}`.")
         if self._is_open:
-            return Row(str(value), "")
-        matches = list(self._known.get(_squeeze(str(value)), {}).values())
+            if not isinstance(query := arguments.get("query"), str):
+                raise InputError("Say which problem this is, with `query`.")
+            return Row(query, "")
+        if not isinstance(problem := arguments.get("problem"), str | int):
+            raise InputError("Say which problem this is, with `problem`.")
+        matches = list(self._known.get(_squeeze(str(problem)), {}).values())
         if not matches:
             raise InputError("No problem has that id or text. Copy one of them exactly.")
         if len(matches) > 1:

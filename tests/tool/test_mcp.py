@@ -67,6 +67,7 @@ def test_a_verifier_without_a_reference_takes_any_query():
     assert problems.parameters["required"] == ["query", "output"]
     assert problems.check({"query": "a", "output": "b"})["reasons"] == ["No echo."]
     assert problems.check({"query": "a", "output": "a"})["passed"]
+    assert "with `query`" in problems.check({"query": 7, "output": "7"})["error"]
 
 
 @pytest.mark.parametrize(
