@@ -86,7 +86,7 @@ GOOD = '{"query": "é", "output": "o"}'
         ("d.csv", "query,output,output\na,b,c\n", "two columns are named 'output'"),
         ("d.csv", "query,output\nПривет,мир\n".encode("cp1251"), "d.csv:2: .*code page"),
         ("d.csv", b"\x00\x00\x00\x01\x02,\x03\n", "not text"),
-        ("d.jsonl.gz", gzip.compress(GOOD.encode())[:-6], "cut short"),
+        ("d.jsonl.gz", gzip.compress(GOOD.encode(), mtime=0)[:-6], "cut short"),
         ("d.parquet", b"PAR1 and no more", "cannot be read as Parquet"),
         ("d.xlsx", b"PK\x03\x04 and no more", "cannot be read as a spreadsheet"),
     ],
