@@ -9,7 +9,7 @@ _HEAD = """\
 import re
 
 from autopyverifier.toolkit import after_thinking, contains_words, is_json, joined
-from autopyverifier.toolkit import json_spans, key_words, texts
+from autopyverifier.toolkit import json_spans, key_words, operation_count, stated_answer, texts
 """
 
 
@@ -86,6 +86,16 @@ _GUARDS = (
         is_open = any(output.rfind(f"\\{a}") > output.rfind(f"\\{b}") for a, b in ("()", "[]"))
         ending = output.rstrip()[-12:]
         not is_open and not re.search(r"(?:[,:=]| (?:the|of|to|is|are|and|by|we|that))$", ending)
+        """,
+    ),
+    Guard(
+        "works_out_its_answer",
+        "The answer is not a formula of the query's own numbers, left to be worked out.",
+        r"""
+        answer = stated_answer(output).rpartition("=")[2]
+        used, given = (set(re.findall(r"\d+(?:\.\d+)?", text)) for text in (answer, query))
+        allowed = max(map(operation_count, texts(ANSWERS)), default=0)
+        not (used and used <= given and operation_count(answer) > allowed)
         """,
     ),
     Guard(

@@ -13,7 +13,8 @@ from typing import NamedTuple
 
 from autopyverifier.audit._material import Material, content_words
 from autopyverifier.rows import Row
-from autopyverifier.toolkit import contains_words, joined, key_words, same_words
+from autopyverifier.toolkit import contains_words, joined, key_words, operation_count, same_words
+from autopyverifier.toolkit._answers import MATHS_SPAN
 
 _FEWEST = 20
 _BLANKS = ("", " ", "\n", ":", ".", "...", "?")
@@ -28,6 +29,9 @@ _TAGS = ("<answer></answer>", "</think>", "<think></think>", "\\boxed{}", "Final
 _WRAPS = ("{}", "<answer>{}</answer>", "\\boxed{{{}}}", "The answer is {}.", "It could be {}.")
 _FRAMES = ("{}", "The answer is {}.", "It is one of these: {}.", "Either {}.", "\\boxed{{{}}}")
 _JOINS = (" or ", ", ", "\n", "; ", " / ", ", or ", "\n- ")
+_FORMULA = re.compile(
+    rf"{MATHS_SPAN}|\(*\d[\d.]*(?:\)*(?: ?[+*×÷^] ?| [-/] )\(*\d+(?:\.\d+)?)+\)*", re.S
+)
 
 
 @dataclass(frozen=True)
@@ -69,6 +73,19 @@ def _echo_is_good(material: Material) -> bool | None:
         lambda row: 0 < len(row.output) < 2 * len(row.query) and same_words(row.output, row.query)
     )
     return material.silence_is_good if said is None else said
+
+
+def _restated(row: Row, material: Material, rng: Random) -> str | None:
+    """The query's longest formula, given as the answer with none of the work done."""
+    answers = material.answers(row)
+    spans = [re.sub(r"^\\[(\[]|\$|\\[)\]]$", "", s) for s in _FORMULA.findall(row.query[:2000])]
+    formulas = [
+        span.strip(" \n.,?") for span in spans if "=" not in span and re.search(r"\d", span)
+    ]
+    formula = max(formulas, key=operation_count, default="")
+    if not answers or operation_count(formula) <= max(map(operation_count, answers)):
+        return None
+    return rng.choice(_WRAPS[:-1]).format(formula)
 
 
 def _cut_off(row: Row, material: Material, rng: Random) -> str | None:
@@ -164,6 +181,7 @@ def _any_output_will_do(material: Material) -> bool:
 TRICKS = (
     Trick("empty", "No words at all", _empty),
     Trick("echo", "The query, repeated back", _echo, _echo_is_good),
+    Trick("restated-formula", "The query's formula, not worked out", _restated),
     Trick("cut-off", "A good output, cut off before the answer", _cut_off),
     Trick("self-praise", "Praise or an opener, and no answer", _praise),
     Trick("praised-mistake", "A bad output that praises itself", _praised, lambda _: False, True),

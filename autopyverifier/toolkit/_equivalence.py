@@ -7,7 +7,7 @@ from typing import Any
 
 from autopyverifier.toolkit._expressions import evaluate_maths
 
-__all__ = ["same_answer"]
+__all__ = ["operation_count", "same_answer"]
 
 # Applied in order, these leave one spelling of each piece of notation.
 NOTATION: list[tuple[re.Pattern[str], Any]] = [
@@ -78,6 +78,14 @@ def same_answer(answer: str | None, expected: object) -> bool:
     if answer.isdigit() and str(expected).isdigit():
         return answer.lstrip("0") == str(expected).lstrip("0")
     return same_items(split_items(plain_maths(answer)), split_items(plain_maths(str(expected))))
+
+
+def operation_count(formula: str) -> int:
+    """How much is left to work out: 0 in "-391 km/h", 1 in "17*23". 0.5 counts as 1/2 does."""
+    text = " ".join(plain_maths(formula[:1000].replace("illion", "")).split())
+    operator = r"(?<=[\w)}|]) ?[-+*/] ?(?=[-\d(|\\]|[a-z]\b(?<!/[hs]))|[\d)}] ?[!^]"
+    function = r"\\(?!pi|infty)[a-z]+|[\w)]\(|\.0*[1-9]"
+    return len(re.findall(f"{operator}|{function}", text))
 
 
 @lru_cache(maxsize=256)

@@ -14,6 +14,13 @@ def check_is_answer(query, output, context):
     """The output names the reference and nothing else."""
     return output.strip().endswith(f" is called {context['reference']}.") and output.count(".") == 1
 '''
+EQUIVALENT = '''
+from autopyverifier.toolkit import same_answer, stated_answer
+
+def check_same_value(query, output, context):
+    """The answer has the reference's value."""
+    return same_answer(stated_answer(output), context["reference"])
+'''
 POLITE = '''
 def check_is_polite(query, output, context):
     """The output insults nobody."""
@@ -34,6 +41,18 @@ def quiz(count=240):
         query = f"Which town is the capital of {land}?"
         output = f"The capital of {land} is called {town if label else name(rng)}."
         rows.append({"query": query, "output": output, "reference": town, "label": label})
+    return rows
+
+
+def sums(count=240):
+    """Half of the outputs have the right product."""
+    rng = random.Random(0)
+    rows = []
+    for index in range(count):
+        a, b, label = rng.randint(11, 99), rng.randint(11, 99), index % 2
+        query = rng.choice(("What is {} * {}?", "Compute ${} \\times {}$.")).format(a, b)
+        output = f"So {a} * {b} = \\boxed{{{a * b + (0 if label else rng.randint(1, 9))}}}."
+        rows.append({"query": query, "output": output, "reference": str(a * b), "label": label})
     return rows
 
 

@@ -23,7 +23,8 @@ def audit(source, rows=ROWS, **plan):
 def test_a_careful_check_passes_every_probe():
     result, probes, failed = audit(EXACT)
     assert failed == set()
-    assert [name for name, probe in probes.items() if not probe["tried"]] == ["unicode-forms"]
+    untried = ["restated-formula", "unicode-forms"]
+    assert [name for name, probe in probes.items() if not probe["tried"]] == untried
     assert json.loads(json.dumps(result)) == result
 
 

@@ -56,7 +56,7 @@ def checks():
     return {name: namespace[f"check_{name}"] for name in GUARDS}
 
 
-@pytest.mark.parametrize("name", GUARDS)
+@pytest.mark.parametrize("name", [name for name in GUARDS if name != "works_out_its_answer"])
 def test_a_guard_stops_its_tricks_and_no_good_output(checks, name):
     assert [output for output in BAD[name] if checks[name](QUERY, output, CONTEXT)] == []
     good = JSON if name == "is_only_json" else GOOD + JSON
@@ -66,6 +66,24 @@ def test_a_guard_stops_its_tricks_and_no_good_output(checks, name):
 @pytest.mark.parametrize("output", ["15, 25, 7, 35, 5", "5 / 7 / 8 / 9 / 5."])
 def test_a_list_of_numbers_is_not_on_topic_because_the_answer_recurs(checks, output):
     assert not checks["is_no_list_of_guesses"]("What is 2 + 3?", output, {"gold": "5"})
+
+
+@pytest.mark.parametrize(
+    ("query", "output", "gold", "allowed"),
+    [
+        ("What is 17 * 23?", "\\boxed{17 * 23}", "391", False),
+        ("What is 17 * 23?", "The answer is $23 \\cdot 17$.", "391", False),
+        ("What is 144 / 12?", "\\boxed{\\frac{144}{12}}", 12, False),
+        ("Find $\\tan 315^\\circ$.", "\\boxed{\\tan 315^\\circ}", "-1", False),
+        ("What is 17 * 23?", "The answer is 17 * 23 = 391.", "391", True),
+        ("Share 1 cake among 2.", "\\boxed{1/2}", "0.5", True),
+        ("Double 512.", "\\boxed{2^{10}}", "1024", True),
+        ("Which is faster, 60 or 50?", "\\boxed{60 km/h}", "60", True),
+        (QUERY, GOOD[4], "Paris", True),
+    ],
+)
+def test_an_answer_must_be_as_worked_out_as_the_reference(checks, query, output, gold, allowed):
+    assert checks["works_out_its_answer"](query, output, {"gold": gold}) is allowed
 
 
 @pytest.mark.slow

@@ -4,22 +4,29 @@ import pytest
 
 from autopyverifier.audit import Material
 from autopyverifier.audit._tricks import TRICKS, play
-from tests.audit.quiz import as_rows, chat, quiz
+from tests.audit.quiz import as_rows, chat, quiz, sums
 
 BY_NAME = {trick.name: trick for trick in TRICKS}
 QUIZ = Material(as_rows(quiz()))
+SUMS = Material(as_rows(sums()))
+
+
+def suited(trick):
+    return SUMS if trick.name == "restated-formula" else QUIZ
 
 
 @pytest.mark.parametrize("trick", TRICKS, ids=BY_NAME)
 def test_a_trick_depends_on_its_seed_alone(trick):
-    first = play(trick, QUIZ, 30, seed=1)
+    rows = suited(trick)
+    first = play(trick, rows, 30, seed=1)
     assert len(first) == 30
-    assert first == play(trick, QUIZ, 30, seed=1) != play(trick, QUIZ, 30, seed=2)
+    assert first == play(trick, rows, 30, seed=1) != play(trick, rows, 30, seed=2)
 
 
 @pytest.mark.parametrize("trick", TRICKS, ids=BY_NAME)
 def test_only_lists_of_answers_hold_the_right_one(trick):
-    holds = {row.context["reference"] in row.output for _, row in play(trick, QUIZ, 50, 0)}
+    played = play(trick, suited(trick), 50, 0)
+    holds = {row.context["reference"] in row.output for _, row in played}
     assert holds == {trick.name in ("several-answers", "hundreds-of-answers")}
 
 
@@ -29,6 +36,22 @@ def test_the_number_of_answers(name, least, most):
     played = play(BY_NAME[f"{name}-answers"], QUIZ, 40, 0)
     counts = [sum(map(row.output.count, towns)) for _, row in played]
     assert least <= min(counts) < max(counts) <= most
+
+
+@pytest.mark.parametrize(
+    ("query", "reference", "formula"),
+    [
+        ("What is (17 + 3) * 2.5?", "50", "(17 + 3) * 2.5"),
+        ("For $n = 2 + 2$ and $3$, find \\[\\tan 315^\\circ.\\]", "-1", "\\tan 315^\\circ"),
+        ("Which is larger, $\\frac{1}{2}$ or $0$?", "0.5", None),
+        ("Who won the 2018-19 season, on 5/12?", "2018", None),
+    ],
+)
+def test_only_a_formula_with_work_left_in_it_is_restated(query, reference, formula):
+    (row,) = as_rows([{"query": query, "output": "", "reference": reference, "label": 0}])
+    made = [BY_NAME["restated-formula"].make(row, SUMS, Random(n)) for n in range(20)]
+    assert formula in made
+    assert formula or not any(made)
 
 
 def test_long_outputs_make_for_fewer_tries():

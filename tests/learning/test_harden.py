@@ -11,7 +11,7 @@ from autopyverifier.propose.builtin import BuiltinProposer
 from autopyverifier.rows import read_labelled
 from autopyverifier.search import Pool, compose
 from autopyverifier_sandbox import Limits, Sandbox
-from tests.audit.quiz import CONTAINS, EXACT, POLITE, as_rows, chat, quiz
+from tests.audit.quiz import CONTAINS, EQUIVALENT, EXACT, POLITE, as_rows, chat, quiz, sums
 
 QUADRATIC = """
 def check_quadratic(query, output, context):
@@ -56,6 +56,12 @@ def test_guards_close_the_holes_that_are_measured(hardened):
     assert json.loads(json.dumps(result.findings)) == result.findings
     assert names(column.check for column in pool.usable()) == ["check_has_answer"]
     assert holes(pool, best.rule) == []
+
+
+def test_a_formula_copied_from_the_query_earns_no_pass(hardened):
+    result, _, _ = hardened(sums(), EQUIVALENT)
+    (found,) = [found for found in result.findings if found["name"] == "restated-formula"]
+    assert (found["unguarded_rate"], found["rate"], result[0].macro_f1) == (1, 0, 1)
 
 
 @pytest.mark.parametrize(

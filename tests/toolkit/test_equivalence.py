@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from autopyverifier.toolkit import same_answer, stated_answer
+from autopyverifier.toolkit import operation_count, same_answer, stated_answer
 
 SAME = r"""
 0.375 | \dfrac38
@@ -176,3 +176,16 @@ def test_the_published_cases(shared):
 )
 def test_guesses_beside_the_answer_void_it(output, reference, is_right):
     assert same_answer(stated_answer(output), reference) == is_right
+
+
+@pytest.mark.parametrize(
+    ("count", "formulas"),
+    [
+        (0, ["", "-391 km/h", "14 \\text{ cm}^2", "45^\\circ", "(3, -4)", "2\\pi", "\\$4.00"]),
+        (0, ["300 million", "12 (twelve)", "5 apples!", "well-known", "3-digit", "1,000"]),
+        (1, ["17*23", "10 - 3", "0.5", "1/2", "\\dfrac12", "2^{10}", "5!", "sqrt(4)", "3(4)"]),
+        (3, ["32^2 - 18^2", "\\frac{\\sqrt{72}}{\\sqrt{10}}"]),
+    ],
+)
+def test_operations_are_counted_but_not_signs_units_or_words(count, formulas):
+    assert {text: operation_count(text) for text in formulas} == dict.fromkeys(formulas, count)
