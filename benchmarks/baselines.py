@@ -2,8 +2,7 @@
 
 import json
 import subprocess
-import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from autopyverifier.rows import Row
@@ -23,15 +22,17 @@ def tf_idf(dev: Sequence[Row], test: Sequence[Row]) -> float:
     return macro_f1([row.label for row in test], model.predict([row.output for row in test]))
 
 
-def math_verify(rows: Sequence[Row]) -> tuple[float, float]:
-    """Macro-F1, and rows a CPU-second once its parser is warm."""
+def warm_math_verify() -> Callable[[Row], bool]:
+    """Math-Verify's verdict on a row, with its parser already started."""
     from math_verify import parse, verify
 
     verify(parse("$\\frac{1}{2}$"), parse("$0.5$"))
-    start = time.process_time()
-    passed = [verify(parse(f"${row.context['reference']}$"), parse(row.output)) for row in rows]
-    speed = len(rows) / (time.process_time() - start)
-    return macro_f1([row.label for row in rows], passed), speed
+    return lambda row: verify(parse(f"${row.context['reference']}$"), parse(row.output))
+
+
+def math_verify(rows: Sequence[Row]) -> float:
+    """Math-Verify's macro-F1."""
+    return macro_f1([row.label for row in rows], list(map(warm_math_verify(), rows)))
 
 
 def run_paper(python: Path, files: Sequence[Path], rows: Sequence[Row]) -> tuple[list, float]:

@@ -17,7 +17,7 @@ import time
 from collections.abc import Callable, Iterable
 from itertools import cycle, islice
 from pathlib import Path
-from statistics import median
+from statistics import mean, median
 
 import autopyverifier as apv
 from autopyverifier.rows import read_labelled
@@ -57,17 +57,22 @@ class Speed:
         return runpy.run_path(str(self.script))["verify"]
 
     def math_verify(self) -> None:
-        rows = read_labelled(self.math / "test.jsonl").rows
-        speeds = []
-        for _ in range(5):
+        """The two take turns, so that a change in the machine's speed falls on both."""
+        rows, turn = read_labelled(self.math / "test.jsonl").rows, 50
+        labels, theirs, our_times, their_time = [row.label for row in rows], [], [], 0.0
+        their_check = baselines.warm_math_verify()
+        for first in range(0, len(rows), turn):
             verify, start = self.fresh_verify(), time.process_time()
-            passed = [verify(*row.arguments).passed for row in rows]
-            speeds.append(len(rows) / (time.process_time() - start))
-        ours = macro_f1([row.label for row in rows], passed)
-        theirs, speed = baselines.math_verify(rows)
+            ours = [verify(*row.arguments).passed for row in rows]
+            middle = time.process_time()
+            theirs += map(their_check, rows[first : first + turn])
+            our_times.append(middle - start)
+            their_time += time.process_time() - middle
+        our_time = mean(our_times)
         print(
-            f"math script: {median(speeds):,.0f} rows a CPU-second at macro-F1 {ours:.3f}; "
-            f"Math-Verify: {speed:,.0f} at {theirs:.3f}; {median(speeds) / speed:.0f} times"
+            f"math script: {len(rows) / our_time:,.0f} rows a CPU-second at macro-F1 "
+            f"{macro_f1(labels, ours):.3f}; Math-Verify: {len(rows) / their_time:,.0f} at "
+            f"{macro_f1(labels, theirs):.3f}; {their_time / our_time:.0f} times"
         )
 
     def sandbox(self) -> None:

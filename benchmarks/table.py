@@ -109,7 +109,7 @@ def main() -> None:
             proposals = sorted((options.folder / "proposals" / name).glob("*.py"))
             others = [
                 baselines.tf_idf(dev, test),
-                baselines.math_verify(test)[0] if name == "math" else None,
+                baselines.math_verify(test) if name == "math" else None,
                 baselines.paper(options.paper_python, proposals, dev, test),
             ]
             full[name] = trials(name)

@@ -93,9 +93,11 @@ _GUARDS = (
         "The answer is not a formula of the query's own numbers, left to be worked out.",
         r"""
         answer = stated_answer(output).rpartition("=")[2]
+        left = operation_count(answer)
+        if not left or any(left <= operation_count(text) for text in texts(ANSWERS)):
+            return True
         used, given = (set(re.findall(r"\d+(?:\.\d+)?", text)) for text in (answer, query))
-        allowed = max(map(operation_count, texts(ANSWERS)), default=0)
-        not (used and used <= given and operation_count(answer) > allowed)
+        not (used and used <= given)
         """,
     ),
     Guard(

@@ -1,6 +1,7 @@
 """Find the answer in an output: after the thinking, in a box, behind "the answer is", in prose."""
 
 import re
+from functools import lru_cache
 from itertools import pairwise
 
 __all__ = [
@@ -133,6 +134,7 @@ def values_in(phrase: str) -> str:
     )
 
 
+@lru_cache(maxsize=4)
 def stated_answer(text: str) -> str:
     """The value that a worked solution ends on. Several are listed, so a hedge is not a match."""
     phrases = marked_answers(text) or [closing_sentence(text)]

@@ -91,8 +91,11 @@ def operation_count(formula: str) -> int:
 @lru_cache(maxsize=256)
 def plain_maths(text: str) -> str:
     """The answer without its typesetting. A matrix becomes a tuple of rows."""
+    if text.strip(" -").isdecimal():
+        return text
     for pattern, replacement in NOTATION:
-        text = pattern.sub(replacement, text)
+        if pattern.search(text):  # Quicker than a `sub` that finds nothing.
+            text = pattern.sub(replacement, text)
     if matrix := re.fullmatch(r"(?s)(?:.*=)?\W*\\begin\{\w+\}(?:\{[lcr]+\})?(.*)\\end\D*", text):
         rows = [row.replace("&", ",") for row in matrix[1].split("@") if row.strip()]
         return "(" + ",".join(f"({row})" if "," in row else row for row in rows) + ")"
@@ -102,7 +105,7 @@ def plain_maths(text: str) -> str:
 def split_items(text: str) -> list[str]:
     """The items between the commas that no bracket encloses. A lone set gives its members."""
     items, depth, start = [], 0, 0
-    for mark in re.finditer(r"[(\[{}\]),]|$", text):
+    for mark in re.finditer(r"[(\[{}\]),]|$" if "," in text else "$", text):
         depth += (mark[0] in ("(", "[", "{")) - (mark[0] in (")", "]", "}"))
         if not mark[0] or (mark[0] == "," and depth == 0):
             item, start = text[start : mark.start()].strip().rstrip(". "), mark.end()
@@ -122,12 +125,9 @@ def same_items(given: list[str], expected: list[str], depth: int = 0) -> bool:
     for bare, other in ((given, expected), (expected, given)):
         if len(other) == 1 and same_item(f"({','.join(bare)})", other[0], depth):
             return True
-    found: set[str] = set()
-    for item in given:
-        if not (matches := {want for want in expected if same_item(item, want, depth)}):
-            return False
-        found |= matches
-    return found == set(expected)
+    if not all(a in expected or any(same_item(a, b, depth) for b in expected) for a in given):
+        return False
+    return all(b in given or any(same_item(a, b, depth) for a in given) for b in expected)
 
 
 def same_item(given: str, expected: str, depth: int) -> bool:
@@ -140,10 +140,10 @@ def same_item(given: str, expected: str, depth: int) -> bool:
     if len(right) > 1 and not re.fullmatch(r"[\\\w{} ]*(\([\w, ]*\))? *", right[0]):
         return False  # An equation is expected, and not just the value of a name.
     given, expected = as_interval(left[-1].strip()), as_interval(right[-1].strip())
-    ours, theirs = split_items(given[1:-1]), split_items(expected[1:-1])
     if "," in given and "," in expected and given[0] == expected[0] and depth < 3:
         if given[0] in "\\{":
             return same_items(split_items(given), split_items(expected), depth + 1)
+        ours, theirs = split_items(given[1:-1]), split_items(expected[1:-1])
         alike = given[0] in "([" and given[-1] == expected[-1] and len(ours) == len(theirs)
         return alike and all(same_item(a, b, depth + 1) for a, b in zip(ours, theirs, strict=True))
     if re.fullmatch(r"[A-Za-z ]{3,}|no|No", given) and not re.search(r"[\d\\*]", expected):
@@ -177,6 +177,8 @@ def same_equation(given: str, expected: str) -> bool:
 
 def same_quantity(given: str, expected: str) -> bool:
     """Compare two expressions. A unit may be left out, and known units are converted."""
+    if "," in given + expected:
+        return False
     if same_expression(given, expected):
         return True
     (given, unit), (expected, wanted) = split_unit(given), split_unit(expected)
@@ -209,7 +211,8 @@ def same_expression(given: str, expected: str) -> bool:
     constant = not re.search(r"[^\W\d]", re.sub(r"frac|sqrt|pi", "", given + expected))
     agreed = False
     for sample in (1,) if constant else (0.037, 0.61, 1, 3, -0.43):
-        ours, theirs = evaluate_maths(given, sample), evaluate_maths(expected, sample)
+        theirs = evaluate_maths(expected, sample)
+        ours = None if theirs is None else evaluate_maths(given, sample)
         if ours is None or theirs is None or (sample < 0 and complex in (type(ours), type(theirs))):
             continue
         if not close_values(ours, theirs):
