@@ -4,14 +4,28 @@ import io
 import sys
 import warnings
 from collections.abc import Sequence
-from typing import Annotated, NoReturn
+from typing import Annotated, Any, NoReturn
 
 import typer
+from typer.core import TyperCommand
 
 from autopyverifier._version import __version__
 from autopyverifier.cli import _audit, _calibrate, _eval, _judge, _learn, _mcp, _run, _serve
 from autopyverifier.cli._console import say
 from autopyverifier.errors import InputError, RunError
+
+
+class _HybridCommand(TyperCommand):
+    """A command whose model is named by --judge, where others have --model."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        try:
+            return super().parse_args(ctx, args)
+        except Exception as error:  # The class of Typer's usage errors depends on its version.
+            if getattr(error, "option_name", None) == "--model":
+                ctx.fail(f"`{self.name}` has no --model. Name the model with --judge MODEL.")
+            raise
+
 
 app = typer.Typer(
     add_completion=False,
@@ -21,14 +35,14 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 app.command("learn")(_learn.learn)
-app.command("run")(_run.run)
-app.command("eval")(_eval.evaluate)
-app.command("calibrate")(_calibrate.calibrate)
-app.command("audit")(_audit.audit)
+app.command("run", cls=_HybridCommand)(_run.run)
+app.command("eval", cls=_HybridCommand)(_eval.evaluate)
+app.command("calibrate", cls=_HybridCommand)(_calibrate.calibrate)
+app.command("audit", cls=_HybridCommand)(_audit.audit)
 app.command("judge")(_judge.judge)
 app.command("select")(_judge.select)
 app.command("track")(_judge.track)
-app.command("serve")(_serve.serve)
+app.command("serve", cls=_HybridCommand)(_serve.serve)
 app.command("mcp")(_mcp.mcp)
 
 

@@ -3,6 +3,7 @@ import json
 
 import pytest
 
+from autopyverifier.cli import app
 from tests import toy
 
 
@@ -106,3 +107,13 @@ def test_swapped_arguments_are_named(cli, toy_folder, toy_rows, tmp_path):
 def test_a_missing_verifier_is_bad_usage(cli, tmp_path):
     result = cli("run", tmp_path / "nope", "-")
     assert result.status == 2 and "autopyverifier learn" in result.err
+
+
+def test_model_points_to_judge_wherever_that_is_the_flag(cli):
+    commands = [command.name for command in app.registered_commands]
+    hybrids = [name for name in commands if "--judge MODEL" in cli(name, "--help").out]
+    assert "run" in hybrids
+    for name in hybrids:
+        result = cli(name, "out", "--model", "small")
+        assert result.status == 2 and "--judge MODEL" in result.err, name
+        assert "--judge MODEL" not in cli(name, "out", "--nope").err
