@@ -92,7 +92,7 @@ _GUARDS = (
         "works_out_its_answer",
         "The answer is not a formula of the query's own numbers, left to be worked out.",
         r"""
-        answer = stated_answer(output).rpartition("=")[2]
+        answer = stated_answer(output.removeprefix(query)).rpartition("=")[2]
         left = operation_count(answer)
         if not left or any(left <= operation_count(text) for text in texts(ANSWERS)):
             return True

@@ -86,6 +86,13 @@ def test_an_answer_must_be_as_worked_out_as_the_reference(checks, query, output,
     assert checks["works_out_its_answer"](query, output, {"gold": gold}) is allowed
 
 
+@pytest.mark.parametrize("hint", ["Answer as \\boxed{N}.", "Think in <think> tags."])
+def test_repeating_the_query_does_not_hide_a_copied_formula(checks, hint):
+    query, guard = f"What is 17 * 23? {hint}", checks["works_out_its_answer"]
+    assert not guard(query, f"{query}\nThe answer is 17 * 23.", {"gold": "391"})
+    assert guard(query, f"{query}\nThe answer is 391.", {"gold": "391"})
+
+
 @pytest.mark.slow
 def test_guards_withstand_odd_and_long_outputs():
     outputs = [*ODD_OUTPUTS, *long_outputs("Paris, or so.", LONG).values(), ", a or" * (LONG // 6)]
