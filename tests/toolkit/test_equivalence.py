@@ -8,6 +8,7 @@ from autopyverifier.toolkit import operation_count, same_answer, stated_answer
 
 SAME = r"""
 0.375 | \dfrac38
+1 2, 3 | 3, 1 2
 \frac1{2} | 1/2
 \frac{1}2 | .5
 2\frac{1}{2} | 2.5
