@@ -102,7 +102,8 @@ class Speed:
         prose = "".join(row.output for row in read_labelled(self.math / "dev.jsonl").rows)
         times = []
         for size in (100_000, 1_000_000):
-            output = (prose * 2)[:size] + "\nThe final answer is \\boxed{5}."
+            # One block repeated, so that both sizes hold the same answers and take the same path.
+            output = prose[:10_000] * (size // 10_000) + "\nThe final answer is \\boxed{5}."
             verifiers = [self.fresh_verify() for _ in range(5)]
             runs = (lambda v=v, o=output: v("q", o, {"reference": "5"}) for v in verifiers)
             times.append(median(map(sandbox_speed.seconds, runs)))
