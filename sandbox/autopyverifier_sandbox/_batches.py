@@ -5,7 +5,7 @@ from collections.abc import Iterable
 MAX_BYTES = 4 << 20
 _MAX_ROWS = 1024
 # Long enough to hide a round trip; short enough to share work out and to repeat after a crash.
-_TARGET_SECONDS = 0.05
+_TARGET_SECONDS = 0.1
 
 
 class BatchSize:

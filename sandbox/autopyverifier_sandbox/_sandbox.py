@@ -11,7 +11,7 @@ from autopyverifier_sandbox._launch import Launcher
 from autopyverifier_sandbox._runner import Runner, Settings
 from autopyverifier_sandbox._stream import Stream
 from autopyverifier_sandbox._types import Failure, Limits, LoadError, Program
-from autopyverifier_sandbox._wire import pack
+from autopyverifier_sandbox._wire import Packer
 
 
 class Sandbox:
@@ -58,6 +58,7 @@ class Sandbox:
         Gives, for each program, each function's values in row order, or `Failure("load")`.
         `progress(done, total)` counts programs times rows, and is called in the caller's thread.
         """
+        pack = Packer().pack
         packed = [pack((query, output, context)) for query, output, context in rows]
         run = CheckRun(self._settings, list(programs), packed)
         return run.run(progress or (lambda done, total: None))
@@ -87,7 +88,7 @@ class Function:
         self._pool().queue[-1].start()
 
     def __call__(self, *args: Any) -> Any:
-        return self._run([pack(args)])[0]
+        return self._run([Packer().pack(args)])[0]
 
     def map(self, calls: Iterable[Sequence[Any]]) -> Iterator[Any]:
         """The result for each tuple of arguments, in order, using every worker.

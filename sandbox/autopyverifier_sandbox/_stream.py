@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from autopyverifier_sandbox._batches import MAX_BYTES, BatchSize
-from autopyverifier_sandbox._wire import pack
+from autopyverifier_sandbox._wire import Packer
 
 _MIN_ROWS_AHEAD = 64
 
@@ -68,7 +68,7 @@ class Stream:
             return batch.results
 
     def _read(self, calls: Iterable[Sequence[Any]]) -> None:
-        size = 0
+        size, pack = 0, Packer().pack
         try:
             for rows, arguments in enumerate(calls, 1):
                 row = pack(arguments)

@@ -86,11 +86,20 @@ class _PlainPickler(pickle.Pickler):
         return NotImplemented if obj is json.loads else (json.loads, (json.dumps(obj),))
 
 
-def pack(arguments: Any) -> bytes:
-    """One call's arguments, ready to send. Raises TypeError unless they are plain data."""
-    buffer = io.BytesIO()
-    try:
-        _PlainPickler(buffer, pickle.HIGHEST_PROTOCOL).dump(tuple(arguments))
-    except (TypeError, ValueError, RecursionError) as error:
-        raise TypeError(f"arguments must be plain data, such as JSON values: {error}") from None
-    return buffer.getvalue()
+class Packer:
+    """Readies calls for sending, in one thread. It saves building a pickler for each."""
+
+    def __init__(self) -> None:
+        self._buffer = io.BytesIO()
+        self._pickler = _PlainPickler(self._buffer, pickle.HIGHEST_PROTOCOL)
+
+    def pack(self, arguments: Any) -> bytes:
+        """One call's arguments. Raises TypeError unless they are plain data."""
+        self._buffer.seek(0)
+        self._buffer.truncate()
+        self._pickler.memo = {}  # clear_memo would keep, and sweep, the largest row's table.
+        try:
+            self._pickler.dump(tuple(arguments))
+        except (TypeError, ValueError, RecursionError) as error:
+            raise TypeError(f"arguments must be plain data, such as JSON values: {error}") from None
+        return self._buffer.getvalue()

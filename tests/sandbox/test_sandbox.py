@@ -80,6 +80,18 @@ def test_map_keeps_order(echo):
     assert list(echo.map([])) == []
 
 
+def test_map_sends_each_row_as_it_then_is(echo):
+    sizes = (3, 50_000, 1, 0, 2)
+
+    def one_list_refilled():
+        items = []
+        for size in sizes:
+            items[:] = map(str, range(size))
+            yield ([items, items],)
+
+    assert list(echo.map(one_list_refilled())) == [[list(map(str, range(n)))] * 2 for n in sizes]
+
+
 def test_map_reads_a_bounded_distance_ahead(echo):
     counter = itertools.count()
     results = echo.map((n,) for n in counter)
