@@ -8,11 +8,13 @@ code that you trust. It needs Linux, to hold the host and its workers to a numbe
 """
 
 import argparse
+import multiprocessing
 import os
 import runpy
 import statistics
 import time
 from collections.abc import Callable
+from functools import partial
 from itertools import cycle, islice
 from pathlib import Path
 from typing import Any
@@ -22,6 +24,7 @@ from autopyverifier_sandbox import Failure, Program, Sandbox
 
 Arguments = tuple[str, str, dict[str, Any]]
 CORES = sorted(os.sched_getaffinity(0))
+REPEATS = 11
 
 
 def seconds(work: Callable[[], object]) -> float:
@@ -30,10 +33,23 @@ def seconds(work: Callable[[], object]) -> float:
     return time.perf_counter() - start
 
 
+def in_processes(work: Callable[[], object], count: int) -> None:
+    processes = [multiprocessing.get_context("fork").Process(target=work) for _ in range(count)]
+    for process in processes:
+        process.start()
+    for process in processes:
+        process.join()
+        if process.exitcode:
+            raise SystemExit("the baseline failed in a process of its own")
+
+
 def compare(
     title: str, plain: Callable[[], object], confined: Callable[[Sandbox], object], repeats: int
 ) -> None:
-    """Print the speed on one core and on two. Starting the sandbox is part of its time."""
+    """Print the speed on one core and on two. Starting the sandbox is part of its time.
+
+    Two cores are seldom twice one, so it also prints what two unconfined processes reach.
+    """
     for cores in range(1, min(2, len(CORES)) + 1):
         os.sched_setaffinity(0, CORES[:cores])
         ratios = []
@@ -44,9 +60,13 @@ def compare(
             f"{title}, {cores} core(s): {statistics.median(ratios):.2f} times the speed of one core"
             f" in process (from {min(ratios):.2f} to {max(ratios):.2f})"
         )
+    if len(CORES) > 1:
+        both = partial(in_processes, plain, 2)
+        ceiling = statistics.median(2 * seconds(plain) / seconds(both) for _ in range(repeats))
+        print(f"{title}, two unconfined processes: {ceiling:.2f} times")
 
 
-def time_batches(script: Path, rows: list[Arguments], repeats: int) -> None:
+def time_batches(script: Path, rows: list[Arguments], repeats: int = REPEATS) -> None:
     def plain() -> None:
         verify = runpy.run_path(str(script))["verify"]
         for row in rows:
@@ -64,7 +84,7 @@ def checks_in(path: Path) -> dict[str, Callable[..., object]]:
     return {name: f for name, f in runpy.run_path(str(path)).items() if name.startswith("check_")}
 
 
-def time_scoring(folder: Path, rows: list[Arguments], repeats: int) -> None:
+def time_scoring(folder: Path, rows: list[Arguments], repeats: int = REPEATS) -> None:
     paths = sorted(folder.glob("*.py"))
     programs = [Program(path.read_text("utf-8"), tuple(checks_in(path))) for path in paths]
 
@@ -89,7 +109,7 @@ def main() -> None:
     parser.add_argument("data", type=Path)
     parser.add_argument("--checks", type=Path, help="a folder of check files")
     parser.add_argument("--rows", type=int, default=50_000, help="repeat DATA to this many rows")
-    parser.add_argument("--repeats", type=int, default=3)
+    parser.add_argument("--repeats", type=int, default=REPEATS)
     options = parser.parse_args()
     rows = [(row.query, row.output, row.context) for row in read_rows(options.data)]
     repeated = list(islice(cycle(rows), options.rows))

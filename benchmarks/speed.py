@@ -78,8 +78,8 @@ class Speed:
     def sandbox(self) -> None:
         rows = read_labelled(self.math / "dev.jsonl").rows
         arguments, proposals = [row.arguments for row in rows], self.folder / "proposals" / "math"
-        sandbox_speed.time_batches(self.script, list(islice(cycle(arguments), 50_000)), 3)
-        sandbox_speed.time_scoring(proposals, arguments, 3)
+        sandbox_speed.time_batches(self.script, list(islice(cycle(arguments), 50_000)))
+        sandbox_speed.time_scoring(proposals, arguments)
         os.sched_setaffinity(0, sandbox_speed.CORES)
         if self.paper_python:
             files = sorted(proposals.glob("*.py"))
