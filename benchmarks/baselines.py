@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from autopyverifier.rows import Row
-from autopyverifier.search import macro_f1
+from autopyverifier.trust import macro_f1
 
 
 def tf_idf(dev: Sequence[Row], test: Sequence[Row]) -> float:

@@ -20,7 +20,7 @@ from autopyverifier.audit import MAX_RATE, Material
 from autopyverifier.audit._closing import MAX_COST
 from autopyverifier.audit._tricks import TRICKS, Trick, play
 from autopyverifier.rows import Row, read_labelled
-from autopyverifier.search import macro_f1
+from autopyverifier.trust import macro_f1
 
 _OTHER_CHOICES = 1000
 

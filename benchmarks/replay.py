@@ -14,7 +14,7 @@ from pathlib import Path
 
 import autopyverifier as apv
 from autopyverifier.rows import read_labelled
-from autopyverifier.search import macro_f1
+from autopyverifier.trust import macro_f1
 from tests.fakes import FakeServer, Request
 
 SEEDS, CHILDREN = 3, 2

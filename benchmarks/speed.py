@@ -21,7 +21,7 @@ from statistics import mean, median
 
 import autopyverifier as apv
 from autopyverifier.rows import read_labelled
-from autopyverifier.search import macro_f1
+from autopyverifier.trust import macro_f1
 from benchmarks import baselines, sandbox_speed
 
 CLI = [sys.executable, "-m", "autopyverifier"]

@@ -16,7 +16,7 @@ from statistics import fmean
 
 import autopyverifier as apv
 from autopyverifier.rows import Row, read_labelled
-from autopyverifier.search import macro_f1
+from autopyverifier.trust import macro_f1
 from benchmarks import baselines
 
 SIZES = (50, 100, 300)

@@ -12,7 +12,8 @@ from autopyverifier.audit._material import Material
 from autopyverifier.audit._rules import Probe, passes_on_pool
 from autopyverifier.errors import RunError
 from autopyverifier.rows import Row
-from autopyverifier.search import Candidate, Pool, macro_f1, run_sources
+from autopyverifier.search import Candidate, Pool, run_sources
+from autopyverifier.trust import macro_f1
 
 Flags = NDArray[np.bool_]
 

@@ -14,10 +14,10 @@ from autopyverifier.audit._changes import CHANGES, ODD_OUTPUTS, is_exhausted, lo
 from autopyverifier.audit._findings import Finding, example, finding
 from autopyverifier.audit._material import Material
 from autopyverifier.audit._tricks import TRICKS, attempts, play
+from autopyverifier.export import Check, Rule, reach
 from autopyverifier.rows import Row
 from autopyverifier.search import Pool, rule_scores, run_alone
-from autopyverifier.source import reach
-from autopyverifier.verifier import Check, Rule, Verdict, no_verdict, runs_code
+from autopyverifier.verifier import Verdict, no_verdict, runs_code
 
 _TRICK_ROWS = 300
 _CHANGED_ROWS = 60

@@ -8,11 +8,11 @@ from typing import Any, Protocol
 import numpy as np
 
 from autopyverifier.errors import InputError
+from autopyverifier.export import Module, Rule, SourceError, Symbol, link
 from autopyverifier.propose import Proposal
 from autopyverifier.rows import Row
 from autopyverifier.search import Pool, compose, rule_scores
-from autopyverifier.source import Module, SourceError, Symbol, link
-from autopyverifier.verifier import Rule, Sandboxed, Verdict, no_verdict
+from autopyverifier.verifier import Sandboxed, Verdict, no_verdict
 from autopyverifier_sandbox import Failure, LoadError, Sandbox
 
 Verify = Callable[[Sequence[Row]], list[Verdict]]

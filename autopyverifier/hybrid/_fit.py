@@ -8,7 +8,8 @@ from numpy.typing import NDArray
 
 from autopyverifier.hybrid._blend import log_odds
 from autopyverifier.rows import Row, assign_folds
-from autopyverifier.search import fit_logistic, group_indices
+from autopyverifier.search import fit_logistic
+from autopyverifier.trust import group_indices
 from autopyverifier.verifier import Verdict
 
 Floats = NDArray[np.float64]

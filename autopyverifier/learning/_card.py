@@ -4,12 +4,13 @@ from collections.abc import Mapping
 from dataclasses import asdict
 from typing import Any
 
+from autopyverifier.export import Check, Familiar, link_rule, reach
 from autopyverifier.learning._settings import Settings
 from autopyverifier.report import summarise
 from autopyverifier.rows import Labelled
-from autopyverifier.search import CONFIDENCE, Calibration, Candidate, Pool
-from autopyverifier.source import reach
-from autopyverifier.verifier import FORMAT, Check, Familiar, link_rule
+from autopyverifier.search import Candidate, Pool
+from autopyverifier.trust import CONFIDENCE, Calibration
+from autopyverifier.verifier import FORMAT
 
 _CHANCE = 0.5  # The most macro-F1 that guessing can expect.
 

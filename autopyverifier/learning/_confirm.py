@@ -8,9 +8,10 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from autopyverifier.errors import RunError
+from autopyverifier.export import Rule
 from autopyverifier.rows import Row
 from autopyverifier.search import Pool, rule_scores, run_alone
-from autopyverifier.verifier import Rule, Sandboxed, Verdict, runs_code
+from autopyverifier.verifier import Sandboxed, Verdict, runs_code
 from autopyverifier_sandbox import Sandbox
 
 _OTHER_HASH_SEED = 1

@@ -4,11 +4,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from typing import Any
 
+from autopyverifier.export import Rule
 from autopyverifier.learning._familiar import fields_read
 from autopyverifier.learning._settings import Settings
 from autopyverifier.llm import Usage
 from autopyverifier.rows import Row
-from autopyverifier.verifier import Rule, make_extractor
+from autopyverifier.verifier import make_extractor
 
 
 class Extraction:

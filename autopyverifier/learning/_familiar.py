@@ -3,9 +3,8 @@
 import math
 from collections.abc import Iterable, Sequence
 
+from autopyverifier.export import Familiar, Rule, reach
 from autopyverifier.rows import Row
-from autopyverifier.source import reach
-from autopyverifier.verifier import Familiar, Rule
 
 
 def fields_read(rule: Rule, fields: Iterable[str]) -> list[str]:

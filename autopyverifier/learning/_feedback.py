@@ -5,6 +5,7 @@ from collections.abc import Collection, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from autopyverifier.export import Check, Module, Rule, Scorecard, Step, Symbol, Term, reach
 from autopyverifier.learning._harden import holes
 from autopyverifier.propose.model import Example, spread, varied
 from autopyverifier.search import (
@@ -17,8 +18,6 @@ from autopyverifier.search import (
     mistakes,
     rule_scores,
 )
-from autopyverifier.source import Module, Symbol, reach
-from autopyverifier.verifier import Check, Rule, Scorecard, Step, Term
 
 _SAMPLE = 24
 _ERRORS = 14

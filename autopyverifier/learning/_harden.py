@@ -17,10 +17,11 @@ from autopyverifier.audit import (
     probe_rule,
     slow_checks,
 )
+from autopyverifier.export import Check, Rule
 from autopyverifier.learning._confirm import drop_unstable
 from autopyverifier.propose import Proposal
-from autopyverifier.search import Candidate, Pool, macro_f1
-from autopyverifier.verifier import Check, Rule
+from autopyverifier.search import Candidate, Pool
+from autopyverifier.trust import macro_f1
 
 Notify = Callable[[str], None]
 

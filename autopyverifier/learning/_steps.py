@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from autopyverifier.errors import InputError, RunError
+from autopyverifier.export import Thresholds, render_script
 from autopyverifier.learning._card import make_card, script_paragraphs
 from autopyverifier.learning._confirm import confirm_script, run_script
 from autopyverifier.learning._extraction import Extraction
@@ -20,25 +21,9 @@ from autopyverifier.propose import ExecProposer, FileProposer, Proposer
 from autopyverifier.propose.builtin import BuiltinProposer
 from autopyverifier.report import render_page
 from autopyverifier.rows import Labelled, Row, split_rows
-from autopyverifier.search import (
-    Calibration,
-    Candidate,
-    Entry,
-    Pool,
-    Scored,
-    calibrate,
-    compose,
-    group_indices,
-    measure,
-)
-from autopyverifier.verifier import (
-    Thresholds,
-    Verdict,
-    Verifier,
-    render_script,
-    runs_code,
-    script_hash,
-)
+from autopyverifier.search import Candidate, Entry, Pool, compose
+from autopyverifier.trust import Calibration, Scored, calibrate, group_indices, measure
+from autopyverifier.verifier import Verdict, Verifier, runs_code, script_hash
 from autopyverifier_sandbox import Sandbox
 
 CALIBRATION_SHARE = 1 / 3

@@ -7,9 +7,9 @@ from os import PathLike
 from pathlib import Path
 
 from autopyverifier.errors import InputError
+from autopyverifier.export import SourceError, read_bundle
 from autopyverifier.propose._proposal import Proposal
 from autopyverifier.rows import Row
-from autopyverifier.source import SourceError, read_bundle
 
 
 class FileProposer:

@@ -7,7 +7,7 @@ from typing import Any
 
 from autopyverifier.errors import InputError
 from autopyverifier.rows import Row
-from autopyverifier.search import measure
+from autopyverifier.trust import measure
 from autopyverifier.verifier import Verdict
 
 MAX_SLICES = 200

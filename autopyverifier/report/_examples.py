@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from autopyverifier.rows import Columns, Row
-from autopyverifier.search import measure
+from autopyverifier.trust import measure
 from autopyverifier.verifier import Verdict
 
 MAX_MISTAKES = 150

@@ -15,7 +15,7 @@ from autopyverifier.report._examples import find_slices, rank_mistakes
 from autopyverifier.report._script import Value, inspect_checks, thresholds
 from autopyverifier.report._words import percent, score
 from autopyverifier.rows import Columns, Row
-from autopyverifier.search import measure
+from autopyverifier.trust import measure
 from autopyverifier.verifier import Verdict, Verifier
 from autopyverifier_sandbox import Sandbox
 

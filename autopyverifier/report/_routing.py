@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from autopyverifier.llm import Usage
 from autopyverifier.rows import Row
-from autopyverifier.search import macro_f1, measure
+from autopyverifier.trust import macro_f1, measure
 from autopyverifier.verifier import Verdict
 
 _DRAWS = 200

@@ -10,10 +10,11 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from autopyverifier.export import MEASURES, Module, Symbol, link, reach, read_bundle
 from autopyverifier.rows import Row
-from autopyverifier.search import macro_f1, run_sources
-from autopyverifier.source import Module, Symbol, link, reach, read_bundle
-from autopyverifier.verifier import MEASURES, Verdict, Verifier, read_text
+from autopyverifier.search import run_sources
+from autopyverifier.trust import macro_f1
+from autopyverifier.verifier import Verdict, Verifier, read_text
 from autopyverifier_sandbox import Failure, LoadError, Sandbox
 
 Value = bool | float | str | None

@@ -6,15 +6,15 @@ from functools import partial
 
 import numpy as np
 
+from autopyverifier._arrays import Flags, Floats
+from autopyverifier.export import DecisionList, Rule, Scorecard
 from autopyverifier.rows import assign_folds
-from autopyverifier.search._arrays import Flags, Floats
 from autopyverifier.search._lists import ListFitter
-from autopyverifier.search._metrics import macro_f1
 from autopyverifier.search._pool import FOLDS, Column, Pool
 from autopyverifier.search._price import Prices, price
 from autopyverifier.search._scorecard import ScorecardFitter
 from autopyverifier.search._scoring import join_scores
-from autopyverifier.verifier import DecisionList, Rule, Scorecard
+from autopyverifier.trust import macro_f1
 
 Join = Scorecard | DecisionList
 Grower = Callable[[Flags, int], Iterable[Join]]

@@ -7,13 +7,12 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from autopyverifier.search._arrays import Flags
-from autopyverifier.search._bounds import effective_share, error_bound
+from autopyverifier._arrays import Flags
+from autopyverifier.export import Rule
 from autopyverifier.search._compose import Candidate
-from autopyverifier.search._metrics import group_indices
 from autopyverifier.search._pool import Column, Pool
 from autopyverifier.search._scoring import rule_scores
-from autopyverifier.verifier import Rule
+from autopyverifier.trust import effective_share, error_bound, group_indices
 
 _PRECISION_FLOOR = 0.5
 _CONFIDENCE = 0.9

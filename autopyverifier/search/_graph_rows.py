@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from autopyverifier.search._arrays import Flags
+from autopyverifier._arrays import Flags
+from autopyverifier.export import Check
 from autopyverifier.search._pool import Pool
-from autopyverifier.verifier import Check
 
 
 class Narrowed(Pool):

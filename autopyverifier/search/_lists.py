@@ -4,11 +4,11 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from autopyverifier.search._arrays import Flags, Floats, roundest
+from autopyverifier._arrays import Flags, Floats, roundest
+from autopyverifier.export import DecisionList, Step
 from autopyverifier.search._pool import Column
 from autopyverifier.search._price import Prices
 from autopyverifier.search._scoring import holds
-from autopyverifier.verifier import DecisionList, Step
 
 _BINS = 256
 _SMALLEST_LEAF = 3

@@ -7,12 +7,11 @@ from itertools import compress
 
 import numpy as np
 
+from autopyverifier._arrays import Flags, Floats, Indices
+from autopyverifier.export import Check, Symbol, reach
 from autopyverifier.propose import Proposal
 from autopyverifier.rows import Row, assign_folds
-from autopyverifier.search._arrays import Flags, Floats, Indices
 from autopyverifier.search._running import Outcome, run_sources
-from autopyverifier.source import Symbol, reach
-from autopyverifier.verifier import Check
 from autopyverifier_sandbox import Sandbox
 
 FOLDS = 5

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from autopyverifier.search._arrays import Floats
+from autopyverifier._arrays import Floats
 from autopyverifier.search._pool import Column
 
 PER_CHECK = 0.0005

@@ -5,10 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from autopyverifier._arrays import Floats
+from autopyverifier.export import Check, Linked, Module, SourceError, Symbol, link
 from autopyverifier.rows import Row
-from autopyverifier.search._arrays import Floats
-from autopyverifier.source import Linked, Module, SourceError, Symbol, link
-from autopyverifier.verifier import Check
 from autopyverifier_sandbox import Failure, Program, Sandbox
 
 _LARGEST = 1e30  # Beyond this, squares and differences of values overflow.

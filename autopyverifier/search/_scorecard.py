@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from autopyverifier.search._arrays import Flags, Floats, sigmoid
+from autopyverifier._arrays import Flags, Floats, sigmoid
+from autopyverifier.export import Scorecard, Term
 from autopyverifier.search._pool import Column
 from autopyverifier.search._price import Prices
-from autopyverifier.verifier import Scorecard, Term
 
 _RIDGE = 0.5
 _QUANTILES = (0.02, 0.2, 0.4, 0.6, 0.8, 0.98)

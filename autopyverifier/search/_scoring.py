@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from autopyverifier.search._arrays import Flags, Floats, sigmoid
-from autopyverifier.verifier import Check, DecisionList, Rule, Scorecard, Step
+from autopyverifier._arrays import Flags, Floats, sigmoid
+from autopyverifier.export import Check, DecisionList, Rule, Scorecard, Step
 
 Values = Callable[[Check], Floats]
 

@@ -11,8 +11,9 @@ from collections.abc import Iterator, Mapping
 from functools import lru_cache
 from typing import Any
 
+from autopyverifier.export import MEASURES
 from autopyverifier.hybrid import Hybrid
-from autopyverifier.verifier import MEASURES, Verdict, Verifier
+from autopyverifier.verifier import Verdict, Verifier
 
 _NO_VERDICT = "The output could not be checked."
 _NO_REASON = "The output does not meet the task's requirements."

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any, Protocol
 
 from autopyverifier.errors import InputError
-from autopyverifier.source import Module, SourceError, Symbol, link
+from autopyverifier.export import Module, SourceError, Symbol, link
 from autopyverifier.verifier._verdict import Verdict, no_verdict
 from autopyverifier_sandbox import Failure, LoadError, Sandbox
 

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from autopyverifier.errors import InputError
+from autopyverifier.export import SourceError, read_bundle
 from autopyverifier.rows import DATA_SUFFIXES
-from autopyverifier.source import SourceError, read_bundle
 from autopyverifier.verifier import _folder
 from autopyverifier.verifier._engine import require_opt_in
 from autopyverifier.verifier._verifier import Verifier

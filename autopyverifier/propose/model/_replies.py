@@ -6,7 +6,7 @@ import re
 import textwrap
 from collections.abc import Iterator, Sequence
 
-from autopyverifier.source import Module, SourceError, Symbol, reach
+from autopyverifier.export import Module, SourceError, Symbol, reach
 
 MOST_FILES = 6
 NO_CHANGE = "NO CHANGE"

@@ -8,9 +8,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from autopyverifier.export import Module, Symbol, link
 from autopyverifier.propose.builtin import BuiltinProposer
 from autopyverifier.rows import Row
-from autopyverifier.source import Module, Symbol, link
 from autopyverifier_sandbox import Program, Sandbox
 from tests.propose.builtin.running import load_checks, proposed, values
 

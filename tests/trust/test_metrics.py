@@ -1,5 +1,5 @@
 from autopyverifier.rows import Row
-from autopyverifier.search import macro_f1, measure
+from autopyverifier.trust import macro_f1, measure
 from autopyverifier.verifier import Verdict, no_verdict
 
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from autopyverifier.source import Symbol
+from autopyverifier.export._link import Symbol
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
-from autopyverifier.source._module import Definition, Module
-from autopyverifier.source._rewrite import rename
-from autopyverifier.source._scopes import bound_names
+from autopyverifier.export._module import Definition, Module
+from autopyverifier.export._rewrite import rename
+from autopyverifier.export._scopes import bound_names
 
 
 class Symbol(NamedTuple):

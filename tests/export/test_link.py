@@ -1,6 +1,6 @@
 import pytest
 
-from autopyverifier.source import Module, SourceError, Symbol, link, reach
+from autopyverifier.export import Module, SourceError, Symbol, link, reach
 
 
 def run(*files):

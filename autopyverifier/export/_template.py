@@ -4,8 +4,7 @@ import json
 import math
 from collections.abc import Iterable, Iterator, Mapping
 
-from autopyverifier.rows import Columns
-from autopyverifier.verifier._rule import (
+from autopyverifier.export._rule import (
     Check,
     DecisionList,
     Familiar,
@@ -14,6 +13,7 @@ from autopyverifier.verifier._rule import (
     Step,
     Thresholds,
 )
+from autopyverifier.rows import Columns
 
 NAMES = frozenset(
     {"PASS_AT", "SURE_PASS", "SURE_FAIL", "NEEDS", "CHECKS", "GUARDS", "SCORECARD", "Verdict"}

@@ -10,21 +10,22 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from autopyverifier.rows import Columns
-from autopyverifier.search import rule_scores
-from autopyverifier.source import Module, Symbol
-from autopyverifier.verifier import (
+from autopyverifier.export import (
     Check,
     DecisionList,
     Familiar,
+    Module,
     Rule,
     Scorecard,
     Step,
+    Symbol,
     Term,
     Thresholds,
-    Verdict,
     render_script,
 )
+from autopyverifier.rows import Columns
+from autopyverifier.search import rule_scores
+from autopyverifier.verifier import Verdict
 from tests.toy import write_jsonl
 
 MODULE = Module(

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from autopyverifier._arrays import Floats, Indices
 from autopyverifier.rows import Row
-from autopyverifier.search._arrays import Floats, Indices
-from autopyverifier.search._bounds import effective_share, error_bound
+from autopyverifier.trust._bounds import effective_share, error_bound
 from autopyverifier.verifier import Verdict
 
 _RESAMPLES = 1000

@@ -4,8 +4,8 @@ import ast
 import re
 from collections.abc import Mapping
 
-from autopyverifier.source._parse import SourceError, parse
-from autopyverifier.source._scopes import DEFINITIONS, global_uses
+from autopyverifier.export._parse import SourceError, parse
+from autopyverifier.export._scopes import DEFINITIONS, global_uses
 
 
 def rename(text: str, names: Mapping[str, str]) -> str:

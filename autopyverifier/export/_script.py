@@ -5,10 +5,11 @@ import re
 import textwrap
 from collections.abc import Iterable, Mapping, Sequence
 
+from autopyverifier.export import _template as template
+from autopyverifier.export._link import Linked, Symbol, link
+from autopyverifier.export._module import Definition, Module
+from autopyverifier.export._rule import Check, Familiar, Rule, Thresholds
 from autopyverifier.rows import Columns
-from autopyverifier.source import Definition, Linked, Module, Symbol, link
-from autopyverifier.verifier import _template as template
-from autopyverifier.verifier._rule import Check, Familiar, Rule, Thresholds
 
 _FRAME = Module("import collections, json, math, sys")
 _FRAME_NAMES = ("collections", "json", "math", "sys")

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from autopyverifier.search._arrays import Flags, Floats, Indices
-from autopyverifier.search._bounds import correlation, effective_share, error_bound
-from autopyverifier.verifier import Thresholds
+from autopyverifier._arrays import Flags, Floats, Indices
+from autopyverifier.export import Thresholds
+from autopyverifier.trust._bounds import correlation, effective_share, error_bound
 
 CONFIDENCE = 0.9
 

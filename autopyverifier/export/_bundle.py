@@ -5,8 +5,8 @@ import re
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from autopyverifier.source._module import Module
-from autopyverifier.source._parse import SourceError
+from autopyverifier.export._module import Module
+from autopyverifier.export._parse import SourceError
 
 _SPECS = "VERIFIER_SPECS"
 _READS_AN_OBJECT = re.compile(r"""\bx(?:\.get\(|\[["'])""")

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
 
-from autopyverifier.source._parse import SourceError, parse
-from autopyverifier.source._rewrite import strip_annotations
-from autopyverifier.source._scopes import DEFINITIONS, bound_names, global_uses
+from autopyverifier.export._parse import SourceError, parse
+from autopyverifier.export._rewrite import strip_annotations
+from autopyverifier.export._scopes import DEFINITIONS, bound_names, global_uses
 
 TOOLKIT = "autopyverifier.toolkit"
 _NODES_PER_LINE = 14

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import betaincinv
 
-from autopyverifier.search._arrays import Flags, Indices
+from autopyverifier._arrays import Flags, Indices
 
 _DOUBT = 4.0
 _USUAL_CORRELATION = 0.35  # Real sets show design effects near 2 in groups of four.

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from autopyverifier.search import Scored, calibrate
+from autopyverifier.trust import Scored, calibrate
 
 MAX_ERROR = 0.1
 TRIALS = 200
