@@ -15,9 +15,23 @@ from typing import Any
 from autopyverifier.errors import InputError
 from autopyverifier.llm import Usage
 from autopyverifier.rows import Row
-from autopyverifier.verifier import FORMAT, read_text, write_atomically
+from autopyverifier.verifier import read_text, write_atomically
 
 FOLDER = "search/replies"
+FORMAT = 2
+
+
+@dataclass(frozen=True)
+class Split:
+    """How the rows that certify were set apart. A search keeps its split to the end."""
+
+    share: float
+    """The share of rows held out."""
+    by_hash: bool = True
+    """By a hash of each group. Otherwise the groups were dealt out, with the labels in balance."""
+
+
+FORMAT_1_SPLIT = Split(1 / 3, by_hash=False)
 
 
 @dataclass(frozen=True)
@@ -38,6 +52,24 @@ class Exchange:
     usage: Usage = field(default_factory=Usage)
 
 
+@dataclass(frozen=True)
+class _Record:
+    """One file of the journal."""
+
+    data: str
+    split: Split
+    exchange: Exchange
+
+
+def journal_split(out: Path | None) -> Split | None:
+    """The split of the search that was begun in `out`, if one was.
+
+    On any other split, rows that a prompt has shown could end up certifying the verifier.
+    """
+    records = _read_all(out / FOLDER) if out else []
+    return records[0].split if records else None
+
+
 def fingerprint(rows: Sequence[Row], task: str, seed: int) -> str:
     """Changes if replies were written for another task, or may have seen other rows."""
     content = [task, seed, *([*row.arguments, row.label] for row in rows)]
@@ -48,9 +80,9 @@ class Exchanges:
     """The replies so far. Without an `out` folder, they last as long as this object."""
 
     def __init__(
-        self, out: Path | None, data: str, force: bool, notify: Callable[[str], None]
+        self, out: Path | None, data: str, split: Split, force: bool, notify: Callable[[str], None]
     ) -> None:
-        self._out, self._data = out, data
+        self._out, self._data, self._split = out, data, split
         self._all: dict[tuple[int, str], Exchange] = {}
         if out is not None:
             self._load(out / FOLDER, force, notify)
@@ -76,14 +108,16 @@ class Exchanges:
         return dict(map(self._file, self.answered))
 
     def _file(self, exchange: Exchange) -> tuple[str, bytes]:
-        record = {"format": FORMAT, "data": self._data, **asdict(exchange)}
+        search = {"format": FORMAT, "data": self._data, "split": asdict(self._split)}
+        record = search | asdict(exchange)
         name = f"{FOLDER}/{exchange.step:02}-{exchange.role}.json"
         return name, (json.dumps(record, indent=1) + "\n").encode()
 
     def _load(self, folder: Path, force: bool, notify: Callable[[str], None]) -> None:
-        records = [_read(path) for path in sorted(folder.glob("[0-9]*.json"))]
-        if all(data == self._data for data, _ in records):
-            self._all = {(e.step, e.role): e for _, e in records}
+        records = _read_all(folder)
+        if all(record.data == self._data for record in records):
+            exchanges = [record.exchange for record in records]
+            self._all = {(exchange.step, exchange.role): exchange for exchange in exchanges}
             return
         if not force:
             raise InputError(
@@ -95,13 +129,18 @@ class Exchanges:
         notify(f"Starting again. The earlier search's replies are now in {aside}.")
 
 
-def _read(path: Path) -> tuple[str, Exchange]:
+def _read_all(folder: Path) -> list[_Record]:
+    return [_read(path) for path in sorted(folder.glob("[0-9]*.json"))]
+
+
+def _read(path: Path) -> _Record:
     try:
         record: dict[str, Any] = json.loads(read_text(path))
         version = record.pop("format")
         if version <= FORMAT:
             data, usage = record.pop("data"), Usage(**record.pop("usage"))
-            return data, Exchange(**record, usage=usage)
+            split = FORMAT_1_SPLIT if version == 1 else Split(**record.pop("split"))
+            return _Record(data, split, Exchange(**record, usage=usage))
     except (ValueError, LookupError, TypeError, AttributeError):
         raise InputError(f"{path} is damaged: restore it, or delete it to ask again.") from None
     raise InputError(

@@ -7,7 +7,7 @@ from typing import Any
 
 from autopyverifier.errors import RunError
 from autopyverifier.learning._authors import Models, Person, Unfinished
-from autopyverifier.learning._exchanges import Exchanges, fingerprint
+from autopyverifier.learning._exchanges import FORMAT_1_SPLIT, Exchanges, Split, fingerprint
 from autopyverifier.learning._journal import json_lines
 from autopyverifier.learning._loop import Search
 from autopyverifier.learning._settings import Settings
@@ -24,12 +24,12 @@ _ENDINGS = {
 
 
 def run_search(
-    pool: Pool, settings: Settings, notify: Callable[[str], None]
+    pool: Pool, settings: Settings, notify: Callable[[str], None], split: Split = FORMAT_1_SPLIT
 ) -> tuple[Search, RunError | None]:
     """The search, and what cut it short. Raises if there is no check to build a verifier from."""
     options, out = settings.search, settings.out
     data = fingerprint(pool.rows, settings.task, settings.seed)
-    journal = Exchanges(out, data, settings.force, notify)
+    journal = Exchanges(out, data, split, settings.force, notify)
     if journal.answered:
         authors = ", ".join(dict.fromkeys(exchange.model for exchange in journal.answered))
         notify(f"Replies already in the journal: {len(journal.answered)} ({authors}).")

@@ -7,6 +7,7 @@ import threading
 
 import pytest
 
+from autopyverifier.learning._exchanges import Exchange, Exchanges, Split, journal_split
 from tests.conftest import ROOT
 from tests.fakes import HANG_UP, FakeServer, error, script
 from tests.learning.searching import BETTER, SEED, card_of, make_rows, names, reply, useless
@@ -159,3 +160,11 @@ def test_ask_takes_no_change_for_a_reply(cli, command, out):
         assert cli(*command, "--ask", "--budget", 2).status == 3
         (out / "reply.md").write_text(text)
     assert cli(*command, "--ask", "--budget", 2).status == 0
+
+
+def test_a_journal_names_its_split(out):
+    assert journal_split(out) is None
+    journal = Exchanges(out, "data", Split(0.6), False, print)
+    journal.put(Exchange(0, "seed", "ask", "", [1], False))
+    assert journal_split(out) == Split(0.6, by_hash=True)
+    assert journal_split(ROOT / "tests/formats/1/folder") == Split(1 / 3, by_hash=False)
