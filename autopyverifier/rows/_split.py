@@ -1,58 +1,70 @@
-"""Split rows by group, with the labels in balance, whatever their order in the file."""
+"""Split rows by a hash of their group, so that neither file order nor new rows move a row."""
 
-from collections import Counter, defaultdict
-from collections.abc import Sequence
+import warnings
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
 
 from autopyverifier.errors import InputError
 from autopyverifier.rows._build import digest
 from autopyverifier.rows._labelled import content
 from autopyverifier.rows._row import Row
 
+_FEWEST_TO_FIT = 2
+"""So many groups with each label are never held out."""
+
 
 def split_rows(rows: Sequence[Row], share: float, seed: int) -> tuple[list[Row], list[Row]]:
-    """The rest, and about `share` of the rows held out.
+    """The rest, and about `share` of the groups held out. A larger share holds out a superset.
 
-    Both come in an order set by their content, so later steps do not depend on file order either.
+    A group's side depends on its name and the seed alone, unless that would leave nothing held
+    out, or too little of a label to fit. Both parts come in an order set by their content.
     """
     if not 0 < share < 1:
         raise InputError(f"The share to hold out must be above 0 and below 1, not {share}.")
-    parts = _deal(rows, [1 - share, share], f"split {seed}")
-    ordered = sorted(
-        zip(rows, parts, strict=True),
-        key=lambda pair: (digest(_group(pair[0])), content(pair[0]), pair[0].label or 0),
-    )
-    return [row for row, part in ordered if not part], [row for row, part in ordered if part]
+    placed = [(_place(row, f"split {seed}"), row) for row in in_content_order(rows)]
+    needed: set[float] = set()
+    for label in {row.label for row in rows}:
+        places = sorted({place for place, row in placed if row.label == label})
+        needed.update(places[-_FEWEST_TO_FIT:])
+    spare = sorted({place for place, _ in placed} - needed)
+    held = {place for place in spare if place < share} or set(spare[:1])
+    rest = [row for place, row in placed if place not in held]
+    return rest, [row for place, row in placed if place in held]
 
 
 def assign_folds(rows: Sequence[Row], folds: int, seed: int) -> list[int]:
     """Each row's fold, from 0. With fewer groups than folds, the last folds are empty."""
     if folds < 1:
         raise InputError(f"The number of folds must be at least 1, not {folds}.")
-    return _deal(rows, [1 / folds] * folds, f"folds {seed}")
+    places = tuple(_place(row, f"folds {seed}") for row in rows)
+    return list(_stratify(places, tuple(row.label or 0 for row in rows), folds))
 
 
-def _group(row: Row) -> str:
+def in_content_order(rows: Iterable[Row]) -> list[Row]:
+    return sorted(rows, key=lambda row: (digest(group_of(row)), content(row), row.label or 0))
+
+
+def group_of(row: Row) -> str:
     return row.group or row.query or content(row)
 
 
-def _deal(rows: Sequence[Row], shares: Sequence[float], salt: str) -> list[int]:
-    """Give each group, largest first, to the part that is shortest of that group's labels."""
-    names = [_group(row) for row in rows]
-    groups: defaultdict[str, Counter[int]] = defaultdict(Counter)
-    for name, row in zip(names, rows, strict=True):
-        groups[name][row.label or 0] += 1
-    totals = Counter(row.label or 0 for row in rows)
-    held: list[Counter[int]] = [Counter() for _ in shares]
+def _place(row: Row, salt: str) -> float:
+    """A number from 0 to 1 that the rows of a group share."""
+    return int(digest(f"{salt} {group_of(row)}"), 16) / 2**64
 
-    def fullness(part: int, group: Counter[int]) -> tuple[float, float]:
-        load = sum(group[k] * (held[part][k] + group[k] / 2) / totals[k] for k in sorted(group))
-        return load / shares[part], held[part].total() / shares[part]
 
-    order = sorted(groups, key=lambda name: (-groups[name].total(), digest(f"{salt} {name}")))
-    parts = {}
-    for dealt, name in enumerate(order):
-        empty = [part for part, counts in enumerate(held) if not counts]
-        choices = empty if len(empty) >= len(order) - dealt else range(len(shares))
-        _, parts[name] = min((fullness(part, groups[name]), part) for part in choices)
-        held[parts[name]] += groups[name]
-    return [parts[name] for name in names]
+@lru_cache(maxsize=16)  # The search asks for the same folds each time that it composes.
+def _stratify(places: tuple[float, ...], labels: tuple[int, ...], folds: int) -> list[int]:
+    from sklearn.model_selection import StratifiedGroupKFold
+
+    commonest = max(labels.count(0), labels.count(1))
+    folds = min(folds, len(set(places)), commonest)
+    assigned = [0] * len(labels)
+    if folds < 2:
+        return assigned
+    with warnings.catch_warnings(action="ignore", category=UserWarning):  # A rare label.
+        parts = list(StratifiedGroupKFold(folds).split(labels, labels, places))
+    for fold, (_, inside) in enumerate(parts):
+        for index in inside:
+            assigned[index] = fold
+    return assigned

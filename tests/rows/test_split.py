@@ -3,7 +3,8 @@ from collections import Counter
 
 import pytest
 
-from autopyverifier.rows import Row, assign_folds, read_labelled, split_rows
+from autopyverifier.rows import Row, assign_folds, read_labelled, split_as_released
+from autopyverifier.rows._split import split_rows
 
 
 def make(seed, query=True):
@@ -21,9 +22,9 @@ def seen(rows):
 
 
 @pytest.mark.parametrize("seed", range(5))
-def test_whole_groups_are_held_out_in_balance(seed):
+def test_the_released_split_holds_out_whole_groups_in_balance(seed):
     rows = read_labelled(make(seed)).rows
-    rest, held = split_rows(rows, 1 / 3, seed)
+    rest, held = split_as_released(rows, 1 / 3, seed)
     assert sorted(row.id for row in rest + held) == [row.id for row in rows]
     assert not {row.group for row in rest} & {row.group for row in held}
     for label, count in Counter(row.label for row in rows).items():
@@ -50,7 +51,35 @@ def test_folds_keep_groups_whole_and_share_out_each_label():
     assert assign_folds(rows[::-1], 5, 0) == folds[::-1]
 
 
-def test_no_part_is_empty_while_there_are_groups():
-    rows = [Row("a", "o", label=1), Row("b", "o", label=0)]
-    assert [len(part) for part in split_rows(rows, 0.1, 0)] == [1, 1]
-    assert sorted(assign_folds(rows, 5, 0)) == [0, 1]
+def held_ids(records, share, seed=0):
+    return {row.id for row in split_rows(read_labelled(records).rows, share, seed)[1]}
+
+
+@pytest.mark.parametrize("query", [True, False])
+def test_new_rows_never_move_old_rows(query):
+    records = make(0, query)
+    before = held_ids(records[:300], 1 / 3)
+    assert 70 < len(before) < 130
+    assert {number for number in held_ids(records, 1 / 3) if number <= 300} == before
+
+
+def test_a_larger_share_holds_out_a_superset_of_whole_groups():
+    records = make(1)
+    assert held_ids(records, 0.2) < held_ids(records, 0.5) < held_ids(records, 0.99)
+    rest, held = split_rows(read_labelled(records).rows, 0.5, 0)
+    assert len(rest) + len(held) == len(records)
+    assert not {row.group for row in rest} & {row.group for row in held}
+
+
+@pytest.mark.parametrize("share", [0.01, 1 / 3, 0.9])
+def test_a_small_lopsided_set_keeps_both_labels_to_fit_and_holds_some_out(share):
+    rows = [Row(f"q{n // 3}", f"o{n}", label=int(n < 4)) for n in range(15)]
+    for seed in range(50):
+        rest, held = split_rows(rows, share, seed)
+        assert held and {row.label for row in rest} == {0, 1}
+
+
+def test_few_groups_leave_the_last_folds_empty():
+    rows = [Row(query, "o", label=label) for query in "ab" for label in (0, 1)]
+    assert sorted(assign_folds(rows, 5, 0)) == [0, 0, 1, 1]
+    assert assign_folds(rows[:2], 5, 0) == [0, 0]
