@@ -10,6 +10,7 @@ from autopyverifier.errors import InputError, RunError
 from autopyverifier.export import Thresholds, render_script
 from autopyverifier.learning._card import make_card, script_paragraphs
 from autopyverifier.learning._confirm import confirm_script, run_script
+from autopyverifier.learning._exchanges import Split, journal_split
 from autopyverifier.learning._extraction import Extraction
 from autopyverifier.learning._familiar import describe_familiar
 from autopyverifier.learning._harden import Hardened, harden
@@ -20,7 +21,7 @@ from autopyverifier.learning._settings import Settings
 from autopyverifier.propose import ExecProposer, FileProposer, Proposer
 from autopyverifier.propose.builtin import BuiltinProposer
 from autopyverifier.report import render_page
-from autopyverifier.rows import Labelled, Row, split_rows
+from autopyverifier.rows import Labelled, Row, split_as_released, split_rows
 from autopyverifier.search import Candidate, Entry, Pool, compose
 from autopyverifier.trust import Calibration, Scored, calibrate, group_indices, measure
 from autopyverifier.verifier import Verdict, Verifier, runs_code, script_hash
@@ -39,7 +40,10 @@ def learn_from(
     progress: Callable[[int, int], None] | None,
 ) -> tuple[Verifier, RunError | None]:
     """The verifier, and what cut the model's search short, if anything did."""
-    fitting, fresh = split_rows(labelled.rows, CALIBRATION_SHARE, settings.seed)
+    begun = journal_split(settings.out) if settings.search.is_wanted else None
+    split = begun or Split(CALIBRATION_SHARE)
+    divide = split_rows if split.by_hash else split_as_released
+    fitting, fresh = divide(labelled.rows, split.share, settings.seed)
     proposers: list[Proposer] = [BuiltinProposer()] if settings.builtin else []
     files = FileProposer(settings.checks, notify)
     proposers += [ExecProposer(), files] if settings.builtin and settings.allow_exec else [files]
@@ -54,7 +58,7 @@ def learn_from(
         _report_losses(entries, notify)
         search, interruption = None, None
         if settings.search.is_wanted:
-            search, interruption = run_search(pool, settings, notify)
+            search, interruption = run_search(pool, settings, notify, split)
         elif not any(entry.columns for entry in entries):
             raise InputError(
                 "No check could be loaded: mend the files above, or drop --no-builtin."

@@ -6,12 +6,10 @@ from autopyverifier.rows._labelled import Labelled, read_labelled
 from autopyverifier.rows._learnable import check_learnable
 from autopyverifier.rows._released import folds_as_released, split_as_released
 from autopyverifier.rows._row import Columns, Row
-from autopyverifier.rows._split import assign_folds
+from autopyverifier.rows._split import assign_folds, split_rows
 from autopyverifier.rows._stream import RowStream, read_rows
 from autopyverifier.rows._table import counted
 from autopyverifier.rows._values import make_arguments
-
-split_rows = split_as_released
 
 __all__ = [
     "DATA_SUFFIXES",
