@@ -7,6 +7,7 @@ from autopyverifier.export._parse import SourceError
 from autopyverifier.export._rule import (
     Check,
     DecisionList,
+    Defence,
     Familiar,
     Rule,
     Scorecard,
@@ -22,6 +23,7 @@ __all__ = [
     "Bundle",
     "Check",
     "DecisionList",
+    "Defence",
     "Definition",
     "Familiar",
     "Linked",

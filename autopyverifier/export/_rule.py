@@ -16,7 +16,11 @@ class Check:
     proposal: str
     is_boolean: bool
     always_applies: bool
-    """It never returned `None` on the fitting rows, so a row on which it does is a novelty."""
+    """It never returned `None` on the fitting rows."""
+    reads_whole: bool = False
+    """It is given the whole output, reasoning and tool results included, in place of the reply."""
+    stand_in: bool = False
+    """It only goes with the label, as length, wording and overlap do."""
 
     @property
     def name(self) -> str:
@@ -70,17 +74,32 @@ class DecisionList:
 
 
 @dataclass(frozen=True)
+class Defence:
+    """Where its step holds, an output that the rule would pass scores 0."""
+
+    step: Step
+    confirmed: bool
+    """Whether labels show that such outputs are bad. If they do not, the fail is uncovered."""
+
+
+@dataclass(frozen=True)
 class Rule:
     """Everything that decides `score` and `passed`."""
 
     join: Scorecard | DecisionList
     pass_at: float
     guards: tuple[Check, ...] = ()
-    """An output for which a guard returns false scores 0, whatever the checks say."""
+    defences: tuple[Defence, ...] = ()
 
     @property
     def checks(self) -> tuple[Check, ...]:
         return self.join.checks
+
+    @property
+    def all_checks(self) -> tuple[Check, ...]:
+        """The join's checks, then those that only defend."""
+        defending = (defence.step.check for defence in self.defences)
+        return tuple(dict.fromkeys([*self.checks, *self.guards, *defending]))
 
     @property
     def kind(self) -> str:
