@@ -7,12 +7,15 @@ A check file imports them by name, and the exported script holds a copy of just 
 from autopyverifier.toolkit import (
     _answers,
     _calls,
+    _chat,
     _choices,
     _equivalence,
     _expressions,
     _facts,
     _messages,
+    _missing,
     _overlap,
+    _reply,
     _requirements,
     _schemas,
     _structures,
@@ -21,12 +24,15 @@ from autopyverifier.toolkit import (
 )
 from autopyverifier.toolkit._answers import *
 from autopyverifier.toolkit._calls import *
+from autopyverifier.toolkit._chat import *
 from autopyverifier.toolkit._choices import *
 from autopyverifier.toolkit._equivalence import *
 from autopyverifier.toolkit._expressions import *
 from autopyverifier.toolkit._facts import *
 from autopyverifier.toolkit._messages import *
+from autopyverifier.toolkit._missing import *
 from autopyverifier.toolkit._overlap import *
+from autopyverifier.toolkit._reply import *
 from autopyverifier.toolkit._requirements import *
 from autopyverifier.toolkit._schemas import *
 from autopyverifier.toolkit._structures import *
@@ -41,8 +47,11 @@ __all__ += _equivalence.__all__
 __all__ += _expressions.__all__
 __all__ += _facts.__all__
 __all__ += _messages.__all__
+__all__ += _missing.__all__
 __all__ += _overlap.__all__
+__all__ += _reply.__all__
 __all__ += _requirements.__all__
+__all__ += _chat.__all__
 __all__ += _schemas.__all__
 __all__ += _structures.__all__
 __all__ += _style.__all__

@@ -1,3 +1,7 @@
+import json
+import re
+from contextlib import suppress
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -62,6 +66,55 @@ VALUES = st.recursive(
 
 
 @given(VALUES, VALUES)
-def test_malformed_messages_still_give_text(content, calls):
-    assert isinstance(as_text([assistant(content, tool_calls=calls), content]), str)
-    assert isinstance(as_text(assistant(content, tool_calls=calls)), str)
+def test_malformed_messages_give_text_or_a_value_error(content, calls):
+    message = assistant(content, tool_calls=calls)
+    for value in (message, [message, content]):
+        with suppress(ValueError):
+            assert isinstance(as_text(value), str)
+
+
+THOUGHT = {"type": "reasoning", "summary": [], "content": [{"type": "reasoning_text", "text": "3"}]}
+SAID = {"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": "4"}]}
+COMPLETION = {"object": "chat.completion", "choices": [{"message": assistant("4")}]}
+
+
+@pytest.mark.parametrize(
+    "response",
+    [
+        COMPLETION,
+        {"status_code": 200, "body": COMPLETION},
+        {"choices": [{"text": "4", "finish_reason": "stop"}]},
+        [{"type": "thinking", "thinking": "3"}, {"type": "text", "text": "4"}],
+        {"type": "text", "text": "4"},
+        [THOUGHT, SAID],
+        {"object": "response", "output": [THOUGHT, SAID]},
+        {"candidates": [{"content": {"parts": [{"text": "3", "thought": True}, {"text": "4"}]}}]},
+        {"stopReason": "end_turn", "output": {"message": assistant([{"text": "4"}])}},
+        {"done": True, "message": assistant("4", thinking="3")},
+        {"type": "ai", "content": "4"},
+        [{"from": "gpt", "value": "4"}],
+        [{"generated_text": "4"}],
+    ],
+)
+def test_a_response_gives_its_message(response):
+    assert as_text(response) == "4"
+
+
+def test_a_custom_call_and_a_responses_call_are_calls():
+    custom = {"type": "custom", "custom": {"name": "run", "input": "ls"}}
+    assert as_text(assistant(tool_calls=[custom])) == '{"name": "run", "arguments": "ls"}'
+    item = {"type": "function_call", "name": "weather", "arguments": '{"city": "Köln"}'}
+    assert as_text([THOUGHT, item]) == CALL
+
+
+@pytest.mark.parametrize("data", [{"choices": [{"text": "a"}]}, {"type": "text"}, {"done": True}])
+def test_json_data_is_json_unless_the_caller_expects_none(data):
+    assert json.loads(as_text(data)) == data
+    with pytest.raises(ValueError, match="no known message"):
+        as_text(data, data=False)
+
+
+@pytest.mark.parametrize("value", [object(), {"said": "4", "usage": {"total_tokens": 9}}])
+def test_an_unknown_object_is_an_error_that_names_it(value):
+    with pytest.raises(ValueError, match=re.escape(repr(value)[:15])):
+        as_text(value)
