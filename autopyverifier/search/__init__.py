@@ -3,8 +3,8 @@
 from autopyverifier.search._compose import Candidate, compose
 from autopyverifier.search._graph import Graph, Node, distinct_on, mistakes, remembers
 from autopyverifier.search._graph_rows import Narrowed
-from autopyverifier.search._pool import Column, Entry, Pool
-from autopyverifier.search._running import run_alone, run_sources
+from autopyverifier.search._pool import Column, Entry, ErrorLimits, Pool
+from autopyverifier.search._running import reply_in, run_alone, run_checks, run_sources
 from autopyverifier.search._scorecard import fit_logistic
 from autopyverifier.search._scoring import rule_scores
 
@@ -12,6 +12,7 @@ __all__ = [
     "Candidate",
     "Column",
     "Entry",
+    "ErrorLimits",
     "Graph",
     "Narrowed",
     "Node",
@@ -21,7 +22,9 @@ __all__ = [
     "fit_logistic",
     "mistakes",
     "remembers",
+    "reply_in",
     "rule_scores",
     "run_alone",
+    "run_checks",
     "run_sources",
 ]

@@ -5,24 +5,33 @@ from dataclasses import dataclass, field
 from functools import partial
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
-from autopyverifier._arrays import Flags, Floats
+from autopyverifier._arrays import Flags, Floats, Indices
 from autopyverifier.export import DecisionList, Rule, Scorecard
 from autopyverifier.rows import assign_folds
 from autopyverifier.search._lists import ListFitter
+from autopyverifier.search._objective import pass_mark, quality
 from autopyverifier.search._pool import FOLDS, Column, Pool
 from autopyverifier.search._price import Prices, price
 from autopyverifier.search._scorecard import ScorecardFitter
 from autopyverifier.search._scoring import join_scores
+from autopyverifier.search._table import Table
 from autopyverifier.trust import macro_f1
 
 Join = Scorecard | DecisionList
-Grower = Callable[[Flags, int], Iterable[Join]]
+Grower = Callable[[Floats, int], Iterable[Join]]
 
-_CUTS = np.linspace(0.2, 0.8, 13).round(2)
-_SKILL_WEIGHT = 0.7
+FOR_PASSING_COUNTEREXAMPLES = 0.015
+"""What a rule loses by passing every counterexample: so the most accuracy that they can cost."""
+
 _ENOUGH_TRIALS = 2000
 _LARGE = 200  # Lines.
+_DRAWBACKS: tuple[Callable[[Column], bool], ...] = (
+    lambda column: column.check.reads_whole,
+    lambda column: column.check.stand_in,
+    lambda column: column.size > _LARGE,
+)
 
 
 @dataclass(frozen=True)
@@ -50,12 +59,15 @@ def compose(
     """
     columns = pool.usable() if columns is None else columns
     judged = np.ones(len(pool.rows), dtype=bool) if judged is None else judged
-    candidates = _grow_all(pool, max_checks, columns, judged)
-    # A large check that does everything always wins the first greedy step, and would hide small
-    # ones that do as well together.
-    if any(pool.column(check).size > _LARGE for check in _ranked(candidates)[0].rule.checks):
-        small = [column for column in columns if column.size <= _LARGE]
-        candidates += _grow_all(pool, max_checks, small, judged)
+    with threadpool_limits(1, "blas"):  # Threads only spin on products this small.
+        search = _Search(pool, max_checks, judged)
+        candidates = search.candidates(columns)
+        # One check that does a bit of everything wins the first greedy step, and would hide
+        # plainer ones that do as well together.
+        for has_drawback in _DRAWBACKS:
+            best = _ranked(candidates)[0].rule
+            if any(has_drawback(pool.column(check)) for check in best.checks):
+                candidates += search.candidates([c for c in columns if not has_drawback(c)])
     return _ranked(candidates)
 
 
@@ -67,68 +79,73 @@ def _ranked(candidates: Iterable[Candidate]) -> list[Candidate]:
     return list(best.values())
 
 
-def _grow_all(
-    pool: Pool, max_checks: int, columns: Sequence[Column], judged: Flags
-) -> list[Candidate]:
-    growers: list[Grower] = [lambda train, _: [_constant(pool.labels[train])]]
-    if columns:
-        prices = Prices(columns)
-        lists = ListFitter(columns, pool.labels, prices)
-        growers += [
-            partial(lists.grow, all_of=True),
-            partial(lists.grow, all_of=False),
-            ScorecardFitter(columns, pool.labels, prices).grow,
-        ]
-    # Few rows make one cross-validation noisy, and cheap to repeat.
-    repeats = int(np.clip(_ENOUGH_TRIALS // judged.sum(), 1, 4))
-    foldings = [pool.folds]
-    foldings += [np.array(assign_folds(pool.rows, FOLDS, pool.seed + n)) for n in range(1, repeats)]
-    candidates = []
-    for grow in growers:
-        joins = list(grow(judged, max_checks))
-        scores = np.zeros((len(joins), repeats, len(judged)))
+class _Search:
+    """Grows every kind of rule, on all the judged rows and without each fold of them."""
+
+    def __init__(self, pool: Pool, max_checks: int, judged: Flags) -> None:
+        self._pool, self._max_checks, self._judged = pool, max_checks, judged
+        # Few rows make one cross-validation noisy, and cheap to repeat.
+        repeats = int(np.clip(_ENOUGH_TRIALS // judged.sum(), 1, 4))
+        self._foldings: list[Indices] = [pool.folds]
+        for repeat in range(1, repeats):
+            self._foldings.append(np.array(assign_folds(pool.rows, FOLDS, pool.seed + repeat)))
+
+    def candidates(self, columns: Sequence[Column]) -> list[Candidate]:
+        table = Table(self._pool, columns)
+        growers: list[Grower] = [lambda weights, _: [_constant(table, weights)]]
+        if columns:
+            prices = Prices(columns)
+            lists = ListFitter(table, prices)
+            growers.append(partial(lists.grow, all_of=True))
+            growers.append(partial(lists.grow, all_of=False))
+            growers.append(ScorecardFitter(table, prices).grow)
+        return [candidate for grow in growers for candidate in self._validate(table, grow)]
+
+    def _validate(self, table: Table, grow: Grower) -> list[Candidate]:
+        """A candidate for each length that this kind of rule grows to."""
+        joins = list(grow(table.weights(self._judged), self._max_checks))
+        if not joins:
+            return []
+        scores = np.zeros((len(joins), len(self._foldings), len(table.labels)))
         passes = np.zeros(scores.shape, dtype=bool)
-        for repeat, folds in enumerate(foldings if joins else ()):
+        for repeat, folds in enumerate(self._foldings):
             for fold in np.unique(folds):
-                inside = folds == fold
-                train = judged & ~inside
-                path = list(grow(train, len(joins))) or [_constant(pool.labels[train])]
-                for length in range(len(joins)):
-                    rule, fitted = _with_cut(pool, path[min(length, len(path) - 1)], train)
-                    scores[length, repeat, inside] = fitted[inside]
-                    passes[length, repeat, inside] = fitted[inside] >= rule.pass_at
-        candidates += [
-            _candidate(pool, _with_cut(pool, join, judged)[0], scores[i], passes[i], judged)
-            for i, join in enumerate(joins)
-        ]
-    return candidates
+                train = self._judged & (folds != fold)
+                held_out = table.with_counterexamples(folds == fold)
+                weights = table.weights(train)
+                path = list(grow(weights, len(joins))) or [_constant(table, weights)]
+                # Each rule stands for its own length, and for any that the path does not reach.
+                for length, join in enumerate(path):
+                    rule, fitted = self._with_mark(table, join, train)
+                    scores[length:, repeat, held_out] = fitted[held_out]
+                    passes[length:, repeat, held_out] = fitted[held_out] >= rule.pass_at
+        return [self._candidate(table, *each) for each in zip(joins, scores, passes, strict=True)]
+
+    def _with_mark(self, table: Table, join: Join, train: Flags) -> tuple[Rule, Floats]:
+        """The whole rule, and its score for every row of the table."""
+        scores = join_scores(join, table.values.__getitem__, len(table.labels))
+        if not join.checks:
+            return Rule(join, 0.5), scores
+        return Rule(join, pass_mark(scores[: table.labelled][train], self._pool.limits)), scores
+
+    def _candidate(self, table: Table, join: Join, scores: Floats, passes: Flags) -> Candidate:
+        """`scores` and `passes` are out-of-fold, with a row for each repeat."""
+        pool, rule = self._pool, self._with_mark(table, join, self._judged)[0]
+        rows = np.flatnonzero(self._judged)
+        labels = pool.labels[rows]
+        # A row on which a check failed is simply wrong.
+        failed = pool.failed(rule.checks)[rows]
+        judged_scores = np.where(failed, 1 - labels, scores[:, rows])
+        judged_passes = np.where(failed, labels == 0, passes[:, rows])
+        size = pool.size(rule.checks)
+        objective = quality(labels, judged_scores, judged_passes, pool.limits)
+        objective -= price(rule.checks, size, len(rows))
+        if pool.counterexamples:
+            objective -= FOR_PASSING_COUNTEREXAMPLES * passes[:, table.labelled :].mean()
+        f1 = macro_f1(np.tile(labels, len(passes)), judged_passes.ravel())
+        return Candidate(rule, f1, size, objective, scores[0, : table.labelled])
 
 
-def _constant(labels: Floats) -> DecisionList:
-    return DecisionList((), round(float((labels.sum() + 0.5) / (len(labels) + 1)), 3))
-
-
-def _with_cut(pool: Pool, join: Join, train: Flags) -> tuple[Rule, Floats]:
-    """Add the pass mark at which the rule's own probabilities expect the best macro-F1."""
-    scores = join_scores(join, lambda check: pool.column(check).honest, len(train))
-    known = scores[train]
-    expected = np.array([macro_f1(known, known >= cut) for cut in _CUTS]).round(4)
-    cut = _CUTS[np.argmax(expected - 1e-3 * np.abs(_CUTS - 0.5))] if join.checks else 0.5
-    return Rule(join, float(cut)), scores
-
-
-def _candidate(pool: Pool, rule: Rule, scores: Floats, passes: Flags, judged: Flags) -> Candidate:
-    """`scores` and `passes` are out-of-fold, with a row for each repeat."""
-    labels = np.tile(pool.labels[judged], len(scores))
-    failed = np.tile(pool.failed(rule.checks)[judged], len(scores))
-    # A row on which a check failed is simply wrong.
-    f1 = macro_f1(labels, np.where(failed, 1 - labels, passes[:, judged].ravel()))
-    # F1 moves in jumps and is blind to how sure a score is, which coverage depends on. So it is
-    # averaged with the Brier skill, on the scale where guessing is 0.5 and perfection 1.
-    brier = float(np.mean(np.where(failed, 1, (scores[:, judged].ravel() - labels) ** 2)))
-    skill = 1 - brier / max(float(labels.var()), 1e-9) / 2
-    size = pool.size(rule.checks)
-    quality = (1 - _SKILL_WEIGHT) * f1 + _SKILL_WEIGHT * skill
-    return Candidate(
-        rule, f1, size, quality - price(len(rule.checks), size, int(judged.sum())), scores[0]
-    )
+def _constant(table: Table, weights: Floats) -> DecisionList:
+    rate = (weights @ table.labels + 0.5) / (weights.sum() + 1)
+    return DecisionList((), round(float(rate), 3))

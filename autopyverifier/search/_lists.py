@@ -1,103 +1,149 @@
 """Fit decision lists, of which all-of is the kind whose every step fails the output."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
+from scipy.sparse import csr_array
 
-from autopyverifier._arrays import Flags, Floats, roundest
+from autopyverifier._arrays import Floats, Indices, roundest
 from autopyverifier.export import DecisionList, Step
-from autopyverifier.search._pool import Column
 from autopyverifier.search._price import Prices
 from autopyverifier.search._scoring import holds
+from autopyverifier.search._table import Table, plain_threshold
 
 _BINS = 256
 _SMALLEST_LEAF = 3
 _CHOICE_PRICE = 0.5
+_LEAST_SCORE = 0.001
+
+
+class _Split(NamedTuple):
+    column: int
+    threshold: float
+    none_is_below: bool
 
 
 class ListFitter:
-    """Each step splits off the rows that one threshold on one check explains best."""
+    """Each step splits off the rows that one threshold on one check explains best.
 
-    def __init__(self, columns: Sequence[Column], labels: Floats, prices: Prices) -> None:
-        self._columns, self._good, self._prices = columns, labels == 1, prices
-        self._edges = [_edges(column.honest) for column in columns]
-        bins = [
-            np.where(np.isnan(c.honest), _BINS, np.searchsorted(edges, c.honest, side="right"))
-            for c, edges in zip(columns, self._edges, strict=True)
-        ]
-        self._cells = np.column_stack(bins) + (_BINS + 1) * np.arange(len(columns))
-        # A check with many thresholds to choose from has more chances to look good by luck.
-        self._luck = _CHOICE_PRICE * np.log([max(len(edges), 1) for edges in self._edges])
+    All the columns' bins lie end to end. A column has one bin below each of its thresholds, of
+    which the last is infinite, and then one for "does not apply".
+    """
 
-    def grow(self, train: Flags, max_checks: int, *, all_of: bool) -> Iterator[DecisionList]:
+    def __init__(self, table: Table, prices: Prices) -> None:
+        self._table, self._prices = table, prices
+        self._by_label = np.column_stack([table.labels, 1 - table.labels])
+        thresholds = [_thresholds(column.honest) for column in table.columns]
+        widths = np.array([len(each) + 1 for each in thresholds])
+        self._none_bins = widths.cumsum() - 1
+        starts = widths.cumsum() - widths
+        bins = np.array(list(map(_bins, table.values.values(), thresholds))) + starts[:, None]
+        rows = np.indices(bins.shape)[1]
+        self._members = csr_array(
+            (np.ones(bins.size), (bins.ravel(), rows.ravel())), shape=(widths.sum(), bins.shape[1])
+        )
+        self._thresholds = np.concatenate(thresholds)
+        self._owner = np.repeat(np.arange(len(widths)), widths - 1)
+        self._bin = np.delete(np.arange(widths.sum()), self._none_bins)
+        honest = (column.honest for column in table.columns)
+        self._luck = np.concatenate(list(map(_luck, honest, thresholds)))
+
+    def grow(self, weights: Floats, max_checks: int, *, all_of: bool) -> Iterator[DecisionList]:
         """The best list found with one step, then two, and so on."""
-        remaining, steps, chosen = train.copy(), list[Step](), list[int]()
+        remaining = weights
+        steps: list[Step] = []
+        chosen: list[int] = []
         for _ in range(max_checks):
-            costs = train.sum() * self._prices.after(chosen) + self._luck
-            split = self._best_split(remaining, costs)
+            split = self._best_split(remaining, weights.sum() * self._prices.after(chosen))
             if split is None:
                 return
-            index, threshold, none_is_below = split
-            column = self._columns[index]
-            lower = Step(column.check, True, threshold, none_is_below, 0)
-            is_below = holds(lower, column.honest)
-            rates = [self._rate(remaining & side) for side in (is_below, ~is_below)]
-            is_plain = column.check.always_applies and column.check.is_boolean
-            sides = [
-                Step(column.check, below, threshold, below == (is_plain or none_is_below), rate)
-                for below, rate in zip((True, False), rates, strict=True)
-            ]
+            worse, better = self._sides(split, remaining)
             # Either side can be the last step. Naming the worse one reads as a requirement.
-            worse, better = sorted(sides, key=lambda step: step.score)
             yield DecisionList((*steps, worse), better.score)
             is_purer = abs(better.score - 0.5) > abs(worse.score - 0.5)
-            steps.append(better if is_purer and not all_of else worse)
-            chosen.append(index)
-            remaining &= ~holds(steps[-1], column.honest)
+            step = better if is_purer and not all_of else worse
+            steps.append(step)
+            chosen.append(split.column)
+            remaining = np.where(holds(step, self._table.values[step.check]), 0, remaining)
 
-    def _best_split(self, rows: Flags, costs: Floats) -> tuple[int, float, bool] | None:
-        good, bad = self._counts(rows & self._good), self._counts(rows & ~self._good)
-        all_good, all_bad = (rows & self._good).sum(), (rows & ~self._good).sum()
-        losses = _loss(good, bad) + _loss(all_good - good, all_bad - bad) + costs[:, None, None]
-        size = good + bad
-        losses[np.minimum(size, all_good + all_bad - size) < _SMALLEST_LEAF] = np.inf
-        best = losses.min()
-        if best >= _loss(np.array(all_good), np.array(all_bad)):
+    def _sides(self, split: _Split, weights: Floats) -> tuple[Step, Step]:
+        """The worse side of a split and the better one, each as a step."""
+        check = self._table.columns[split.column].check
+        values = self._table.values[check]
+        lower = Step(check, True, split.threshold, split.none_is_below, 0)
+        upper = Step(check, False, split.threshold, not split.none_is_below, 0)
+        sides = [
+            replace(side, score=self._score(weights * holds(side, values)))
+            for side in (lower, upper)
+        ]
+        worse, better = sorted(sides, key=lambda side: side.score)
+        if weights[np.isnan(values)].sum() < _SMALLEST_LEAF:  # Too few to earn the better score.
+            return replace(worse, if_none=True), replace(better, if_none=False)
+        return worse, better
+
+    def _best_split(self, weights: Floats, prices: Floats) -> _Split | None:
+        weighted = self._by_label * weights[:, None]
+        total = weighted.sum(axis=0)
+        counts = self._members @ weighted
+        # Each earlier column has added every row to the running sum once.
+        below = counts.cumsum(axis=0)[self._bin] - np.outer(self._owner, total)
+        nones = counts[self._none_bins][self._owner]
+        has_none = nones.any(axis=1)
+        losses = np.full((2, len(below)), np.inf)
+        losses[0] = _split_loss(below, total)
+        losses[1, has_none] = _split_loss((below + nones)[has_none], total)
+        losses += prices[self._owner] + self._luck
+        if losses.min() >= _loss(total):
             return None
-        index, none_is_below, first = np.unravel_index(losses.round(9).argmin(), losses.shape)
+        best, none_is_below = divmod(int(losses.T.round(6).argmin()), 2)
         # Where no row tells neighbouring thresholds apart, the middle one is the safest.
-        ties = np.flatnonzero(size[index, none_is_below] == size[index, none_is_below, first])
-        edges = self._edges[index]
-        edge = int(ties[(min(ties[-1], len(edges)) - ties[0]) // 2])
-        if edge == len(edges):  # Every value is on one side, and "does not apply" on the other.
-            return int(index), np.inf, False
-        return int(index), float(edges[edge]), bool(none_is_below)
+        is_alike = (self._owner == self._owner[best]) & (below == below[best]).all(axis=1)
+        ties = self._thresholds[is_alike]
+        threshold = float(ties[(len(ties) - 1) // 2])
+        return _Split(int(self._owner[best]), threshold, bool(none_is_below))
 
-    def _counts(self, rows: Flags) -> Floats:
-        """Rows below each edge, by check, and without and with those where it does not apply."""
-        shape = len(self._columns), _BINS + 1
-        counts = np.bincount(self._cells[rows].ravel(), minlength=shape[0] * shape[1]).reshape(
-            shape
-        )
-        below = counts[:, :_BINS].cumsum(axis=1)
-        return np.stack([below, below + counts[:, _BINS:]], axis=1).astype(float)
-
-    def _rate(self, rows: Flags) -> float:
-        rate = round(float((self._good[rows].sum() + 0.5) / (rows.sum() + 1)), 3)
-        return min(max(rate, 0.001), 0.999)
+    def _score(self, weights: Floats) -> float:
+        rate = (weights @ self._table.labels + 0.5) / (weights.sum() + 1)
+        return float(np.clip(round(rate, 3), _LEAST_SCORE, 1 - _LEAST_SCORE))
 
 
-def _loss(good: Floats, bad: Floats) -> Floats:
+def _split_loss(below: Floats, total: Floats) -> Floats:
+    above = total - below
+    smaller = np.minimum(below[:, 0] + below[:, 1], above[:, 0] + above[:, 1])
+    return np.where(smaller.round(6) < _SMALLEST_LEAF, np.inf, _loss(below) + _loss(above))
+
+
+def _loss(counts: Floats) -> Floats:
     """The log-loss of a leaf that predicts its own smoothed pass rate."""
-    total = good + bad + 1
-    return -(good * np.log((good + 0.5) / total) + bad * np.log((bad + 0.5) / total))
+    good, bad = counts.T
+    rate = (good + 0.5) / (good + bad + 1)
+    loss: Floats = -good * np.log(rate) - bad * np.log(1 - rate)
+    return loss
 
 
-def _edges(values: Floats) -> Floats:
+def _thresholds(values: Floats) -> Floats:
+    """Round numbers between the values, and then infinity, which only "does not apply" is past."""
     known = np.sort(values[~np.isnan(values)])
     distinct = np.unique(known)
     uppers = np.arange(1, len(distinct))
     if len(distinct) > _BINS:
         picks = known[np.linspace(0, len(known) - 1, _BINS - 1).astype(int)]
         uppers = np.unique(np.maximum(np.searchsorted(distinct, picks), 1))
-    return np.array([roundest(float(distinct[i - 1]), float(distinct[i])) for i in uppers])
+    pairs = zip(distinct[uppers - 1].tolist(), distinct[uppers].tolist(), strict=True)
+    return np.array([*(roundest(low, high) for low, high in pairs), np.inf])
+
+
+def _bins(values: Floats, thresholds: Floats) -> Indices:
+    """NaN sorts after infinity, so it gets the last bin."""
+    return np.searchsorted(thresholds, values, side="right")
+
+
+def _luck(values: Floats, thresholds: Floats) -> Floats:
+    """Of many thresholds, one may look good by luck. The plain one was not picked from many."""
+    luck = np.full(len(thresholds), _CHOICE_PRICE * np.log(max(len(thresholds) - 1, 1)))
+    if plain := plain_threshold(values):
+        low, high = plain
+        luck[(low < thresholds) & (thresholds <= high)] = 0
+    return luck

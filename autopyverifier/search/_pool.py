@@ -3,7 +3,9 @@
 import hashlib
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import compress
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,11 +13,19 @@ from autopyverifier._arrays import Flags, Floats, Indices
 from autopyverifier.export import Check, Symbol, reach
 from autopyverifier.propose import Proposal
 from autopyverifier.rows import Row, assign_folds
-from autopyverifier.search._running import Outcome, run_sources
+from autopyverifier.search._running import Outcome, reply_in, run_checks, run_sources
 from autopyverifier_sandbox import Sandbox
 
 FOLDS = 5
 MAX_FAILURE_RATE = 0.05
+_FAIR_SHARE = 0.2
+
+
+class ErrorLimits(NamedTuple):
+    """The share of covered passes, and of covered fails, that may be wrong."""
+
+    passes: float = 0.1
+    fails: float = 0.1
 
 
 @dataclass(eq=False)
@@ -33,6 +43,7 @@ class Column:
     """The size of each definition that it needs, so that shared helpers are paid for once."""
     dropped: str | None = None
     """Why the composer may not use it."""
+    on_counterexamples: Floats = field(default_factory=lambda: np.zeros(0))
 
     @property
     def size(self) -> float:
@@ -51,37 +62,57 @@ class Entry:
 class Pool:
     """Runs each check once. Everything after that is array work."""
 
-    def __init__(self, rows: Sequence[Row], sandbox: Sandbox, seed: int) -> None:
+    def __init__(
+        self, rows: Sequence[Row], sandbox: Sandbox, seed: int, limits: ErrorLimits | None = None
+    ) -> None:
         self.rows = rows
         self.sandbox = sandbox
         self.seed = seed
+        self.limits = limits or ErrorLimits()
         self.labels: Floats = np.array([row.label for row in rows], dtype=float)
         self.folds: Indices = np.array(assign_folds(rows, FOLDS, seed))
-        self.entries: list[Entry] = []
+        self.counterexamples: Sequence[Row] = ()
+        """Made-up rows that are presumed bad. Only the composer sees them."""
+        self.counterexample_sources: Indices = np.zeros(0, dtype=np.intp)
+        """The row that each was made from, whose fold it shares."""
+        self._entries: dict[Proposal, Entry] = {}
         self._columns: dict[Check, Column] = {}
+
+    @property
+    def entries(self) -> list[Entry]:
+        return list(self._entries.values())
 
     def add(
         self, proposals: Iterable[Proposal], progress: Callable[[int, int], None] | None = None
     ) -> list[Entry]:
-        """Run the proposals' checks on every row. One that cannot be loaded has an `error`."""
+        """Run the checks of those proposals that are new. One that cannot load has an `error`."""
         proposals = list(proposals)
-        outcomes = run_sources(self.sandbox, [p.source for p in proposals], self.rows, progress)
-        entries = [self._enter(*pair) for pair in zip(proposals, outcomes, strict=True)]
-        self.entries += entries
-        return entries
+        new = [Entry(p) for p in dict.fromkeys(proposals) if p not in self._entries]
+        self._run(new, progress, whole=False)
+        loaded = [entry for entry in new if not entry.error]
+        if loaded and self._holds_more_than_replies:
+            self._run(loaded, None, whole=True)
+        self._entries.update((entry.proposal, entry) for entry in new)
+        self._run_on_counterexamples([column for entry in new for column in entry.columns])
+        return [self._entries[proposal] for proposal in proposals]
+
+    def presume_bad(self, counterexamples: Sequence[Row], sources: Sequence[int]) -> None:
+        """Set the counterexamples that composing allows for from now on."""
+        self.counterexamples = counterexamples
+        self.counterexample_sources = np.array(sources, dtype=np.intp)
+        self._run_on_counterexamples(list(self._columns.values()))
 
     def column(self, check: Check) -> Column:
         return self._columns[check]
 
     def usable(self) -> list[Column]:
-        """The columns worth composing. Of checks with equal values, only the smallest counts."""
+        """The columns worth composing. Of checks with equal values, only the best counts."""
         distinct: dict[bytes, Column] = {}
         for column in self._columns.values():
             if not column.dropped:
-                key = hashlib.sha256(column.honest.tobytes() + column.values.tobytes()).digest()
-                rival = distinct.setdefault(key, column)
-                if (len(column.errors), column.size) < (len(rival.errors), rival.size):
-                    distinct[key] = column
+                values = np.concatenate([column.honest, column.values, column.on_counterexamples])
+                key = hashlib.sha256(values.tobytes()).digest()
+                distinct[key] = min(distinct.get(key, column), column, key=_drawbacks)
         return list(distinct.values())
 
     def failed(self, checks: Iterable[Check]) -> Flags:
@@ -93,18 +124,44 @@ class Pool:
 
     def size(self, checks: Iterable[Check]) -> float:
         """The amount of code in these checks and their helpers, in ordinary lines."""
-        return sum({k: v for c in checks for k, v in self._columns[c].parts.items()}.values())
+        parts: dict[str, float] = {}
+        for check in checks:
+            parts |= self._columns[check].parts
+        return sum(parts.values())
 
-    def _enter(self, proposal: Proposal, outcome: Outcome | str) -> Entry:
-        if isinstance(outcome, str):
-            return Entry(proposal, error=outcome)
-        entry = Entry(proposal)
-        honest = self._cross_fit(proposal.refit, outcome) if proposal.refit else {}
+    @cached_property
+    def _holds_more_than_replies(self) -> bool:
+        longer = [reply_in(row).strip() != row.output.strip() for row in self.rows]
+        return sum(longer) >= _FAIR_SHARE * len(self.rows)
+
+    def _run(
+        self, entries: Sequence[Entry], progress: Callable[[int, int], None] | None, *, whole: bool
+    ) -> None:
+        sources = [entry.proposal.source for entry in entries]
+        outcomes = run_sources(self.sandbox, sources, self.rows, progress, whole=whole)
+        for entry, outcome in zip(entries, outcomes, strict=True):
+            if isinstance(outcome, str):
+                entry.error = outcome
+            else:
+                self._enter(entry, outcome, whole)
+
+    def _enter(self, entry: Entry, outcome: Outcome, whole: bool) -> None:
+        proposal = entry.proposal
+        on_reply = {column.check.name: column.values for column in entry.columns}
+        honest = self._cross_fit(proposal.refit, outcome, whole) if proposal.refit else {}
         for name, description in outcome.module.functions("check_").items():
             result, symbol = outcome.results[name], Symbol(outcome.module, name)
-            applies = int(np.isnan(result.values).sum()) == len(result.errors)
+            if whole and np.array_equal(result.values, on_reply[name], equal_nan=True):
+                continue
             check = Check(
-                symbol, description, proposal.origin, proposal.name, result.is_boolean, applies
+                symbol,
+                description,
+                proposal.origin,
+                proposal.name,
+                result.is_boolean,
+                always_applies=int(np.isnan(result.values).sum()) == len(result.errors),
+                reads_whole=whole,
+                stand_in=name in proposal.stand_ins,
             )
             parts = {d.shape: d.size for d in reach([symbol]) if not d.is_import}
             column = Column(
@@ -113,20 +170,29 @@ class Pool:
             column.dropped = self._fault(column)
             self._columns[check] = column
             entry.columns.append(column)
-        return entry
 
     def _cross_fit(
-        self, refit: Callable[[Sequence[Row]], str], whole: Outcome
+        self, refit: Callable[[Sequence[Row]], str], fitted: Outcome, whole: bool
     ) -> dict[str, Floats]:
-        honest = {name: np.full(len(self.rows), np.nan) for name in whole.results}
+        honest = {name: np.full(len(self.rows), np.nan) for name in fitted.results}
         for fold in np.unique(self.folds):
             inside = self.folds == fold
             source = refit(list(compress(self.rows, ~inside)))
-            (outcome,) = run_sources(self.sandbox, [source], list(compress(self.rows, inside)))
+            held_out = list(compress(self.rows, inside))
+            (outcome,) = run_sources(self.sandbox, [source], held_out, whole=whole)
             if not isinstance(outcome, str):
                 for name in honest.keys() & outcome.results.keys():
                     honest[name][inside] = outcome.results[name].values
         return honest
+
+    def _run_on_counterexamples(self, columns: Sequence[Column]) -> None:
+        if not self.counterexamples:
+            return
+        for column in columns:
+            column.on_counterexamples = np.full(len(self.counterexamples), np.nan)
+        checks = [column.check for column in columns if not column.dropped]
+        for check, result in run_checks(self.sandbox, checks, self.counterexamples).items():
+            self._columns[check].on_counterexamples = result.values
 
     def _fault(self, column: Column) -> str | None:
         if len(column.errors) > MAX_FAILURE_RATE * len(self.rows):
@@ -137,3 +203,7 @@ class Pool:
         if len(np.unique(np.delete(column.honest, list(column.errors)))) < 2:
             return "it gave the same value on every row"
         return None
+
+
+def _drawbacks(column: Column) -> tuple[int, bool, bool, float]:
+    return len(column.errors), column.check.reads_whole, column.check.stand_in, column.size

@@ -1,161 +1,195 @@
 """Fit scorecards: logistic regression on a few ramps, chosen greedily."""
 
 import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
-from autopyverifier._arrays import Flags, Floats, sigmoid
+from autopyverifier._arrays import Floats, sigmoid
 from autopyverifier.export import Scorecard, Term
-from autopyverifier.search._pool import Column
 from autopyverifier.search._price import Prices
+from autopyverifier.search._table import Table, plain_threshold
 
 _RIDGE = 0.5
 _QUANTILES = (0.02, 0.2, 0.4, 0.6, 0.8, 0.98)
 _SHORTLIST = 6
 _NARROW_PRICE = 1.0
+_LEAST_GAIN = 1.0  # Nats. No check that adds less can pay its price.
+_DOUBTED_ROWS = 5
 
 
 class _Ramp(NamedTuple):
     column: int
     low: float
     high: float
+    luck: float
+    """A narrow ramp is one of many, so it has more chances to look good."""
 
 
 class _Fit(NamedTuple):
     ramps: tuple[int, ...]
     design: Floats
-    weights: Floats
+    """A row of ones, and then for each ramp its values and its "does not apply" flags."""
+    points: Floats
     loss: float
 
 
 class ScorecardFitter:
     """Each check enters as a ramp between two of its values, which can be a step or a slope."""
 
-    def __init__(self, columns: Sequence[Column], labels: Floats, prices: Prices) -> None:
-        self._columns, self._labels, self._prices = columns, labels, prices
-        self._ramps: list[_Ramp] = []
-        narrowness = []
-        for index, column in enumerate(columns):
-            knots = _knots(column.honest)
-            for (i, low), (j, high) in itertools.combinations(enumerate(knots), 2):
-                self._ramps.append(_Ramp(index, low, high))
-                narrowness.append(_NARROW_PRICE * np.log((len(knots) - 1) / (j - i)))
-        self._narrowness = np.array(narrowness)
+    def __init__(self, table: Table, prices: Prices) -> None:
+        self._table, self._prices = table, prices
+        self._values = list(table.values.values())
+        self._ramps = [
+            ramp
+            for index, column in enumerate(table.columns)
+            for ramp in _ramps(index, column.honest)
+        ]
+        self._luck = np.array([ramp.luck for ramp in self._ramps])
         self._owner = np.array([ramp.column for ramp in self._ramps])
-        # For screening only, in single precision: every ramp, then every "does not apply" flag.
-        self._features = np.empty((len(self._ramps) + len(columns), len(labels)), dtype=np.float32)
-        for index in range(len(self._ramps)):
-            self._features[index] = self._ramp_values(index)
-        self._features[len(self._ramps) :] = [np.isnan(column.honest) for column in columns]
+        self._nones = np.isnan(self._values)
+        # Single precision halves the time to screen them: every ramp, then every column's flags.
+        self._features = np.empty((len(self._ramps) + len(self._nones), len(table.labels)), "f4")
+        for index, ramp in enumerate(self._ramps):
+            self._features[index] = _climb(ramp, self._values[ramp.column])
+        self._features[len(self._ramps) :] = self._nones
         self._squares = self._features**2
 
-    def grow(self, train: Flags, max_checks: int) -> Iterator[Scorecard]:
-        """The best scorecard found with one check, then two, and so on."""
-        fit = self._fit((), train)
-        for _ in range(min(max_checks, len(self._columns))):
-            fit = self._extend(fit, train)
+    def grow(self, weights: Floats, max_checks: int) -> Iterator[Scorecard]:
+        """The best scorecard found with one check, then two, and so on while a check helps."""
+        fit = self._fit((), weights, np.zeros(1))
+        for _ in range(max_checks):
+            longer = self._extend(fit, weights)
+            if longer.loss > fit.loss - _LEAST_GAIN:
+                return
+            fit = longer
             if len(fit.ramps) > 1:  # The oldest choice was made knowing least: make it again.
-                fit = self._extend(self._fit(fit.ramps[1:], train), train, fit.ramps[0])
-            yield self._scorecard(fit)
+                without = self._fit(fit.ramps[1:], weights, np.zeros(len(fit.points) - 2))
+                fit = self._extend(without, weights, fit.ramps[0])
+            yield self._scorecard(fit, weights)
 
-    def _extend(self, fit: _Fit, train: Flags, incumbent: int | None = None) -> _Fit:
+    def _extend(self, fit: _Fit, weights: Floats, incumbent: int | None = None) -> _Fit:
+        """The fit with the best further ramp, or as it is if no column is left."""
         chosen = self._owner[list(fit.ramps)]
-        costs = train.sum() * self._prices.after(chosen)[self._owner] + self._narrowness
-        gains = np.where(np.isin(self._owner, chosen), -np.inf, self._screen(fit, train) - costs)
+        prices = weights.sum() * self._prices.after(chosen)
+        prices[chosen] = np.inf
+        costs = prices[self._owner] + self._luck
+        gains = self._screen(fit, weights) - costs
         ranked = np.argsort(-gains.round(3), kind="stable")
         ranked = ranked[np.isfinite(gains[ranked])]
         best_of_each = np.sort(np.unique(self._owner[ranked], return_index=True)[1])
         shortlist = [*ranked[best_of_each[:_SHORTLIST]], *ranked[:_SHORTLIST]]
         if incumbent is not None:
             shortlist.insert(0, incumbent)
-        fits = [self._fit((*fit.ramps, int(r)), train) for r in dict.fromkeys(shortlist)]
-        return min(fits, key=lambda f: round(f.loss + float(costs[f.ramps[-1]]), 6))
+        start = np.append(fit.points, [0, 0])
+        fits = [self._fit((*fit.ramps, int(r)), weights, start) for r in dict.fromkeys(shortlist)]
+        return min(fits, key=lambda f: round(f.loss + costs[f.ramps[-1]], 4), default=fit)
 
-    def _screen(self, fit: _Fit, train: Flags) -> Floats:
+    def _screen(self, fit: _Fit, weights: Floats) -> Floats:
         """The score test: about how much log-likelihood each ramp would add."""
-        probability = sigmoid(fit.design @ fit.weights)
-        variance = train * probability * (1 - probability)
-        weighted = fit.design * variance[:, None]
-        residual = train * (self._labels - probability)
-        products = self._features @ np.column_stack([residual, weighted]).astype(np.float32)
+        probability = sigmoid(fit.points @ fit.design)
+        variance = weights * probability * (1 - probability)
+        weighted = fit.design * variance
+        residual = weights * (self._table.labels - probability)
+        products = self._features @ np.vstack([residual, weighted], dtype="f4").T
         slope, overlap = products[:, 0], products[:, 1:]
-        penalty = _penalty(len(fit.weights))
-        inverse = np.linalg.inv(fit.design.T @ weighted + np.diag(penalty))
-        explained = ((overlap @ inverse) * overlap).sum(axis=1)
-        curvature = np.maximum(self._squares @ variance.astype(np.float32) - explained, 0)
-        gains: Floats = slope**2 / (2 * (curvature + _RIDGE))
-        total: Floats = gains[: len(self._ramps)] + gains[len(self._ramps) :][self._owner]
-        return total
+        hessian = weighted @ fit.design.T + np.diag(_penalty(len(fit.points)))
+        explained = ((overlap @ np.linalg.inv(hessian)) * overlap).sum(axis=1)
+        curvature = np.maximum(self._squares @ variance.astype("f4") - explained, 0)
+        of_ramps, of_nones = np.split(slope**2 / (2 * (curvature + _RIDGE)), [len(self._ramps)])
+        gains: Floats = of_ramps + of_nones[self._owner]
+        return gains
 
-    def _fit(self, ramps: tuple[int, ...], train: Flags) -> _Fit:
-        features = [np.ones(len(train))]
-        for ramp in ramps:
-            features += [
-                self._ramp_values(ramp),
-                self._features[len(self._ramps) + self._owner[ramp]],
-            ]
-        design = np.column_stack(features)
-        return _Fit(ramps, design, *fit_logistic(design[train], self._labels[train]))
+    def _fit(self, ramps: tuple[int, ...], weights: Floats, start: Floats) -> _Fit:
+        design = np.ones((1 + 2 * len(ramps), len(weights)))
+        design[1::2] = self._features[list(ramps)]
+        design[2::2] = self._nones[self._owner[list(ramps)]]
+        return _Fit(ramps, design, *_newton(design, self._table.labels, weights, start))
 
-    def _ramp_values(self, index: int) -> Floats:
-        """From 0 to 1, and the mean where the check does not apply."""
-        column, low, high = self._ramps[index]
-        values: Floats = np.clip((self._columns[column].honest - low) / (high - low), 0, 1)
-        missing = np.isnan(values)
-        if missing.any():
-            values[missing] = values[~missing].mean()
-        return values
-
-    def _scorecard(self, fit: _Fit) -> Scorecard:
+    def _scorecard(self, fit: _Fit, weights: Floats) -> Scorecard:
         """Points are centred, so that a check's sign says which way it pushed."""
-        terms, base = [], float(fit.weights[0])
+        base = float(fit.points[0])
+        terms = []
         for position, index in enumerate(fit.ramps):
-            column, low, high = self._ramps[index]
-            slope, if_none = map(float, fit.weights[1 + 2 * position : 3 + 2 * position])
-            mean = float(fit.design[:, 1 + 2 * position].mean())
+            ramp, at = self._ramps[index], 1 + 2 * position
+            slope, if_none = fit.points[at : at + 2]
+            mean = fit.design[at].mean()
             base += slope * mean
             points = _tidy(-slope * mean), _tidy(slope * (1 - mean))
-            terms.append(Term(self._columns[column].check, (low, high), points, _tidy(if_none)))
+            if_none = _supported(if_none, min(points), weights @ self._nones[ramp.column])
+            check = self._table.columns[ramp.column].check
+            terms.append(Term(check, (ramp.low, ramp.high), points, _tidy(if_none)))
         terms.sort(key=lambda term: -abs(term.points[1] - term.points[0]))
         return Scorecard(tuple(terms), _tidy(base))
 
 
-def fit_logistic(design: Floats, labels: Floats) -> tuple[Floats, float]:
-    """Ridge logistic regression by Newton's method; the first column is the intercept.
+def _supported(if_none: float, worst: float, rows: float) -> float:
+    """The points for "does not apply" start at the check's worst, and rise as rows show it."""
+    belief = rows**2 / (rows**2 + _DOUBTED_ROWS**2)
+    return min(if_none, worst + belief * (if_none - worst))
 
-    A search makes thousands of these tiny fits, in which a library's set-up would dominate.
+
+def fit_logistic(design: Floats, labels: Floats) -> tuple[Floats, float]:
+    """Ridge logistic regression. The first column is the intercept."""
+    return _newton(design.T, labels, np.ones(len(labels)), np.zeros(design.shape[1]))
+
+
+def _newton(design: Floats, labels: Floats, weights: Floats, start: Floats) -> tuple[Floats, float]:
+    """Ridge logistic regression, and its loss.
+
+    MEASURED
     """
-    penalty = _penalty(design.shape[1])
-    weights = np.zeros(design.shape[1])
+    penalty = _penalty(len(start))
+    points = start.copy()
     for _ in range(25):
-        probability = sigmoid(design @ weights)
-        hessian = (design.T * (probability * (1 - probability))) @ design + np.diag(penalty)
-        step = np.linalg.solve(hessian, design.T @ (labels - probability) - penalty * weights)
-        weights += step
-        if np.abs(step).max() < 1e-2:
+        probability = sigmoid(points @ design)
+        variance = weights * probability * (1 - probability)
+        hessian = (design * variance) @ design.T + np.diag(penalty)
+        gradient = design @ (weights * (labels - probability)) - penalty * points
+        step = np.linalg.solve(hessian, gradient)
+        longest = np.abs(step).max()
+        points += step / max(longest / 3, 1)  # From a far start, a whole step can overshoot.
+        if longest < 0.03:
             break
-    log_odds = design @ weights
-    loss = np.logaddexp(0, log_odds).sum() - labels @ log_odds + penalty @ weights**2 / 2
-    return weights, float(loss)
+    log_odds = points @ design
+    losses = np.logaddexp(0, log_odds) - labels * log_odds
+    return points, float(weights @ losses + penalty @ points**2 / 2)
 
 
 def _penalty(size: int) -> Floats:
     return np.array([1e-3] + [_RIDGE] * (size - 1))
 
 
+def _ramps(column: int, values: Floats) -> list[_Ramp]:
+    knots = _knots(values)
+    luck = {
+        (low, high): _NARROW_PRICE * np.log((len(knots) - 1) / (last - first))
+        for (first, low), (last, high) in itertools.combinations(enumerate(knots), 2)
+    }
+    plain = plain_threshold(values)
+    if plain and plain[0] == 0:
+        luck[plain] = 0.0
+    return [_Ramp(column, low, high, price) for (low, high), price in luck.items()]
+
+
+def _climb(ramp: _Ramp, values: Floats) -> Floats:
+    """From 0 to 1, and the mean where the check does not apply."""
+    heights: Floats = np.interp(values, (ramp.low, ramp.high), (0, 1))
+    missing = np.isnan(heights)
+    if missing.any():
+        heights[missing] = heights[~missing].mean()
+    return heights
+
+
 def _knots(values: Floats) -> list[float]:
     """A few round values spread over the column. Labels play no part."""
-    distinct = np.unique(values[~np.isnan(values)])
+    distinct, counts = np.unique(values[~np.isnan(values)], return_counts=True)
     if len(distinct) < 2:  # Only whether it applies can matter.
         return [0.0, 1.0]
     if len(distinct) > len(_QUANTILES):
         # Ties are capped, or a mostly-zero column would have no knot among its other values.
-        counts = np.minimum(
-            np.unique(values[~np.isnan(values)], return_counts=True)[1], len(values) // 8
-        )
-        spread = np.repeat(distinct, np.maximum(counts, 1))
+        spread = np.repeat(distinct, np.minimum(counts, max(len(values) // 8, 1)))
         distinct = np.unique(np.quantile(spread, _QUANTILES, method="nearest"))
     for digits in range(2, 18):
         knots = sorted({float(f"{value:.{digits}g}") for value in distinct})
@@ -165,4 +199,4 @@ def _knots(values: Floats) -> list[float]:
 
 
 def _tidy(points: float) -> float:
-    return round(points, 2) + 0.0  # Never "-0.0".
+    return round(float(points), 2) + 0.0  # Never "-0.0".

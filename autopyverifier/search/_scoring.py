@@ -15,7 +15,7 @@ def holds(step: Step, values: Floats) -> Flags:
 
 
 def join_scores(join: Scorecard | DecisionList, values: Values, size: int) -> Floats:
-    """The score of each of `size` rows, before guards."""
+    """The score of each of `size` rows, before defences."""
     if isinstance(join, DecisionList):
         scores = np.full(size, join.otherwise)
         for step in reversed(join.steps):
@@ -34,4 +34,7 @@ def rule_scores(rule: Rule, values: Values, size: int) -> Floats:
     scores = join_scores(rule.join, values, size)
     for guard in rule.guards:
         scores[values(guard) == 0] = 0
+    for defence in rule.defences:
+        is_stopped = holds(defence.step, values(defence.step.check))
+        scores[is_stopped & (scores >= rule.pass_at)] = 0
     return scores
