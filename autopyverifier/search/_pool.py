@@ -18,7 +18,7 @@ from autopyverifier_sandbox import Sandbox
 
 FOLDS = 5
 MAX_FAILURE_RATE = 0.05
-_FAIR_SHARE = 0.2
+_FAIR_SHARE = 0.1
 
 
 class ErrorLimits(NamedTuple):
