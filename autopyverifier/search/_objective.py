@@ -44,7 +44,9 @@ def quality(labels: Floats, scores: Floats, passes: Flags, limits: ErrorLimits) 
     f1 = macro_f1(np.tile(labels, len(passes)), passes.ravel())
     brier = np.mean((scores - labels) ** 2)
     skill = 1 - brier / max(labels.var(), 1e-9) / 2
-    coverage = np.mean([_coverage(labels, *each, limits) for each in zip(scores, passes, strict=True)])
+    coverage = np.mean(
+        [_coverage(labels, *each, limits) for each in zip(scores, passes, strict=True)]
+    )
     accuracy = (1 - _SKILL_WEIGHT) * f1 + _SKILL_WEIGHT * skill
     return float(accuracy - _COVERAGE_WEIGHT * (1 - coverage))
 

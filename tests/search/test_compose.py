@@ -4,7 +4,7 @@ import pytest
 
 from autopyverifier.propose import Proposal
 from autopyverifier.rows import Row
-from autopyverifier.search import Pool, compose
+from autopyverifier.search import ErrorLimits, Pool, compose
 from autopyverifier_sandbox import Sandbox
 
 FIELDS = "abcdefgh"
@@ -96,3 +96,93 @@ def test_the_pool_keeps_errors_and_counts_equal_checks_once(sandbox):
     dropped = pool.entries[0].columns[2].dropped
     assert "ZeroDivisionError" in dropped and "line 4" in dropped
     assert "os" in pool.entries[1].error and "no check" in pool.entries[2].error
+
+
+def pool_of(sandbox, rows, source, stand_ins=(), limits=None):
+    pool = Pool(rows, sandbox, 0, limits)
+    pool.add([Proposal("p", source, "file", stand_ins=frozenset(stand_ins))])
+    return pool
+
+
+def rows_of(make, count=400):
+    rng = random.Random(0)
+    made = (make(rng) for _ in range(count))
+    return [Row(f"q{i}", o, c, int(good), i, str(i)) for i, (o, c, good) in enumerate(made)]
+
+
+@pytest.mark.parametrize(("share", "used"), [(0.01, ["check_a"]), (0.15, ["check_a", "check_b"])])
+def test_a_stand_in_joins_a_real_check_only_for_a_clear_gain(sandbox, share, used):
+    def make(rng):
+        a, b = rng.random() < 0.5, rng.random() < share
+        return "o", {"a": a, "b": b}, a and not b
+
+    source = "".join(READERS.splitlines(keepends=True)[:2])
+    rows = rows_of(make, 1000)
+    assert names(compose(pool_of(sandbox, rows, source), 6)[0]) == ["check_a", "check_b"]
+    assert names(compose(pool_of(sandbox, rows, source, ["check_b"]), 6)[0]) == used
+
+
+@pytest.mark.parametrize("reasoning_decides", [False, True])
+def test_checks_read_the_reply_unless_the_labels_need_the_whole_output(sandbox, reasoning_decides):
+    def make(rng):
+        good = rng.random() < 0.5
+        word = "yes" if good else "no"
+        return f"<think>{word}</think>{'done' if reasoning_decides else word}", {}, good
+
+    source = "def check_yes(query, output, context): return output.count('yes')"
+    (check,) = compose(pool_of(sandbox, rows_of(make), source), 6)[0].rule.checks
+    assert check.reads_whole == reasoning_decides
+
+
+def test_a_count_of_faults_is_cut_between_none_and_some(sandbox):
+    def make(rng):
+        faults = rng.choice([0, 0, 0, *range(1, 30)])
+        return "o", {"a": faults}, faults == 0
+
+    pool = pool_of(sandbox, rows_of(make), READERS.splitlines()[0])
+    (step,) = compose(pool, 6)[0].rule.join.steps
+    assert (step.below, step.threshold) == (False, 0.5)
+
+
+def test_a_check_that_does_not_apply_earns_nothing_without_rows_to_show_it(sandbox):
+    pool = pool_for(sandbox, lambda c: c["a"] + c["b"] < 0.8, READERS)
+    for candidate in compose(pool, 3):
+        join = candidate.rule.join
+        if candidate.rule.kind == "scorecard":
+            assert all(term.points_if_none == min(term.points) for term in join.terms)
+        else:
+            assert all(step.if_none for step in join.steps if step.score < 0.1)
+
+
+def test_the_pass_mark_follows_the_stricter_limit(sandbox):
+    def make(rng):
+        a = rng.random()
+        return "o", {"a": a}, rng.random() < a
+
+    def mark(limits):
+        pool = pool_of(sandbox, rows_of(make), READERS.splitlines()[0], limits=limits)
+        return next(c.rule.pass_at for c in compose(pool, 1) if c.rule.kind == "scorecard")
+
+    assert mark(ErrorLimits(0.2, 0.05)) < 0.3 < mark(None) < 0.7 < mark(ErrorLimits(0.05, 0.2))
+
+
+def test_counterexamples_decide_between_checks_that_the_labels_cannot_tell_apart(sandbox):
+    def make(rng):
+        good = rng.random() < 0.5
+        return "red wine" if good else "water", {}, good
+
+    source = (
+        "def check_word(query, output, context): return 'red' in output\n"
+        "def check_phrase(query, output, context): return output.split() == ['red', 'wine']\n"
+    )
+    pool = pool_of(sandbox, rows_of(make), source)
+    assert names(compose(pool, 6)[0]) == ["check_word"]
+    pool.presume_bad([Row(f"q{i}", "wine red") for i in range(40)], range(40))
+    assert names(compose(pool, 6)[0]) == ["check_phrase"]
+
+
+def test_a_proposal_is_run_once(sandbox):
+    pool = pool_for(sandbox, lambda c: c["a"] > 0.5, READERS)
+    (entry,) = pool.entries
+    assert pool.add([entry.proposal])[0] is entry
+    assert len(pool.entries) == 1
