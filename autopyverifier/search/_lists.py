@@ -39,7 +39,8 @@ class ListFitter:
         widths = np.array([len(each) + 1 for each in thresholds])
         self._none_bins = widths.cumsum() - 1
         starts = widths.cumsum() - widths
-        bins = np.array(list(map(_bins, table.values.values(), thresholds))) + starts[:, None]
+        bins = np.array(list(map(_bins, table.values.values(), thresholds)))
+        bins += starts[:, None]
         rows = np.indices(bins.shape)[1]
         self._members = csr_array(
             (np.ones(bins.size), (bins.ravel(), rows.ravel())), shape=(widths.sum(), bins.shape[1])
@@ -111,7 +112,7 @@ class ListFitter:
 
 def _split_loss(below: Floats, total: Floats) -> Floats:
     above = total - below
-    smaller = np.minimum(below[:, 0] + below[:, 1], above[:, 0] + above[:, 1])
+    smaller = np.minimum(np.add(*below.T), np.add(*above.T))
     return np.where(smaller.round(6) < _SMALLEST_LEAF, np.inf, _loss(below) + _loss(above))
 
 
@@ -142,7 +143,8 @@ def _bins(values: Floats, thresholds: Floats) -> Indices:
 
 def _luck(values: Floats, thresholds: Floats) -> Floats:
     """Of many thresholds, one may look good by luck. The plain one was not picked from many."""
-    luck = np.full(len(thresholds), _CHOICE_PRICE * np.log(max(len(thresholds) - 1, 1)))
+    choices = max(len(thresholds) - 1, 1)
+    luck = np.full(len(thresholds), _CHOICE_PRICE * np.log(choices))
     if plain := plain_threshold(values):
         low, high = plain
         luck[(low < thresholds) & (thresholds <= high)] = 0

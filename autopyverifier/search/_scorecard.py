@@ -50,7 +50,8 @@ class ScorecardFitter:
         self._owner = np.array([ramp.column for ramp in self._ramps])
         self._nones = np.isnan(self._values)
         # Single precision halves the time to screen them: every ramp, then every column's flags.
-        self._features = np.empty((len(self._ramps) + len(self._nones), len(table.labels)), "f4")
+        count = len(self._ramps) + len(self._nones)
+        self._features = np.empty((count, len(table.labels)), "f4")
         for index, ramp in enumerate(self._ramps):
             self._features[index] = _climb(ramp, self._values[ramp.column])
         self._features[len(self._ramps) :] = self._nones
@@ -61,11 +62,11 @@ class ScorecardFitter:
         fit = self._fit((), weights, np.zeros(1))
         for _ in range(max_checks):
             longer = self._extend(fit, weights)
-            if longer.loss > fit.loss - _LEAST_GAIN:
+            if fit.ramps and longer.loss > fit.loss - _LEAST_GAIN:
                 return
             fit = longer
             if len(fit.ramps) > 1:  # The oldest choice was made knowing least: make it again.
-                without = self._fit(fit.ramps[1:], weights, np.zeros(len(fit.points) - 2))
+                without = self._fit(fit.ramps[1:], weights, np.delete(fit.points, [1, 2]))
                 fit = self._extend(without, weights, fit.ramps[0])
             yield self._scorecard(fit, weights)
 
@@ -83,7 +84,8 @@ class ScorecardFitter:
         if incumbent is not None:
             shortlist.insert(0, incumbent)
         start = np.append(fit.points, [0, 0])
-        fits = [self._fit((*fit.ramps, int(r)), weights, start) for r in dict.fromkeys(shortlist)]
+        trials = [(*fit.ramps, int(ramp)) for ramp in dict.fromkeys(shortlist)]
+        fits = [self._fit(ramps, weights, start) for ramps in trials]
         return min(fits, key=lambda f: round(f.loss + costs[f.ramps[-1]], 4), default=fit)
 
     def _screen(self, fit: _Fit, weights: Floats) -> Floats:
@@ -97,7 +99,8 @@ class ScorecardFitter:
         hessian = weighted @ fit.design.T + np.diag(_penalty(len(fit.points)))
         explained = ((overlap @ np.linalg.inv(hessian)) * overlap).sum(axis=1)
         curvature = np.maximum(self._squares @ variance.astype("f4") - explained, 0)
-        of_ramps, of_nones = np.split(slope**2 / (2 * (curvature + _RIDGE)), [len(self._ramps)])
+        of_features = slope**2 / (2 * (curvature + _RIDGE))
+        of_ramps, of_nones = np.split(of_features, [len(self._ramps)])
         gains: Floats = of_ramps + of_nones[self._owner]
         return gains
 

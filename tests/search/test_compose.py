@@ -110,10 +110,13 @@ def rows_of(make, count=400):
     return [Row(f"q{i}", o, c, int(good), i, str(i)) for i, (o, c, good) in enumerate(made)]
 
 
-@pytest.mark.parametrize(("share", "used"), [(0.01, ["check_a"]), (0.15, ["check_a", "check_b"])])
-def test_a_stand_in_joins_a_real_check_only_for_a_clear_gain(sandbox, share, used):
+@pytest.mark.parametrize(("rare", "used"), [(4, ["check_a"]), (60, ["check_a", "check_b"])])
+def test_a_stand_in_joins_a_real_check_only_for_a_clear_gain(sandbox, rare, used):
+    numbers = iter(range(1000))
+
     def make(rng):
-        a, b = rng.random() < 0.5, rng.random() < share
+        number = next(numbers)
+        a, b = number < 500, number < rare
         return "o", {"a": a, "b": b}, a and not b
 
     source = "".join(READERS.splitlines(keepends=True)[:2])
