@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import partial
 
 import numpy as np
-from threadpoolctl import threadpool_limits
+from threadpoolctl import threadpool_limits  # type: ignore[import-untyped]
 
 from autopyverifier._arrays import Flags, Floats, Indices
 from autopyverifier.export import DecisionList, Rule, Scorecard

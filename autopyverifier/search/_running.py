@@ -30,7 +30,7 @@ class Outcome(NamedTuple):
 
 
 def reply_in(row: Row) -> str:
-    return reply_of(row.output, row.query)
+    return row.output or reply_of(row.output, row.query)
 
 
 def run_sources(
