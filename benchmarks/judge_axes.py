@@ -17,7 +17,7 @@ from pathlib import Path
 
 import numpy as np
 
-from autopyverifier.judge import Judge, Scorecard
+from autopyverifier.judge import Judge, Judgement
 from autopyverifier.rows import Row, read_labelled
 
 BASE = "G=20 K=1 C=1"
@@ -45,10 +45,10 @@ def gain(scores: np.ndarray, others: np.ndarray, labels: np.ndarray) -> str:
 
 @dataclass
 class Run:
-    """One setting's scorecards, and what they cost."""
+    """One setting's judgements, and what they cost."""
 
     judge: Judge
-    cards: list[Scorecard] = field(default_factory=list)
+    cards: list[Judgement] = field(default_factory=list)
     seconds: list[float] = field(default_factory=list)
 
     def score(self, row: Row) -> None:

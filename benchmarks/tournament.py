@@ -15,7 +15,7 @@ import sys
 from typing import NamedTuple
 
 from autopyverifier.judge import DEFAULT_PIVOTS, Game
-from autopyverifier.judge._scorecard import preference
+from autopyverifier.judge._judgement import preference
 from autopyverifier.judge._tournament import run_tournament
 
 N = 32

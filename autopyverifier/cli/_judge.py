@@ -2,6 +2,7 @@
 
 import functools
 import inspect
+import mimetypes
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import asdict
@@ -17,13 +18,15 @@ from autopyverifier.errors import InputError
 from autopyverifier.rows import Columns, Row, read_rows
 
 if TYPE_CHECKING:
-    from autopyverifier.judge import Judge, Scorecard, Tracker
+    from autopyverifier.judge import Judge, Judgement, Tracker
 
 ImageColumn = Annotated[
     str | None,
     typer.Option(metavar="NAME", help="The column of image files or URLs to show the judge."),
 ]
 _LITTLE_ON_SCALE = 0.5
+_Run = tuple[str | int, "Tracker", list[Any]]
+"""A trajectory's id, its tracker and its steps."""
 
 
 def _with_judge(command: Callable[..., None]) -> Callable[..., None]:
@@ -53,31 +56,34 @@ def judge(
     data: Data,
     *,
     model: "Judge",
-    scorecard: Annotated[
-        bool, typer.Option("--scorecard", help="Add each criterion's score, spread and reasoning.")
+    details: Annotated[
+        bool,
+        typer.Option(
+            "--details", "--scorecard", help="Add each criterion's score, spread and reasoning."
+        ),
     ] = False,
     image_column: ImageColumn = None,
     columns: Columns,
 ) -> None:
     """Score every row with a model. Prints one JSON line for each row."""
-    from autopyverifier.judge import Scorecard, map_in_order
+    from autopyverifier.judge import Judgement, map_in_order
 
-    def score(row: Row) -> tuple[Row, Scorecard]:
+    def score(row: Row) -> tuple[Row, Judgement]:
         try:
             return row, model.score(*row.arguments, images=_images(row, image_column))
         except InputError as error:
-            return row, Scorecard(None, error=f"{row.where}: {error}")
+            return row, Judgement(None, error=f"{row.where}: {error}")
 
     rows = read_rows(data, columns, notify=say, uses=[image_column])
     warn_once = functools.cache(say)
     errors = []
     with progress("Judging") as advance:
-        for row, card in map_in_order(score, rows, model.concurrency):
-            details = asdict(card) if scorecard else {}
-            _print({"id": row.id, **card.verdict._asdict(), **details})
-            if card.error:
-                errors.append(card.error)
-            elif warning := _warning(card):
+        for row, judgement in map_in_order(score, rows, model.concurrency):
+            more = asdict(judgement) if details else {}
+            _print({"id": row.id, **judgement.verdict._asdict(), **more})
+            if judgement.error:
+                errors.append(judgement.error)
+            elif warning := _warning(judgement):
                 warn_once(warning)
             advance()
     _finish(errors, "Rows with no score")
@@ -150,6 +156,11 @@ def track(
         str | None,
         option("QUERY", "Follow one run of this query. Each line of DATA is a step as it comes."),
     ] = None,
+    video: Annotated[
+        str | None, option("QUERY", "DATA is a video of one run of this query.")
+    ] = None,
+    frames: Annotated[int, option("N", "Frames to take from the video.")] = 16,
+    earlier_frames: Annotated[int, option("N", "Images from earlier steps to show as well.")] = 3,
     image_column: ImageColumn = None,
     columns: Columns,
 ) -> None:
@@ -157,20 +168,36 @@ def track(
 
     The steps are the output's messages or list items, or else its paragraphs, or else its lines.
     """
-    if live is not None:
-        _track_live(model.track(live), _lines(data))
-        return
-    rows = read_rows(data, columns, notify=say, uses=[image_column])
+    from autopyverifier.judge import video_steps
+
+    start = functools.partial(model.track, earlier_frames=earlier_frames)
+    if video is not None:
+        steps = video_steps(data, frames)
+        _track_all([(data, start(video), steps)])
+    elif (mimetypes.guess_type(data)[0] or "").startswith("video/"):
+        raise InputError(f'{data} is a video. Say what it should show, with --video "QUERY".')
+    elif live is not None:
+        _track_live(start(live), _lines(data))
+    else:
+        rows = read_rows(data, columns, notify=say, uses=[image_column])
+
+        def run(row: Row) -> _Run:
+            tracker = start(row.query, context=row.context, images=_images(row, image_column))
+            return row.id, tracker, _steps(row, rows.columns)
+
+        _track_all(map(run, rows))
+
+
+def _track_all(runs: Iterable[_Run]) -> None:
     errors = []
-    for row in rows:
-        say(f"Trajectory {row.id}")
-        tracker = model.track(row.query, context=row.context, images=_images(row, image_column))
-        for state in tracker.follow(_steps(row, rows.columns)):
+    for name, tracker, steps in runs:
+        say(f"Trajectory {name}")
+        for state in tracker.follow(steps):
             say(str(state))
         error = next((state.error for state in tracker.history if state.error), None)
-        error = error if tracker.history else f"{row.where}: the output has no steps."
-        steps = [state._asdict() for state in tracker.history]
-        _print({"id": row.id, "steps": steps, "voc": tracker.voc, "error": error})
+        error = error if tracker.history else f"The output of row {name} has no steps."
+        states = [state._asdict() for state in tracker.history]
+        _print({"id": name, "steps": states, "voc": tracker.voc, "error": error})
         errors += [error] if error else []
     _finish(errors, "Trajectories with an unscored step")
 
@@ -225,16 +252,16 @@ def _steps(row: Row, columns: Columns) -> list[Any]:
     return [step for step in text.split("\n\n" if "\n\n" in text else "\n") if step.strip()]
 
 
-def _warning(card: "Scorecard") -> str | None:
-    if card.method == "sampled":
+def _warning(judgement: "Judgement") -> str | None:
+    if judgement.method == "sampled":
         return (
             "The server gave no logprobs, so scores are means of sampled letters, at several "
             "calls each. For finer scores, name a model that has logprobs with --scorer."
         )
-    if any((criterion.on_scale or 0) < _LITTLE_ON_SCALE for criterion in card.criteria):
+    if any((criterion.on_scale or 0) < _LITTLE_ON_SCALE for criterion in judgement.criteria):
         return (
             "For some rows, most of the model's probability was not on the scale. See on_scale "
-            "with --scorecard, and try --reason or a stronger model."
+            "with --details, and try --reason or a stronger model."
         )
     return None
 

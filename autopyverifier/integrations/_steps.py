@@ -11,7 +11,8 @@ from autopyverifier.integrations._reward import JUDGE_TIMEOUT, check_judging, to
 
 if TYPE_CHECKING:
     from autopyverifier.hybrid import Hybrid
-    from autopyverifier.judge import Judge, Progress
+    from autopyverifier.judge import Judge, Progress, Tracker
+    from autopyverifier.judge._images import Images
 
 logger = logging.getLogger("autopyverifier")
 
@@ -22,6 +23,8 @@ def step_rewards(
     steps: Iterable[Any],
     context: Mapping[str, Any] | None = None,
     *,
+    images: "Images" = (),
+    earlier_frames: int | None = None,
     on_judge_error: Literal["skip", "raise"] = "skip",
     judge_timeout: float = JUDGE_TIMEOUT,
 ) -> list[float | None]:
@@ -29,11 +32,20 @@ def step_rewards(
 
     The values add up to the last score, so padding or undoing and redoing work earns nothing.
     A step that could not be scored gets None, and the next one gets the change across both.
+    Steps, `images` and `earlier_frames` are as in `Judge.track`.
     """
+    from autopyverifier.judge import Judge
+    from autopyverifier.judge._tracker import EARLIER_FRAMES
+
     check_judging(on_judge_error, judge_timeout, ("skip", "raise"))
     if isinstance(steps, str | bytes | Mapping):
         raise InputError(f"steps must be a list; got {type(steps).__name__}.")
-    history = _track(judge, query, list(steps), context, judge_timeout)
+    model = getattr(judge, "judge", judge)
+    if not isinstance(model, Judge):
+        raise InputError(f"step_rewards needs a Judge or a Hybrid; got {type(judge).__name__}.")
+    kept = EARLIER_FRAMES if earlier_frames is None else earlier_frames
+    tracker = model.track(query, context=context, images=images, earlier_frames=kept)
+    history = _follow(tracker, list(steps), judge_timeout)
     if errors := [progress.error for progress in history if progress.error]:
         problem = f"{len(errors)} of {len(history)} steps have no score: {errors[0]}"
         if on_judge_error == "raise":
@@ -47,16 +59,11 @@ def step_rewards(
     return rewards
 
 
-def _track(
-    source: Any, query: Any, steps: list[Any], context: Mapping[str, Any] | None, seconds: float
-) -> "list[Progress]":
-    from autopyverifier.judge import Judge, Progress
+def _follow(tracker: "Tracker", steps: list[Any], seconds: float) -> "list[Progress]":
+    from autopyverifier.judge import Progress
     from autopyverifier.llm._workers import Workers
 
-    judge = getattr(source, "judge", source)
-    if not isinstance(judge, Judge):
-        raise InputError(f"step_rewards needs a Judge or a Hybrid; got {type(source).__name__}.")
-    tracker, given_up = judge.track(query, context=context), threading.Event()
+    given_up = threading.Event()
 
     def follow() -> None:
         for _ in tracker.follow(steps):

@@ -1,10 +1,14 @@
 """A model as a judge: scores from token probabilities, tournaments and progress."""
 
 from autopyverifier.judge._judge import Judge
-from autopyverifier.judge._scorecard import Comparison, CriterionScore, Scorecard
+from autopyverifier.judge._judgement import Comparison, CriterionScore, Judgement
 from autopyverifier.judge._tournament import DEFAULT_PIVOTS, Game, Selection
 from autopyverifier.judge._tracker import Progress, Tracker
+from autopyverifier.judge._video import video_steps
 from autopyverifier.llm._workers import map_in_order
+
+Scorecard = Judgement
+"""The released name of `Judgement`."""
 
 __all__ = [
     "DEFAULT_PIVOTS",
@@ -12,9 +16,11 @@ __all__ = [
     "CriterionScore",
     "Game",
     "Judge",
+    "Judgement",
     "Progress",
     "Scorecard",
     "Selection",
     "Tracker",
     "map_in_order",
+    "video_steps",
 ]

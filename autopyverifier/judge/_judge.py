@@ -10,15 +10,16 @@ from typing import Any
 from autopyverifier.errors import InputError
 from autopyverifier.judge._criteria import Criteria, read_criteria
 from autopyverifier.judge._images import Images, image_urls
+from autopyverifier.judge._judgement import Comparison, Judgement
 from autopyverifier.judge._prompt import ANGLES, Case
 from autopyverifier.judge._reading import LETTERS, Scale
-from autopyverifier.judge._scorecard import Comparison, Scorecard
 from autopyverifier.judge._scoring import Scoring
 from autopyverifier.judge._tournament import DEFAULT_PIVOTS, Game, Pair, Selection, run_tournament
-from autopyverifier.judge._tracker import Tracker
+from autopyverifier.judge._tracker import EARLIER_FRAMES, Prefix, Tracker
 from autopyverifier.llm import Client, Usage
 from autopyverifier.llm._workers import AHEAD, Workers, map_in_order
 from autopyverifier.rows import Row, make_arguments
+from autopyverifier.toolkit import reply_of
 
 Context = Mapping[str, Any] | None
 
@@ -41,6 +42,8 @@ class Judge:
         reason: Write an analysis before scoring. Otherwise the reply is the score alone.
         scorer: A second model that reads the analysis and gives the score, for a `model` with no
             logprobs. A name on the same server, or a Judge, of which only the connection is used.
+        whole_output: Show the judge all of an output, with its reasoning and tool results.
+            Otherwise it grades the reply, as `toolkit.reply_of` defines it.
     """
 
     def __init__(
@@ -55,6 +58,7 @@ class Judge:
         repeats: int = 1,
         reason: bool = False,
         scorer: "str | Judge | None" = None,
+        whole_output: bool = False,
         concurrency: int = 8,
         timeout: float = 600.0,
         cache: bool = True,
@@ -75,6 +79,7 @@ class Judge:
         task = (task or "").strip()
         questions = read_criteria(criteria, task)
         self._scoring = Scoring(second, reasoner, task, questions, Scale(granularity), repeats)
+        self._whole_output = whole_output
         self._workers = Workers(concurrency)
 
     def __repr__(self) -> str:
@@ -100,7 +105,7 @@ class Judge:
         scorer = {"model": second.model, "base_url": second.base_url}
         if second.base_url == self._client.base_url:
             scorer["base_url"] = ""
-        return {
+        settings = {
             "format": _FORMAT,
             "model": self.model,
             "base_url": self._client.base_url,
@@ -111,6 +116,9 @@ class Judge:
             "reason": scoring.reasoner is not None,
             "scorer": None if second is self._client else scorer,
         }
+        if self._whole_output:  # Left out otherwise, so that stored settings still compare equal.
+            settings["whole_output"] = True
+        return settings
 
     @classmethod
     def from_settings(cls, settings: Mapping[str, Any], **changes: Any) -> "Judge":
@@ -134,15 +142,16 @@ class Judge:
 
     def score(
         self, query: Any, output: Any, context: Context = None, *, images: Images = ()
-    ) -> Scorecard:
+    ) -> Judgement:
         """Score one output. The judge sees all of `context`, which may hold a `reference`."""
-        return self._scoring.scorecards(_case(query, [output], context, images))[0]
+        return self._scoring.judgements(self._case(query, [output], context, images))[0]
 
     def compare(
         self, query: Any, first: Any, second: Any, context: Context = None, *, images: Images = ()
     ) -> Comparison:
         """Score two outputs in one prompt. They swap places on every other repeat."""
-        return Comparison(*self._scoring.scorecards(_case(query, [first, second], context, images)))
+        case = self._case(query, [first, second], context, images)
+        return Comparison(*self._scoring.judgements(case))
 
     def select(
         self,
@@ -159,14 +168,14 @@ class Judge:
         N distinct candidates and k pivots make N + k(N - k) + k(k - 1)/2 comparisons.
         `pivots=None` plays a round-robin instead.
         """
-        case = _case(query, _listed(candidates, "candidates"), context, images)
+        case = self._case(query, _listed(candidates, "candidates"), context, images)
         played: dict[Pair, Game] = {}
         methods: set[str | None] = set()
 
         def game(pair: Pair) -> Game:
             if pair not in played:  # Only two candidates can meet twice in the same slots.
                 both = replace(case, outputs=tuple(case.outputs[index] for index in pair))
-                comparison = Comparison(*self._scoring.scorecards(both))
+                comparison = Comparison(*self._scoring.judgements(both))
                 methods.update((comparison.first.method, comparison.second.method))
                 played[pair] = Game(*pair, comparison.preference, comparison.error)
             return played[pair]
@@ -177,24 +186,37 @@ class Judge:
         return replace(selection, method=method)
 
     def track(
-        self, query: Any, steps: Sequence[Any] = (), context: Context = None, *, images: Images = ()
+        self,
+        query: Any,
+        steps: Sequence[Any] = (),
+        context: Context = None,
+        *,
+        images: Images = (),
+        earlier_frames: int = EARLIER_FRAMES,
     ) -> Tracker:
-        """Score a trajectory after each of `steps`. Add live ones with the tracker's `update`."""
-        case = _case(query, [""], context, images)
+        """Score a trajectory after each of `steps`. Add live ones with the tracker's `update`.
+
+        A step is text, a chat message, or `{"text": ..., "images": [...]}`. The judge sees its
+        images, up to `earlier_frames` from the steps before it, and `images` at every step.
+        """
+        case = self._case(query, [], context, images)
         scoring = replace(self._scoring, criteria=self._scoring.criteria or _PROGRESS)
-        tracker = Tracker(
-            lambda so_far: scoring.scorecards(replace(case, outputs=(so_far,)))[0], self.concurrency
-        )
+
+        def score(so_far: Prefix) -> Judgement:
+            shown = replace(case, outputs=(so_far.text,), frames=so_far.frames)
+            return scoring.judgements(shown)[0]
+
+        tracker = Tracker(score, self.concurrency, earlier_frames)
         list(tracker.follow(_listed(steps, "steps")))
         return tracker
 
-    def stream(self, rows: Iterable[Row]) -> Iterator[tuple[Row, Scorecard]]:
+    def stream(self, rows: Iterable[Row]) -> Iterator[tuple[Row, Judgement]]:
         """Score rows concurrently, in bounded memory, and yield them in order."""
         return map_in_order(self._score_row, rows, self.concurrency)
 
     async def ascore(
         self, query: Any, output: Any, context: Context = None, *, images: Images = ()
-    ) -> Scorecard:
+    ) -> Judgement:
         """`score`, without blocking the event loop."""
         job = partial(self.score, query, output, context, images=images)
         return await asyncio.wrap_future(self._workers.submit(job))
@@ -213,9 +235,9 @@ class Judge:
         job = partial(self.select, query, candidates, context, **options)
         return await asyncio.wrap_future(self._workers.submit(job))
 
-    async def astream(self, rows: Iterable[Row]) -> AsyncIterator[tuple[Row, Scorecard]]:
+    async def astream(self, rows: Iterable[Row]) -> AsyncIterator[tuple[Row, Judgement]]:
         """`stream`, without blocking the event loop on the model."""
-        pending: deque[asyncio.Future[tuple[Row, Scorecard]]] = deque()
+        pending: deque[asyncio.Future[tuple[Row, Judgement]]] = deque()
         try:
             for row in rows:
                 job = partial(self._score_row, row)
@@ -228,17 +250,18 @@ class Judge:
             for future in pending:
                 future.cancel()
 
-    def _score_row(self, row: Row) -> tuple[Row, Scorecard]:
+    def _score_row(self, row: Row) -> tuple[Row, Judgement]:
         try:
             return row, self.score(*row.arguments)
         except InputError as error:
-            return row, Scorecard(None, error=str(error))
+            return row, Judgement(None, error=str(error))
 
-
-def _case(query: Any, outputs: Sequence[Any], context: Context, images: Images) -> Case:
-    text, _, plain = make_arguments(query, "", context)
-    texts = tuple(make_arguments("", output, None)[1] for output in outputs)
-    return Case(text, texts, plain, image_urls(images))
+    def _case(self, query: Any, outputs: Sequence[Any], context: Context, images: Images) -> Case:
+        asked, _, fields = make_arguments(query, "", context)
+        texts = [make_arguments("", output, None)[1] for output in outputs]
+        if not self._whole_output:
+            texts = [reply_of(text, asked) for text in texts]
+        return Case(asked, tuple(texts), fields, image_urls(images))
 
 
 def _listed(items: Any, name: str) -> list[Any]:

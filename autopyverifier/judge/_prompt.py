@@ -10,6 +10,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from autopyverifier.judge._images import Frame
 from autopyverifier.judge._reading import Scale
 from autopyverifier.llm import Message
 
@@ -40,6 +41,7 @@ class Case:
     outputs: tuple[str, ...]
     context: Mapping[str, Any]
     images: tuple[str, ...] = ()
+    frames: tuple[Frame, ...] = ()
 
     @property
     def labels(self) -> tuple[str, ...]:
@@ -75,7 +77,7 @@ def only(prompt: list[Message], label: str) -> list[Message]:
     """Asks for one score of a pair."""
     *earlier, last = prompt
     request = f"\nGive only the {label}."
-    more = request if isinstance(last["content"], str) else [{"type": "text", "text": request}]
+    more = request if isinstance(last["content"], str) else [_text_part(request)]
     return [*earlier, {**last, "content": last["content"] + more}]
 
 
@@ -108,16 +110,29 @@ def _user(case: Case, ending: list[str]) -> Message:
     fields |= zip(names, case.outputs, strict=True)
     lines = [_quoted(label, value) for label, value in fields.items() if value is not None]
     text = "\n".join([*lines, *filter(None, ending)])
-    if not case.images:
+    if not (case.images or case.frames):
         return {"role": "user", "content": text}
-    images = [{"type": "image_url", "image_url": {"url": url}} for url in case.images]
-    return {"role": "user", "content": [*images, {"type": "text", "text": text}]}
+    parts = [_image_part(url) for url in case.images]
+    for frame in case.frames:
+        # No step number is given: a model would score that in place of the picture.
+        when = "Latest" if frame.step == case.frames[-1].step else "Earlier"
+        parts += [_text_part(f"{when} picture of the work:"), _image_part(frame.url)]
+    return {"role": "user", "content": [*parts, _text_part(text)]}
+
+
+def _text_part(text: str) -> dict[str, Any]:
+    return {"type": "text", "text": text}
+
+
+def _image_part(url: str) -> dict[str, Any]:
+    return {"type": "image_url", "image_url": {"url": url}}
 
 
 def _quoted(label: str, value: Any) -> str:
     """One line is JSON, and several get a fence longer than any inside: neither can be closed."""
     if isinstance(value, str) and "\n" in value:
-        fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", value))])
+        longest = max(map(len, re.findall("`+", value)), default=0)
+        fence = "`" * max(3, longest + 1)
         return _defused(f"{label}:\n{fence}\n{value}\n{fence}")
     return _defused(f"{label}: {json.dumps(value, ensure_ascii=False)}")
 

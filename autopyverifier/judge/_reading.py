@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from autopyverifier.judge._scorecard import Reading
+from autopyverifier.judge._judgement import Reading
 from autopyverifier.llm import Reply, Token
 
 LETTERS = "ABCDEFGHIJKLMNOPQRST"

@@ -1,4 +1,4 @@
-"""The calls behind a scorecard: one for each criterion and repeat."""
+"""The calls behind a judgement: one for each criterion and repeat."""
 
 import math
 from collections.abc import Mapping
@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple
 
+from autopyverifier.judge._judgement import CriterionScore, Judgement, Reading
 from autopyverifier.judge._prompt import Case, analysis_prompt, only, score_after, score_prompt
 from autopyverifier.judge._reading import Scale, read_scores
-from autopyverifier.judge._scorecard import CriterionScore, Reading, Scorecard
 from autopyverifier.llm import Client, Message, ModelError, ModelSetupError
 from autopyverifier.llm._workers import map_in_order
 
@@ -37,7 +37,7 @@ class Scoring:
     scale: Scale
     repeats: int
 
-    def scorecards(self, case: Case) -> list[Scorecard]:
+    def judgements(self, case: Case) -> list[Judgement]:
         """One for each output. Only a fault that every case would meet is raised."""
         criteria = self.criteria or {"overall": ""}
         first, *rest = [(name, repeat) for name in criteria for repeat in range(self.repeats)]
@@ -51,10 +51,10 @@ class Scoring:
         except ModelSetupError:
             raise
         except ModelError as error:
-            return [Scorecard(None, error=str(error)) for _ in case.outputs]
+            return [Judgement(None, error=str(error)) for _ in case.outputs]
         by_name = {name: [done[name, k] for k in range(self.repeats)] for name in criteria}
         return [
-            Scorecard.of([_summary(name, repeats, slot) for name, repeats in by_name.items()])
+            Judgement.of([_summary(name, repeats, slot) for name, repeats in by_name.items()])
             for slot in range(len(case.outputs))
         ]
 
@@ -64,8 +64,9 @@ class Scoring:
         if self.reasoner:
             prompt = analysis_prompt(self.task, case, criterion, repeat)
             analysis = _analyse(self.reasoner, prompt, repeat)
-            if case.images and self.scorer is not self.reasoner:  # It may take only text.
-                prompt = analysis_prompt(self.task, replace(case, images=()), criterion, repeat)
+            if self.scorer is not self.reasoner:  # It may take only text.
+                text_only = replace(case, images=(), frames=())
+                prompt = analysis_prompt(self.task, text_only, criterion, repeat)
             prompt = score_after(prompt, analysis, self.scale, case)
         else:
             prompt, analysis = score_prompt(self.task, self.scale, case, criterion, repeat), ""
@@ -95,7 +96,8 @@ class Scoring:
                 replies.append(ask(max_tokens=_ANALYSIS_TOKENS))
                 if readings := read_scores(replies[1], self.scale, labels):
                     return readings
-            said = (replies[-1].generated.strip() or replies[-1].reasoning.strip())[:80]
+            last = replies[-1]
+            said = (last.generated.strip() or last.reasoning.strip())[:80]
             raise ModelError(
                 f"{self.scorer.model} gave no score from A to {self.scale.worst}. It said "
                 f"{said!r}. If many rows fail so, use a stronger model, or name one with --scorer."

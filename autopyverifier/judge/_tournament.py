@@ -71,9 +71,15 @@ def run_tournament(
     place = {player: place for place, player in enumerate(_ranked(players, mass))}
     ranked = [index for index, player in enumerate(stands_for) if player in mass]
     ranked.sort(key=lambda index: place[stands_for[index]])
+    scores = tuple(map(mass.get, stands_for))
+    return Selection(tuple(ranked), scores, tuple(games), _failures(games))
+
+
+def _failures(games: list[Game]) -> str | None:
     errors = [game.error for game in games if game.preference is None]
-    error = f"{len(errors)} of {len(games)} comparisons failed: {errors[0]}" if errors else None
-    return Selection(tuple(ranked), tuple(map(mass.get, stands_for)), tuple(games), error)
+    if not errors:
+        return None
+    return f"{len(errors)} of {len(games)} comparisons failed: {errors[0]}"
 
 
 def _pivot_tournament(players: list[int], play: Play, count: int) -> list[Game]:
@@ -89,7 +95,8 @@ def _pivot_tournament(players: list[int], play: Play, count: int) -> list[Game]:
     ]
     # A pair from the ring meets again the other way round: the same prompt would add nothing.
     played = set(ring)
-    return games + list(play([(b, a) if (a, b) in played else (a, b) for a, b in pairs]))
+    fresh = [(b, a) if (a, b) in played else (a, b) for a, b in pairs]
+    return [*games, *play(fresh)]
 
 
 def _round_robin(players: list[int]) -> list[Pair]:

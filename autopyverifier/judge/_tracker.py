@@ -2,11 +2,13 @@
 
 import asyncio
 from bisect import bisect_left, bisect_right
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from statistics import correlation
 from typing import Any, NamedTuple
 
-from autopyverifier.judge._scorecard import Scorecard
+from autopyverifier.errors import InputError
+from autopyverifier.judge._images import Frame, Images, image_urls, images_in
+from autopyverifier.judge._judgement import Judgement
 from autopyverifier.llm._workers import map_in_order
 from autopyverifier.toolkit._messages import as_text
 
@@ -17,7 +19,9 @@ GAIN = 0.02
 """Progress has stalled when `PATIENCE` steps have not beaten the best before them by this."""
 DONE = 0.9
 """Above this, staying level is not a stall."""
+EARLIER_FRAMES = 3
 _BAR_WIDTH = 20
+_PICTURE_ONLY = "(see the picture)"
 
 
 class Progress(NamedTuple):
@@ -30,44 +34,51 @@ class Progress(NamedTuple):
     """`stalled`, `dropped` or None."""
     error: str | None = None
     method: str | None = None
-    """As on a scorecard."""
+    """As on a judgement."""
 
     def __str__(self) -> str:
         if self.score is None:
             return f"step {self.step:>3} no score: {self.error}"
         bar = ("#" * round(self.score * _BAR_WIDTH)).ljust(_BAR_WIDTH, ".")
-        return f"step {self.step:>3} [{bar}] {self.score:.2f} {self.flag or ''}".rstrip()
+        line = f"step {self.step:>3} [{bar}] {self.score:.2f}"
+        return f"{line} {self.flag}" if self.flag else line
+
+
+class Prefix(NamedTuple):
+    """What the judge is shown of a trajectory so far."""
+
+    steps: int = 0
+    text: str = ""
+    frames: tuple[Frame, ...] = ()
 
 
 class Tracker:
     """Follows one trajectory. Made by `Judge.track`. A step's score never sees a later step."""
 
-    def __init__(self, score: Callable[[str], Scorecard], workers: int) -> None:
+    def __init__(
+        self, score: Callable[[Prefix], Judgement], workers: int, earlier_frames: int
+    ) -> None:
+        if not isinstance(earlier_frames, int) or earlier_frames < 0:
+            raise InputError(f"earlier_frames must be 0 or more; got {earlier_frames!r}.")
         self._score = score
         self._workers = workers
-        self._steps: list[str] = []
+        self._earlier_frames = earlier_frames
+        self._so_far = Prefix()
         self.history: list[Progress] = []
 
-    def update(self, step: Any) -> Progress:
-        """Add a step (text, or a chat message) and score the trajectory so far."""
-        [progress] = self.follow([step])
+    def update(self, step: Any = "", *, images: Images = ()) -> Progress:
+        """Add a step (text, or a chat message) with any images, and score the trajectory so far."""
+        text, own = _read_step(step)
+        [progress] = self._follow([(text, own + image_urls(images))])
         return progress
 
-    async def aupdate(self, step: Any) -> Progress:
+    async def aupdate(self, step: Any = "", *, images: Images = ()) -> Progress:
         """`update`, without blocking the event loop."""
-        return await asyncio.to_thread(self.update, step)
+        return await asyncio.to_thread(self.update, step, images=images)
 
     def follow(self, steps: Iterable[Any]) -> Iterator[Progress]:
         """Add several steps, scoring their prefixes concurrently, and yield each in turn."""
-        texts = self._steps + [_step_text(step) for step in steps]
-        ends = range(len(self._steps) + 1, len(texts) + 1)
-        cards = map_in_order(lambda end: self._score("\n".join(texts[:end])), ends, self._workers)
-        for end, card in zip(ends, cards, strict=True):
-            earlier = [score for score in self.scores if score is not None]
-            flag = None if card.score is None else _flag([*earlier, card.score])
-            self._steps.append(texts[end - 1])
-            self.history.append(Progress(end, card.score, flag, card.error, card.method))
-            yield self.history[-1]
+        return self._follow(map(_read_step, steps))
 
     @property
     def scores(self) -> list[float | None]:
@@ -83,8 +94,31 @@ class Tracker:
         ranks = [(bisect_left(order, score) + bisect_right(order, score)) / 2 for score in scores]
         return correlation(ranks, range(len(ranks)))
 
+    def _follow(self, steps: Iterable[tuple[str, tuple[str, ...]]]) -> Iterator[Progress]:
+        def judge(prefix: Prefix) -> tuple[Prefix, Judgement]:
+            return prefix, self._score(prefix)
 
-def _step_text(step: Any) -> str:
+        for prefix, judged in map_in_order(judge, self._prefixes(steps), self._workers):
+            earlier = [score for score in self.scores if score is not None]
+            flag = None if judged.score is None else flag_of([*earlier, judged.score])
+            self._so_far = prefix
+            progress = Progress(prefix.steps, judged.score, flag, judged.error, judged.method)
+            self.history.append(progress)
+            yield progress
+
+    def _prefixes(self, steps: Iterable[tuple[str, tuple[str, ...]]]) -> Iterator[Prefix]:
+        prefix = self._so_far
+        for text, urls in steps:
+            number = prefix.steps + 1
+            frames = _kept(prefix.frames, self._earlier_frames)
+            frames += tuple(Frame(number, url) for url in urls)
+            if urls and not text:
+                text = _PICTURE_ONLY
+            prefix = Prefix(number, f"{prefix.text}\n{text}" if prefix.steps else text, frames)
+            yield prefix
+
+
+def step_text(step: Any) -> str:
     """A message keeps its role, as it would among the others of a conversation."""
     if not (isinstance(step, dict) and "role" in step):
         return as_text(step)
@@ -92,10 +126,29 @@ def _step_text(step: Any) -> str:
     return label + text if step["role"] in ("user", "assistant") else text
 
 
-def _flag(scores: list[float]) -> str | None:
+def flag_of(scores: Sequence[float]) -> str | None:
+    """What the last of these scores shows: `dropped`, `stalled` or None."""
     if scores[-1] <= max(scores) - DROP:
         return "dropped"
     before, recent = scores[:-PATIENCE], scores[-PATIENCE:]
     if before and max(recent) < min(max(before) + GAIN, DONE):
         return "stalled"
     return None
+
+
+def _read_step(step: Any) -> tuple[str, tuple[str, ...]]:
+    """A step's text, and its images as URLs."""
+    if isinstance(step, dict) and "images" in step and step.keys() <= {"text", "images"}:
+        return as_text(step.get("text")), image_urls(step["images"] or ())
+    if isinstance(step, dict) and "role" in step:
+        return step_text(step), image_urls(images_in(step.get("content")))
+    return as_text(step), ()
+
+
+def _kept(frames: tuple[Frame, ...], count: int) -> tuple[Frame, ...]:
+    """The first frame, from which progress is measured, and then the latest."""
+    if len(frames) <= count:
+        return frames
+    if count == 0:
+        return ()
+    return (frames[0], *frames[len(frames) - count + 1 :])

@@ -70,3 +70,35 @@ def test_a_file_that_is_no_image_is_not_sent(server, tmp_path):
         with pytest.raises(InputError, match=words):
             sent(server, "q", "o", images=str(tmp_path / name))
     assert not server.requests
+
+
+WRAPPED = [
+    "<think>Perhaps Paris.</think>\nLyon",
+    "Lyon<|eot_id|>",
+    [
+        {"role": "assistant", "content": "I will look it up."},
+        {"role": "tool", "content": "Paris"},
+        {"role": "assistant", "content": "Lyon"},
+    ],
+]
+
+
+@pytest.mark.parametrize("output", WRAPPED)
+def test_the_judge_grades_the_reply(server, output):
+    assert fields(sent(server, "q", output))["Output"] == "Lyon"
+    assert Judge("m").select("q", [output, "Lyon"]).comparisons == ()
+
+
+@pytest.mark.parametrize("output", ["Lyon", " Lyon \n", "a\r\n\r\n  b\n", ""])
+def test_a_plain_output_gives_one_prompt_either_way_so_cached_replies_still_answer(server, output):
+    server.handler = script("A")
+    for whole in (True, False):
+        Judge("m", whole_output=whole).score("q", output)
+    assert len(server.requests) == 1
+
+
+def test_the_whole_output_can_be_judged_and_the_setting_is_kept(server):
+    server.handler = script("A")
+    Judge.from_settings(Judge("m", whole_output=True).settings).score("q", WRAPPED[2])
+    assert "tool: Paris" in fields(server.requests[-1])["Output"]
+    assert "whole_output" not in Judge("m").settings

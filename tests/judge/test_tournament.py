@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from autopyverifier.judge import Game, Judge
-from autopyverifier.judge._scorecard import preference
+from autopyverifier.judge._judgement import preference
 from autopyverifier.judge._tournament import run_tournament
 from tests.fakes import error
 

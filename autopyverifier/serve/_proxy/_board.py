@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from hashlib import blake2b
 from typing import Any
 
-from autopyverifier.judge._tracker import _flag
+from autopyverifier.judge._tracker import flag_of
 
 KEPT = 100
 """The requests, the conversations, and the points of each curve."""
@@ -52,7 +52,7 @@ class Conversation:
             flag = None
             if point["score"] is not None:
                 scores.append(point["score"])
-                flag = _flag(scores)
+                flag = flag_of(scores)
             points.append({**point, "flag": flag})
         return {"id": self.id, "title": self.title, "points": points}
 

@@ -12,7 +12,7 @@ from typing import Any
 from fastapi import FastAPI, Request, Response
 
 from autopyverifier.errors import InputError
-from autopyverifier.judge._tracker import _step_text
+from autopyverifier.judge._tracker import step_text
 from autopyverifier.llm._errors import Refusal
 from autopyverifier.rows import Row, make_arguments
 from autopyverifier.serve._metrics import Metrics
@@ -61,7 +61,7 @@ class _Ask:
             raise InputError("stream_options must be an object.")
         query, _, context = make_arguments(messages, "", body.get("verifier_context"))
         opening = [*(message["role"] for message in messages), "assistant"].index("assistant")
-        return cls(body, query, context, list(map(_step_text, messages)), opening, choices)
+        return cls(body, query, context, list(map(step_text, messages)), opening, choices)
 
 
 class Proxy:
@@ -183,7 +183,7 @@ class Proxy:
         self, ask: _Ask, conversation: Conversation, record: Record, winner: Row, report: Record
     ) -> None:
         """Add a point to the conversation's curve. The client does not wait for it."""
-        steps = [*ask.steps, _step_text({"role": "assistant", "content": winner.output})]
+        steps = [*ask.steps, step_text({"role": "assistant", "content": winner.output})]
         conversation.asked, conversation.answered = prefixes(steps)[-2:]
         point = self._board.add_point(conversation, record["id"])
         settle = partial(self._board.score_point, conversation, point)

@@ -59,7 +59,7 @@ class CriterionScore:
 
 
 @dataclass(frozen=True, slots=True)
-class Scorecard:
+class Judgement:
     """The judge's view of one output. A failure is never a score: see `error`."""
 
     score: float | None
@@ -70,7 +70,7 @@ class Scorecard:
     error: str | None = None
 
     @classmethod
-    def of(cls, criteria: Sequence[CriterionScore]) -> "Scorecard":
+    def of(cls, criteria: Sequence[CriterionScore]) -> "Judgement":
         sampled = any(criterion.on_scale is None for criterion in criteria)
         score = fmean(criterion.score for criterion in criteria)
         return cls(score, tuple(criteria), "sampled" if sampled else "logprobs")
@@ -86,7 +86,8 @@ class Scorecard:
             return no_verdict(self.error or "The judge gave no score.", "judge")
         reason = f"The judge scored it {self.score:.2f}"
         if len(self.criteria) > 1:
-            reason += f" ({', '.join(f'{c.name} {c.score:.2f}' for c in self.criteria)})"
+            parts = [f"{criterion.name} {criterion.score:.2f}" for criterion in self.criteria]
+            reason += f" ({', '.join(parts)})"
         if self.method == "sampled":
             reason += ", averaging sampled scores because the server gave no logprobs"
         return Verdict(self.passed, self.score, False, reason + ".", "judge")
@@ -96,8 +97,8 @@ class Scorecard:
 class Comparison:
     """Two outputs, scored in one prompt."""
 
-    first: Scorecard
-    second: Scorecard
+    first: Judgement
+    second: Judgement
 
     @property
     def error(self) -> str | None:
