@@ -7,19 +7,23 @@ import random
 import threading
 from collections.abc import Sequence
 from dataclasses import asdict, replace
-from time import sleep
 from typing import Any
 from weakref import WeakValueDictionary
 
 from autopyverifier.errors import InputError
 from autopyverifier.llm._cache import ReplyCache, cache_folder
 from autopyverifier.llm._dialect import Dialect
-from autopyverifier.llm._errors import ModelError, ModelSetupError, Refusal
+from autopyverifier.llm._errors import (
+    ContextOverflow,
+    ModelError,
+    ModelSetupError,
+    Refusal,
+    failure_in,
+)
+from autopyverifier.llm._pace import LONGEST_LIMIT, Deadline, Pace, backoff
 from autopyverifier.llm._reply import Message, Reply, Request, Usage, parse_reply
 from autopyverifier.llm._transport import Transport, resolve_url
-
-_FIRST_WAIT = 0.5
-_LONGEST_WAIT = 120.0
+from autopyverifier.llm._truncation import was_shortened
 
 
 class _Live:
@@ -28,6 +32,7 @@ class _Live:
     def __init__(self, transport: Transport, concurrency: int) -> None:
         self.transport = transport
         self.slots = threading.BoundedSemaphore(concurrency)
+        self.pace = Pace(concurrency)
         self.lock = threading.Lock()
         self.in_flight: WeakValueDictionary[str, threading.Semaphore] = WeakValueDictionary()
         self.usage = Usage()
@@ -36,6 +41,7 @@ class _Live:
 class Client:
     """Calls one model. Safe to share between threads, to fork and to pickle.
 
+    `timeout` is the deadline for one call, with all its waits and retries.
     A pickled copy reads its key from `OPENAI_API_KEY`, and each process counts its own usage.
     """
 
@@ -66,6 +72,7 @@ class Client:
         self._dialect = Dialect()
         self._worked = False
         self._down = False
+        self._is_ollama = False
         self._by_process: dict[int, _Live] = {}
 
     def __repr__(self) -> str:
@@ -127,7 +134,7 @@ class Client:
     def _live(self) -> _Live:
         pid = os.getpid()
         if pid not in self._by_process:
-            transport = Transport(self.base_url, self._api_key, self._timeout)
+            transport = Transport(self.base_url, self._api_key)
             self._by_process.setdefault(pid, _Live(transport, self.concurrency))
         return self._by_process[pid]
 
@@ -137,15 +144,18 @@ class Client:
             live.usage += usage
 
     def _fetch(self, request: Request) -> Reply:
-        failures = 0
+        """Ask until the request is in a form that the server takes."""
+        self._live.transport.prepare()
+        deadline = Deadline(self._timeout)
         known = dialect = self._dialect
         while True:
             body = dialect.body(self.model, request)
-            outcome = self._post(body, dialect.prefill(request))
+            outcome = self._send(body, dialect, dialect.prefill(request), deadline)
             if isinstance(outcome, Reply):
                 roomier = dialect.with_room_to_think()
                 if not (roomier and request.max_tokens and _spent_on_thinking(outcome)):
                     self._adopt(known, dialect)
+                    self._check_all_was_read(body, dialect, outcome, deadline)
                     return outcome
                 dialect = roomier
             elif overflow := outcome.overflow(self.model):
@@ -155,20 +165,68 @@ class Client:
             elif adapted := dialect.after(outcome, body):
                 dialect = adapted
             else:
-                sleep(self._wait_or_raise(outcome, failures))
-                failures += 1
+                raise ModelError(f"{self._name} refused the request ({outcome.said})")
 
-    def _post(self, body: dict[str, Any], prefill: str) -> Reply | Refusal:
-        answer = self._live.transport.post(body)
+    def _send(
+        self, body: dict[str, Any], dialect: Dialect, prefill: str, deadline: Deadline
+    ) -> Reply | Refusal:
+        """Send one body, and wait out the failures that pass. A refusal is about the body."""
+        pace, failures, last = self._live.pace, 0, ""
+        try:
+            while True:
+                with pace.turn(deadline):
+                    outcome = self._post(body, prefill, deadline)
+                    if isinstance(outcome, Reply):
+                        pace.speed_up()
+                        return outcome
+                    if outcome.overflow(self.model) or dialect.after(outcome, body):
+                        return outcome
+                    self._raise_if_hopeless(outcome, failures)
+                    last = f" Its last answer was {outcome.said}"
+                    if outcome.rate_limited:
+                        pace.slow_down(outcome.wait)
+                        continue
+                if not outcome.transient:
+                    return outcome
+                deadline.sleep(outcome.wait or backoff(failures) * random.uniform(0.75, 1.0))
+                failures += 1
+        except TimeoutError:
+            raise ModelError(
+                f"{self._name} gave no reply within {deadline.seconds:g} seconds. Check the "
+                f"server, or raise --timeout.{last}"
+            ) from None
+
+    def _post(self, body: dict[str, Any], prefill: str, deadline: Deadline) -> Reply | Refusal:
+        answer = self._live.transport.post(body, deadline)
         if isinstance(answer, Refusal):
             return answer
         try:
-            reply = parse_reply(json.loads(answer), prefill)
+            completion = json.loads(answer)
+            if failure := failure_in(completion):
+                return failure
+            reply = parse_reply(completion, prefill)
         except ValueError:
             return Refusal(200, answer)
         self._worked, self._down = True, False
+        self._is_ollama = completion.get("system_fingerprint") == "fp_ollama"
         self._count(reply.usage)
         return reply
+
+    def _check_all_was_read(
+        self, body: dict[str, Any], dialect: Dialect, reply: Reply, deadline: Deadline
+    ) -> None:
+        def count(messages: list[Message]) -> int:
+            probe = {**body, "messages": messages, dialect.limit_name: 1}
+            outcome = self._send(probe, dialect, "", deadline)
+            return outcome.usage.prompt_tokens if isinstance(outcome, Reply) else 0
+
+        counted = reply.usage.prompt_tokens
+        if was_shortened(body["messages"], counted, count, is_ollama=self._is_ollama):
+            raise ContextOverflow(
+                f"The request does not fit the context of {self.model}: the server read only "
+                f"{counted} of its tokens, and gave no error. Shorten the input, or give the "
+                "server a larger context (for Ollama, set OLLAMA_CONTEXT_LENGTH)."
+            )
 
     def _adopt(self, used: Dialect, better: Dialect) -> None:
         """Keep what a success has proved, unless another thread has learned something meanwhile.
@@ -179,30 +237,35 @@ class Client:
             if self._dialect == used:
                 self._dialect = better
 
-    def _wait_or_raise(self, refusal: Refusal, failures: int) -> float:
-        said = f"HTTP {refusal.status}: {refusal.message}" if refusal.status else refusal.message
-        has_key = self._live.transport.has_key
+    def _raise_if_hopeless(self, refusal: Refusal, failures: int) -> None:
+        live = self._live
         if fault := refusal.setup_fault(
-            self.model, self.base_url, has_key=has_key, worked=self._worked
+            self.model, self.base_url, has_key=live.transport.has_key, worked=self._worked
         ):
-            raise ModelSetupError(f"{fault} ({said})")
-        who = f"{self.model} at {self.base_url}"
+            raise ModelSetupError(f"{fault} ({refusal.said})")
         if refusal.takes_no_images:
-            raise ModelError(
-                f"{who} takes no images. Use a model that does, or send none. ({said})"
-            )
-        if not refusal.transient:
-            raise ModelError(f"{who} refused the request ({said})")
-        wait = refusal.retry_after
-        if wait is not None and wait > _LONGEST_WAIT:
-            raise ModelError(f"{who} asks for a wait of {wait:.0f} seconds. Try later. ({said})")
-        # Once one call has used up its retries, others get one try each until the server is
-        # back. Otherwise every row of a long file would sit through the whole back-off.
-        if failures >= self._retries or (self._down and wait is None):
+            problem = "takes no images. Use a model that does, or send none."
+        elif (refusal.wait or 0) > LONGEST_LIMIT:
+            problem = f"asks for a wait of {refusal.wait:.0f} seconds. Try later."
+        elif refusal.rate_limited and live.pace.exhausted:
+            problem = "has been at its rate limit for ten minutes. Check the account's quota."
+        elif refusal.transient and self._out_of_retries(refusal, failures):
             self._down = True
-            raise ModelError(f"{who} keeps failing. Check the server, then run again. ({said})")
-        backoff = min(_FIRST_WAIT * 2.0**failures, _LONGEST_WAIT) * random.uniform(0.75, 1.0)
-        return backoff if wait is None else wait
+            problem = "keeps failing. Check the server, then run again."
+        else:
+            return
+        raise ModelError(f"{self._name} {problem} ({refusal.said})")
+
+    def _out_of_retries(self, refusal: Refusal, failures: int) -> bool:
+        """Once one call has used up its retries, others get one try until the server is back.
+
+        Otherwise every row of a long file would sit through the whole back-off.
+        """
+        return failures >= self._retries or (self._down and refusal.wait is None)
+
+    @property
+    def _name(self) -> str:
+        return f"{self.model} at {self.base_url}"
 
 
 def _spent_on_thinking(reply: Reply) -> bool:

@@ -12,8 +12,12 @@ from autopyverifier.llm._reply import Message, Request
 
 _THINKING_ALLOWANCES = (4096, 16384)
 _PREFILL = re.compile(
-    r"continue_final_message|add_generation_prompt|prefill|(?:last|final) (?:message|role)"
-    r"|(?:end|ends) with a user|assistant message"
+    r"""
+    continue_final_message | add_generation_prompt | prefill | assistant\ message
+    | (?:last|final)\ (?:message|role)  # Expected last role User or Tool
+    | ends?\ with\ a\ user  # The conversation must end with a user message
+    """,
+    re.VERBOSE,
 )
 _SYSTEM = re.compile(r"system\W* (?:role|message)|support\w* \W?system|developer instruction")
 _TOO_FEW_TOKENS = re.compile(r"limit was reached|below minimum|higher max_tokens")
@@ -64,7 +68,7 @@ class Dialect:
 
     def after(self, refusal: Refusal, sent: dict[str, Any]) -> "Dialect | None":
         """The dialect to try next, or None if the refusal is not about a parameter."""
-        if refusal.status not in (400, 422, 500, 501):
+        if refusal.status not in (400, 403, 422, 500, 501) or refusal.moderated:
             return None
         said = refusal.message.lower()
         if "continue_final_message" in sent and _PREFILL.search(said):
@@ -73,6 +77,8 @@ class Dialect:
             return self._after_system(said)
         if "logprobs" in sent and re.search(r"log_?prob", said):
             return self._after_logprobs(said, sent["top_logprobs"])
+        if refusal.status == 403:  # OpenAI uses it for logprobs, and for no other parameter.
+            return None
         if "reasoning_effort" in sent and re.search(r"reasoning|thinking", said):
             return self._drop("logprobs")
         if self.limit_name in sent and re.search(r"max_\w*tokens", said):

@@ -28,9 +28,14 @@ class ContextOverflow(ModelError):
 
 
 _OVERFLOW = re.compile(
-    r"exceed_context_size|context_length_exceeded|maximum context length|prompt is too long"
-    r"|exceeds? the (?:available )?context|maximum model length|input token count.*exceeds",
-    re.IGNORECASE,
+    r"""
+    exceed_context_size | exceeds?\ the\ (?:available\ )?context  # llama.cpp
+    | context_length_exceeded | maximum\ (?:context|model)\ length  # OpenAI, vLLM
+    | request\ too\ large\ for  # OpenAI: more tokens than the account may send in a minute
+    | prompt\ (?:is\ )?too\ long | longer\ than\ the\ context\ length  # Anthropic, Ollama
+    | input\ token\ count.*exceeds  # Gemini
+    """,
+    re.IGNORECASE | re.VERBOSE,
 )
 _CONTEXT_SIZE = re.compile(
     r"(?:n_ctx\W+|context length (?:is|of) |model length of |tokens > |allowed \()(\d+)"
@@ -40,10 +45,16 @@ _PROMPT_SIZE = re.compile(
 )
 _BAD_KEY = re.compile(r"api[ _-]?key", re.IGNORECASE)
 _BAD_MODEL = re.compile(
-    r"model_not_found|(?:invalid|unknown|no such) model|not a valid model"
-    r"|\bmodel\b\W*\S*\s*(?:is |was |does )?not (?:found|exist)",
-    re.IGNORECASE,
+    r"""
+    model_not_found | (?:invalid|unknown|no\ such)\ model | not\ a\ valid\ model
+    | \bmodel\b\W*\S*\s*(?:is\ |was\ |does\ )?not\ (?:found|exist)  # model 'm' not found
+    """,
+    re.IGNORECASE | re.VERBOSE,
 )
+_MODERATION = re.compile(r"moderation|flagged|guardrail(?!_budget)|content_filter", re.IGNORECASE)
+_RETRY_DELAY = re.compile(r'"retryDelay":\s*"(\d+(?:\.\d+)?)s"')
+_BROKE_OFF = ("error", "abort", "insufficient_system_resource")
+_SHOWN_CHARS = 400
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,21 +70,35 @@ class Refusal:
     @property
     def message(self) -> str:
         """The server's own words, from whichever envelope it uses."""
-        try:
-            found: Any = json.loads(self.body)
-        except ValueError:
-            found = self.body
-        if isinstance(found, list) and found:
-            found = found[0]
-        for name in ("error", "detail", "message"):
-            if isinstance(found, dict) and found.get(name):
-                found = found[name]
-        return " ".join(str(found).split())[:400]
+        return " ".join(_words(self.body).split())[:_SHOWN_CHARS]
+
+    @property
+    def said(self) -> str:
+        return f"HTTP {self.status}: {self.message}" if self.status else self.message
+
+    @property
+    def wait(self) -> float | None:
+        """The seconds that the server asks for, in a header or, as Gemini does, in the body."""
+        if self.retry_after is None and (delay := _RETRY_DELAY.search(self.body)):
+            return float(delay[1])
+        return self.retry_after
+
+    @property
+    def rate_limited(self) -> bool:
+        """OpenRouter says 402 while the requests in flight might overdraw the account."""
+        if self.status == 402:
+            return self.wait is not None or "in_flight_budget" in self.body
+        return self.status == 429 and "insufficient_quota" not in self.body
 
     @property
     def transient(self) -> bool:
         """Whether the same request may succeed later."""
-        return self.status in (0, 200, 408, 409, 429) or self.status >= 500
+        return self.status in (0, 200, 408, 409) or self.status >= 500
+
+    @property
+    def moderated(self) -> bool:
+        """The refusal is about this request's words, which it may quote."""
+        return self.status in (400, 403) and bool(_MODERATION.search(self.body))
 
     @property
     def takes_no_images(self) -> bool:
@@ -98,11 +123,15 @@ class Refusal:
 
     def setup_fault(self, model: str, url: str, *, has_key: bool, worked: bool) -> str | None:
         """What the user must change, if no retry can help. `worked`: a call has succeeded."""
+        if self.rate_limited or self.moderated:
+            return None
         if "insufficient_quota" in self.body or self.status == 402:
             return f"The account at {url} has no credit left. Add some, or use another key."
         # After a success, these statuses are about the row, whose words the server may quote.
         if worked and self.status in (400, 403, 422):
             return None
+        if self.status == 404 and "DeploymentNotFound" in self.body:
+            return f"{url} has no deployment named {model!r}. Give the model's deployment name."
         if _BAD_MODEL.search(self.body) and self.status in (400, 403, 404, 422):
             return f"{url} has no model named {model!r}. Use a name listed at {url}/models."
         if self.status in (401, 403) or (self.status == 400 and _BAD_KEY.search(self.body)):
@@ -116,3 +145,49 @@ class Refusal:
         if self.status in (404, 405) or (self.status == 200 and self.body.lstrip()[:1] == "<"):
             return f"{url} is not an OpenAI-compatible API. Correct {fix}."
         return None
+
+
+def failure_in(completion: Any) -> Refusal | None:
+    """The failure in an answer with status 200. Any text that comes with one is a fragment."""
+    match completion:
+        case {"choices": [{"finish_reason": str(reason)}, *_]} if "content_filter" in reason:
+            return _refusal(400, "a content filter stopped the reply (content_filter)")
+        case {"error": error} if error:
+            return _refusal(_status_of(error), error)
+        case {"choices": [{"error": error}, *_]} if error:
+            return _refusal(_status_of(error), error)
+        case {"choices": [{"finish_reason": reason}, *_]} if reason in _BROKE_OFF:
+            return _refusal(502, f"the reply broke off, with finish_reason {reason!r}")
+    return None
+
+
+def _refusal(status: int, error: Any) -> Refusal:
+    described = error if isinstance(error, dict) else {"message": str(error)}
+    return Refusal(status, json.dumps({"error": described}))
+
+
+def _status_of(error: Any) -> int:
+    match error:
+        case {"code": int(code)} if 400 <= code < 600:
+            return code
+    return 502
+
+
+def _words(error: Any) -> str:
+    """A gateway puts its provider's error, itself often JSON text, in `metadata.raw`."""
+    match error:
+        case str():
+            try:
+                inner = json.loads(error)
+            except (ValueError, RecursionError):
+                return error
+            return _words(inner) if isinstance(inner, dict | list) else error
+        case [first, *_]:
+            return _words(first)
+        case {"message": message, "metadata": {"raw": cause}}:
+            return f"{_words(message)}: {_words(cause)}"
+        case dict():
+            for name in ("error", "detail", "message"):
+                if error.get(name):
+                    return _words(error[name])
+    return str(error)

@@ -1,6 +1,7 @@
 """What is asked of a model, what comes back, and what it cost."""
 
 import math
+import operator
 import re
 from collections.abc import Mapping
 from dataclasses import astuple, dataclass, field
@@ -24,10 +25,10 @@ class Usage:
     """The part of `prompt_tokens` that the server found in its own prefix cache."""
 
     def __add__(self, other: "Usage") -> "Usage":
-        return Usage(*(a + b for a, b in zip(astuple(self), astuple(other), strict=True)))
+        return Usage(*map(operator.add, astuple(self), astuple(other)))
 
     def __sub__(self, other: "Usage") -> "Usage":
-        return Usage(*(a - b for a, b in zip(astuple(self), astuple(other), strict=True)))
+        return Usage(*map(operator.sub, astuple(self), astuple(other)))
 
 
 @dataclass(frozen=True, slots=True)
@@ -80,8 +81,8 @@ def parse_reply(body: Any, prefill: str) -> Reply:
     try:
         choice = body["choices"][0]
         message = choice["message"]
-        text = _as_text(message.get("content") or message.get("refusal"))
-        reasoning = _as_text(message.get("reasoning_content") or message.get("reasoning"))
+        text = content_text(message.get("content") or message.get("refusal"))
+        reasoning = content_text(message.get("reasoning_content") or message.get("reasoning"))
     except (AttributeError, LookupError, TypeError) as error:
         raise ValueError("not a chat completion") from error
     if thinking := _THINKING.match(text):
@@ -91,7 +92,8 @@ def parse_reply(body: Any, prefill: str) -> Reply:
     return Reply(text, reasoning, _tokens(choice), truncated, prefill, _usage(body.get("usage")))
 
 
-def _as_text(content: Any) -> str:
+def content_text(content: Any) -> str:
+    """A message's content is text, or a list of parts."""
     if isinstance(content, list):
         return "".join(part.get("text") or "" for part in content)
     return "" if content is None else str(content)

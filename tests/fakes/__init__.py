@@ -12,10 +12,11 @@ the quirks of a real server: see `tests.fakes.behaviours`.
 
 from tests.fakes import behaviours
 from tests.fakes.judging import judge_reply, scoring
-from tests.fakes.protocol import HANG_UP, Answer, Raw, Request, error
+from tests.fakes.protocol import ENDLESS, HANG_UP, Answer, Raw, Request, error
 from tests.fakes.server import FakeServer, script
 
 __all__ = [
+    "ENDLESS",
     "HANG_UP",
     "Answer",
     "FakeServer",

@@ -1,5 +1,6 @@
 """How real servers differ. Each behaviour turns a request and a handler into a response."""
 
+import json
 from dataclasses import replace
 
 from tests.fakes.protocol import Answer, Raw, Request, completion, error
@@ -109,11 +110,39 @@ def llama_cpp(request, handler, n_ctx=8192):
     return _limited(request, handler, edit)
 
 
-def ollama(request, handler):
-    """Ignores `max_completion_tokens`."""
+def ollama(request, handler, n_ctx=4096, fingerprint="fp_ollama"):
+    """Ignores `max_completion_tokens`, and silently shortens a prompt that does not fit."""
     if request.body.get("top_logprobs", 0) > 20:
         return error(400, "top_logprobs must be between 0 and 20")
-    return _limited(_without(request, "max_completion_tokens"), handler)
+    request = _without(request, "max_completion_tokens")
+    while len(request.text) // 4 > n_ctx:
+        droppable = [m for m in request.messages[:-1] if m["role"] != "system"]
+        if not droppable:
+            break
+        request.body["messages"] = [m for m in request.messages if m is not droppable[0]]
+
+    def edit(body, choice):
+        body["system_fingerprint"] = fingerprint
+        body["usage"]["prompt_tokens"] = min(body["usage"]["prompt_tokens"], n_ctx)
+
+    return _limited(request, handler, edit)
+
+
+def openai_forbidding_logprobs(request, handler):
+    """o4-mini and gpt-5-nano, which refuse them with status 403."""
+    if request.body.get("logprobs"):
+        message = "You are not allowed to request logprobs from this model"
+        return error(403, message, type="invalid_request_error", param=None, code=None)
+    return openai_always_reasoning(request, handler)
+
+
+def openrouter(request, handler):
+    """Its provider refuses a prefill, and the provider's words are JSON text in the metadata."""
+    if request.prefill:
+        cause = {"error": {"message": "This model does not support assistant message prefill."}}
+        metadata = {"raw": json.dumps(cause), "provider_name": "Anthropic"}
+        return error(400, "Provider returned error", code=400, metadata=metadata)
+    return no_logprobs(request, handler)
 
 
 def deepseek(request, handler):
@@ -146,4 +175,11 @@ def no_logprobs(request, handler):
 
 
 WITH_LOGPROBS = (openai, openai_reasoning, vllm, vllm_reasoning_parser, llama_cpp, ollama)
-WITHOUT_LOGPROBS = (openai_always_reasoning, deepseek, gemini, no_logprobs)
+WITHOUT_LOGPROBS = (
+    openai_always_reasoning,
+    openai_forbidding_logprobs,
+    deepseek,
+    gemini,
+    openrouter,
+    no_logprobs,
+)

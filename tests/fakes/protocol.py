@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 class Request:
     body: dict
     headers: dict
+    path: str = "/v1/chat/completions"
 
     @property
     def model(self):
@@ -66,6 +67,8 @@ class Raw:
 
 HANG_UP = Raw(0, "")
 """Close the connection without a response."""
+ENDLESS = Raw(200, "")
+"""Send keep-alive bytes for as long as the client listens."""
 
 
 def error(status, message, retry_after=None, **fields):

@@ -2,12 +2,15 @@
 
 import json
 import threading
+import time
 import traceback
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from tests.fakes.behaviours import plain
 from tests.fakes.judging import judge_reply
-from tests.fakes.protocol import HANG_UP, Request, error
+from tests.fakes.protocol import ENDLESS, HANG_UP, Request, error
+
+ROUTES = ("/v1/chat/completions", "/v1/messages", "/v1/messages/count_tokens", "/v1/responses")
 
 
 def script(*replies):
@@ -19,14 +22,14 @@ def script(*replies):
 class FakeServer:
     """Serves from the moment it is made. `handler` may be replaced at any time.
 
-    With `key` or `models`, any other key or model is refused. `requests` holds every chat
+    With `key` or `models`, any other key or model is refused. `requests` holds every
     request, and `most_at_once` the highest number that were being answered together.
     """
 
     def __init__(self, handler=judge_reply, behaviour=plain, *, key=None, models=None, port=0):
         self.handler, self.behaviour, self.key, self.models = handler, behaviour, key, models
         self.requests = []
-        self.most_at_once = self._active = 0
+        self.most_at_once = self._active = self.hang_ups = 0
         self._lock = threading.Lock()
         self._http = _Server(("127.0.0.1", port), _Handler)
         self._http.fake = self
@@ -75,13 +78,15 @@ class _Server(ThreadingHTTPServer):
 class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        if self.path == "/v1/chat/completions":
+        if self.path.partition("?")[0] in ROUTES:
             headers = {name.lower(): value for name, value in self.headers.items()}
-            response = self.server.fake.respond(Request(body, headers))
+            response = self.server.fake.respond(Request(body, headers, self.path))
         else:
             response = error(404, "File Not Found")
         if response is HANG_UP:
             return
+        if response is ENDLESS:
+            self._keep_alive()
         is_text = isinstance(response.body, str)
         payload = (response.body if is_text else json.dumps(response.body)).encode()
         self.send_response(response.status)
@@ -91,6 +96,17 @@ class _Handler(BaseHTTPRequestHandler):
             self.send_header(name, value)
         self.end_headers()
         self.wfile.write(payload)
+
+    def _keep_alive(self):
+        """Ends with an error, when the client hangs up."""
+        self.send_response(200)
+        self.end_headers()
+        try:
+            while True:
+                self.wfile.write(b"\n")
+                time.sleep(0.02)
+        finally:
+            self.server.fake.hang_ups += 1
 
     def log_message(self, *_):
         pass

@@ -33,7 +33,7 @@ def test_servers_without_logprobs_average_samples_and_say_so(server, behaviour):
     server.handler = lambda request: letters(request) if can_answer(request) else "A"
 
     def can_answer(request):
-        thinks = behaviour in (behaviours.deepseek, behaviours.openai_always_reasoning)
+        thinks = behaviour not in (behaviours.gemini, behaviours.openrouter, behaviours.no_logprobs)
         return not thinks or request.limit > behaviours.THINKING_TOKENS
 
     card = Judge("m").score("q", "o")

@@ -9,7 +9,7 @@ import openai
 
 from autopyverifier.errors import InputError
 from autopyverifier.llm._errors import Refusal
-from autopyverifier.llm._transport import _SHORTEST_SECRET, _is_web_address, _retry_after
+from autopyverifier.llm._transport import _SHORTEST_SECRET, _retry_after, is_web_address
 
 KEY_VARIABLE = "AUTOPYVERIFIER_UPSTREAM_KEY"
 _OURS = ("n", "stream", "stream_options", "verifier_context")
@@ -26,7 +26,7 @@ class Upstream:
 
     @classmethod
     def at(cls, url: str, timeout: float, *, forwards_keys: bool) -> "Upstream":
-        if not _is_web_address(url) or "@" in url or "?" in url:
+        if not is_web_address(url) or "@" in url or "?" in url:
             raise InputError(
                 "--upstream must be a URL such as http://127.0.0.1:8080/v1, with no password or "
                 f"query. A key goes in {KEY_VARIABLE}."
