@@ -62,7 +62,7 @@ def _png(frame: "VideoFrame") -> bytes:
     width, height = round(frame.width * scale), round(frame.height * scale)
     pixels = frame.to_ndarray(width=width, height=height, format="rgb24")
     upright = np.rot90(pixels, round(frame.rotation / 90))  # Phones record sideways.
-    picture = av.VideoFrame.from_ndarray(np.ascontiguousarray(upright), format="rgb24")
+    picture = av.VideoFrame.from_ndarray(np.ascontiguousarray(upright, np.uint8), format="rgb24")
     encoder = av.CodecContext.create("png", "w")
     encoder.width, encoder.height, encoder.pix_fmt = picture.width, picture.height, "rgb24"
     packets = [*encoder.encode(picture), *encoder.encode(None)]
