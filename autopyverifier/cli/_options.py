@@ -61,7 +61,7 @@ def _flag(name: str, kind: Any, metavar: str, text: str) -> inspect.Parameter:
 
 _COLUMN_FLAGS = [
     *(
-        _flag(f"{field}_column", str | None, "NAME", f"The column that holds {meaning}.")
+        _flag(f"{field}_column", str | None, "NAME", f"The column or dotted path of {meaning}.")
         for field, meaning in _FIELDS.items()
     ),
     _flag("context", list[str] | None, "NAME", "Another column that checks may see. Repeatable."),

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, TextIO
 import typer
 
 from autopyverifier.cli._console import emit, progress, say
+from autopyverifier.cli._lock import sole_writer, unwritable
 from autopyverifier.errors import InputError
 from autopyverifier.rows import Row, counted
 
@@ -57,11 +58,21 @@ def _destination(out: Path | None, data: str) -> Iterator[Write]:
         return
     if out.exists() and Path(data).exists() and out.samefile(data):
         raise InputError(f"--out {out} is the input: choose another file.")
-    is_device = out.exists() and not out.is_file()
-    draft = out if is_device else out.with_name(out.name + ".partial")
+    if out.exists() and not out.is_file():  # A device or a pipe.
+        with _writer(out, out, data) as write:
+            yield write
+        return
+    draft = out.with_name(out.name + ".partial")
+    with sole_writer(out):
+        with _writer(draft, out, data) as write:
+            yield write
+        draft.replace(out)
+
+
+@contextmanager
+def _writer(draft: Path, out: Path, data: str) -> Iterator[Write]:
     with ExitStack() as stack:
         try:
-            draft.parent.mkdir(parents=True, exist_ok=True)
             if out.suffix.lower() == ".parquet":
                 from autopyverifier.integrations._parquet import parquet_writer
 
@@ -70,16 +81,12 @@ def _destination(out: Path | None, data: str) -> Iterator[Write]:
                 stream = stack.enter_context(draft.open("w", encoding="utf-8", newline="\n"))
                 write = _json_lines(stream, data)
         except OSError as error:
-            raise InputError(
-                f"--out {out} cannot be written ({error.strerror}): choose another file."
-            ) from None
+            raise unwritable(out, error) from None
         try:
             yield write
         except BaseException:
             say(f"The verdicts so far are in {draft}.")
             raise
-    if not is_device:
-        draft.replace(out)
 
 
 def _json_lines(stream: TextIO, data: str) -> Write:

@@ -1,5 +1,6 @@
 """Make a Row from a record, once the columns are known."""
 
+import json
 from collections.abc import Sequence
 from dataclasses import replace
 from hashlib import blake2b
@@ -9,8 +10,8 @@ from autopyverifier.errors import InputError
 from autopyverifier.rows._cells import Cells, parse_structure
 from autopyverifier.rows._columns import find, flag, named
 from autopyverifier.rows._row import Columns, Row
-from autopyverifier.rows._table import Record, Table, some
-from autopyverifier.rows._values import Copier, to_text
+from autopyverifier.rows._table import Notify, Record, Table, some
+from autopyverifier.rows._values import Copier, not_a_message, to_text, unwrapped
 
 OWN_GROUP = "(alone) "
 """Begins the group of a row that has no group and no query."""
@@ -23,9 +24,9 @@ def digest(text: str) -> str:
 class RowBuilder:
     """`build` runs once for every row of a stream, so the usual case takes few steps."""
 
-    def __init__(self, table: Table, columns: Columns, keys: Sequence[str]) -> None:
+    def __init__(self, table: Table, columns: Columns, keys: Sequence[str], notify: Notify) -> None:
         self._kind = table.kind
-        self._cells = Cells(table)
+        self._cells = Cells(table, notify)
         self.use(columns, keys)
 
     def use(self, columns: Columns, keys: Sequence[str]) -> None:
@@ -45,15 +46,17 @@ class RowBuilder:
                     f"Add it, or choose another column with {flag('output')}."
                 )
             context = self._context(values)
+            query, output = values.get(columns.query, ""), values[columns.output]
+            if type(query) is not str:
+                query = to_text(query)
+            doubt = ""
+            if type(output) is not str:
+                if number == 1:
+                    _refuse_columns(record, output)
+                doubt = not_a_message(output)
+                output = to_text(output)
         except InputError as error:
             raise InputError(f"{where}: {error}") from None
-        query, output = values.get(columns.query, ""), values[columns.output]
-        if type(query) is not str:
-            query = to_text(query)
-        if type(output) is not str:
-            if number == 1:
-                _refuse_columns(record, output, where)
-            output = to_text(output)
         row_id, group = values.get(columns.id), values.get(columns.group)
         if type(row_id) is not str and type(row_id) is not int:
             row_id = _as_name(row_id)
@@ -62,7 +65,7 @@ class RowBuilder:
         if not group:
             group = digest(query) if query else f"{OWN_GROUP}{number}"
         row_id = number if row_id == "" else row_id
-        return Row(query, output, context, None, row_id, group, where, record)
+        return Row(query, output, context, None, row_id, group, where, record, doubt)
 
     def _as_json(self, record: Record) -> dict[Any, Any]:
         """The columns in use, with the values that they would have in JSONL."""
@@ -91,14 +94,14 @@ class RowBuilder:
             value = values.get(key)
             if value is None:
                 continue
-            if name in context:
+            if context.get(name, value) != value:
                 other = next((k for n, k in self._fields if n == name and k != key), None)
                 raise InputError(
                     f"the context key {name!r} has two sources: the column {key!r} and the "
                     f"column {other or self._columns.metadata!r}. Rename or remove one of them."
                 )
             context[name] = value
-        return context
+        return unwrapped(context)
 
     def _metadata(self, value: Any) -> dict[str, Any]:
         fields = value
@@ -107,13 +110,13 @@ class RowBuilder:
         if type(fields) is not dict:
             raise InputError(
                 f"the metadata column {self._columns.metadata!r} must hold a JSON object, not "
-                f"{to_text(value)[:40]!r}. Mend it, or pass the column whole with "
+                f"{value!r:.40}. Mend it, or pass the column whole with "
                 f"--context {self._columns.metadata}."
             )
         return {key: item for key, item in fields.items() if item is not None}
 
 
-def _refuse_columns(record: Record, output: Any, where: str) -> None:
+def _refuse_columns(record: Record, output: Any) -> None:
     """A table that was saved column by column would otherwise pass for one strange row."""
     if len(record) < 2 or not isinstance(output, list | dict) or len(output) < 2:
         return
@@ -124,7 +127,7 @@ def _refuse_columns(record: Record, output: Any, where: str) -> None:
         type(item) is str and (type(output) is list or item.isdigit()) for item in output
     ):
         raise InputError(
-            f"{where}: this object holds whole columns, not one row. Save an object for each "
+            "this object holds whole columns, not one row. Save an object for each "
             'row; in pandas, with to_json(path, orient="records", lines=True).'
         )
 
@@ -133,4 +136,6 @@ def _as_name(value: Any) -> str | int:
     """An id or a group. Tables turn 7 into 7.0."""
     if type(value) is float and value.is_integer():
         return int(value)
-    return to_text(value)
+    if value is None or isinstance(value, str):
+        return value or ""
+    return json.dumps(value, ensure_ascii=False)

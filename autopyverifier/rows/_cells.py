@@ -11,11 +11,18 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from autopyverifier.errors import InputError
-from autopyverifier.rows._json import DECODER
-from autopyverifier.rows._table import Record, Table
-from autopyverifier.rows._values import MAX_DEPTH, TOO_DEEP, Copier
+from autopyverifier.rows._numbers import (
+    Percentage,
+    fits_decimal_comma,
+    fits_decimal_point,
+    with_decimal_point,
+)
+from autopyverifier.rows._table import Notify, Record, Table
+from autopyverifier.rows._values import DECODER, MAX_DEPTH, TOO_DEEP, Copier
 
 _ROLES = ("system", "developer", "user", "assistant", "tool", "function")
+_SHAREGPT_ROLES = ("system", "human", "gpt", "function_call", "observation")
+_MESSAGE_KEY = re.compile(r"""["'](role|from)["']""")
 _BOOLS = {"true": True, "false": False}
 _NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,17})(\.[0-9]+)?")
 _BARE_LF = re.compile(r"(?<!\r)\n")
@@ -62,15 +69,19 @@ def _parse_scalar(text: str) -> bool | int | float | None:
     return number if str(number) == text else None
 
 
-def _spell(value: Any) -> str:
+def _spell(value: Any) -> Any:
+    if isinstance(value, list | dict):
+        return value
     return str(value).lower() if isinstance(value, bool) else str(value)
 
 
 class Cells:
     """Reads the cells of one table, and remembers what each column has turned out to hold."""
 
-    def __init__(self, table: Table) -> None:
+    def __init__(self, table: Table, notify: Notify) -> None:
         self._table = table
+        self._notify = notify
+        self._in_doubt: set[str] = set()
         self._untyped = table.kind in ("text", "sheet")
         self._uniform: dict[tuple[str, Callable[[Any], bool]], bool] = {}
         self._keeps_crlf: bool | None = None if self._untyped else True
@@ -91,7 +102,9 @@ class Cells:
 
     def text(self, cell: Any) -> Any:
         """A query or an output: chat messages are parsed, and other JSON stays as it is."""
-        if type(cell) is not str or "role" not in cell:
+        if isinstance(cell, Percentage):
+            return cell.as_shown()
+        if type(cell) is not str or not _MESSAGE_KEY.search(cell):
             return cell
         try:
             value = parse_structure(cell)
@@ -112,10 +125,15 @@ class Cells:
         """A reference or a context field. With `numbers`, text may be a number or a bool."""
         if cell is None or (cell == "" and self._untyped):
             return None
+        if isinstance(cell, Percentage):
+            return float(cell) if numbers else cell.as_shown()
         if self._table.kind == "sheet" and not self._all(key, cell, _is_typed):
             cell = _spell(cell)
         if type(cell) is not str:
             return cell
+        if self._has_decimal_commas(key, cell):
+            cell = with_decimal_point(cell)
+            return DECODER.decode(cell) if numbers and _NUMBER.fullmatch(cell) else cell
         if numbers and self._table.kind == "text" and self._all(key, cell, _is_scalar):
             return _parse_scalar(cell)
         value = parse_structure(cell)
@@ -124,6 +142,20 @@ class Cells:
         if self._uniform.get((key, _is_encoded)) or self._all(key, cell, _is_encoded):
             return value
         return value if '"' in cell and _is_json(cell) else cell
+
+    def _has_decimal_commas(self, key: str, cell: str) -> bool:
+        """Whether the column is of numbers, and some can only be read with a decimal comma."""
+        if not self._table.may_use_decimal_comma or not self._all(key, cell, fits_decimal_comma):
+            return False
+        if not self._all(key, cell, fits_decimal_point):
+            return True
+        if "," in cell and key not in self._in_doubt:
+            self._in_doubt.add(key)
+            self._notify(
+                f"Warning: {self._table.name} has {cell} in the column {key!r}, which is read as "
+                f"{cell.replace(',', '')}. If the comma marks decimals, write it as a point."
+            )
+        return False
 
     def _all(self, key: str, cell: Any, test: Callable[[Any], bool], *, wait: bool = True) -> bool:
         """Whether `test` holds for this cell and for its column, as far as that can be seen."""
@@ -155,9 +187,11 @@ def _has_bare_lf(record: Record) -> bool:
 
 
 def _is_message(value: Any) -> bool:
-    if not isinstance(value, dict) or value.get("role") not in _ROLES:
+    if not isinstance(value, dict):
         return False
-    return "content" in value or "tool_calls" in value
+    if value.get("role") in _ROLES:
+        return "content" in value or "tool_calls" in value
+    return value.get("from") in _SHAREGPT_ROLES and "value" in value
 
 
 def _is_integer(cell: Any) -> bool:
@@ -169,7 +203,7 @@ def _is_typed(cell: Any) -> bool:
 
 
 def _is_scalar(cell: Any) -> bool:
-    return _parse_scalar(cell) is not None
+    return isinstance(cell, str) and _parse_scalar(cell) is not None
 
 
 def _is_encoded(cell: Any) -> bool:

@@ -1,7 +1,7 @@
 """Find which column holds which field."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -56,6 +56,10 @@ class Vocabulary(NamedTuple):
     outputs: frozenset[str]
 
 
+def is_usual(field: str, name: str) -> bool:
+    return simplify(name) in _USUAL[field]
+
+
 def named(columns: Columns) -> list[str]:
     """Every column that `columns` names."""
     return [*filter(None, (getattr(columns, field) for field in FIELDS)), *columns.context]
@@ -83,10 +87,17 @@ def find(name: str | None, keys: Sequence[str]) -> str | None:
 
 
 def resolve(
-    keys: Sequence[str], asked: Columns, learned: Columns, source: str, *, labels: bool
+    keys: Sequence[str],
+    asked: Columns,
+    learned: Columns,
+    preferred: Mapping[str, str],
+    source: str,
+    *,
+    labels: bool,
 ) -> Columns:
     """Take each field from the flags, else from the verifier's columns, else by its usual names.
 
+    The column that the file's tool has `preferred` comes before any that has a usual name.
     `context` keeps the spelling that was asked for, because checks read those keys.
     """
     fields = [field for field in _USUAL if labels or field != "label"]
@@ -97,9 +108,12 @@ def resolve(
     }
     for name in asked.context:
         _require(name, keys, "context", source)
-    context = tuple(dict.fromkeys([*asked.context, *(n for n in learned.context if find(n, keys))]))
+    inherited = [name for name in learned.context if find(name, keys)]
+    context = tuple(dict.fromkeys([*asked.context, *inherited]))
     for field in fields:
         key = find(getattr(learned, field), keys)
+        if field in preferred and (key is None or is_usual(field, key)):
+            key = preferred[field]
         if key and field not in chosen and (field not in _CONTENT or key not in _taken(chosen)):
             chosen[field] = key
     shown = [key for name in context if (key := find(name, keys))]
@@ -199,6 +213,7 @@ def _check_distinct(chosen: dict[str, str], shown: Sequence[str]) -> None:
 def unused(columns: Columns, keys: Iterable[str], uses: Iterable[str | None] = ()) -> list[str]:
     """The keys that are neither chosen nor among those that the caller `uses` itself."""
     used = {simplify(name) for name in (*named(columns), *uses) if name}
+    used |= {name.partition(".")[0] for name in used}
     return [key for key in keys if simplify(key) not in used]
 
 

@@ -1,8 +1,8 @@
-"""Bytes to text, in a stream, whatever the program that saved them."""
+"""Bytes to lines of text, in a stream."""
 
 import codecs
 import io
-import re
+import math
 from collections.abc import Iterable, Iterator
 from itertools import chain
 
@@ -10,74 +10,55 @@ from autopyverifier.errors import InputError
 from autopyverifier.rows._table import Notify
 from autopyverifier.rows._values import MAX_ROW_CHARS, TOO_LARGE
 
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),  # Begins like the mark of UTF-16, so it comes first.
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-    (codecs.BOM_UTF8, "utf-8-sig"),
-)
+CHUNK = 1 << 16
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+_WIDE = ["utf_16", "utf_32", "utf_16_le", "utf_16_be"]
+_SAVE_AGAIN = 'save the file again as UTF-8 (in Excel, "CSV UTF-8").'
 
 
-def decode(chunks: Iterable[bytes], name: str, notify: Notify) -> Iterator[str]:
-    """Text in pieces. The first chunk must hold the first four bytes.
-
-    A file with no byte-order mark is UTF-8, unless its first non-ASCII text shows otherwise.
-    """
-    chunks = iter(chunks)
-    head = next(chunks, b"")
-    encoding = _encoding(head)
-    decoder = codecs.getincrementaldecoder(encoding)("surrogatepass")
-    settled = encoding != "utf-8"
+def decode(data: io.BufferedIOBase, name: str, notify: Notify) -> Iterator[str]:
+    """Text in pieces, as it arrives. The first piece that is not ASCII shows the encoding."""
+    chunks = iter(lambda: data.read1(CHUNK), b"")
     line = 1
-    for chunk in chain([head], chunks, [b""]):
-        try:
-            text = decoder.decode(chunk, final=not chunk)
-        except UnicodeDecodeError as error:
-            before = error.object[: error.start].decode(error.encoding, "replace")
-            place = line + before.count("\n")
-            if settled or _is_mostly_utf8(error.object):
-                yield before
-                raise InputError(
-                    f"{name}:{place}: this line is not valid {error.encoding.upper()}, unlike "
-                    "others in the file. Mend the line, or save the whole file again as UTF-8."
-                ) from None
-            if _is_another_script(error.object):
-                raise InputError(
-                    f"{name}:{place}: this is neither UTF-8 nor a Western encoding, and its code "
-                    'page cannot be told. Save the file again as UTF-8 (in Excel, "CSV UTF-8").'
-                ) from None
-            notify(
-                f"{name}:{place} is not UTF-8, so the file is read as Windows-1252. "
-                "If it is in another encoding, save it again as UTF-8."
-            )
-            decoder = codecs.getincrementaldecoder("cp1252")("replace")
-            text = decoder.decode(error.object)
-        settled = settled or not text.isascii()
-        line += text.count("\n")
-        yield text
+    for sample in chunks:
+        if not sample.isascii() or b"\0" in sample[:4]:
+            break
+        line += sample.count(b"\n")
+        yield sample.decode()
+    else:
+        return
+    while not sample[-2:].isascii() and (more := data.read1(4)):  # Finish the last character.
+        sample += more
+    encoding = _encoding(sample, name)
+    if encoding == "cp1252":
+        notify(f"{name} is not UTF-8, so it is read as Windows-1252. If it is not, {_SAVE_AGAIN}")
+    try:
+        for text in codecs.iterdecode(chain([sample], chunks), encoding):
+            line += text.count("\n")
+            yield text
+    except UnicodeDecodeError as error:
+        before = error.object[: error.start].decode(error.encoding, "replace")
+        yield before
+        line += before.count("\n")
+        raise InputError(
+            f"{name}:{line}: this line is not in the encoding of those before it. "
+            f"Mend it, or {_SAVE_AGAIN}"
+        ) from None
 
 
-def _encoding(head: bytes) -> str:
-    for mark, encoding in _MARKS:
-        if head.startswith(mark):
-            return encoding
-    zeros = [byte == 0 for byte in head[:4]]
-    if zeros == [False, True, False, True]:
-        return "utf-16-le"
-    return "utf-16-be" if zeros == [True, False, True, False] else "utf-8"
+def _encoding(sample: bytes, name: str) -> str:
+    from charset_normalizer import from_bytes
 
-
-def _is_mostly_utf8(data: bytes) -> bool:
-    text = data.decode("utf-8", "replace")
-    invalid = text.count("\ufffd")
-    return len(text) - len(text.encode("ascii", "ignore")) - invalid >= invalid
-
-
-def _is_another_script(data: bytes) -> bool:
-    """Western text has an accent here and there. Cyrillic or Chinese has whole words of them."""
-    runs = [len(run) for run in re.findall(rb"[\x80-\xff]+", data)]
-    return 2 * sum(run for run in runs if run > 3) > sum(runs)
+    # Almost any bytes are valid UTF-16, so without a mark it needs the zeros of a Latin letter.
+    is_wide = b"\0" in sample[:4]
+    encodings = _WIDE if is_wide else _ENCODINGS
+    # No threshold: the default refuses LaTeX, and even 1 refuses a terminal's control codes.
+    matches = from_bytes(sample, cp_isolation=encodings, threshold=math.inf)
+    found = [match.encoding for match in matches]
+    if not found:
+        raise InputError(f"{name} is not text in an encoding that can be read: {_SAVE_AGAIN}")
+    # The ranking can prefer "Â¢" to "¢", but bytes are not valid UTF-8 by chance.
+    return "utf_8_sig" if "utf_8" in found else found[0]
 
 
 def split_lines(pieces: Iterable[str], name: str) -> Iterator[str]:

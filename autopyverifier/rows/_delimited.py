@@ -9,7 +9,7 @@ from autopyverifier.errors import InputError
 from autopyverifier.rows._columns import Vocabulary
 from autopyverifier.rows._decode import split_lines
 from autopyverifier.rows._grid import HEADER_SEARCH, SURE, rate_header, read_grid
-from autopyverifier.rows._table import Notify, Placed
+from autopyverifier.rows._table import Notify, Records, Table
 from autopyverifier.rows._values import MAX_ROW_CHARS, TOO_LARGE
 
 _SEPARATORS = ",\t;|"
@@ -17,14 +17,14 @@ _EXCEL_HINT = re.compile(r'"?sep=.', re.IGNORECASE)
 
 
 def read_delimited(
-    pieces: Iterable[str], name: str, vocabulary: Vocabulary, notify: Notify
-) -> Iterator[Placed]:
+    pieces: Iterable[str], name: str, vocabulary: Vocabulary, notify: Notify, *, live: bool
+) -> Table:
     # The limit is the whole process's, and its default is too low for a transcript.
     csv.field_size_limit(max(csv.field_size_limit(), MAX_ROW_CHARS))
     lines = split_lines(pieces, name)
     top, start, separator = _find_header(lines, vocabulary)
     if not top:
-        return
+        return Table(name, Records([]), "text")
     if any("\0" in line for line in top[: start + 1]):
         raise InputError(f"{name} is not text. Give JSONL, JSON, CSV, TSV, Parquet or xlsx.")
     if any(
@@ -33,7 +33,8 @@ def read_delimited(
         notify(f"{name}: the header is on line {start + 1}. The lines above it are not rows.")
     padded = top[start].count(separator + " ") == top[start].count(separator) > 0
     rows = _parse(chain(top[start:], lines), name, start, separator, padded)
-    yield from read_grid(next(rows), rows, vocabulary)
+    records = Records(read_grid(next(rows), rows, vocabulary))
+    return Table(name, records, "text", live, may_use_decimal_comma=separator != ",")
 
 
 def _find_header(lines: Iterator[str], vocabulary: Vocabulary) -> tuple[list[str], int, str]:
@@ -79,9 +80,12 @@ def _parse(
 
     reader = csv.reader(measured(), delimiter=separator, skipinitialspace=padded, strict=True)
     try:
-        for cells in reader:
+        for next_row, cells in enumerate(reader, skipped + 2):
             yield where, cells
-            where, size = f"{name}:{skipped + reader.line_num + 1}", 0
+            line = skipped + reader.line_num + 1
+            where, size = f"{name}:{line}", 0
+            if line != next_row:  # A cell has held a line break.
+                where += f" (spreadsheet row {next_row})"
     except csv.Error as error:
         raise InputError(
             f"{where}: the quotes in this row do not match ({error}). A cell that holds a double "

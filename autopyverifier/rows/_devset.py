@@ -50,4 +50,5 @@ def read_task(task: str | os.PathLike[str]) -> str:
 
 
 def _read(file: Path) -> str:
-    return "".join(decode([file.read_bytes()], file.name, ignore)).replace("\r\n", "\n")
+    with file.open("rb") as data:
+        return "".join(decode(data, file.name, ignore)).replace("\r\n", "\n")

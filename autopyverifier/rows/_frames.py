@@ -1,6 +1,7 @@
-"""Records from Parquet and from Python objects. No library is imported to recognise its types."""
+"""Records from other libraries' files and objects. None is imported to recognise its types."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sized
+from pathlib import Path
 from typing import IO, Any
 
 from autopyverifier.errors import InputError, missing_extra
@@ -17,13 +18,27 @@ def read_parquet(file: IO[bytes], name: str) -> Iterator[Placed]:
     except ImportError:
         raise missing_extra("tables", f"Reading the Parquet file {name}") from None
     try:
-        parquet = pyarrow.parquet.ParquetFile(file, buffer_size=1 << 20, pre_buffer=False)
-        batches = parquet.iter_batches(batch_size=_BATCH, use_threads=False)
-        yield from _place(_from_arrow(batches), f"{name}:")
+        with file:
+            parquet = pyarrow.parquet.ParquetFile(file, buffer_size=1 << 20, pre_buffer=False)
+            batches = parquet.iter_batches(batch_size=_BATCH, use_threads=False)
+            yield from _place(_from_arrow(batches), f"{name}:")
     except (pyarrow.ArrowException, OSError) as error:
         raise InputError(
             f"{name} cannot be read as Parquet ({error}). Check whether it was cut short."
         ) from None
+
+
+def read_inspect_log(file: Path) -> Iterator[Placed]:
+    try:
+        from inspect_ai.log import read_eval_log_samples
+    except ImportError:
+        raise InputError(
+            f"Reading {file.name} needs Inspect. Install inspect-ai here, or save the log as JSON "
+            f"with: inspect log dump {file}"
+        ) from None
+    samples = read_eval_log_samples(str(file), all_samples_required=False)
+    records = (sample.model_dump(mode="json", exclude={"events"}) for sample in samples)
+    yield from _place(records, f"{file.name}:")
 
 
 def open_objects(source: Any) -> Table:
@@ -31,7 +46,7 @@ def open_objects(source: Any) -> Table:
     if hasattr(source, "itertuples"):
         return Table("the DataFrame", Records(_place(_from_pandas(source))), "frame")
     if hasattr(source, "iter_rows"):
-        rows = map(_unpad_record, source.iter_rows(named=True))
+        rows = map(_without_padding, source.iter_rows(named=True))
         return Table("the DataFrame", Records(_place(rows)), "frame")
     if hasattr(source, "to_batches"):
         return Table("the table", Records(_place(_from_arrow(source.to_batches(_BATCH)))), "frame")
@@ -58,7 +73,11 @@ def _place(rows: Iterable[Any], prefix: str = "row ") -> Iterator[Placed]:
                 f"{prefix}{number} is a {type(row).__name__}. "
                 'Each row must be a dict, such as {"query": "...", "output": "..."}.'
             )
-        yield f"{prefix}{number}", {str(key): plain_scalar(value) for key, value in row.items()}
+        yield f"{prefix}{number}", as_record(row)
+
+
+def as_record(row: Mapping[Any, Any]) -> Record:
+    return {str(key): plain_scalar(value) for key, value in row.items()}
 
 
 def _from_pandas(frame: Any) -> Iterator[Record]:
@@ -75,7 +94,7 @@ def _from_pandas(frame: Any) -> Iterator[Record]:
     ]
     for values in frame.itertuples(index=False, name=None):
         record = {
-            name: _unpad(value) if _holds_array(value) else value
+            name: unpad(value) if _holds_array(value) else value
             for name, value in zip(names, values, strict=True)
         }
         for name in widened:
@@ -94,26 +113,29 @@ def _from_dataset(dataset: Any) -> Iterator[Record]:
     features = dataset.features or {}
     exact = {name for name, feature in features.items() if "Json(" in repr(feature)}
     for row in dataset.with_format(None):
-        yield {name: value if name in exact else _unpad(value) for name, value in row.items()}
+        yield {name: value if name in exact else unpad(value) for name, value in row.items()}
 
 
 def _from_arrow(batches: Iterable[Any]) -> Iterator[Record]:
     for batch in batches:
-        yield from map(_unpad_record, batch.to_pylist())
+        yield from map(_without_padding, batch.to_pylist())
 
 
-def _unpad_record(record: Record) -> Record:
-    return {name: _unpad(value) for name, value in record.items()}
+def _without_padding(record: Record) -> Record:
+    return {name: unpad(value) for name, value in record.items()}
 
 
-def _unpad(value: Any) -> Any:
+def unpad(value: Any) -> Any:
     """Arrow gives each object in a column the keys of all the others, set to null. Undo that."""
     if type(value).__name__ == "ndarray":
         value = value.tolist()
     if isinstance(value, dict):
-        return {key: _unpad(item) for key, item in value.items() if item is not None}
+        return {key: unpad(item) for key, item in value.items() if item is not None}
     if isinstance(value, list):
         if value and isinstance(value[0], tuple):  # Arrow's map type.
-            return {key: _unpad(item) for key, item in value}
-        return [_unpad(item) for item in value]
+            return {key: unpad(item) for key, item in value}
+        return [unpad(item) for item in value]
     return value
+
+
+_unpad = unpad

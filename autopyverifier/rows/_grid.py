@@ -50,14 +50,17 @@ def read_grid(
 
 
 def _has_content(cells: Iterable[Any]) -> bool:
-    return any(cell != "" and not (type(cell) is str and cell.isspace()) for cell in cells)
+    return any(type(cell) is not str or cell.strip() for cell in cells)
 
 
 def _names(titles: Sequence[Any], where: str, vocabulary: Vocabulary) -> list[str]:
-    names: dict[str, None] = {}
+    """A name for each column. One with no title has an empty name, and is not read."""
+    names: list[str] = []
     for number, title in enumerate(titles, 1):
         name = str(title).strip().lstrip("\ufeff")
-        if name in names and simplify(name) in vocabulary.names:
-            raise InputError(f"{where}: two columns are named {name!r}. Rename one of them.")
-        names[name if name and name not in names else f"{name} (column {number})".strip()] = None
-    return [name if str(title).strip() else "" for name, title in zip(names, titles, strict=True)]
+        if name and name in names:
+            if simplify(name) in vocabulary.names:
+                raise InputError(f"{where}: two columns are named {name!r}. Rename one of them.")
+            name = f"{name} (column {number})"
+        names.append(name)
+    return names

@@ -37,7 +37,7 @@ def read_labelled(
     Rows with no label are left out and reported. Repeated rows and ids are kept and reported.
     """
     learned = learned or AUTOMATIC
-    table = open_source(source, columns, learned, notify)
+    table = open_source(source, columns, learned, notify, uses)
     if isinstance(table, Table):
         name = table.name
         rows, chosen = _read_table(table, columns, learned, notify, uses)
@@ -71,10 +71,10 @@ def _read_table(
     if not records:
         raise InputError(f"{table.name} has no rows. Each needs an output and a label.")
     keys = list(dict.fromkeys(key for _, record in records for key in record))
-    chosen = resolve(keys, columns, learned, table.name, labels=True)
+    chosen = resolve(keys, columns, learned, table.preferred, table.name, labels=True)
     announce(chosen, keys, learned, table.name, notify, uses)
     table = replace(table, records=Records(records), live=False)
-    build = RowBuilder(table, chosen, keys).build
+    build = RowBuilder(table, chosen, keys, notify).build
     return [build(number, *placed) for number, placed in enumerate(table.records, 1)], chosen
 
 
@@ -95,8 +95,8 @@ def content(row: Row) -> str:
 
 def _name_own_groups(rows: Sequence[Row], columns: Columns, notify: Notify) -> list[Row]:
     """Name one-row groups by content, not position, so that file order cannot move the split."""
-    query = rows[0].query
-    one_query = len(rows) > 1 and not columns.group and {r.group for r in rows} == {digest(query)}
+    one_group = {row.group for row in rows} == {digest(rows[0].query)}
+    one_query = one_group and len(rows) > 1 and not columns.group
     if one_query:
         notify("Every row has the same query, so each row is its own group.")
     seen: Counter[str] = Counter()

@@ -9,8 +9,8 @@ from autopyverifier.errors import InputError
 from autopyverifier.rows._columns import flag
 from autopyverifier.rows._table import Notify, some
 
-_GOOD = ("1", "true", "t", "yes", "y", "pass", "passed", "correct")
-_BAD = ("0", "false", "f", "no", "n", "fail", "failed", "incorrect")
+_GOOD = ("1", "true", "t", "yes", "y", "pass", "passed", "correct", "c")  # Inspect writes C or I.
+_BAD = ("0", "false", "f", "no", "n", "fail", "failed", "incorrect", "i")
 _KNOWN = dict.fromkeys(_GOOD, 1) | dict.fromkeys(_BAD, 0)
 _MISSING = ("", "-", "na", "n/a", "#n/a", "<na>", "nan", "null", "none")
 _NUMBER = re.compile(r"[-+]?(\d+|\d*[.,]\d+)(e[-+]?\d+)?%?")
@@ -83,4 +83,5 @@ def _explain(value: Any, word: str, words: Sequence[str]) -> str:
 
 def _tally(words: Sequence[str]) -> str:
     counts = Counter(word for word in words if word)
-    return some(f"{word[:40]!r} ({count:,})" for word, count in counts.most_common()) or "empty"
+    tallies = [f"{word[:40]!r} ({count:,})" for word, count in counts.most_common()]
+    return some(tallies) or "empty"

@@ -37,7 +37,8 @@ def _deal(rows: Sequence[Row], shares: Sequence[float], salt: str) -> list[int]:
             loads.append(count * halfway / totals[label])
         return sum(loads) / shares[part], held[part].total() / shares[part]
 
-    order = sorted(groups, key=lambda name: (-groups[name].total(), digest(f"{salt} {name}")))
+    shuffled = sorted(groups, key=lambda name: digest(f"{salt} {name}"))
+    order = sorted(shuffled, key=lambda name: -groups[name].total())
     parts = {}
     for dealt, name in enumerate(order):
         empty = [part for part, counts in enumerate(held) if not counts]

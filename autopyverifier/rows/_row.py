@@ -19,6 +19,8 @@ class Row:
     """The place to name in a message, such as `dev.jsonl:12`."""
     record: Mapping[str, Any] = field(default_factory=dict, repr=False)
     """Every column as it was read, for slices and recorded judge scores."""
+    not_a_message: str = field(default="", repr=False)
+    """Set if the output was an object that is no known message, and has become JSON text."""
 
     @property
     def arguments(self) -> tuple[str, str, dict[str, Any]]:

@@ -2,7 +2,7 @@
 
 import io
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import chain
 from typing import Any
@@ -10,8 +10,9 @@ from typing import Any
 from autopyverifier.errors import InputError
 from autopyverifier.rows._build import RowBuilder
 from autopyverifier.rows._columns import describe, find, flag, named, resolve, simplify, vocabulary
+from autopyverifier.rows._exports import follow_paths
 from autopyverifier.rows._files import open_file
-from autopyverifier.rows._frames import open_objects
+from autopyverifier.rows._frames import as_record, open_objects
 from autopyverifier.rows._row import Columns, Row
 from autopyverifier.rows._table import Notify, Table, ignore, some
 
@@ -33,6 +34,26 @@ class RowStream:
         return self._rows
 
 
+class RowReader:
+    """Makes a row of each dict that has the keys of `sample`. Threads may share it."""
+
+    def __init__(
+        self,
+        sample: Mapping[str, Any],
+        columns: Columns = AUTOMATIC,
+        learned: Columns | None = None,
+    ) -> None:
+        learned = learned or AUTOMATIC
+        table = follow_paths(open_objects([sample]), columns, learned, (), ignore)
+        keys = _first_keys(table, columns, learned)
+        self.columns = resolve(keys, columns, learned, table.preferred, table.name, labels=False)
+        self._widen = table.widen
+        self._builder = RowBuilder(table, self.columns, keys, ignore)
+
+    def __call__(self, record: Mapping[str, Any], number: int = 1) -> Row:
+        return self._builder.build(number, f"row {number}", self._widen(as_record(record)))
+
+
 def read_rows(
     source: Any,
     columns: Columns = AUTOMATIC,
@@ -49,18 +70,18 @@ def read_rows(
     read at once, so that a wrong path or flag fails here and not in the middle of other work.
     """
     learned = learned or AUTOMATIC
-    table = open_source(source, columns, learned, notify)
+    table = open_source(source, columns, learned, notify, uses)
     if not isinstance(table, Table):
         return RowStream(table, READY_MADE)
     keys = _first_keys(table, columns, learned)
     if not keys:
         return RowStream(_no_rows(table), columns)
-    chosen = resolve(keys, columns, learned, table.name, labels=False)
+    chosen = resolve(keys, columns, learned, table.preferred, table.name, labels=False)
     announce(chosen, keys, learned, table.name, notify, uses)
     known = vocabulary(columns, learned).names
 
     def rows() -> Iterator[Row]:
-        builder = RowBuilder(table, chosen, keys)
+        builder = RowBuilder(table, chosen, keys, notify)
         build, seen = builder.build, set(keys)
         for number, (where, record) in enumerate(table.records, 1):
             if not seen.issuperset(record):
@@ -69,7 +90,7 @@ def read_rows(
                     seen.update(new)
                 if useful := [key for key in new if simplify(key) in known and key not in keys]:
                     keys.extend(useful)
-                    wider = resolve(keys, stream.columns, learned, where, labels=False)
+                    wider = resolve(keys, stream.columns, learned, {}, where, labels=False)
                     notify(f"Columns from {where} on: {describe(wider, useful, uses)}")
                     stream.columns = wider
                     builder.use(wider, keys)
@@ -80,11 +101,12 @@ def read_rows(
 
 
 def open_source(
-    source: Any, columns: Columns, learned: Columns, notify: Notify
+    source: Any, columns: Columns, learned: Columns, notify: Notify, uses: Sequence[str | None] = ()
 ) -> Table | Iterable[Row]:
     """A table of records, unless the source holds rows already."""
     if isinstance(source, str | os.PathLike):
-        return open_file(os.fsdecode(source), vocabulary(columns, learned), notify)
+        table = open_file(os.fsdecode(source), vocabulary(columns, learned), notify)
+        return follow_paths(table, columns, learned, uses, notify)
     if isinstance(source, io.IOBase):
         raise InputError("Cannot read rows from an open file. Pass its path.")
     if isinstance(source, RowStream):
@@ -97,7 +119,7 @@ def open_source(
         source = chain([] if first is None else [first], source)
         if isinstance(first, Row):
             return source  # type: ignore[no-any-return]
-    return open_objects(source)
+    return follow_paths(open_objects(source), columns, learned, uses, notify)
 
 
 def announce(
@@ -135,12 +157,13 @@ def _first_keys(table: Table, columns: Columns, learned: Columns) -> list[str]:
     wanted = named(replace(columns, label=None))
     if not table.live:
         wanted += named(replace(learned, label=None))
+    has_paths = any("." in name for name in wanted)
     keys: dict[str, None] = {}
     for record in table.records.ahead():
         keys.update(dict.fromkeys(record))
         if keys and all(find(name, list(keys)) for name in wanted):
             break
-        if keys and table.kind not in ("json", "objects"):
+        if keys and table.kind not in ("json", "objects") and not has_paths:
             break
     return list(keys)
 

@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import islice
 from typing import Any, Literal
 
@@ -24,8 +24,9 @@ def ignore(message: str) -> None:
 def some(items: Iterable[object], limit: int = 5) -> str:
     """A list that is short enough for a message."""
     texts = [str(item) for item in items]
-    more = f" and {len(texts) - limit:,} more" if len(texts) > limit else ""
-    return ", ".join(texts[:limit]) + more
+    shown = ", ".join(texts[:limit])
+    left = len(texts) - limit
+    return f"{shown} and {left:,} more" if left > 0 else shown
 
 
 def counted(number: int, noun: str) -> str:
@@ -80,3 +81,8 @@ class Table:
     """
     live: bool = False
     """Whether the next record may be long in coming, as on a pipe."""
+    may_use_decimal_comma: bool = False
+    preferred: dict[str, str] = field(default_factory=dict)
+    """The column of each field, where the tool that wrote the file settles it."""
+    widen: Callable[[Record], Record] = dict
+    """What has been done to each record, to give it a column for each dotted path in use."""

@@ -1,5 +1,6 @@
 """Turn any Python value into plain JSON, within the limits on size and nesting."""
 
+import json
 import math
 from collections.abc import Mapping
 from typing import Any
@@ -9,6 +10,9 @@ from autopyverifier.errors import InputError
 MAX_ROW_CHARS = 16_000_000
 MAX_DEPTH = 100
 _MAX_INTEGER_BITS = 14_000  # Python refuses to write an integer of over 4,300 digits.
+
+# Python and pandas write NaN for a missing value, though JSON has no such word.
+DECODER = json.JSONDecoder(parse_constant=lambda _: None, strict=False)
 
 TOO_LARGE = (
     f"the row is larger than the limit of {MAX_ROW_CHARS:,} characters. Shorten it or leave it out."
@@ -33,7 +37,7 @@ def make_arguments(
             'To give a reference, pass {"reference": ...}.'
         )
     present = {key: value for key, value in (fields or {}).items() if value is not None}
-    return to_text(copier.copy(query)), to_text(copier.copy(output)), present
+    return to_text(copier.copy(query)), to_text(copier.copy(output)), unwrapped(present)
 
 
 def to_text(value: Any) -> str:
@@ -42,7 +46,36 @@ def to_text(value: Any) -> str:
         return value or ""
     from autopyverifier.toolkit._messages import as_text
 
-    return as_text(value)
+    try:
+        return as_text(value)
+    except (TypeError, ValueError) as error:
+        raise InputError(str(error)) from None
+
+
+def not_a_message(output: object) -> str:
+    """If an output is an object that can only be read as JSON data, the error that says so.
+
+    It is for a verifier whose dev set held no JSON, to which such an object is a mistake.
+    """
+    items = output if isinstance(output, list | tuple) else [output]
+    if not any(isinstance(item, Mapping) for item in items):
+        return ""
+    from autopyverifier.toolkit._messages import as_text
+
+    try:
+        as_text(Copier().copy(output), data=False)
+    except ValueError as error:
+        return str(error)
+    return ""
+
+
+def unwrapped(context: dict[str, Any]) -> dict[str, Any]:
+    """The context, with its reference out of a dataset's wrapper, as the script reads it."""
+    if type(context.get("reference")) is not dict:
+        return context
+    from autopyverifier.toolkit._missing import unwrap_reference
+
+    return context | {"reference": unwrap_reference(context["reference"])}
 
 
 class Copier:
@@ -114,18 +147,3 @@ def plain_scalar(value: Any) -> Any:
         except InputError:
             return value
     return None if isinstance(value, float) and math.isnan(value) else value
-
-
-def is_too_deep(record: dict[str, Any]) -> bool:
-    """Whether a field of parsed JSON passes the limit on nesting."""
-    level: list[Any] = [record]
-    for _ in range(MAX_DEPTH + 1):
-        level = [
-            child
-            for value in level
-            for child in (value.values() if type(value) is dict else value)
-            if type(child) is dict or type(child) is list
-        ]
-        if not level:
-            return False
-    return True

@@ -1,21 +1,24 @@
 """Records from a spreadsheet."""
 
+import io
+import warnings
 from collections.abc import Iterator
-from typing import IO, Any
+from typing import Any
 
 from autopyverifier.errors import InputError, missing_extra
 from autopyverifier.rows._columns import Vocabulary
 from autopyverifier.rows._grid import HEADER_SEARCH, rate_header, read_grid
+from autopyverifier.rows._numbers import Percentage
 from autopyverifier.rows._table import Notify, Placed, some
 
 _CELL_LIMIT = 32_767
 
 
 def read_workbook(
-    file: IO[bytes], name: str, vocabulary: Vocabulary, notify: Notify
+    data: bytes, name: str, vocabulary: Vocabulary, notify: Notify
 ) -> Iterator[Placed]:
     """The rows of the first sheet that has the likeliest header."""
-    sheets = _load(file, name)
+    sheets = _load(data, name)
     candidates = [
         (rate_header(cells, vocabulary), title, index)
         for title, grid in sheets.items()
@@ -27,7 +30,9 @@ def read_workbook(
     if len(sheets) > 1:
         others = some(repr(other) for other in sheets if other != title)
         notify(f"{name}: reading the sheet {title!r}, and not {others}.")
-    grid = sheets[title]
+    grid = [list(map(_as_typed, cells)) for cells in sheets[title]]
+    for row, column in _percentages(data, name, title):
+        grid[row][column] = Percentage(grid[row][column])
     if any(cell != "" for cells in grid[:start] for cell in cells):
         notify(f"{name}: the header is on line {start + 1}. The lines above it are not rows.")
     full = [
@@ -40,20 +45,17 @@ def read_workbook(
             f"Warning: cells have {_CELL_LIMIT:,} characters, the most that a spreadsheet holds, "
             f"and were probably cut short ({some(full)}). Use JSONL for long outputs."
         )
-    lines = (
-        (f"{name}:{number}", [_as_typed(cell) for cell in cells])
-        for number, cells in enumerate(grid[start:], start + 1)
-    )
+    lines = ((f"{name}:{number}", cells) for number, cells in enumerate(grid[start:], start + 1))
     yield from read_grid(next(lines), lines, vocabulary)
 
 
-def _load(file: IO[bytes], name: str) -> dict[str, list[list[Any]]]:
+def _load(data: bytes, name: str) -> dict[str, list[list[Any]]]:
     try:
         from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
     except ImportError:
         raise missing_extra("tables", f"Reading the spreadsheet {name}") from None
     try:
-        book = CalamineWorkbook.from_filelike(file)
+        book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         sheets = {
             sheet.name: book.get_sheet_by_name(sheet.name).to_python(skip_empty_area=False)
             for sheet in book.sheets_metadata
@@ -65,6 +67,26 @@ def _load(file: IO[bytes], name: str) -> dict[str, list[list[Any]]]:
             "Save it again as xlsx with no password, or unpack it if it is an archive."
         ) from None
     return {title: grid for title, grid in sheets.items() if grid}
+
+
+def _percentages(data: bytes, name: str, title: str) -> Iterator[tuple[int, int]]:
+    """The row and column of each number in an xlsx sheet that is shown as a percentage.
+
+    calamine reads more formats than openpyxl does, but not how a number is shown.
+    """
+    if b"xl/styles.xml" not in data:
+        return
+    try:
+        import openpyxl  # type: ignore[import-untyped]
+    except ImportError:
+        raise missing_extra("tables", f"Reading the spreadsheet {name}") from None
+    with warnings.catch_warnings(action="ignore"):  # About features that it would not save again.
+        sheet = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)[title]
+        sheet.reset_dimensions()
+        cells = [cell for cells in sheet.iter_rows() for cell in cells]
+    for cell in cells:
+        if type(cell.value) in (int, float) and cell.number_format.endswith("%"):
+            yield cell.row - 1, cell.column - 1
 
 
 def _as_typed(cell: Any) -> Any:

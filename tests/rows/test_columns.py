@@ -42,7 +42,6 @@ def test_usual_names(names, flags, expected):
         ("output label", {"context": ("doc",)}, "no column 'doc'.*--context"),
         ("output label", {"context": ("Label",)}, "checks must never see"),
         ("a label", {"output": "a", "reference": "a"}, "cannot be both"),
-        ("output label gold reference", {"context": ("reference",)}, "two sources"),
     ],
 )
 def test_doubt_asks_for_the_flag(names, flags, message):
@@ -69,6 +68,14 @@ def test_metadata_must_be_an_object_with_keys_of_its_own():
         list(read_rows([{"output": "o", "metadata": "note"}]))
     [row] = read_rows([{"output": "o", "metadata": "note"}], Columns(context=("metadata",)))
     assert row.context == {"metadata": "note"}
+
+
+def test_two_sources_for_one_key_must_agree():
+    asked = Columns(reference="gold", context=("reference",))
+    [row] = read_rows([{"output": "o", "gold": "a", "reference": "a"}], asked)
+    assert row.context == {"reference": "a"}
+    with pytest.raises(InputError, match="two sources"):
+        list(read_rows([{"output": "o", "gold": "a", "reference": "b"}], asked))
 
 
 def test_the_choice_and_what_is_missing_are_reported():

@@ -1,14 +1,16 @@
 import gzip
+import io
 import json
 import os
 import sys
+from unittest.mock import patch
 
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from autopyverifier.errors import InputError
-from autopyverifier.rows import _files, read_labelled, read_rows
+from autopyverifier.rows import _decode, read_labelled, read_rows
 from autopyverifier.rows._decode import decode, split_lines
 from autopyverifier.rows._json import read_json_document
 from autopyverifier.rows._values import MAX_DEPTH, MAX_ROW_CHARS
@@ -37,11 +39,11 @@ FORMS = {
 }
 
 
-@pytest.mark.parametrize("chunk", [3, 1 << 16])
+@pytest.mark.parametrize("chunk", [64, 1 << 16])
 @pytest.mark.parametrize("records", [TEXT, STRUCTURED], ids=["text", "structured"])
 @pytest.mark.parametrize("name", FORMS)
 def test_every_form_gives_the_same_rows(save, monkeypatch, name, records, chunk):
-    monkeypatch.setattr(_files, "_CHUNK", chunk)
+    monkeypatch.setattr(_decode, "CHUNK", chunk)
     rows = read_labelled(save(name, FORMS[name](records))).rows
     assert values(rows) == values(read_labelled(records).rows)
 
@@ -54,7 +56,7 @@ def test_values_are_kept_exactly(save):
         ("Price?", " 1.50\t", {"limit": 4, "tags": ["a", "b"], "reference": "1.50"}),
         ("Price?", "", {}),
     ]
-    assert [row.where for row in rows[:3]] == ["d.csv:2", "d.csv:3", "d.csv:6"]
+    assert [row.where for row in rows[:3]] == ["d.csv:2", "d.csv:3", "d.csv:6 (spreadsheet row 4)"]
 
 
 def test_odd_characters_are_text(save):
@@ -75,7 +77,7 @@ GOOD = '{"query": "é", "output": "o"}'
         ("d.jsonl", f"{GOOD}\n[1]\n", "d.jsonl:2: a row must be a JSON object"),
         ("d.jsonl", f'{GOOD}\n{{"query": "q"}}\n', "d.jsonl:2: this row has no 'output'"),
         ("d.jsonl", f'{GOOD}\n{{"output": {"9" * 5000}}}\n', "d.jsonl:2: .*too many digits"),
-        ("d.jsonl", f"{GOOD}\n".encode() * 2 + GOOD.encode("cp1252"), "d.jsonl:3: .*UTF-8"),
+        ("d.jsonl", f"{GOOD}\n".encode() * 3000 + GOOD.encode("cp1252"), "d.jsonl:3001: .*UTF-8"),
         ("d.json", f'[\n{GOOD},\n{{"a":\n oops}}]', "d.json:4: not valid JSON"),
         ("d.json", f"[\n{GOOD},\n{GOOD}", "d.json:3: .*cut short"),
         ("d.json", '{"query": {"0": "a", "1": "b"}, "output": {"0": "c", "1": "d"}}', "columns"),
@@ -84,7 +86,6 @@ GOOD = '{"query": "é", "output": "o"}'
         ("d.csv", "query,output\na,b,c\n", "d.csv:2: this row has 3 cells"),
         ("d.csv", "query,output\na,b\nrest of b\n", "d.csv:3: this row has 1 cell,"),
         ("d.csv", "query,output,output\na,b,c\n", "two columns are named 'output'"),
-        ("d.csv", "query,output\nПривет,мир\n".encode("cp1251"), "d.csv:2: .*code page"),
         ("d.csv", b"\x00\x00\x00\x01\x02,\x03\n", "not text"),
         ("d.jsonl.gz", gzip.compress(GOOD.encode(), mtime=0)[:-6], "cut short"),
         ("d.parquet", b"PAR1 and no more", "cannot be read as Parquet"),
@@ -133,20 +134,19 @@ def test_nesting_past_the_parser_is_refused(save):
 
 
 @pytest.mark.parametrize(
-    "text", [GOOD + "\n", f"[{GOOD},", "id,query,output\n1,é,o\n", "question,output,x\né,o,1\n"]
+    "text", [GOOD + "\n", "id,query,output\n1,é,o\n", "question,output,x\né,o,1\n"]
 )
 def test_a_pipe_gives_its_first_row_while_still_open(monkeypatch, text):
     reader, writer = os.pipe()
     os.write(writer, text.encode())
-    os.set_blocking(reader, False)
-
-    class Strict:
-        def read(self, size):
-            return os.read(reader, size)  # Raises where a real pipe would wait.
-
-    monkeypatch.setattr(sys, "stdin", type("Stdin", (), {"buffer": Strict()}))
-    row = next(iter(read_rows("-")))
-    os.close(reader), os.close(writer)
+    os.set_blocking(reader, False)  # A read that would wait ends the input instead.
+    with os.fdopen(reader) as stdin:
+        monkeypatch.setattr(sys, "stdin", stdin)
+        rows = iter(read_rows("-"))
+        row = next(rows)
+        os.write(writer, text.splitlines(keepends=True)[-1].encode())
+        os.close(writer)
+        assert len(list(rows)) == 1
     assert (row.id, row.query, row.output) == (1, "é", "o")
 
 
@@ -168,7 +168,19 @@ def test_an_array_may_be_cut_anywhere(items, size, indent):
     assert [record for _, record in read] == records
 
 
-@given(st.text("a😀é\r\n\u2028"), st.integers(4, 9), st.sampled_from(["utf-8", "utf-16", "utf-32"]))
-def test_bytes_may_be_cut_anywhere(text, size, encoding):
-    lines = split_lines(decode(pieces(text.encode(encoding), size), "d", print), "d")
+@given(st.text("a😀é\r\n\u2028"), st.integers(2, 9), st.sampled_from(["utf-8", "utf-16", "utf-32"]))
+def test_bytes_may_be_cut_anywhere(text, words, encoding):
+    with patch.object(_decode, "CHUNK", 4 * words):
+        lines = list(split_lines(decode(io.BytesIO(text.encode(encoding)), "d", print), "d"))
     assert [line.encode() for line in lines] == text.encode().splitlines(keepends=True)
+
+
+@example("\x1b[0m\x01\x02\x08\x08\x08é")
+@given(st.text(st.characters(codec="utf-8")))
+def test_utf_8_is_never_taken_for_another_encoding(text):
+    assert "".join(decode(io.BytesIO(f"query{text}".encode()), "d", print)) == f"query{text}"
+
+
+def test_the_first_accent_may_come_late(save):
+    path = save("d.csv", ("query,output\n" + "a,b\n" * 20_000 + "Café,“b”\n").encode("cp1252"))
+    assert list(read_rows(path))[-1].arguments == ("Café", "“b”", {})

@@ -3,8 +3,7 @@ from collections import Counter
 
 import pytest
 
-from autopyverifier.rows import Row, assign_folds, read_labelled, split_as_released
-from autopyverifier.rows._split import split_rows
+from autopyverifier.rows import Row, assign_folds, read_labelled, split_as_released, split_rows
 
 
 def make(seed, query=True):

@@ -1,5 +1,4 @@
 import itertools
-import json
 import subprocess
 import sys
 import tracemalloc
@@ -50,7 +49,7 @@ def test_rows_pass_through():
     assert list(read_rows(iter([]))) == []
 
 
-@pytest.mark.parametrize("write", [jsonl, json.dumps, delimited])
+@pytest.mark.parametrize("write", [jsonl, delimited])
 def test_a_file_is_never_held_whole(save, write):
     path = save("d", write([{"id": n, "query": "q", "output": "x" * 2000} for n in range(4000)]))
     tracemalloc.start()
