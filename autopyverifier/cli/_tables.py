@@ -16,9 +16,9 @@ _EXCERPT = 160
 def show_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False)
     for title in header:
-        table.add_column(_printable(title), overflow="fold")
+        table.add_column(printable(title), overflow="fold")
     for row in rows:
-        table.add_row(*(_printable(str(cell)) for cell in row))
+        table.add_row(*(printable(str(cell)) for cell in row))
     Console(markup=False, highlight=False, emoji=False).print(table)
     print()
 
@@ -102,7 +102,8 @@ def _show_routing(routing: Mapping[str, Any]) -> None:
 
 def _system_row(name: str, figures: Mapping[str, Any]) -> list[object]:
     f1 = _plain(figures["macro_f1"] and figures["macro_f1"]["value"])
-    return [name, score(figures["accuracy"]), f1, f"{figures['calls']:,}", f"{figures['tokens']:,}"]
+    costs = [f"{figures[key]:,}" for key in ("calls", "tokens")]
+    return [name, score(figures["accuracy"]), f1, *costs]
 
 
 def _plain(value: float | None) -> str:
@@ -117,14 +118,14 @@ def _slice_row(name: str, figures: Mapping[str, Any]) -> list[object]:
 def _show_mistake(mistake: Mapping[str, Any]) -> None:
     kind = "passed, but labelled bad" if mistake["passed"] else "failed, but labelled good"
     covered = "covered" if mistake["covered"] else "uncovered"
-    print(_printable(f"  {mistake['id']}: {kind} (score {mistake['score']:.2f}, {covered})"))
+    print(printable(f"  {mistake['id']}: {kind} (score {mistake['score']:.2f}, {covered})"))
     for field in ("query", "output", "reason"):
         text = " ".join(mistake[field].split())
         if len(text) > _EXCERPT and field != "reason":
             text = f"{text[: _EXCERPT // 2]} ... {text[-_EXCERPT // 2 :]}"
-        print(f"    {field + ':':<8}{_printable(text)}")
+        print(f"    {field + ':':<8}{printable(text)}")
 
 
-def _printable(text: str) -> str:
+def printable(text: str) -> str:
     """Data must not be able to steer the terminal."""
     return "".join(character if character.isprintable() else " " for character in text)

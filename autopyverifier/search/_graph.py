@@ -2,15 +2,15 @@
 
 import hashlib
 import math
-from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from autopyverifier._arrays import Flags
+from autopyverifier._arrays import Flags, Floats
 from autopyverifier.export import Rule
 from autopyverifier.search._compose import Candidate
-from autopyverifier.search._pool import Column, Pool
+from autopyverifier.search._pool import Column, Pool, _drawbacks
 from autopyverifier.search._scoring import rule_scores
 from autopyverifier.trust import effective_share, error_bound, group_indices
 
@@ -18,6 +18,7 @@ _PRECISION_FLOOR = 0.5
 _CONFIDENCE = 0.9
 _FEASIBLE_BONUS = 0.05
 _EXPLORATION = 0.4
+_JUST_ABOVE = 1e-6
 
 
 @dataclass(eq=False)
@@ -35,6 +36,10 @@ class Node:
     """Both of its verdicts are, with confidence, right more often than not."""
     parents: list["Node"] = field(default_factory=list, repr=False)
     visits: int = 0
+    objective: float = -math.inf
+    """The best of any recipe that reached it."""
+    is_fix: bool = False
+    """It mends a verifier whose values may be the same, and must not give way to it for size."""
 
     def descends_from(self, other: "Node") -> bool:
         pending, seen = [self], set()
@@ -57,18 +62,31 @@ class Graph:
         key = self._key(candidate.rule)
         if key not in self.nodes:
             wrong = mistakes(self._pool, candidate.rule)
-            self.nodes[key] = Node(key, name, step, candidate, wrong, self._is_feasible(wrong))
+            feasible = self._is_feasible(wrong)
+            self.nodes[key] = Node(key, name, step, candidate, wrong, feasible)
         node = self.nodes[key]
-        if candidate.size < node.candidate.size:
+        node.objective = max(node.objective, candidate.objective)
+        if candidate.size < node.candidate.size and not node.is_fix:
             node.candidate, node.wrong = candidate, mistakes(self._pool, candidate.rule)
         for parent in parents:
             if parent not in node.parents and not parent.descends_from(node):
                 node.parents.append(parent)
         return node
 
+    def add_fix(self, candidate: Candidate, name: str, step: int, parent: Node) -> Node:
+        """The node of a verifier that is right wherever its parent is, and elsewhere too.
+
+        Its own figures are not from the judged rows alone, so it ranks just above its parent.
+        """
+        candidate = replace(candidate, objective=parent.objective + _JUST_ABOVE)
+        node = self.add(candidate, name, step, [parent])
+        node.candidate, node.wrong = candidate, mistakes(self._pool, candidate.rule)
+        node.is_fix = True
+        return node
+
     @property
     def best(self) -> Node:
-        return max(self.nodes.values(), key=lambda node: node.candidate.objective)
+        return max(self.nodes.values(), key=lambda node: node.objective)
 
     def select(self) -> Node:
         """The node with the most promise: score less size, feasibility, and few visits.
@@ -77,11 +95,12 @@ class Graph:
         would spend its steps on verifiers with twice the errors.
         """
         total = sum(node.visits for node in self.nodes.values())
-        weight = _EXPLORATION * (1 - self.best.candidate.objective)
+        weight = _EXPLORATION * (1 - self.best.objective)
 
         def promise(node: Node) -> float:
             novelty = math.sqrt(math.log(1 + total) / (1 + node.visits))
-            return node.candidate.objective + _FEASIBLE_BONUS * node.feasible + weight * novelty
+            bonus = _FEASIBLE_BONUS if node.feasible else 0
+            return node.objective + bonus + weight * novelty
 
         with_checks = [node for node in self.nodes.values() if node.candidate.rule.checks]
         return max(with_checks or self.nodes.values(), key=promise)
@@ -100,39 +119,33 @@ class Graph:
         return True
 
 
+def remembers(pool: Pool, column: Column, seen: Sequence[int], hidden: Flags) -> bool:
+    """An old name, until the package no longer exports it."""
+    from autopyverifier.search.refine import _memory
+
+    return _memory.remembers(pool, column, seen, hidden)
+
+
+def scores_of(pool: Pool, rule: Rule) -> Floats:
+    """A rule's score on each fitting row."""
+    return rule_scores(rule, lambda check: pool.column(check).honest, len(pool.rows))
+
+
 def mistakes(pool: Pool, rule: Rule) -> Flags:
     """The fitting rows that a rule gets wrong, or gives no verdict on."""
-    scores = rule_scores(rule, lambda check: pool.column(check).honest, len(pool.rows))
-    wrong: Flags = ((scores >= rule.pass_at) != (pool.labels == 1)) | pool.failed(rule.checks)
+    passed = scores_of(pool, rule) >= rule.pass_at
+    wrong: Flags = (passed != (pool.labels == 1)) | pool.failed(rule.checks)
     return wrong
 
 
 def distinct_on(columns: Sequence[Column], rows: Flags) -> list[Column]:
-    """The columns that vary on these rows, and of those that agree there, the smallest.
+    """The columns that vary on these rows, and of those that agree there, the best.
 
     What a model's check does on other rows, which the model may have seen, counts for nothing.
     """
-    smallest: dict[bytes, Column] = {}
-    for column in sorted(columns, key=lambda column: (len(column.errors), column.size)):
+    best: dict[bytes, Column] = {}
+    for column in sorted(columns, key=_drawbacks):
         if len(np.unique(column.honest[rows])) > 1:
-            smallest.setdefault(column.honest[rows].tobytes(), column)
-    kept = set(smallest.values())
+            best.setdefault(column.honest[rows].tobytes(), column)
+    kept = set(best.values())
     return [column for column in columns if column in kept]
-
-
-def remembers(pool: Pool, column: Column, seen: Collection[int], hidden: Flags) -> bool:
-    """Whether a check follows the labels far better on rows that its author saw.
-
-    Luck on the hidden rows could admit such a check, and the final fit would then trust its memory.
-    """
-    values = np.nan_to_num(column.values, nan=-1)
-
-    def agreement(rows: Flags | list[int]) -> float:
-        pair = values[rows], pool.labels[rows]
-        return float(np.corrcoef(*pair)[0, 1]) if all(map(np.ptp, pair)) else 0.0
-
-    if not seen:
-        return False
-    noise = math.sqrt(1 / len(seen) + 1 / hidden.sum())
-    shown = agreement(list(seen))
-    return (shown - agreement(hidden)) * math.copysign(1, shown) > max(0.4, 2.5 * noise)

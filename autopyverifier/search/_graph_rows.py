@@ -15,7 +15,8 @@ class Narrowed(Pool):
 
     def __init__(self, pool: Pool, checks: Iterable[Check], rows: Flags) -> None:
         kept: list[int] = np.flatnonzero(rows).tolist()
-        super().__init__([pool.rows[index] for index in kept], pool.sandbox, pool.seed)
+        kept_rows = [pool.rows[index] for index in kept]
+        super().__init__(kept_rows, pool.sandbox, pool.seed, pool.limits)
         for column in map(pool.column, checks):
             errors = {n: column.errors[old] for n, old in enumerate(kept) if old in column.errors}
             self._columns[column.check] = replace(

@@ -7,7 +7,7 @@ import threading
 
 import pytest
 
-from autopyverifier.learning._exchanges import Exchange, Exchanges, Split, journal_split
+from autopyverifier.propose.model import Exchange, Exchanges, Split, journal_split
 from tests.conftest import ROOT
 from tests.fakes import HANG_UP, FakeServer, error, script
 from tests.learning.searching import BETTER, SEED, card_of, make_rows, names, reply, useless

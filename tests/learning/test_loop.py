@@ -38,9 +38,9 @@ def test_a_step_mends_the_seed_and_a_perfect_score_ends_the_search(tmp_path):
     assert card["tokens"]["prompt_tokens"] == sum(len(r.text) // 4 for r in server.requests)
     review = server.requests[1].text
     assert SEED.strip() in review
-    assert re.search(r"BAD, WRONGLY passed.*\nIts checks: check_has_reference = True", review)
+    assert re.search(r"BAD\n.*: WRONGLY passed.*, with check_has_reference = True", review)
     assert "rightly passed" in review
-    assert re.search(r"weaknesses.*this passes on \d+ of", review, re.S)
+    assert re.search(r"## Counterexamples that it passes.*passes on \d+ of", review, re.S)
     _, seed, child = map(json.loads, (tmp_path / "search/graph.jsonl").read_text().splitlines())
     assert (seed["visits"], child["parents"]) == (1, [seed["id"]])
     assert (tmp_path / "search/proposals/01-refiner-a.py").read_text().strip() == BETTER.strip()
@@ -50,7 +50,9 @@ def test_the_model_hears_what_its_children_fixed_and_is_shown_fresh_errors():
     with FakeServer(script(reply(SEED), reply(BETTER), useless(0))) as server:
         learn(server, make_rows(400, noise=0.1), budget=2)
     first, second, third = (request.text for request in server.requests)
-    assert re.search(r"01-refiner-a.py: .* fixed \d\d unseen rows and \d+ others \(\d", third)
+    assert re.search(
+        r"01-refiner-a.py: .*\n.* fixed \d\d unseen rows and \d+ open ones \(\d", third
+    )
     assert len(tokens_in(second) - tokens_in(first)) >= 14
     assert tokens_in(third) - tokens_in(second) - tokens_in(first)
 
@@ -203,5 +205,5 @@ def test_the_first_prompt_shows_the_errors_and_imports_of_the_checks_so_far(tmp_
         learn(server, checks=tmp_path / "mine.py", budget=0)
     (request,) = server.requests
     assert "(file)\nfrom autopyverifier.toolkit import contains_words\n" in request.text
-    marked = re.findall(r"so far gets wrong\n.*?output:\n```text\n(.*?)\n", request.text, re.S)
+    marked = re.findall(r"so far gets it wrong.\n.*?output:\n```text\n(.*?)\n", request.text, re.S)
     assert len(marked) >= 3 and all("or not" in output for output in marked)

@@ -74,7 +74,8 @@ def _tag(objects: Sequence[dict[str, Any]], keys: dict[str, list[Any]]) -> str |
     """The key whose value best tells the shape of the rest of an object, if there is one."""
 
     def shape(item: dict[str, Any]) -> frozenset[Any]:
-        return frozenset((k, frozenset(v) if isinstance(v, dict) else 0) for k, v in item.items())
+        inner = {key: frozenset(value) for key, value in item.items() if isinstance(value, dict)}
+        return frozenset((key, inner.get(key)) for key in item)
 
     shapes = [shape(item) for item in objects]
 

@@ -5,9 +5,15 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
+from autopyverifier.propose.model._shared import take_out_shared
 from autopyverifier.propose.model._situation import Example
+from autopyverifier.rows import Row
+from autopyverifier.toolkit import reply_of
 
 _LEAST_FIELD = 80
+_FRAME = 150  # Characters, for a row's titles and fences.
+
+Fields = dict[str, str]
 
 
 def trim(text: str, limit: int) -> str:
@@ -15,12 +21,14 @@ def trim(text: str, limit: int) -> str:
     if len(text) <= max(limit, 0) + 30:
         return text
     half = max(limit // 2, 1)
-    return f"{text[:half]}[... {len(text) - 2 * half:,} characters cut ...]{text[-half:]}"
+    cut = len(text) - 2 * half
+    return f"{text[:half]}[... {cut:,} characters cut ...]{text[-half:]}"
 
 
 def fenced(text: str, language: str = "text") -> str:
     """A block that nothing in the text can close."""
-    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
+    longest = max(map(len, re.findall("`+", text)), default=0)
+    fence = "`" * max(3, longest + 1)
     return f"{fence}{language}\n{text}\n{fence}"
 
 
@@ -28,59 +36,84 @@ def as_json(value: Any) -> str:
     return json.dumps(value, ensure_ascii=False)
 
 
-def quote_rows(examples: Sequence[Example], room: int, least: int) -> list[str]:
-    """The first examples, in about `room` characters in all.
+def quote_rows(examples: Sequence[Example], room: int, least: int) -> tuple[list[str], list[str]]:
+    """The passages that rows share, and the first examples, in about `room` characters in all.
 
     Fewer rows are shown rather than cutting one to under `least` characters.
     """
-    examples = list(examples)
+    rows, passages = _without_shared([_fields(example.row) for example in examples])
+    headings = [_heading(example) for example in examples]
     while True:
-        spare = room - sum(len(_heading(example)) + 150 for example in examples)
-        limit = _level([len(text) for e in examples for text in _texts(e)], spare)
-        sizes = [[len(text) for text in _texts(example)] for example in examples]
-        fits = all(sum(min(n, limit) for n in row) >= min(least, sum(row)) for row in sizes)
-        if fits or len(examples) <= 2:
-            return [_quote(example, max(limit, _LEAST_FIELD)) for example in examples]
-        examples.pop()
+        texts = [text for fields in rows for text in fields.values()]
+        used = {m: passage for m, passage in passages.items() if any(m in t for t in texts)}
+        frames = sum(map(len, headings)) + _FRAME * (len(rows) + len(used))
+        limit = _level([*texts, *used.values()], room - frames)
+        if len(rows) <= 2 or all(_keeps_enough(fields, limit, least) for fields in rows):
+            break
+        del rows[-1], headings[-1]
+    limit = max(limit, _LEAST_FIELD)
+    shared = [_quote(marker, passage, limit) for marker, passage in used.items()]
+    quoted = [
+        "\n".join([heading, *(_quote(title, text, limit) for title, text in fields.items())])
+        for heading, fields in zip(headings, rows, strict=True)
+    ]
+    return shared, quoted
 
 
 def quote_briefly(example: Example, room: int) -> str:
     """One row as Python literals, which a small model reads best."""
     row = example.row
-    limit = max(_level([len(text) for text in _texts(example)], room), _LEAST_FIELD)
+    reply = reply_of(row.output, row.query)
+    limit = max(_level([row.query, repr(row.context), reply], room), _LEAST_FIELD)
     return (
         f"query = {trim(row.query, limit // 2)!r}\n"
         f"context = {trim(repr(row.context), 2 * limit)}\n"
-        f"output = {trim(row.output, limit)!r}\n"
+        f"output = {trim(reply, limit)!r}\n"
         f"This output is {'good: return True' if row.label else 'bad: return False'}."
     )
 
 
-def _level(sizes: Sequence[int], room: int) -> int:
+def _level(texts: Sequence[str], room: int) -> int:
     """The largest limit on one text at which all of them fit. Short texts stay whole."""
-    for position, size in enumerate(sorted(sizes)):
-        if size * (len(sizes) - position) > room:
-            return room // (len(sizes) - position)
+    sizes = sorted(map(len, texts))
+    for position, size in enumerate(sizes):
+        left = len(sizes) - position
+        if size * left > room:
+            return room // left
         room -= size
     return max(sizes, default=0)
 
 
-def _texts(example: Example) -> tuple[str, str, str]:
-    row = example.row
-    return row.query, as_json(row.context) if row.context else "", row.output
+def _keeps_enough(fields: Fields, limit: int, least: int) -> bool:
+    sizes = [len(text) for text in fields.values()]
+    kept = sum(min(size, limit) for size in sizes)
+    return kept >= min(least, sum(sizes))
+
+
+def _fields(row: Row) -> Fields:
+    fields = {"query": row.query}
+    if row.context:
+        fields["context"] = as_json(row.context)
+    fields["output"] = reply_of(row.output, row.query)
+    if fields["output"] != row.output:
+        fields["whole text"] = row.output
+    return fields
+
+
+def _without_shared(rows: Sequence[Fields]) -> tuple[list[Fields], dict[str, str]]:
+    """What is graded stays as it is, even if it copies a passage."""
+    places = [(n, title) for n, row in enumerate(rows) for title in row if title != "output"]
+    texts, passages = take_out_shared([rows[n][title] for n, title in places])
+    shortened = [dict(row) for row in rows]
+    for (n, title), text in zip(places, texts, strict=True):
+        shortened[n][title] = text
+    return shortened, passages
 
 
 def _heading(example: Example) -> str:
     label = "GOOD" if example.row.label else "BAD"
-    title = f"### Row {example.number}: labelled {label}"
-    if example.verdict:
-        title += f", {example.verdict}"
-    return f"{title}\n{example.values}".rstrip()
+    return f"### Row {example.number}: labelled {label}\n{example.note}".rstrip()
 
 
-def _quote(example: Example, limit: int) -> str:
-    query, context, output = (trim(text, limit) for text in _texts(example))
-    parts = [_heading(example), f"query:\n{fenced(query)}"]
-    if context:
-        parts.append(f"context:\n{fenced(context, 'json')}")
-    return "\n".join([*parts, f"output:\n{fenced(output)}"])
+def _quote(title: str, text: str, limit: int) -> str:
+    return f"{title}:\n{fenced(trim(text, limit))}"

@@ -10,12 +10,22 @@ from autopyverifier.export import Module, SourceError, Symbol, reach
 
 MOST_FILES = 6
 NO_CHANGE = "NO CHANGE"
+WRONG_LABEL = "WRONG LABEL"
+_LONGEST_REASON = 300
+_FLAG = re.compile(
+    r"""
+    ^[^\w\n]* WRONG[ ]LABEL       # - **WRONG LABEL** row 12: it is 7, and so is the reference
+    [^\w\n]* (?:rows?[^\w\n]*)?
+    (\d{1,9}) [^\w\n"'(]* (.*)
+    """,
+    re.VERBOSE | re.MULTILINE | re.IGNORECASE,
+)
 _THINKING = re.compile(r"^[ \t]*<(think|thinking|reasoning)>.*?(?:</\1>|\Z)", re.S | re.M)
 _THINKING_END = re.compile(r"\A.*^</think>[ \t]*$", re.S | re.M)  # The template opened it.
 _OPENING = re.compile(r"(?:[^`~]*[\s:.])?(`{3,}|~{3,})[ \t]*([\w+-]*)[^`]*")
 _CODE_START = re.compile(r"^[ \t]*(?:import \w|from [\w.]+ import |def \w+\(|@\w|[A-Z_]+ = )", re.M)
 _CHECK = re.compile(r"^[ \t]*def check_\w*\(", re.M)
-_MISNAMED = re.compile(r"^def (\w+)\(\s*query\b[^,]*,\s*output\b[^,]*,\s*context\b", re.M)
+_MISNAMED = re.compile(r"^def (\w+)\(\s*query\b[^,]*,\s*(?:output|reply)\b[^,]*,\s*context\b", re.M)
 _PYTHON = ("", "python", "python3", "py")
 _MODULES = """ast collections csv datetime decimal difflib fractions functools itertools json math
     re statistics string unicodedata"""
@@ -30,8 +40,14 @@ _IMPORTS = {name: f"import {name}" for name in _MODULES.split()} | {
 
 
 def declines(reply: str) -> bool:
-    """Whether a reply without code says that nothing is worth changing."""
-    return NO_CHANGE in reply.upper()
+    """Whether a reply without code says that nothing is worth changing, or blames the labels."""
+    return NO_CHANGE in reply.upper() or bool(read_flags(reply))
+
+
+def read_flags(reply: str) -> dict[int, str]:
+    """The rows whose labels a reply calls wrong, each with its reason."""
+    flags = _FLAG.findall(_without_thinking(reply))
+    return {int(row): reason.strip("`* ")[:_LONGEST_REASON] for row, reason in flags}
 
 
 def read_reply(text: str, earlier: Sequence[str] = ()) -> list[str]:
@@ -39,8 +55,7 @@ def read_reply(text: str, earlier: Sequence[str] = ()) -> list[str]:
 
     A helper that a file uses but does not define is taken from the `earlier` files.
     """
-    text = text.replace("\r\n", "\n").encode(errors="replace").decode()
-    text = _THINKING_END.sub("", _THINKING.sub("", text))
+    text = _without_thinking(text)
     files: list[str] = []
     helpers: list[str] = []
     blocks = list(_fenced_blocks(text))
@@ -53,6 +68,11 @@ def read_reply(text: str, earlier: Sequence[str] = ()) -> list[str]:
         _completed(_without_demonstration(file), [*earlier, *files[:position], *helpers])
         for position, file in enumerate(files)
     ]
+
+
+def _without_thinking(text: str) -> str:
+    text = text.replace("\r\n", "\n").encode(errors="replace").decode()
+    return _THINKING_END.sub("", _THINKING.sub("", text))
 
 
 def _module(source: str) -> Module | None:

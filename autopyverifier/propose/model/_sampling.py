@@ -32,7 +32,8 @@ def spread(
 
     def staleness(index: int) -> tuple[int, ...]:
         label, group, alike = (taken[trait] for trait in traits(index))
-        return index in seen, label, group, -len(sorts[index] - shown), alike, -sizes[kinds[index]]
+        new_sorts = len(sorts[index] - shown)
+        return index in seen, label, group, -new_sorts, alike, -sizes[kinds[index]]
 
     chosen: list[int] = []
     while kinds and len(chosen) < count:
@@ -52,7 +53,8 @@ def _sorts(rows: Sequence[Row], among: Iterable[int]) -> dict[int, set[Hashable]
     uses = {(rows[index].group, *place) for index in found for place in found[index]}
     used = Counter(path for _, path, _ in uses)
     names = Counter(path for path, _ in {(path, name) for _, path, name in uses})
-    sorting = {path for path in names if names[path] <= min(_MOST_NAMES, max(used[path] / 2, 1))}
+    repeating = [path for path in names if names[path] <= max(used[path] / 2, 1)]
+    sorting = {path for path in repeating if names[path] <= _MOST_NAMES}
     return {
         index: {(rows[index].label, *place) for place in places if place[0] in sorting}
         for index, places in found.items()

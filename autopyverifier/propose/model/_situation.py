@@ -12,15 +12,13 @@ class Example:
 
     number: int
     row: Row
-    verdict: str = ""
-    """What the verifier under review made of it, such as "wrongly passed"."""
-    values: str = ""
-    """What each check returned on it."""
+    note: str = ""
+    """What the verifiers so far made of it."""
 
 
 @dataclass(frozen=True)
 class Broken:
-    """A file that was refused, or whose checks failed."""
+    """A file that was refused, or whose checks failed or were slow."""
 
     name: str
     source: str
@@ -28,24 +26,34 @@ class Broken:
 
 
 @dataclass(frozen=True)
+class Background:
+    """What stays the same throughout a search."""
+
+    task: str
+    rows: Sequence[Row]
+    """All the fitting rows. A prompt counts their labels and outlines their fields."""
+    max_checks: int
+    try_command: str = ""
+    """How an author who can run commands tries a draft."""
+
+
+@dataclass(frozen=True)
 class Situation:
     """The state of a search, in words."""
 
-    task: str
-    good: int
-    bad: int
-    max_checks: int
-    fields: Sequence[str]
-    """What the context holds, a line for each field or kind of item."""
-    examples: Sequence[Example]
+    background: Background
+    examples: Sequence[Example] = ()
     """The most useful first: a small context takes only the start."""
     is_review: bool = False
     """The examples are a verifier's errors, rather than a first sample."""
     standing: str = ""
-    """The best verifier so far, and the one under review."""
+    """The verifier under review."""
     code: str = ""
+    file_errors: Sequence[Example] = ()
+    """The errors that the best file of the last reply makes by itself."""
+    file_code: str = ""
     attempts: Sequence[str] = ()
     """How each earlier file did, oldest first."""
     broken: Sequence[Broken] = ()
     holes: Sequence[str] = ()
-    """Cheap tricks that the verifier under review lets through."""
+    """Counterexamples that the verifier under review passes."""

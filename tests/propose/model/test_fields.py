@@ -1,4 +1,4 @@
-from autopyverifier.propose.model import describe_fields
+from autopyverifier.propose.model._fields import describe_fields
 from autopyverifier.rows import Row
 
 

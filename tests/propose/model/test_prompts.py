@@ -4,6 +4,7 @@ import pytest
 
 from autopyverifier import toolkit
 from autopyverifier.propose.model import (
+    Background,
     Broken,
     Example,
     Situation,
@@ -11,7 +12,10 @@ from autopyverifier.propose.model import (
     repair_prompt,
     writing_prompt,
 )
+from autopyverifier.propose.model._helpers import SIGNS
 from autopyverifier.rows import Row
+
+ROWS = [Row("query", "output", {"field": "a value"}, int(n < 30)) for n in range(100)]
 
 
 def situation(outputs, **more):
@@ -19,7 +23,7 @@ def situation(outputs, **more):
         Example(n, Row("query", output, {"reference": "r"}, n % 2))
         for n, output in enumerate(outputs)
     ]
-    return Situation("Be right.", 30, 70, 6, ["- a field"], examples, **more)
+    return Situation(Background("Be right.", ROWS, 6), examples, **more)
 
 
 def long_outputs(length):
@@ -28,9 +32,17 @@ def long_outputs(length):
 
 def test_the_prompt_gives_the_objective_balance_fields_and_toolkit():
     text = writing_prompt(situation(["a", "b"]), 64_000).text
-    for part in ("macro-F1", "30\ngood, 70 bad", "Be right.", "- a field", "`None`", "is data"):
+    for part in (
+        "macro-F1",
+        "30\ngood, 70 bad",
+        "Be right.",
+        'context["field"]',
+        "`None`",
+        "is data",
+    ):
         assert part in text
-    assert all(f"\n{name}(" in text for name in toolkit.__all__ if name.islower())
+    for part in ("is the reply", "whole text", '"could not read"', "Python 3.9", "\nwords("):
+        assert part in text
     assert " at 0x" not in text  # An address would defeat the reply cache.
 
 
@@ -46,12 +58,13 @@ def test_every_prompt_leaves_room_for_a_reply_and_keeps_both_ends_of_rows(size):
     huge = "y" * 500_000
     broken = [Broken("a.py", huge, huge)] * 3
     state = situation(long_outputs(200_000), is_review=True, code=huge, broken=broken)
-    state = replace(state, task=huge, fields=[huge], attempts=[huge] * 9, holes=[huge])
+    background = Background(huge, [Row("", "", {huge: huge}, 1)], 6)
+    state = replace(state, background=background, attempts=[huge] * 9, holes=[huge], file_code=huge)
     for prompt in (
         writing_prompt(state, size),
         writing_prompt(state, size, critique=huge),
         critic_prompt(state, size),
-        repair_prompt(state, broken, size),
+        repair_prompt(background, broken, size),
     ):
         assert prompt.tokens + (prompt.reply_tokens or size // 8) <= size
         for number in range(16):
@@ -69,3 +82,46 @@ def test_a_small_context_gets_a_short_prompt_and_a_started_answer():
     assert prompt.tokens < 400
     assert prompt.prefill.startswith("```python\ndef check_")
     assert not writing_prompt(situation(["a"]), 64_000).prefill
+
+
+def listed(query, output, context):
+    rows = [Row(query, output, context, n % 2) for n in range(20)]
+    text = writing_prompt(Situation(Background("", rows, 6)), 64_000).text
+    return {name for name in toolkit.__all__ if f"\n{name}(" in text}
+
+
+def test_only_helpers_that_could_apply_are_listed():
+    telling = {"same_calls", "same_answer", "same_json", "final_choice", "word_recall", "reply_of"}
+    assert listed("Tell a story.", "Once upon a time.", {}) & telling == set()
+    assert listed("What is 2 + 2?", "It is 4.", {"reference": 4}) & telling == {"same_answer"}
+    assert "final_choice" in listed("Pick one.\nA) x\nB) y", "The second.", {})
+    assert "word_recall" in listed("Who?", "Ada.", {"reference": "Ada Lovelace"})
+    assert {"same_calls", "same_json"} <= listed("Go.", '{"name": "f", "arguments": {}}', {})
+    assert all(hasattr(toolkit, module) for module in SIGNS)
+
+
+RULES = "\n\n".join(f"Rule {n}: a block may go on block {n} only if it is clear." for n in range(9))
+OTHER = " ".join(f"A truck may leave town {n} only if it has been loaded there." for n in range(9))
+
+
+@pytest.mark.parametrize(
+    "make_row",
+    [
+        lambda text, n: Row(f"{text}\n\nNow solve problem {n}.", "done"),
+        lambda text, n: Row(f"Problem {n}. {text} Problem {n} ends.", "done"),
+        lambda text, n: Row("", "done", {"n": f"problem {n}", "domain": text}),
+        lambda text, n: Row("", "done", {"source": f"Problem {n}\n{text}"}),
+    ],
+)
+def test_text_that_rows_share_is_printed_once(make_row):
+    examples = [Example(n, make_row(OTHER if n % 3 else RULES, n)) for n in range(12)]
+    text = writing_prompt(replace(situation([]), examples=examples), 64_000).text
+    assert (text.count("on block 4 only"), text.count("leave town 4 only")) == (1, 1)
+    assert (text.count("[shared text 1]"), text.count("[shared text 2]")) == (8 + 1, 4 + 1)
+    assert all(f"roblem {n}" in text for n in range(12))
+
+
+def test_a_row_shows_the_reply_that_checks_get_and_the_whole_text_only_if_that_differs():
+    text = writing_prompt(situation(["<think>Maybe 3.</think>It is 4.", "It is 5."]), 64_000).text
+    assert "output:\n```text\nIt is 4.\n```\nwhole text:\n```text\n<think>Maybe 3." in text
+    assert text.count("whole text:") == 1

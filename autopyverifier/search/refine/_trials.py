@@ -1,0 +1,176 @@
+"""Run each file that a model writes, and decide which of its checks the final rule may use.
+
+The `hidden` rows are in no prompt. They decide between verifiers, so a check gains nothing by
+remembering the rows that its author saw.
+"""
+
+import math
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, field
+from functools import cache
+
+import numpy as np
+
+from autopyverifier._arrays import Flags
+from autopyverifier.export import Check, Rule
+from autopyverifier.propose import Proposal
+from autopyverifier.search._compose import Candidate, compose
+from autopyverifier.search._graph import Graph, Node, distinct_on, mistakes
+from autopyverifier.search._graph_rows import Narrowed
+from autopyverifier.search._pool import Column, Entry, Pool
+from autopyverifier.search.refine._memory import is_fix, remembers
+
+LEAST_GAIN = 0.001
+_STANDARD_ERRORS = 1.5
+
+
+@dataclass(frozen=True)
+class Probes:
+    """What the audit can find out for the search."""
+
+    holes: Callable[[Pool, Rule], list[str]]
+    """The counterexamples that a rule passes, in words."""
+    slow: Callable[[Pool, Sequence[Check]], dict[Check, str]]
+    """The checks that a long output stalls, each with that output."""
+
+
+@dataclass(frozen=True)
+class Trial:
+    """What became of one file. The rules are `None` if it has no check that works."""
+
+    entry: Entry
+    alone: Rule | None = None
+    """The best rule made of the file's own checks."""
+    parent: Rule | None = None
+    """The verifier that the file was to improve."""
+    joined: Rule | None = None
+    """The best rule made of both."""
+    slow: dict[Check, str] = field(default_factory=dict)
+
+
+class Trials:
+    """The model's checks so far, and the graph of the verifiers that they make."""
+
+    def __init__(self, pool: Pool, hidden: Flags, max_checks: int, probes: Probes) -> None:
+        self.graph = Graph(pool, hidden)
+        self.proposals: list[Proposal] = []
+        self._pool, self._hidden = pool, hidden
+        self._max_checks, self._probes = max_checks, probes
+        self._given = pool.usable()
+        self._written: list[Column] = []
+        self._slow: list[Column] = []
+        self._trusted: list[Node] = []
+        """Verifiers that show no sign of memory."""
+        self._best_of = cache(self._compose)
+        self.holes = cache(self._find_holes)
+
+    @property
+    def is_empty(self) -> bool:
+        """Whether there is no check at all to build a verifier from."""
+        return not (self._given or self._written or self._slow)
+
+    def add(self, proposal: Proposal, step: int, parent: Node, seen: Collection[int]) -> Trial:
+        """Run a file that was written to improve on `parent`, by an author who had `seen` rows."""
+        self.proposals.append(proposal)
+        (entry,) = self._pool.add([proposal])
+        for column in usable(entry.columns):
+            if remembers(self._pool, column, seen, self._hidden):
+                column.dropped = "it fits the rows that were shown far better than unseen ones"
+        own = usable(entry.columns)
+        if not own:
+            return Trial(entry)
+        alone = self._best_of(*own).rule
+        joined = self._join(own, parent.candidate.rule)
+        slow = self._drop_slow(own)
+        if fast := usable(own):
+            self._enter(fast, proposal.name, step, parent, seen)
+        if not slow.keys() & set(joined.rule.checks):
+            self._keep_if_fix(joined, proposal, step, parent)
+        return Trial(entry, alone, parent.candidate.rule, joined.rule, slow)
+
+    def recombine(self, name: str, step: int) -> None:
+        """Compose the whole pool. The parents are the nodes whose checks the result took."""
+        candidate = self._best_of(*self._given, *self._written)
+        first_user: dict[Check, Node] = {}
+        for node in self.graph.nodes.values():
+            for check in node.candidate.rule.checks:
+                first_user.setdefault(check, node)
+        donors = [first_user[check] for check in candidate.rule.checks if check in first_user]
+        self.graph.add(candidate, name, step, donors)
+
+    def drop_unchosen(self) -> None:
+        """Leave in the pool only those of the model's checks that the hidden rows chose.
+
+        The final rule is fitted on all the fitting rows, where any other could shine by memory.
+        """
+        if not self.proposals:
+            return
+        chosen = {check for candidate in self._finalists() for check in candidate.rule.checks}
+        for column in [*self._written, *self._slow]:
+            if column.check in chosen:
+                column.dropped = None
+            elif not column.dropped:
+                column.dropped = "other checks did better on the rows that its author never saw"
+
+    def _finalists(self) -> list[Candidate]:
+        """Half the rows rank close rivals poorly, so those with no sign of memory are let in."""
+        best = self.graph.best
+        macro_f1 = best.candidate.macro_f1
+        noise = math.sqrt(macro_f1 * (1 - macro_f1) / self._hidden.sum())
+        floor = best.objective - _STANDARD_ERRORS * noise
+        rivals = [node.candidate for node in self._trusted if node.objective >= floor]
+        finalists = [best.candidate, self._best_of(*self._given, *self._written), *rivals]
+        # A slow check that was never mended may still be the best, which hardening then weighs.
+        with_slow = self._best_of(*self._given, *self._written, *self._slow)
+        if with_slow.objective > best.objective + LEAST_GAIN:
+            finalists.append(with_slow)
+        return finalists
+
+    def _drop_slow(self, columns: Sequence[Column]) -> dict[Check, str]:
+        slow = self._probes.slow(self._pool, [column.check for column in columns])
+        for check, why in slow.items():
+            column = self._pool.column(check)
+            column.dropped = f"it is too slow: {why}"
+            self._slow.append(column)
+        return slow
+
+    def _enter(
+        self, columns: Sequence[Column], name: str, step: int, parent: Node, seen: Collection[int]
+    ) -> None:
+        self._written += columns
+        node = self.graph.add(self._best_of(*columns), name, step, [parent] if step else [])
+        if not seen or node.wrong[list(seen)].mean() >= node.wrong[self._hidden].mean():
+            self._trusted.append(node)
+
+    def _join(self, own: Sequence[Column], parent: Rule) -> Candidate:
+        """A new check takes the place of an old one with equal values, as its fix."""
+        inherited = [
+            old
+            for old in map(self._pool.column, parent.checks)
+            if not any(np.array_equal(old.honest, new.honest, equal_nan=True) for new in own)
+        ]
+        return compose(self._pool, self._max_checks, [*inherited, *own])[0]
+
+    def _keep_if_fix(self, joined: Candidate, proposal: Proposal, step: int, parent: Node) -> None:
+        """The hidden rows alone would pass over a fix for a rare case, or for a counterexample."""
+        if not any(check.proposal == proposal.name for check in joined.rule.checks):
+            return
+        before, after = parent.wrong, mistakes(self._pool, joined.rule)
+        if np.array_equal(before, after):
+            is_better = len(self.holes(joined.rule)) < len(self.holes(parent.candidate.rule))
+        else:
+            is_better = is_fix(self._pool, proposal.source, before, after, self._hidden)
+        if is_better:
+            self._trusted.append(self.graph.add_fix(joined, proposal.name, step, parent))
+
+    def _find_holes(self, rule: Rule) -> list[str]:
+        """They quote the rows that they are made from, so only the open ones are used."""
+        return self._probes.holes(Narrowed(self._pool, rule.checks, ~self._hidden), rule)
+
+    def _compose(self, *columns: Column) -> Candidate:
+        distinct = distinct_on(columns, self._hidden)
+        return compose(self._pool, self._max_checks, distinct, self._hidden)[0]
+
+
+def usable(columns: Sequence[Column]) -> list[Column]:
+    return [column for column in columns if not column.dropped]
