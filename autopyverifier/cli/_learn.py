@@ -1,14 +1,14 @@
 """The `learn` command."""
 
-import textwrap
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
+from autopyverifier.cli._card import MaxError, MaxFailError, MaxPassError, show_card
 from autopyverifier.cli._console import progress_to, say
 from autopyverifier.cli._options import AllowExec, BaseUrl, Devset, Extract, Seed, with_columns
 from autopyverifier.rows import Columns
@@ -55,10 +55,9 @@ def learn(
     allow_exec: AllowExec = False,
     extract: Extract = None,
     max_checks: Annotated[int, typer.Option(help="The most checks that it may use.")] = 6,
-    max_error: Annotated[
-        float,
-        typer.Option(help="The share of covered passes, and of covered fails, that may be wrong."),
-    ] = 0.10,
+    max_error: MaxError = 0.10,
+    max_pass_error: MaxPassError = None,
+    max_fail_error: MaxFailError = None,
     seed: Seed = 0,
     force: Annotated[
         bool,
@@ -91,6 +90,8 @@ def learn(
             context_size=context_size,
             max_checks=max_checks,
             max_error=max_error,
+            max_pass_error=max_pass_error,
+            max_fail_error=max_fail_error,
             seed=seed,
             context=named.pop("context"),
             positive=named.pop("positive"),
@@ -98,7 +99,7 @@ def learn(
             notify=say,
             progress=progress,
         )
-    _show(verifier.card, out)
+    show_card(verifier, out)
 
 
 @contextmanager
@@ -110,24 +111,3 @@ def _waiting_for_reply() -> Iterator[None]:
     except ReplyNeeded as waiting:
         say(str(waiting))
         raise typer.Exit(3) from None
-
-
-def _show(card: Mapping[str, Any], out: Path) -> None:
-    from autopyverifier.report import summarise
-
-    say(
-        f"\nWrote {out / 'verifier.py'} ({card['rule']['kind']}, "
-        f"{card['code_lines']} lines of checks and helpers)"
-    )
-    notes = {"built-in": "", "file": " (yours)", "model": " (model-written)"}
-    listed = [(check, notes[check["origin"]]) for check in card["checks"]]
-    for check, note in [
-        *listed,
-        *((guard, " (a guard against tricks)") for guard in card["guards"]),
-    ]:
-        say(f"  {check['name']}{note}: {check['description']}".removesuffix(": "))
-    if card["extracted"]:
-        say("It needs --extract, which costs a model call for every row.")
-    for paragraph in summarise(card):
-        say("\n" + textwrap.fill(paragraph, 96))
-    say(f"\nThe full report is {out / 'report.html'}")

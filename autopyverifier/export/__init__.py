@@ -1,7 +1,18 @@
 """Write a verifier: the linker, the rule, the script and its card. Nothing here runs a check."""
 
 from autopyverifier.export._bundle import Bundle, read_bundle
+from autopyverifier.export._card import (
+    FORMAT,
+    Bound,
+    Card,
+    CheckCard,
+    Figures,
+    Hole,
+    RowCounts,
+    RuleCard,
+)
 from autopyverifier.export._link import Linked, Symbol, link, reach
+from autopyverifier.export._literals import paragraph
 from autopyverifier.export._module import Definition, Module
 from autopyverifier.export._parse import SourceError
 from autopyverifier.export._rule import (
@@ -15,20 +26,31 @@ from autopyverifier.export._rule import (
     Term,
     Thresholds,
 )
-from autopyverifier.export._script import link_rule, render_script
+from autopyverifier.export._runtime import markup_in, shape_of
+from autopyverifier.export._script import link_rule, render_script, with_thresholds
 from autopyverifier.export._template import MEASURES
+from autopyverifier.export._tests import Example, render_tests
 
 __all__ = [
+    "FORMAT",
     "MEASURES",
+    "Bound",
     "Bundle",
+    "Card",
     "Check",
+    "CheckCard",
     "DecisionList",
     "Defence",
     "Definition",
+    "Example",
     "Familiar",
+    "Figures",
+    "Hole",
     "Linked",
     "Module",
+    "RowCounts",
     "Rule",
+    "RuleCard",
     "Scorecard",
     "SourceError",
     "Step",
@@ -37,7 +59,12 @@ __all__ = [
     "Thresholds",
     "link",
     "link_rule",
+    "markup_in",
+    "paragraph",
     "reach",
     "read_bundle",
     "render_script",
+    "render_tests",
+    "shape_of",
+    "with_thresholds",
 ]

@@ -1,6 +1,7 @@
 """A verifier before it is written out: some checks, and the rule that joins them."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 
 from autopyverifier.export._link import Symbol
 
@@ -124,9 +125,18 @@ class Familiar:
     """What the fitting rows looked like. The bound says nothing about other rows."""
 
     lengths: tuple[int, int]
-    least_ascii: float
+    """Of the reply."""
+    least_ascii: float = 0.0
     """The smallest share of ASCII characters, which tells another writing system."""
-    needs: tuple[str, ...]
+    needs: tuple[str, ...] = ()
     """Context fields that the checks read and that every row had."""
-    may_be_empty: bool = False
-    """Whether a row had an empty string in one of those. If none did, it is a missing value."""
+    may_be_empty: tuple[str, ...] = ()
+    """Those of them that some row left empty. In the others, that is a missing value."""
+    shapes: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    """The shapes of each context field that the checks read."""
+    patterns: Mapping[str, str] = field(default_factory=dict)
+    """The patterns that find markup, each with an example."""
+    markup: tuple[str, ...] = ()
+    """What they found."""
+    must_read: tuple[Check, ...] = ()
+    """The checks whose `None` the rows do not show to be judged rightly."""

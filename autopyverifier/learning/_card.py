@@ -1,94 +1,119 @@
-"""The card: what was learned, from what, and how far it can be trusted."""
+"""Fill in the card, and say the same in the script's docstring."""
 
-from collections.abc import Mapping
-from dataclasses import asdict
-from typing import Any
+import textwrap
+from collections.abc import Iterator
 
-from autopyverifier.export import Check, Familiar, link_rule, reach
+from autopyverifier.export import (
+    Card,
+    Check,
+    CheckCard,
+    Familiar,
+    RowCounts,
+    Rule,
+    RuleCard,
+    link_rule,
+    reach,
+)
+from autopyverifier.learning._certify import Certified
+from autopyverifier.learning._familiar import named_in
 from autopyverifier.learning._settings import Settings
-from autopyverifier.report import summarise
+from autopyverifier.learning._unchecked import find_unchecked
+from autopyverifier.learning._worth import direction, worth
+from autopyverifier.report import cautions, summarise
 from autopyverifier.rows import Labelled
 from autopyverifier.search import Candidate, Pool
-from autopyverifier.trust import CONFIDENCE, Calibration
-from autopyverifier.verifier import FORMAT
+from autopyverifier.trust import beats_guessing
+from autopyverifier.verifier import runs_code
 
-_CHANCE = 0.5  # The most macro-F1 that guessing can expect.
+_LONGEST_TASK = 380
 
 
 def make_card(
     pool: Pool,
     best: Candidate,
-    calibration: Calibration,
     familiar: Familiar,
-    held_out: dict[str, Any],
+    certified: Certified,
     labelled: Labelled,
     settings: Settings,
-) -> dict[str, Any]:
+) -> Card:
     """Everything but the script's hash, since the script quotes the card."""
-    rule, total = best.rule, len(labelled.rows)
+    rule = best.rule
     names = link_rule(rule)[1]
-    code = {d.shape: d.text for d in reach(c.symbol for c in names) if not d.is_import}
-    f1 = held_out["macro_f1"]
-
-    def describe(check: Check) -> dict[str, str]:
-        origin = {"origin": check.origin, "proposal": check.proposal}
-        return {"name": names[check], "description": check.description, **origin}
-
-    return {
-        "format": FORMAT,
-        "task": settings.task,
-        "rows": {
-            "labelled": total,
-            "good": sum(row.label == 1 for row in labelled.rows),
-            "unlabelled": labelled.unlabelled,
-            "fitting": len(pool.rows),
-            "calibration": total - len(pool.rows),
-        },
-        "held_out": held_out,
-        "beats_baseline": bool(f1) and f1["low"] > max(held_out["always_pass_macro_f1"], _CHANCE),
-        "cross_validated_macro_f1": round(best.macro_f1, 4),
-        "bound": {
-            "max_error": settings.max_error,
-            "confidence": CONFIDENCE,
-            **asdict(calibration.thresholds),
-            "labels_needed": calibration.growth and int(float(f"{calibration.growth * total:.2g}")),
-        },
-        "rule": {"kind": rule.kind, "pass_at": rule.pass_at},
-        "checks": [describe(check) for check in rule.checks],
-        "guards": [describe(guard) for guard in rule.guards],
-        "code_lines": sum(
-            bool(line.strip()) for text in code.values() for line in text.split("\n")
+    checks = [_describe(pool, rule, check, name) for check, name in names.items()]
+    return Card(
+        task=settings.task,
+        rows=RowCounts(
+            labelled=len(labelled.rows),
+            good=sum(row.label == 1 for row in labelled.rows),
+            unlabelled=labelled.unlabelled,
+            fitting=len(pool.rows),
+            calibration=len(certified.rows),
         ),
-        "needs": list(familiar.needs),
-        "columns": {**asdict(labelled.columns), "context": list(labelled.columns.context)},
-        "seed": settings.seed,
-        "models": {},
-        "tokens": {},
-    }
+        held_out=certified.figures,
+        beats_baseline=beats_guessing(certified.figures),
+        cross_validated_macro_f1=round(best.macro_f1, 4),
+        bound=certified.bound,
+        rule=RuleCard(rule.kind, rule.pass_at),
+        checks=checks[: len(rule.checks)],
+        defences=checks[len(rule.checks) :],
+        code_lines=_code_lines(rule),
+        needs=familiar.needs,
+        unchecked=find_unchecked(pool.rows, named_in(rule)),
+        columns=labelled.columns,
+        seed=settings.seed,
+        labels={"judge": settings.labelled_by} if settings.labelled_by else None,
+        runs_code=runs_code(certified.script),
+    )
 
 
-def script_paragraphs(card: Mapping[str, Any]) -> list[str]:
+def _describe(pool: Pool, rule: Rule, check: Check, name: str) -> CheckCard:
+    decides, loss = worth(pool, rule, check)
+    confirmed = [defence.confirmed for defence in rule.defences if defence.step.check is check]
+    return CheckCard(
+        name=name,
+        description=check.description,
+        origin=check.origin,
+        proposal=check.proposal,
+        stand_in=check.stand_in,
+        reads="output" if check.reads_whole else "reply",
+        direction=direction(rule, check),
+        decides=decides,
+        loss=loss,
+        confirmed=all(confirmed) if confirmed else None,
+    )
+
+
+def _code_lines(rule: Rule) -> int:
+    definitions = reach(check.symbol for check in rule.all_checks)
+    code = {part.shape: part.text for part in definitions if not part.is_import}
+    lines = "\n".join(code.values()).split("\n")
+    return sum(bool(line.strip()) for line in lines)
+
+
+def script_paragraphs(card: Card) -> Iterator[str]:
     """The exported script's docstring."""
-    context = ", ".join(f'"{field}": ...' for field in card["needs"])
-    written = any(check["origin"] == "model" for check in card["checks"])
-    return [
-        f"A verifier learned by autopyverifier from {card['rows']['labelled']:,} labelled outputs."
-        + " It has model-written checks." * written,
-        *([f"Task: {card['task']}"] if card["task"] else []),
-        *summarise(card),
-        f"{_requirements(card)} If you edit it, measure it again.",
-        "    python verifier.py DATA.jsonl\n"
-        f"    verify(query, output{f', {{{context}}}' if context else ''}).passed",
-    ]
+    title = f"A verifier learned by autopyverifier from {card.rows.labelled:,} labelled outputs."
+    if any(check.origin == "model" for check in card.checks):
+        title += " It has model-written checks."
+    yield title
+    if card.task:
+        yield "Task: " + textwrap.shorten(card.task, _LONGEST_TASK, placeholder=" [...]")
+    yield from summarise(card)
+    if warnings := cautions(card):
+        yield " ".join(warnings)
+    yield f"{_requirements(card)} If you edit it, run `autopyverifier certify`."
+    context = ", ".join(f'"{field}": ...' for field in card.needs)
+    arguments = f"query, output, {{{context}}}" if context else "query, output"
+    yield f"    python verifier.py DATA.jsonl\n    verify({arguments}).passed"
 
 
-def _requirements(card: Mapping[str, Any]) -> str:
-    text = "It needs only Python's standard library."
-    if card["runs_code"]:
+def _requirements(card: Card) -> str:
+    text = "It needs only Python 3.9 or later."
+    if card.runs_code:
         text = "It runs the code in each output, so it needs autopyverifier installed, on Linux."
-    if card["extracted"]:
+    if card.extracted:
         text += (
-            f" Its context must hold {', '.join(card['extracted'])}, which costs a model call for "
+            f" Its context must hold {', '.join(card.extracted)}, which costs a model call for "
             "every row: see `autopyverifier run --extract`."
         )
     return text

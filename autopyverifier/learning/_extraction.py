@@ -1,10 +1,9 @@
 """Where the fields that a model extracts meet the rest of `learn`."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict
-from typing import Any
+from dataclasses import asdict, replace
 
-from autopyverifier.export import Rule
+from autopyverifier.export import Card, Rule
 from autopyverifier.learning._familiar import fields_read
 from autopyverifier.learning._settings import Settings
 from autopyverifier.llm import Usage
@@ -18,7 +17,11 @@ class Extraction:
     def __init__(
         self, settings: Settings, requires: Mapping[str, str], rows: Sequence[Row]
     ) -> None:
-        lacking = {f: use for f, use in requires.items() if any(f not in r.context for r in rows)}
+        lacking = {
+            field: use
+            for field, use in requires.items()
+            if any(field not in row.context for row in rows)
+        }
         self.extractor = make_extractor(settings.extract, settings.search.base_url, lacking)
 
     def fill(self, rows: Sequence[Row]) -> Sequence[Row]:
@@ -32,7 +35,10 @@ class Extraction:
         self.extractor.fields = {field: fields[field] for field in fields_read(rule, fields)}
         return self.extractor.fields
 
-    def add_to(self, card: dict[str, Any]) -> None:
-        if self.extractor:
-            card["models"]["extract"] = [self.extractor.client.model]
-            card["tokens"] = asdict(Usage(**card["tokens"]) + self.extractor.client.usage)
+    def add_to(self, card: Card) -> Card:
+        """The card with the model that extracted, and its tokens."""
+        if not self.extractor:
+            return card
+        client = self.extractor.client
+        models = {**card.models, "extract": [client.model]}
+        return replace(card, models=models, tokens=asdict(Usage(**card.tokens) + client.usage))

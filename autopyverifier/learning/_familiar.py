@@ -1,32 +1,79 @@
 """Describe the fitting rows, so that a script can tell a row that is unlike them."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections import Counter
+from collections.abc import Collection, Iterable, Sequence
 
-from autopyverifier.export import Familiar, Rule, reach
+import numpy as np
+
+from autopyverifier.export import Check, Familiar, Rule, reach, shape_of
+from autopyverifier.learning._markup import choose_markup
 from autopyverifier.rows import Row
+from autopyverifier.search import Candidate, Pool
+from autopyverifier.toolkit import reply_of
+from autopyverifier.trust import CONFIDENCE, error_bound
+
+_ENOUGH_GAPS = 0.02
+"""A field that fewer rows lack is needed, and those rows are faulty."""
+_TOLERATED_ERROR = 0.2
+
+
+def named_in(rule: Rule) -> set[str]:
+    """The strings in the rule's code, among which are the context fields that it reads."""
+    code = reach(check.symbol for check in rule.all_checks)
+    return {string for definition in code for string in definition.strings}
 
 
 def fields_read(rule: Rule, fields: Iterable[str]) -> list[str]:
     """Those of these context fields that the rule's code names."""
-    code = reach(check.symbol for check in (*rule.checks, *rule.guards))
-    return sorted({string for definition in code for string in definition.strings} & set(fields))
+    return sorted(named_in(rule).intersection(fields))
 
 
-def describe_familiar(rule: Rule, rows: Sequence[Row]) -> Familiar:
-    """The limits lie a factor of two beyond what was seen."""
-    lengths = [len(row.output) for row in rows]
-    ascii_shares = [
-        len(r.output.encode("ascii", "ignore")) / len(r.output) for r in rows if r.output
-    ]
-    needs = [
-        field
-        for field in fields_read(rule, rows[0].context)
-        if all(row.context.get(field) is not None for row in rows)
-    ]
+def describe_familiar(pool: Pool, best: Candidate, extracted: Collection[str]) -> Familiar:
+    """The limits on length and on ASCII lie a factor of two beyond what was seen."""
+    rule, rows = best.rule, pool.rows
+    replies = [reply_of(row.output, row.query) for row in rows]
+    lengths = list(map(len, replies))
+    ascii_shares = [_ascii_share(reply) for reply in replies if reply]
+    reads_whole = any(check.reads_whole for check in rule.all_checks)
+    texts = [row.output for row in rows] if reads_whole else replies
+    patterns, markup = choose_markup(texts, [row.group for row in rows])
+    given = {field for row in rows for field in row.context if field not in extracted}
+    shapes = {field: _shapes(rows, field) for field in fields_read(rule, given)}
+    needs = [field for field in shapes if not _is_often_absent(rows, field)]
     return Familiar(
         lengths=(math.ceil(min(lengths) / 2), max(lengths) * 2),
         least_ascii=math.floor(min(ascii_shares, default=0) * 5) / 10,
         needs=tuple(needs),
-        may_be_empty=any(row.context[field] == "" for row in rows for field in needs),
+        may_be_empty=tuple(field for field in needs if "missing" in shapes[field]),
+        shapes=shapes,
+        patterns=patterns,
+        markup=markup,
+        must_read=tuple(check for check in rule.checks if _must_read(pool, best, check)),
     )
+
+
+def _ascii_share(text: str) -> float:
+    return len(text.encode("ascii", "ignore")) / len(text)
+
+
+def _shapes(rows: Sequence[Row], field: str) -> tuple[str, ...]:
+    counts = Counter(shape_of(row.context.get(field)) for row in rows)
+    if counts["missing"] < _ENOUGH_GAPS * len(rows):
+        del counts["missing"]
+    return tuple(sorted(counts))
+
+
+def _is_often_absent(rows: Sequence[Row], field: str) -> bool:
+    absent = sum(row.context.get(field) is None for row in rows)
+    return absent >= _ENOUGH_GAPS * len(rows)
+
+
+def _must_read(pool: Pool, best: Candidate, check: Check) -> bool:
+    """Whether the rows fail to show that the rule is about as good where the check gives None."""
+    unread = np.isnan(pool.column(check).honest)
+    if not unread.any() or unread.all():
+        return not unread.any()
+    wrong = (best.scores >= best.rule.pass_at) != (pool.labels == 1)
+    worst = error_bound(float(wrong[unread].mean()), int(unread.sum()), CONFIDENCE)
+    return worst > max(_TOLERATED_ERROR, 2 * float(wrong[~unread].mean()))

@@ -16,7 +16,8 @@ def journal_files(pool: Pool, candidates: Sequence[Candidate]) -> dict[str, byte
 
 
 def json_lines(records: Iterable[dict[str, Any]]) -> bytes:
-    return "".join(json.dumps({"format": FORMAT, **record}) + "\n" for record in records).encode()
+    lines = (json.dumps({"format": FORMAT, **record}) + "\n" for record in records)
+    return "".join(lines).encode()
 
 
 def _checks(pool: Pool) -> Iterator[dict[str, Any]]:

@@ -12,6 +12,7 @@ from autopyverifier.learning._model import unfinished
 from autopyverifier.learning._settings import SearchSettings, Settings
 from autopyverifier.learning._steps import learn_from
 from autopyverifier.rows import Columns, check_learnable, find_devset, read_labelled, read_task
+from autopyverifier.trust import Limits
 from autopyverifier.verifier import Verifier, refuse_overwrite
 
 _log = logging.getLogger("autopyverifier")
@@ -35,6 +36,8 @@ def learn(
     context_size: int = 64_000,
     max_checks: int = 6,
     max_error: float = 0.10,
+    max_pass_error: float | None = None,
+    max_fail_error: float | None = None,
     seed: int = 0,
     columns: Mapping[str, str | None] | None = None,
     context: str | Iterable[str] = (),
@@ -62,6 +65,8 @@ def learn(
         context_size: the tokens that a prompt and its reply must fit in.
         max_checks: the most checks that the verifier may use.
         max_error: the share of covered passes, and of covered fails, that may be wrong.
+        max_pass_error: that share for covered passes alone. The pass mark follows it.
+        max_fail_error: the same for covered fails.
         seed: the same rows and seed give the same verifier.
         columns: the column of any field that is not found by name, such as `{"output": "text"}`.
         context: further columns that checks may see.
@@ -82,7 +87,7 @@ def learn(
         checks=(checks,) if isinstance(checks, str | PathLike) else tuple(checks),
         builtin=builtin,
         max_checks=max_checks,
-        max_error=max_error,
+        limits=Limits.of(max_error, max_pass_error, max_fail_error),
         seed=seed,
         search=SearchSettings(models, ask, budget, base_url, max_tokens, context_size),
         out=None if out is None else Path(out),

@@ -1,13 +1,15 @@
 """What the user asked `learn` for."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from os import PathLike
 from pathlib import Path
 
 from autopyverifier.errors import InputError
 from autopyverifier.propose.model import SMALLEST_CONTEXT
+from autopyverifier.trust import Limits
 
+_USUAL_LIMITS = Limits(passes=0.1, fails=0.1)
 _ROLES = ("seed", "critic", "refiner")
 
 
@@ -15,13 +17,13 @@ _ROLES = ("seed", "critic", "refiner")
 class SearchSettings:
     """Who writes checks, and for how long."""
 
-    models: Mapping[str, str]
+    models: Mapping[str, str] = field(default_factory=dict)
     """By role. The refiner also takes any role that is not named."""
-    ask: bool
-    budget: int
-    base_url: str | None
-    max_tokens: int | None
-    context_size: int
+    ask: bool = False
+    budget: int = 5
+    base_url: str | None = None
+    max_tokens: int | None = None
+    context_size: int = 64_000
 
     def __post_init__(self) -> None:
         if self.ask and self.models:
@@ -43,25 +45,27 @@ class SearchSettings:
 @dataclass(frozen=True)
 class Settings:
     task: str
-    checks: tuple[str | PathLike[str], ...]
-    builtin: bool
-    max_checks: int
-    max_error: float
-    seed: int
-    search: SearchSettings
-    out: Path | None
-    force: bool
+    checks: tuple[str | PathLike[str], ...] = ()
+    builtin: bool = True
+    max_checks: int = 6
+    limits: Limits = _USUAL_LIMITS
+    seed: int = 0
+    search: SearchSettings = field(default_factory=SearchSettings)
+    out: Path | None = None
+    force: bool = False
     allow_exec: bool = False
     extract: str | None = None
+    attack: bool = True
+    """Whether to search against counterexamples."""
+    report: bool = True
+    """Whether to write the files that only people read."""
+    labelled_by: str | None = None
+    """The judge whose verdicts the labels are, if they are."""
 
     def __post_init__(self) -> None:
         if not isinstance(self.max_checks, int) or not 1 <= self.max_checks <= 50:
             raise InputError(
                 f"max_checks is {self.max_checks!r}: give a whole number from 1 to 50."
-            )
-        if not 0 < self.max_error < 0.5:
-            raise InputError(
-                f"max_error is {self.max_error!r}: give a share above 0 and below 0.5, such as 0.1."
             )
         _require_whole("seed", self.seed, 0)
         if not (self.builtin or self.checks or self.search.is_wanted):

@@ -1,34 +1,31 @@
-"""Propose, compose, freeze, calibrate, export."""
+"""The steps of `learn`, in order."""
 
-import math
 from collections.abc import Callable, Sequence
-from dataclasses import replace
-
-import numpy as np
+from dataclasses import asdict, replace
 
 from autopyverifier.errors import InputError, RunError
-from autopyverifier.export import Thresholds, render_script
+from autopyverifier.export import Card, Defence, Step, render_script, render_tests
 from autopyverifier.learning._card import make_card, script_paragraphs
-from autopyverifier.learning._confirm import confirm_script, run_script
+from autopyverifier.learning._certify import COVER_ALL, Certified, certify_script
+from autopyverifier.learning._confirm import confirm_script
+from autopyverifier.learning._examples import choose_examples
 from autopyverifier.learning._exchanges import Split, journal_split
 from autopyverifier.learning._extraction import Extraction
 from autopyverifier.learning._familiar import describe_familiar
 from autopyverifier.learning._harden import Hardened, harden
 from autopyverifier.learning._journal import journal_files
-from autopyverifier.learning._loop import Search
 from autopyverifier.learning._model import run_search, search_card, search_files
 from autopyverifier.learning._settings import Settings
 from autopyverifier.propose import ExecProposer, FileProposer, Proposer
 from autopyverifier.propose.builtin import BuiltinProposer
-from autopyverifier.report import render_page
+from autopyverifier.report import FittingRow, render_page
 from autopyverifier.rows import Labelled, Row, split_as_released, split_rows
-from autopyverifier.search import Candidate, Entry, Pool, compose
-from autopyverifier.trust import Calibration, Scored, calibrate, group_indices, measure
-from autopyverifier.verifier import Verdict, Verifier, runs_code, script_hash
+from autopyverifier.search import Candidate, Entry, ErrorLimits, Pool, compose
+from autopyverifier.trust import Scored, group_indices
+from autopyverifier.verifier import Verifier, script_hash
 from autopyverifier_sandbox import Sandbox
 
-CALIBRATION_SHARE = 1 / 3
-_COVER_ALL = Thresholds(sure_fail=1.0, sure_pass=0.0)
+HELD_OUT_SHARE = 1 / 3
 
 Notify = Callable[[str], None]
 
@@ -37,21 +34,19 @@ def learn_from(
     labelled: Labelled,
     settings: Settings,
     notify: Notify,
-    progress: Callable[[int, int], None] | None,
+    progress: Callable[[int, int], None] | None = None,
 ) -> tuple[Verifier, RunError | None]:
     """The verifier, and what cut the model's search short, if anything did."""
-    begun = journal_split(settings.out) if settings.search.is_wanted else None
-    split = begun or Split(CALIBRATION_SHARE)
+    split = _choose_split(settings)
     divide = split_rows if split.by_hash else split_as_released
-    fitting, fresh = divide(labelled.rows, split.share, settings.seed)
+    fitting, held_out = divide(labelled.rows, split.share, settings.seed)
     proposers: list[Proposer] = [BuiltinProposer()] if settings.builtin else []
     files = FileProposer(settings.checks, notify)
     proposers += [ExecProposer(), files] if settings.builtin and settings.allow_exec else [files]
     extraction = Extraction(settings, files.requires, labelled.rows)
-    with Sandbox(allow_exec=settings.allow_exec) as sandbox:
-        if settings.allow_exec and "seccomp" not in sandbox.layers:
-            raise InputError("--allow-exec needs seccomp, which this system lacks: use Linux.")
-        pool = Pool(extraction.fill(fitting), sandbox, settings.seed)
+    with _open_sandbox(settings) as sandbox:
+        limits = ErrorLimits(settings.limits.passes, settings.limits.fails)
+        pool = Pool(extraction.fill(fitting), sandbox, settings.seed, limits=limits)
         entries = pool.add(
             [p for proposer in proposers for p in proposer.propose(fitting)], progress
         )
@@ -67,10 +62,54 @@ def learn_from(
         def recompose() -> list[Candidate]:
             return compose(pool, settings.max_checks, search.columns() if search else None)
 
-        candidates = harden(pool, recompose, notify)
-        return _export(
-            pool, candidates, fresh, labelled, settings, search, extraction
-        ), interruption
+        hardened = harden(pool, recompose, notify) if settings.attack else Hardened(recompose())
+        best = _guards_as_defences(hardened[0])
+        # The rule is frozen. Only now do the held-out rows meet it, through the script itself.
+        extracted = extraction.narrow(best.rule)
+        familiar = describe_familiar(pool, best, extracted)
+        draft = render_script(best.rule, COVER_ALL, familiar, labelled.columns, ["A draft."])
+        certified = _certify(draft, pool, best, extraction.fill(held_out), labelled, settings)
+        card = make_card(pool, best, familiar, certified, labelled, settings)
+        card = replace(card, audit=hardened.findings, extracted=extracted, split=asdict(split))
+        stored = journal_files(pool, hardened)
+        if search:
+            card = replace(card, **search_card(search))
+            stored |= search_files(search, pool)
+        card = extraction.add_to(card)
+        about = list(script_paragraphs(card))
+        script = render_script(best.rule, certified.thresholds, familiar, labelled.columns, about)
+        confirm_script(script, pool, best.rule)
+        card = replace(card, script_sha256=script_hash(script))
+        if settings.report:
+            stored |= _for_people(script, card, certified, pool, best, stored)
+    verifier = Verifier(
+        script,
+        card.as_dict(),
+        files=stored,
+        allow_exec=settings.allow_exec,
+        extractor=extraction.extractor,
+    )
+    return verifier, interruption
+
+
+def _guards_as_defences(best: Candidate) -> Candidate:
+    guards = [Defence(Step(guard, True, 0.5, False, 0), True) for guard in best.rule.guards]
+    defences = (*guards, *best.rule.defences)
+    return replace(best, rule=replace(best.rule, guards=(), defences=defences))
+
+
+def _choose_split(settings: Settings) -> Split:
+    """A search that has begun keeps its split."""
+    begun = journal_split(settings.out) if settings.search.is_wanted else None
+    return begun or Split(HELD_OUT_SHARE)
+
+
+def _open_sandbox(settings: Settings) -> Sandbox:
+    sandbox = Sandbox(allow_exec=settings.allow_exec)
+    if settings.allow_exec and "seccomp" not in sandbox.layers:
+        sandbox.close()
+        raise InputError("--allow-exec needs seccomp, which this system lacks: use Linux.")
+    return sandbox
 
 
 def _report_losses(entries: Sequence[Entry], notify: Notify) -> None:
@@ -82,71 +121,38 @@ def _report_losses(entries: Sequence[Entry], notify: Notify) -> None:
                 notify(f"Dropped {column.check.name} of {entry.proposal.name}: {column.dropped}")
 
 
-def _export(
+def _certify(
+    draft: str,
     pool: Pool,
-    candidates: Hardened,
-    fresh: Sequence[Row],
+    best: Candidate,
+    held_out: Sequence[Row],
     labelled: Labelled,
     settings: Settings,
-    search: Search | None,
-    extraction: Extraction,
-) -> Verifier:
-    """The rule is frozen. Only now do the calibration rows meet it, through the script itself."""
-    best = candidates[0]
-    extracted = extraction.narrow(best.rule)
-    fresh = extraction.fill(fresh)
-    familiar = describe_familiar(best.rule, pool.rows)
-    familiar = replace(familiar, needs=tuple(f for f in familiar.needs if f not in extracted))
-    draft = render_script(best.rule, _COVER_ALL, familiar, labelled.columns, ["A draft."])
-    drafted = run_script(draft, fresh)
-    calibration = _calibrate(pool, best, fresh, drafted, settings.max_error)
-    verdicts = [_with_coverage(verdict, calibration.thresholds) for verdict in drafted]
-    card = make_card(
-        pool, best, calibration, familiar, measure(fresh, verdicts), labelled, settings
-    )
-    card |= {"audit": candidates.findings, "extracted": extracted, "runs_code": runs_code(draft)}
-    script = render_script(
-        best.rule, calibration.thresholds, familiar, labelled.columns, script_paragraphs(card)
-    )
-    confirm_script(script, pool, best.rule, fresh, verdicts)
-    card["script_sha256"] = script_hash(script)
-    files = journal_files(pool, candidates)
-    if search:
-        card |= search_card(search)
-        files |= search_files(search, pool)
-    extraction.add_to(card)
-    files["report.html"] = render_page(
-        Verifier(script, card),
-        fresh,
-        verdicts,
-        columns=labelled.columns,
-        journal=files,
+) -> Certified:
+    passed = best.scores >= best.rule.pass_at
+    out_of_fold = Scored(best.scores, passed, pool.labels == 1, group_indices(pool.rows))
+    spent = len(labelled.rows)
+    return certify_script(draft, held_out, settings.limits, spent, out_of_fold)
+
+
+def _for_people(
+    script: str,
+    card: Card,
+    certified: Certified,
+    pool: Pool,
+    best: Candidate,
+    journal: dict[str, bytes],
+) -> dict[str, bytes]:
+    """The report, and the tests that guard a person's edits."""
+    fitting = [FittingRow(*pair) for pair in zip(pool.rows, best.scores.tolist(), strict=True)]
+    page = render_page(
+        Verifier(script, card.as_dict()),
+        certified.rows,
+        certified.verdicts,
+        columns=card.columns,
+        journal=journal,
         sandbox=pool.sandbox,
+        fitting=fitting,
     )
-    return Verifier(
-        script, card, files=files, allow_exec=settings.allow_exec, extractor=extraction.extractor
-    )
-
-
-def _calibrate(
-    pool: Pool, best: Candidate, fresh: Sequence[Row], drafted: Sequence[Verdict], max_error: float
-) -> Calibration:
-    # The draft covers every familiar row that got a verdict: the rows that the bound is about.
-    eligible = [
-        (row, v) for row, v in zip(fresh, drafted, strict=True) if v.covered and best.rule.checks
-    ]
-    held_out = Scored(
-        np.array([verdict.score for _, verdict in eligible], dtype=float),
-        np.array([row.label == 1 for row, _ in eligible], dtype=bool),
-        group_indices([row for row, _ in eligible]),
-    )
-    out_of_fold = Scored(best.scores, pool.labels == 1, group_indices(pool.rows))
-    return calibrate(held_out, out_of_fold, best.rule.pass_at, max_error)
-
-
-def _with_coverage(verdict: Verdict, thresholds: Thresholds) -> Verdict:
-    if verdict.score is None:
-        return verdict
-    low = -math.inf if thresholds.sure_fail is None else thresholds.sure_fail
-    high = math.inf if thresholds.sure_pass is None else thresholds.sure_pass
-    return verdict._replace(covered=verdict.covered and not low < verdict.score < high)
+    tests = render_tests(choose_examples(certified, ()))
+    return {"report.html": page, "test_verifier.py": tests.encode(errors="backslashreplace")}

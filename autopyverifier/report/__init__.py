@@ -2,7 +2,17 @@
 
 from autopyverifier.report._evaluation import evaluate
 from autopyverifier.report._html import render_page
+from autopyverifier.report._mistakes import FittingRow
 from autopyverifier.report._routing import Routing
-from autopyverifier.report._words import percent, score, summarise
+from autopyverifier.report._words import cautions, percent, score, summarise
 
-__all__ = ["Routing", "evaluate", "percent", "render_page", "score", "summarise"]
+__all__ = [
+    "FittingRow",
+    "Routing",
+    "cautions",
+    "evaluate",
+    "percent",
+    "render_page",
+    "score",
+    "summarise",
+]

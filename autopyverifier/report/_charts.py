@@ -13,6 +13,7 @@ Chart = dict[str, Any]
 Scored = Sequence[tuple[Row, Verdict]]
 
 LEFT, RIGHT, TOP, BOTTOM = 44, 404, 26, 206
+_QUARTERS = (0, 0.25, 0.5, 0.75, 1)
 _BINS = 20
 _MAX_POINTS = 200
 _MAX_NODES = 150
@@ -79,7 +80,10 @@ def tradeoff(scored: Scored, figures: Mapping[str, Any], limit: float | None) ->
     points = error_curve(scored, figures["rows"])
     points = points[:: -(len(points) // _MAX_POINTS + 1)][::-1]
     error = figures["covered_error"]
-    worst = max(*(y for _, y in points), (limit or 0) * 1.2, error["value"] if error else 0)
+    errors = [y for _, y in points]
+    if error:
+        errors.append(error["value"])
+    worst = max(*errors, (limit or 0) * 1.2)
     top = _ceiling(worst, (0.04, 0.08, 0.12, 0.2, 0.4, 0.6, 0.8, 1))
     return {
         "points": [(_x(x), _y(y / top)) for x, y in points],
@@ -88,6 +92,41 @@ def tradeoff(scored: Scored, figures: Mapping[str, Any], limit: float | None) ->
         "x_ticks": [(_x(n / 4), f"{n / 4:.0%}") for n in range(5)],
         "y_ticks": [(_y(n / 4), f"{top * n / 4:.0%}") for n in range(5)],
     }
+
+
+def calls(routing: Mapping[str, Any]) -> Chart:
+    """Accuracy as more rows go to the judge, least certain first and at random."""
+    curve = [point for point in routing["curve"] if point["accuracy"] is not None]
+    lines = {name: [point[name] for point in curve] for name in ("accuracy", "random_accuracy")}
+    lowest = min((value for line in lines.values() for value in line if value), default=0)
+    floor = _floor(lowest)
+    most = max([1, *(point["judged"] for point in curve)])
+    places = [_x(point["judged"] / most) for point in curve]
+
+    def points(line: Sequence[float | None]) -> list[tuple[float, float]]:
+        pairs = zip(places, line, strict=True)
+        return [(x, _y_above(floor, value)) for x, value in pairs if value is not None]
+
+    return {
+        "points": points(lines["accuracy"]),
+        "random": points(lines["random_accuracy"]),
+        "x_ticks": [(_x(share), f"{most * share:,.0f}") for share in _QUARTERS],
+        "y_ticks": _ticks_above(floor),
+    }
+
+
+def _floor(lowest: float) -> float:
+    """Where an axis that ends at 1 starts."""
+    return 1 - _ceiling(1 - lowest, (0.04, 0.2, 0.4, 0.6, 0.8, 1))
+
+
+def _y_above(floor: float, value: float) -> float:
+    return _y((value - floor) / (1 - floor))
+
+
+def _ticks_above(floor: float) -> list[tuple[float, str]]:
+    values = [floor + (1 - floor) * share for share in _QUARTERS]
+    return [(_y_above(floor, value), f"{value:.2f}") for value in values]
 
 
 def searches(files: Mapping[str, bytes]) -> list[Chart]:
@@ -133,14 +172,18 @@ def _search(nodes: list[dict[str, Any]], by_step: bool) -> Chart:
 def _progress(ranked: Sequence[Mapping[str, Any]]) -> Chart:
     """At each stage, the macro-F1 of the verifier that would have been chosen by then."""
     stages = sorted({node["stage"] for node in ranked})
-    leaders = [next(n["macro_f1"] for n in ranked if n["stage"] <= stage) for stage in stages]
-    floor = 1 - _ceiling(1 - min(leaders), (0.04, 0.2, 0.4, 0.6, 0.8, 1))
+
+    def leader(stage: int) -> float:
+        return float(next(node["macro_f1"] for node in ranked if node["stage"] <= stage))
+
+    leaders = list(map(leader, stages))
+    floor = _floor(min(leaders))
     last = max(stages[-1], 1)
     return {
         "points": [
-            (_x(stage / last), _y((f1 - floor) / (1 - floor)))
+            (_x(stage / last), _y_above(floor, f1))
             for stage, f1 in zip(stages, leaders, strict=True)
         ],
         "x_ticks": [(_x(stage / last), str(stage)) for stage in range(0, last + 1, last // 8 + 1)],
-        "y_ticks": [(_y(n / 4), f"{floor + (1 - floor) * n / 4:.2f}") for n in range(5)],
+        "y_ticks": _ticks_above(floor),
     }

@@ -1,9 +1,13 @@
 """A card's figures in plain sentences."""
 
+import textwrap
 from collections.abc import Mapping
-from typing import Any
+
+from autopyverifier.export import Bound, Card, Hole
 
 Figure = Mapping[str, float] | None
+
+_MOST_NAMED = 6
 
 
 def score(figure: Figure) -> str:
@@ -17,54 +21,118 @@ def percent(figure: Figure, interval: bool = True) -> str:
     return form.format(**figure) if figure else "n/a"
 
 
-def summarise(card: Mapping[str, Any]) -> list[str]:
+def summarise(card: Card) -> list[str]:
     """Two paragraphs: how good the verifier is, and where it can be trusted."""
     return [_quality(card), _trust(card)]
 
 
-def _quality(card: Mapping[str, Any]) -> str:
-    figures = card["held_out"]
+def cautions(card: Card) -> list[str]:
+    """What the figures do not show. The gravest comes last."""
+    found = []
+    if card.labels:
+        found.append(_judge_labels(card.labels))
+    if card.unchecked:
+        found.append(f"No check names these parts of the context: {_some(list(card.unchecked))}.")
+    if card.checks and all(check.stand_in for check in card.checks):
+        found.append(
+            "Its checks are stand-ins, which go with the label but do not test the answer. For "
+            "real ones, have a model write them with `learn --model` or `--ask`."
+        )
+    if card.gameable:
+        found.append(gameable(card))
+    return found
+
+
+def gameable(card: Card) -> str:
+    """The holes, the widest one's example, and what to do about them."""
+    holes = sorted(card.gameable, key=lambda hole: -hole.rate)
+    rates = _some([f"{hole.trick} ({hole.rate:.0%})" for hole in holes])
+    return (
+        f"It is gameable. These wrong outputs still pass: {rates}. For example: "
+        f"{_example(holes[0])!r}. Before you train against it, add a judge, or have a model write "
+        "better checks with `learn --model` or `--ask`."
+    )
+
+
+def promise(bound: Bound) -> str:
+    """The error bound in a sentence, for a verifier that covers some rows."""
+    passes = f"at most {bound.max_pass_error * 100:g}% of covered passes are wrong"
+    fails = f"at most {bound.max_fail_error * 100:g}% of covered fails"
+    if bound.sure_fail is None:
+        claim = f"{passes}, and no fails are covered"
+    elif bound.sure_pass is None:
+        claim = f"{fails} are wrong, and no passes are covered"
+    else:
+        claim = f"{passes}, and {fails}"
+    return f"With about {bound.confidence:.0%} confidence, {claim}."
+
+
+def _quality(card: Card) -> str:
+    figures = card.held_out
     if not figures["macro_f1"]:
         return f"It failed on all {figures['rows']:,} held-out rows. Do not rely on it."
     text = (
         f"On {figures['rows']:,} held-out rows its macro-F1 is {score(figures['macro_f1'])}; "
-        f"always passing gets {figures['always_pass_macro_f1']:.3f}. It passes "
-        f"{percent(figures['false_pass_rate'], False)} of bad outputs and fails "
-        f"{percent(figures['false_fail_rate'], False)} of good ones."
+        f"always passing gets {figures['always_pass_macro_f1']:.3f}."
     )
+    if figures["false_pass_rate"] and figures["false_fail_rate"]:
+        text += (
+            f" It passes {percent(figures['false_pass_rate'])} of bad outputs and fails "
+            f"{percent(figures['false_fail_rate'])} of good ones."
+        )
+    else:
+        text += " They all have one label, which tests only half of its job."
     if figures["no_verdict"]:
         text += f" A check failed on {figures['no_verdict']:,} of the rows, which got no verdict."
-    if not card["beats_baseline"]:
+    if not card.beats_baseline:
         text += (
             " No check beats the baseline: these rows do not show that it is better than guessing."
         )
     return text
 
 
-def _trust(card: Mapping[str, Any]) -> str:
-    bound = card["bound"]
-    limit = f"{bound['max_error'] * 100:g}%"
-    sides = {"passes": bound["sure_pass"], "fails": bound["sure_fail"]}
-    covered = [side for side, threshold in sides.items() if threshold is not None]
-    if not covered:
-        text = "It covers no rows, so every verdict is only a best guess."
-        if bound["labels_needed"]:
-            return (
-                f"{text} There are too few labels to show an error below {limit}: "
-                f"roughly {bound['labels_needed']:,} would do."
-            )
-        return (
-            f"{text} Nothing suggests that it errs below {limit} anywhere: "
-            "add better checks, or use a judge."
-        )
-    rest = (
-        "and the same for covered fails"
-        if len(covered) == 2
-        else f"and no {next(iter(sides.keys() - covered))} are covered"
-    )
-    good = card["rows"]["good"] / card["rows"]["labelled"]
+def _trust(card: Card) -> str:
+    bound = card.bound
+    if bound.sure_pass is None and bound.sure_fail is None:
+        return f"It covers no rows, so every verdict is only a best guess. {_advice(card)}"
+    good = card.rows.good / card.rows.labelled
     return (
-        f"It covers {percent(card['held_out']['coverage'], False)} of those rows. With about "
-        f"{bound['confidence']:.0%} confidence, at most {limit} of covered {covered[0]} are wrong, "
-        f"{rest}. That holds for outputs like the labelled ones, of which {good:.0%} were good."
+        f"It covers {percent(card.held_out['coverage'], False)} of those rows. {promise(bound)} "
+        f"That holds for outputs like the labelled ones, of which {good:.0%} were good."
     )
+
+
+def _advice(card: Card) -> str:
+    limit = f"{card.bound.max_error * 100:g}%"
+    if card.bound.labels_needed:
+        return (
+            f"There are too few labels to show an error below {limit}: roughly "
+            f"{card.bound.labels_needed:,} may do, if the new ones are of other queries."
+        )
+    return (
+        f"These rows do not suggest that it errs below {limit} anywhere: "
+        "add better checks, or use a judge."
+    )
+
+
+def _judge_labels(labels: Mapping[str, object]) -> str:
+    text = "Its labels are a judge's, so right means agreeing with that judge."
+    if labels.get("checked"):
+        text += (
+            f" People overruled it on {labels['wrong']} of the {labels['checked']} random rows "
+            "that they checked."
+        )
+    return text
+
+
+def _example(hole: Hole) -> str:
+    example = hole.example
+    output = example.get("output", "") if isinstance(example, Mapping) else example
+    text = " ".join(str(output).split())
+    return text if len(text) <= 80 else f"{text[:30]} [...] {text[-45:]}"
+
+
+def _some(names: list[str]) -> str:
+    shown = ", ".join(textwrap.shorten(name, 60) for name in names[:_MOST_NAMED])
+    rest = len(names) - _MOST_NAMED
+    return f"{shown} and {rest} more" if rest > 0 else shown

@@ -30,7 +30,7 @@ class Outcome(NamedTuple):
 
 
 def reply_in(row: Row) -> str:
-    return row.output or reply_of(row.output, row.query)
+    return reply_of(row.output, row.query)
 
 
 def run_sources(

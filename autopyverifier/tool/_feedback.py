@@ -11,12 +11,13 @@ from collections.abc import Iterator, Mapping
 from functools import lru_cache
 from typing import Any
 
-from autopyverifier.export import MEASURES
+from autopyverifier.export import MEASURES, Module
 from autopyverifier.hybrid import Hybrid
 from autopyverifier.verifier import Verdict, Verifier
 
 _NO_VERDICT = "The output could not be checked."
 _NO_REASON = "The output does not meet the task's requirements."
+_AGAINST = "this counted against it"
 _RESULT = r"(?:: (yes|no|does not apply)(?=[;.]|$))?"
 
 
@@ -47,9 +48,32 @@ def code_of(verifier: Verifier | Hybrid) -> Verifier:
 
 
 def _fixed_reasons(script: str, reason: str) -> list[str]:
-    named = _descriptions(script).findall(reason)
-    reasons = [f"{title}: {result or 'this counted against it'}." for title, result in named]
+    reasons = []
+    for title, sentence in _sentences(script):
+        opening, is_measure, _ = sentence.partition("{}")
+        if opening in reason:
+            reasons.append(f"{title}: {_AGAINST}." if is_measure else sentence)
+    if not reasons:
+        named = _descriptions(script).findall(reason)
+        reasons = [f"{title}: {result or _AGAINST}." for title, result in named]
     return list(dict.fromkeys(reasons)) or [_NO_REASON]
+
+
+@lru_cache(maxsize=16)
+def _sentences(script: str) -> list[tuple[str, str]]:
+    """Each check's title with each sentence that a reason may hold. Older scripts list none."""
+    module = Module(script)
+    titles = module.functions(MEASURES)
+    found = []
+    for definition in module.defining("CHECKS"):
+        table = getattr(definition.node, "value", None)
+        entries = zip(table.keys, table.values, strict=True) if isinstance(table, ast.Dict) else ()
+        for check, otherwise in entries:
+            if isinstance(check, ast.Name) and isinstance(otherwise, ast.Constant):
+                title = (titles.get(check.id) or check.id).rstrip(".")
+                unread = f'The check "{title}" found nothing to read.'
+                found += [(title, text) for text in (str(otherwise.value), f"{title}.", unread)]
+    return found
 
 
 @lru_cache(maxsize=16)

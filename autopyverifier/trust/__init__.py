@@ -1,14 +1,24 @@
 """Every statistical promise: intervals, thresholds, sampling and spot checks."""
 
 from autopyverifier.trust._bounds import effective_share, error_bound
-from autopyverifier.trust._certify import CONFIDENCE, Calibration, Scored, calibrate
-from autopyverifier.trust._metrics import group_indices, macro_f1, measure
+from autopyverifier.trust._certify import (
+    CONFIDENCE,
+    Certificate,
+    Limits,
+    Scored,
+    certify,
+    cross_cover,
+)
+from autopyverifier.trust._metrics import beats_guessing, group_indices, macro_f1, measure
 
 __all__ = [
     "CONFIDENCE",
-    "Calibration",
+    "Certificate",
+    "Limits",
     "Scored",
-    "calibrate",
+    "beats_guessing",
+    "certify",
+    "cross_cover",
     "effective_share",
     "error_bound",
     "group_indices",

@@ -24,9 +24,17 @@ def correlation(events: Flags, groups: Indices, prior: float = 1.0) -> float:
     if not len(events) or events.all():
         return 1.0
     sizes, counts = np.bincount(groups), np.bincount(groups, events)
-    pairs, repeats = (counts * (sizes - 1)).sum(), (counts * (counts - 1)).sum()
+    pairs = counts @ (sizes - 1)
+    repeats = counts @ (counts - 1)
     again = (repeats + _DOUBT * prior) / (pairs + _DOUBT)
-    return float(np.clip((again - events.mean()) / (1 - events.mean()), 0, 1))
+    rate = events.mean()
+    return float(np.clip((again - rate) / (1 - rate), 0, 1))
+
+
+def group_size(groups: Indices) -> float:
+    """How many rows a row's group holds, on average over the rows."""
+    sizes = np.bincount(groups)
+    return float(sizes @ sizes) / len(groups)
 
 
 def effective_share(events: Flags, groups: Indices, known: float = 0.0) -> float:
@@ -37,6 +45,6 @@ def effective_share(events: Flags, groups: Indices, known: float = 0.0) -> float
     if not len(events):
         return 1.0
     rare = events if events.mean() <= 0.5 else ~events
-    companions = float((np.bincount(groups) ** 2).sum()) / len(events) - 1
+    companions = group_size(groups) - 1
     here = correlation(rare, groups, prior=max(known, _USUAL_CORRELATION))
     return 1 / (1 + companions * max(here, known))

@@ -7,22 +7,50 @@ from typing import NamedTuple
 import numpy as np
 
 from autopyverifier._arrays import Flags, Floats, Indices
+from autopyverifier.errors import InputError
 from autopyverifier.export import Thresholds
-from autopyverifier.trust._bounds import correlation, effective_share, error_bound
+from autopyverifier.trust._bounds import correlation, effective_share, error_bound, group_size
 
 CONFIDENCE = 0.9
+
+_MOST_THRESHOLDS = 200
+_GROWTH_FACTORS = (1.5, 2, 3, 4, 6, 8, 12, 16, 24, 32)
+_FOLDS = 10
 
 
 class Scored(NamedTuple):
     """Labelled rows with a verifier's scores."""
 
     scores: Floats
+    passed: Flags
     good: Flags
     groups: Indices
 
+    def only(self, rows: Flags) -> "Scored":
+        return Scored(self.scores[rows], self.passed[rows], self.good[rows], self.groups[rows])
+
 
 @dataclass(frozen=True)
-class Calibration:
+class Limits:
+    """The share of covered passes, and of covered fails, that may be wrong."""
+
+    passes: float
+    fails: float
+
+    @classmethod
+    def of(cls, both: float, passes: float | None = None, fails: float | None = None) -> "Limits":
+        """The limits that a user gave. `both` stands for any that is `None`."""
+        given = {"max_error": both, "max_pass_error": passes, "max_fail_error": fails}
+        for name, limit in given.items():
+            if limit is not None and not 0 < limit < 0.5:
+                raise InputError(
+                    f"{name} is {limit!r}: give a share above 0 and below 0.5, such as 0.1."
+                )
+        return cls(passes or both, fails or both)
+
+
+@dataclass(frozen=True)
+class Certificate:
     thresholds: Thresholds
     growth: float | None
     """If nothing is covered: about how many times more labels would cover something, or `None`
@@ -37,64 +65,103 @@ class _Side(NamedTuple):
     groups: Indices
 
 
-def calibrate(fresh: Scored, fitting: Scored, pass_at: float, max_error: float) -> Calibration:
-    """With 90% confidence for each side, at most `max_error` of its covered verdicts are wrong.
+def certify(held_out: Scored, limits: Limits, fitting: Scored | None = None) -> Certificate:
+    """With 90% confidence for each side, its covered verdicts are wrong within its limit.
 
-    `fresh` rows alone carry the guarantee. The out-of-fold scores of the `fitting` rows only
+    The held-out rows alone carry the guarantee. The out-of-fold scores of the `fitting` rows only
     choose where to start, and say how alike the rows of a group are.
     """
-    fails, fail_growth = _one_side(
-        _side(fresh, pass_at, -1), _side(fitting, pass_at, -1), max_error
-    )
-    passes, pass_growth = _one_side(_side(fresh, pass_at, 1), _side(fitting, pass_at, 1), max_error)
-    thresholds = Thresholds(None if fails is None else -fails + 0.0, passes)
+    sure_fail, fail_growth = _one_side(held_out, fitting, -1, limits.fails)
+    sure_pass, pass_growth = _one_side(held_out, fitting, 1, limits.passes)
     growth = min(fail_growth, pass_growth)
-    is_wanted = fails is None and passes is None and math.isfinite(growth)
-    return Calibration(thresholds, growth if is_wanted else None)
+    covers_nothing = sure_fail is None and sure_pass is None
+    is_wanted = covers_nothing and math.isfinite(growth)
+    return Certificate(Thresholds(sure_fail, sure_pass), growth if is_wanted else None)
 
 
-def _side(rows: Scored, pass_at: float, sign: int) -> _Side:
-    mine = (rows.scores >= pass_at) == (sign > 0)
-    return _Side(sign * rows.scores[mine], rows.good[mine] != (sign > 0), rows.groups[mine])
+def cross_cover(held_out: Scored, limits: Limits, fitting: Scored | None = None) -> Flags:
+    """Which rows are covered by thresholds that were set without their own labels.
+
+    Thresholds stop just short of a cluster of errors, so they flatter the rows that set them.
+    """
+    covered = np.zeros(len(held_out.scores), dtype=bool)
+    folds = held_out.groups % _FOLDS
+    for fold in np.unique(folds):
+        inside = folds == fold
+        thresholds = certify(held_out.only(~inside), limits, fitting).thresholds
+        if thresholds.sure_pass is not None:
+            covered |= inside & (held_out.scores >= thresholds.sure_pass)
+        if thresholds.sure_fail is not None:
+            covered |= inside & (held_out.scores <= thresholds.sure_fail)
+    return covered
 
 
-def _one_side(fresh: _Side, fitting: _Side, max_error: float) -> tuple[float | None, float]:
+def _side(rows: Scored, sign: int) -> _Side:
+    """The passes for a `sign` of 1, and the fails for -1."""
+    is_pass = sign > 0
+    mine = rows.only(rows.passed == is_pass)
+    return _Side(sign * mine.scores, mine.good != is_pass, mine.groups)
+
+
+def _one_side(
+    held_out: Scored, fitting: Scored | None, sign: int, limit: float
+) -> tuple[float | None, float]:
     """Try thresholds from strict to loose and stop at the first that fails.
 
-    The order is fixed before any fresh label is read, so the tests need no correction.
+    The order is fixed before any held-out label is read, so the tests need no correction.
     """
-    thresholds = np.unique(fresh.sureness)[::-1]
-    if not len(thresholds) or not len(fitting.wrong):
+    side = _side(held_out, sign)
+    earlier = None if fitting is None else _side(fitting, sign)
+    thresholds = _thresholds(side)
+    if not thresholds or (earlier is not None and not len(earlier.wrong)):
         return None, math.inf
-    if len(thresholds) > 200:
-        thresholds = thresholds[np.linspace(0, len(thresholds) - 1, 200).astype(int)]
-    alike = correlation(fitting.wrong, fitting.groups)
-    forecasts = [_forecast(fresh, fitting, threshold, alike) for threshold in thresholds]
+    alike = 1.0 if earlier is None else correlation(earlier.wrong, earlier.groups)
+    forecasts = [_forecast(side, earlier, threshold, alike) for threshold in thresholds]
     # Start where the test is likeliest to pass: enough rows, and few errors expected among them.
-    start = int(np.argmax([(max_error - rate) * math.sqrt(size) for rate, size in forecasts]))
+    promise = [(limit - rate) * math.sqrt(size) for rate, size in forecasts]
+    start = int(np.argmax(promise))
+    if earlier is None:
+        alike = correlation(side.wrong, side.groups)
     accepted = None
     for threshold in thresholds[start:]:
-        inside = fresh.sureness >= threshold
-        wrong, groups = fresh.wrong[inside], fresh.groups[inside]
+        inside = side.sureness >= threshold
+        wrong, groups = side.wrong[inside], side.groups[inside]
         size = len(wrong) * effective_share(wrong, groups, alike)
-        if error_bound(float(wrong.mean()), size, CONFIDENCE) > max_error:
+        if error_bound(float(wrong.mean()), size, CONFIDENCE) > limit:
             break
-        accepted = float(threshold)
-    return accepted, _growth(*forecasts[start], max_error)
+        accepted = abs(threshold)
+    expected, size = forecasts[start]
+    seen = float(side.wrong[side.sureness >= thresholds[start]].mean())
+    return accepted, _growth(max(expected, seen), size, limit)
 
 
-def _forecast(fresh: _Side, fitting: _Side, threshold: float, alike: float) -> tuple[float, float]:
-    """The error expected at a threshold, and the effective number of fresh rows there."""
-    inside = fresh.sureness >= threshold
-    count = max(1, round(float(inside.mean()) * len(fitting.wrong)))
-    as_sure = fitting.sureness >= np.sort(fitting.sureness)[-count]
-    rate = (fitting.wrong[as_sure].sum() + 0.5) / (as_sure.sum() + 1)
-    sizes = np.bincount(fresh.groups[inside])
-    companions = (sizes**2).sum() / sizes.sum() - 1
-    return float(rate), float(sizes.sum() / (1 + companions * alike))
+def _thresholds(side: _Side) -> list[float]:
+    """From strict to loose."""
+    distinct = np.unique(side.sureness)[::-1]
+    if len(distinct) > _MOST_THRESHOLDS:
+        places = np.linspace(0, len(distinct) - 1, _MOST_THRESHOLDS)
+        distinct = distinct[places.astype(int)]
+    return [float(threshold) for threshold in distinct]
 
 
-def _growth(rate: float, size: float, max_error: float) -> float:
-    factors = (1.5, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 100)
-    enough = (f for f in factors if error_bound(rate, size * f, CONFIDENCE) <= max_error)
-    return next(enough, math.inf)
+def _forecast(
+    side: _Side, earlier: _Side | None, threshold: float, alike: float
+) -> tuple[float, float]:
+    """The error expected at a threshold, and the effective number of held-out rows there."""
+    inside = side.sureness >= threshold
+    size = inside.sum() / (1 + (group_size(side.groups[inside]) - 1) * alike)
+    if earlier is None:  # Take the scores at their word. A fail's sureness is minus its score.
+        sureness = side.sureness[inside]
+        chances = np.where(sureness > 0, 1 - sureness, -sureness)
+        return float(chances.mean()), float(size)
+    count = max(1, round(inside.mean() * len(earlier.wrong)))
+    as_sure = earlier.sureness >= np.sort(earlier.sureness)[-count]
+    errors = earlier.wrong[as_sure]
+    return float((errors.sum() + 0.5) / (len(errors) + 1)), float(size)
+
+
+def _growth(rate: float, size: float, limit: float) -> float:
+    for factor in _GROWTH_FACTORS:
+        if error_bound(rate, size * factor, CONFIDENCE) <= limit:
+            return factor
+    return math.inf

@@ -1,28 +1,39 @@
 """How well verdicts agree with labels."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from autopyverifier._arrays import Floats, Indices
+from autopyverifier._arrays import Flags, Floats, Indices
 from autopyverifier.rows import Row
 from autopyverifier.trust._bounds import effective_share, error_bound
 from autopyverifier.verifier import Verdict
 
 _RESAMPLES = 1000
+_CHANCE = 0.5  # The most macro-F1 that guessing can expect.
+_CELLS = ("true_pass", "false_pass", "false_fail", "true_fail")
 
 
 def macro_f1(labels: ArrayLike, passed: ArrayLike) -> float:
-    """The mean of both classes' F1. Either argument may hold probabilities."""
-    good, passes = np.asarray(labels, dtype=float), np.asarray(passed, dtype=float)
-    return float(_macro_f1(_cells(good, passes).sum(axis=0)))
+    """The mean of both classes' F1.
+
+    Unlike scikit-learn's, it takes probabilities in either argument, which the pass mark needs.
+    """
+    cells = _cells(np.asarray(labels, dtype=float), np.asarray(passed, dtype=float))
+    return float(_macro_f1(cells.sum(axis=0)))
 
 
 def group_indices(rows: Sequence[Row]) -> Indices:
     """A number for each row's group, the same whatever the order of the rows."""
     return np.unique([row.group for row in rows], return_inverse=True)[1]
+
+
+def beats_guessing(figures: Mapping[str, Any]) -> bool:
+    """Whether these figures show the verifier to be better than chance, and than passing all."""
+    f1 = figures["macro_f1"]
+    return bool(f1) and f1["low"] > max(figures["always_pass_macro_f1"], _CHANCE)
 
 
 def measure(rows: Sequence[Row], verdicts: Sequence[Verdict]) -> dict[str, Any]:
@@ -31,31 +42,31 @@ def measure(rows: Sequence[Row], verdicts: Sequence[Verdict]) -> dict[str, Any]:
     Each rate is `{"value", "low", "high"}`, with a 95% interval that allows for groups, or
     `None` where no row defines it.
     """
-    scored = [(row, v) for row, v in zip(rows, verdicts, strict=True) if v.error is None]
-    good = np.array([row.label == 1 for row, _ in scored], dtype=bool)
-    passed = np.array([verdict.passed for _, verdict in scored], dtype=bool)
-    covered = np.array([verdict.covered for _, verdict in scored], dtype=bool)
-    groups, wrong = group_indices([row for row, _ in scored]), good != passed
+    all_groups = group_indices(rows)
+    all_covered = np.array([verdict.covered for verdict in verdicts], dtype=bool)
+    scored = np.array([verdict.error is None for verdict in verdicts], dtype=bool)
+    good = np.array([row.label == 1 for row in rows], dtype=bool)[scored]
+    passed = np.array([verdict.passed for verdict in verdicts], dtype=bool)[scored]
+    covered = all_covered[scored]
+    groups = np.unique(all_groups[scored], return_inverse=True)[1]
+    wrong = good != passed
     cells = _cells(good.astype(float), passed.astype(float))
 
-    def rate(events: Any, among: Any) -> dict[str, float] | None:
-        return _rate(events[among], groups[among]) if among.any() else None
+    def rate(events: Flags, among: Flags) -> dict[str, float] | None:
+        return _rate(events[among], groups[among])
 
-    everything = np.ones(len(scored), dtype=bool)
-    names = "true_pass", "false_pass", "false_fail", "true_fail"
+    everything = np.ones_like(good)
     return {
         "rows": len(rows),
-        "no_verdict": len(rows) - len(scored),
-        "confusion": dict(zip(names, map(int, cells.sum(axis=0)), strict=True)),
-        "macro_f1": _f1_with_interval(cells, groups) if scored else None,
-        "always_pass_macro_f1": round(macro_f1(good, everything), 4) if scored else None,
+        "no_verdict": len(rows) - len(good),
+        "confusion": dict(zip(_CELLS, map(int, cells.sum(axis=0)), strict=True)),
+        "macro_f1": _f1_with_interval(cells, groups) if scored.any() else None,
+        "always_pass_macro_f1": round(macro_f1(good, everything), 4) if scored.any() else None,
         "accuracy": rate(~wrong, everything),
         "pass_rate": rate(passed, everything),
         "false_pass_rate": rate(passed, ~good),
         "false_fail_rate": rate(~passed, good),
-        "coverage": _rate(np.array([v.covered for v in verdicts]), group_indices(rows))
-        if rows
-        else None,
+        "coverage": _rate(all_covered, all_groups),
         "covered_error": rate(wrong, covered),
         "covered_pass_error": rate(wrong, covered & passed),
         "covered_fail_error": rate(wrong, covered & ~passed),
@@ -85,15 +96,20 @@ def _f1_with_interval(cells: Floats, groups: Indices) -> dict[str, float]:
     """
     totals = np.column_stack([np.bincount(groups, column) for column in cells.T])
     kinds, counts = np.unique(totals, axis=0, return_counts=True)
-    kinds, counts = np.vstack([kinds, np.eye(4)]), np.append(counts, [0.5] * 4)
+    kinds = np.vstack([kinds, np.eye(4)])
+    counts = np.append(counts, [0.5] * 4)
     weights = np.random.default_rng(0).gamma(counts, size=(_RESAMPLES, len(counts)))
     low, high = np.quantile(_macro_f1(weights @ kinds), [0.025, 0.975])
     return _figure(float(_macro_f1(cells.sum(axis=0))), low, high)
 
 
-def _rate(events: Any, groups: Indices) -> dict[str, float]:
-    value, size = float(events.mean()), len(events) * effective_share(events, groups)
-    return _figure(value, 1 - error_bound(1 - value, size, 0.975), error_bound(value, size, 0.975))
+def _rate(events: Flags, groups: Indices) -> dict[str, float] | None:
+    if not len(events):
+        return None
+    value = float(events.mean())
+    size = len(events) * effective_share(events, groups)
+    low = 1 - error_bound(1 - value, size, 0.975)
+    return _figure(value, low, error_bound(value, size, 0.975))
 
 
 def _figure(value: float, low: float, high: float) -> dict[str, float]:

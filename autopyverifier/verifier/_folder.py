@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import Any
 
 from autopyverifier.errors import InputError
+from autopyverifier.export import FORMAT as FORMAT
 
 SCRIPT = "verifier.py"
 CARD = "card.json"
-FORMAT = 1
 
 
 def script_hash(script: str) -> str:
@@ -81,5 +81,7 @@ def read_card(folder: Path) -> dict[str, Any]:
 
 def read_companions(folder: Path) -> dict[str, bytes]:
     """The files that belong with a script and its card, by their names within the folder."""
-    paths = [folder / "report.html", folder / "judge.json", *sorted(folder.glob("search/**/*"))]
-    return {p.relative_to(folder).as_posix(): p.read_bytes() for p in paths if p.is_file()}
+    paths = [folder / name for name in ("report.html", "judge.json", "test_verifier.py")]
+    paths += sorted(folder.glob("search/**/*"))
+    files = filter(Path.is_file, paths)
+    return {file.relative_to(folder).as_posix(): file.read_bytes() for file in files}

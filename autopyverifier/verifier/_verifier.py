@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 from autopyverifier.errors import InputError
+from autopyverifier.export import Card
 from autopyverifier.rows import Columns, Row, make_arguments, read_rows
 from autopyverifier.verifier import _folder
 from autopyverifier.verifier._engine import Arguments, Engine, start_engine
@@ -45,6 +46,17 @@ class Verifier:
         self._extractor = extractor
         self._lock = threading.Lock()
         self._running: Engine | None = None
+
+    @property
+    def typed_card(self) -> Card | None:
+        """The card as an object, or `None` for a script without one."""
+        try:
+            return Card.from_dict(self.card) if self.card else None
+        except (AttributeError, KeyError, TypeError) as error:
+            raise InputError(
+                f"The card is damaged ({error!r}): restore card.json, or delete it to use the "
+                "script alone."
+            ) from None
 
     @property
     def stale(self) -> bool:

@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 from autopyverifier.export import (
     Check,
     DecisionList,
+    Defence,
     Familiar,
     Module,
     Rule,
@@ -23,6 +24,7 @@ from autopyverifier.export import (
     Thresholds,
     render_script,
 )
+from autopyverifier.export._sentences import opposite
 from autopyverifier.rows import Columns
 from autopyverifier.search import rule_scores
 from autopyverifier.verifier import Verdict
@@ -32,11 +34,12 @@ MODULE = Module(
     "def measure(context, key):\n    return context.get(key)\n"
     'def check_flag(query, output, context):\n    """The flag is set."""\n    return measure(context, "flag")\n'
     'def check_size(query, output, context):\n    return measure(context, "size")\n'
-    'def guard_ok(query, output, context):\n    """It is fair."""\n    return measure(context, "ok")\n'
+    'def check_ok(query, output, context):\n    """It is fair."""\n    return measure(context, "ok")\n'
 )
-FLAG = Check(Symbol(MODULE, "check_flag"), "", "file", "p", True, False)
+FLAG = Check(Symbol(MODULE, "check_flag"), "The flag is set.", "file", "p", True, False)
 SIZE = Check(Symbol(MODULE, "check_size"), "", "file", "p", False, True)
-GUARD = Check(Symbol(MODULE, "guard_ok"), "", "file", "p", True, False)
+OK = Check(Symbol(MODULE, "check_ok"), "It is fair.", "file", "p", True, False)
+DEFENCE = Defence(Step(OK, True, 0.5, False, 0), confirmed=True)
 SIMPLE = Rule(DecisionList((Step(SIZE, True, 2, False, 0.05),), 0.95), 0.5)
 
 checks = st.sampled_from([FLAG, SIZE])
@@ -62,9 +65,8 @@ CONTEXTS = [
 
 
 def script_for(rule=SIMPLE, columns=None, about=("About.",), needs=()):
-    return render_script(
-        rule, Thresholds(0.1, 0.9), Familiar((2, 20), 0.4, needs), columns or Columns(), about
-    )
+    familiar = Familiar((2, 20), 0.4, needs, must_read=(SIZE,) if SIZE in rule.checks else ())
+    return render_script(rule, Thresholds(0.1, 0.9), familiar, columns or Columns(), about)
 
 
 def verify_of(script):
@@ -73,9 +75,9 @@ def verify_of(script):
     return namespace["verify"]
 
 
-@given(joins, st.sampled_from([(), (GUARD,)]))
-def test_the_script_scores_as_the_search_does(join, guards):
-    rule = Rule(join, 0.45, guards)
+@given(joins, st.sampled_from([(), (DEFENCE,)]))
+def test_the_script_scores_as_the_search_does(join, defences):
+    rule = Rule(join, 0.45, defences=defences)
     verdicts = [verify_of(script_for(rule))] * len(CONTEXTS)
     verdicts = [
         verify("q", "out", context) for verify, context in zip(verdicts, CONTEXTS, strict=True)
@@ -142,10 +144,58 @@ def test_the_script_explains_its_usage(tmp_path, arguments):
 
 
 def test_the_reason_names_the_deciding_check():
-    rule = Rule(DecisionList((Step(FLAG, True, 0.5, True, 0.05),), 0.95), 0.5, (GUARD,))
+    rule = Rule(DecisionList((Step(FLAG, True, 0.5, True, 0.05),), 0.95), 0.5, defences=(DEFENCE,))
     verify = verify_of(script_for(rule))
-    assert verify("q", "out", {"flag": False}).reason == "The flag is set: no."
-    assert verify("q", "out", {"flag": True, "ok": False}).reason == "It is fair: no."
+    assert verify("q", "out", {"flag": False}).reason == "The flag is not set."
+    assert (
+        verify("q", "out", {"flag": True, "ok": False}).reason == "It is not true that it is fair."
+    )
+
+
+@pytest.mark.parametrize("confirmed", [True, False])
+def test_a_defence_that_no_label_confirms_gives_an_uncovered_fail(confirmed):
+    rule = Rule(SIMPLE.join, 0.5, defences=(Defence(DEFENCE.step, confirmed),))
+    verify = verify_of(script_for(rule))
+    assert verify("q", "out", {"size": 3, "ok": False})[:3] == (False, 0, confirmed)
+    assert verify("q", "out", {"size": 1, "ok": False})[:3] == (False, 0.05, True)
+
+
+@pytest.mark.parametrize(
+    ("statement", "denial"),
+    [
+        ("The final number equals the reference", "The final number does not equal the reference."),
+        ("The reply matches the pattern", "The reply does not match the pattern."),
+        ("The reply is not a bare list", "The reply is a bare list."),
+        ("The reply has no commas", "The reply has commas."),
+        ("Contains a date", "The reply does not contain a date."),
+        ("The sum equals 24 and uses each number", "It is not true that the sum equals 24 and uses each number."),
+        ("Every step is legal", "It is not true that every step is legal."),
+        ("Valid JSON", 'The check "Valid JSON" gives false.'),
+    ],
+)  # fmt: skip
+def test_a_reason_is_a_sentence_with_no_double_negative(statement, denial):
+    assert opposite(statement) == denial
+
+
+def test_checks_get_the_reply_unless_they_read_the_whole_output():
+    module = Module("def check_long(query, output, context):\n    return len(output) > 9\n")
+    passed = []
+    for whole in (False, True):
+        check = Check(Symbol(module, "check_long"), "", "file", "p", True, True, whole)
+        rule = Rule(DecisionList((Step(check, True, 0.5, True, 0.05),), 0.95), 0.5)
+        verdict = verify_of(script_for(rule))("q", f"<think>{'Hm. ' * 99}</think>Yes.")
+        passed.append((verdict.passed, verdict.covered))
+    assert passed == [(False, True), (True, True)]
+
+
+def test_the_script_stops_quietly_on_a_closed_pipe(tmp_path):
+    (tmp_path / "verifier.py").write_text(script_for())
+    data = write_jsonl(tmp_path / "data.jsonl", [{"output": "fine"}] * 5000)
+    command = [sys.executable, tmp_path / "verifier.py", data]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        process.stdout.readline()
+        process.stdout.close()
+        assert (process.stderr.read(), process.wait()) == (b"", 0)
 
 
 @given(st.text())

@@ -1,3 +1,4 @@
+import ast
 import json
 import random
 
@@ -38,7 +39,11 @@ def test_the_card_describes_the_script(toy_folder):
         0,
     )
     assert [check["name"] for check in card["checks"]] == ["check_right_number"]
-    assert card["held_out"]["rows"] == card["rows"]["calibration"] == pytest.approx(200, abs=5)
+    assert (
+        card["held_out"]["rows"]
+        == card["rows"]["calibration"]
+        == pytest.approx(600 * card["split"]["share"], abs=35)
+    )
     assert card["held_out"]["coverage"]["value"] == pytest.approx(0.8, abs=0.08)
     assert "check_length" not in (toy_folder / "verifier.py").read_text()
     assert "check_length" in (toy_folder / "search" / "checks.jsonl").read_text()
@@ -50,13 +55,19 @@ def test_the_same_rows_and_seed_give_the_same_bytes(learn_with, toy_rows):
     assert first.script != other.script
 
 
+def rule_of(verifier):
+    """All of the script but its docstring and its two thresholds."""
+    lines = ast.unparse(ast.parse(verifier.script).body[1:]).splitlines()
+    return "\n".join(line for line in lines if not line.startswith("SURE_"))
+
+
 def test_calibration_labels_cannot_change_the_rule(learn_with, toy_rows, monkeypatch):
     fitting, fresh = split_rows(read_labelled(toy_rows).rows, 1 / 3, 0)
     flipped = read_labelled([{**row.record, "label": 1 - row.label} for row in fresh]).rows
     honest = learn_with(toy_rows)[0]
     monkeypatch.setattr("autopyverifier.learning._steps.split_rows", lambda *_: (fitting, flipped))
     misled = learn_with(toy_rows)[0]
-    assert misled.script.partition("Verdict = ")[2] == honest.script.partition("Verdict = ")[2]
+    assert "def decide(" in rule_of(honest) and rule_of(misled) == rule_of(honest)
     assert misled.card["held_out"]["coverage"]["value"] == 0
 
 

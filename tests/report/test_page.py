@@ -54,8 +54,11 @@ def test_learn_writes_a_page_with_the_cards_figures(toy_folder):
 
 def test_the_only_check_decides_everything_and_cannot_be_spared(report):
     text = words(report([row for row in toy.make_rows(200, 1) if "answer" in row["output"]]))
-    loss = re.search(r"is the reference\. from your file Decides 100% Without it (\S+)", text)
-    assert float(loss[1]) < -0.6
+    loss = re.search(
+        r"is the reference\. from your file true is better Decides 100% Without it macro-F1 falls by (\S+)",
+        text,
+    )
+    assert float(loss[1]) > 0.4
 
 
 def test_rows_that_break_the_bound_are_told_so(report):

@@ -3,10 +3,14 @@
 import numpy as np
 import pytest
 
-from autopyverifier.trust import Scored, calibrate
+from autopyverifier.trust import Limits, Scored, certify
 
 MAX_ERROR = 0.1
 TRIALS = 200
+
+
+def certify_with(held_out, fitting, limit):
+    return certify(held_out, Limits(limit, limit), fitting)
 
 
 def draw(rng, groups, size, alike, error_at):
@@ -16,7 +20,8 @@ def draw(rng, groups, size, alike, error_at):
     wrong = luck < error_at(np.abs(2 * scores - 1))
     return Scored(
         scores.round(2).clip(0.01, 0.99),
-        (scores >= 0.5) != wrong,
+        scores.round(2) >= 0.5,
+        (scores.round(2) >= 0.5) != wrong,
         np.repeat(np.arange(groups), size),
     )
 
@@ -26,7 +31,7 @@ def simulate(groups, size, alike, error_at):
     rng, broken, covered = np.random.default_rng(0), 0, 0
     for _ in range(TRIALS):
         fresh, fitting = (draw(rng, n, size, alike, error_at) for n in (groups, 2 * groups))
-        thresholds = calibrate(fresh, fitting, 0.5, MAX_ERROR).thresholds
+        thresholds = certify_with(fresh, fitting, MAX_ERROR).thresholds
         for threshold in (thresholds.sure_fail, thresholds.sure_pass):
             if threshold is not None:
                 edge = max(abs(2 * threshold - 1) - 0.01, 0)  # Scores are rounded.
@@ -54,7 +59,7 @@ def test_the_bound_holds_and_covers_where_errors_grow_towards_the_middle(groupin
 def test_too_few_rows_cover_nothing_and_say_how_many_would():
     rng = np.random.default_rng(1)
     fresh, fitting = (draw(rng, n, 1, 0, np.zeros_like) for n in (20, 40))
-    result = calibrate(fresh, fitting, 0.5, MAX_ERROR)
+    result = certify_with(fresh, fitting, MAX_ERROR)
     assert (result.thresholds.sure_fail, result.thresholds.sure_pass) == (None, None)
     assert 2 <= result.growth <= 6
 
@@ -62,7 +67,7 @@ def test_too_few_rows_cover_nothing_and_say_how_many_would():
 def test_more_labels_are_not_promised_to_help_a_coin_flip():
     rng = np.random.default_rng(1)
     fresh, fitting = (draw(rng, n, 1, 0, lambda s: np.full_like(s, 0.5)) for n in (300, 600))
-    assert calibrate(fresh, fitting, 0.5, MAX_ERROR).growth is None
+    assert certify_with(fresh, fitting, MAX_ERROR).growth is None
 
 
 def test_the_bound_holds_when_only_the_sure_errors_come_in_groups():
@@ -73,8 +78,10 @@ def test_the_bound_holds_when_only_the_sure_errors_come_in_groups():
         sure = rng.random((groups, 1)) < 0.5
         wrong = np.where(sure, rng.random((groups, 1)) < 0.102, rng.random((groups, 4)) < 0.35)
         scores = np.broadcast_to(np.where(sure, 0.95, 0.6), wrong.shape)
-        return Scored(scores.ravel(), ~wrong.ravel(), np.repeat(np.arange(groups), 4))
+        return Scored(
+            scores.ravel(), scores.ravel() > 0.5, ~wrong.ravel(), np.repeat(np.arange(groups), 4)
+        )
 
     for _ in range(2 * TRIALS):
-        broken += calibrate(rows(50), rows(100), 0.5, MAX_ERROR).thresholds.sure_pass is not None
+        broken += certify_with(rows(50), rows(100), MAX_ERROR).thresholds.sure_pass is not None
     assert broken / (2 * TRIALS) <= 0.1

@@ -1,0 +1,55 @@
+"""What the commands that write a card share: the limits on error, and the summary."""
+
+import textwrap
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from autopyverifier.cli._console import say
+
+if TYPE_CHECKING:
+    from autopyverifier.export import CheckCard
+    from autopyverifier.verifier import Verifier
+
+MaxError = Annotated[
+    float,
+    typer.Option(help="The share of covered passes, and of covered fails, that may be wrong."),
+]
+MaxPassError = Annotated[float | None, typer.Option(help="That share for covered passes alone.")]
+MaxFailError = Annotated[float | None, typer.Option(help="That share for covered fails alone.")]
+
+_ORIGINS = {"file": "yours", "model": "model-written"}
+
+
+def show_card(verifier: "Verifier", out: Path) -> None:
+    """The checks and the figures. If there is a hole, it has the last line."""
+    from autopyverifier.report import cautions, summarise
+
+    card = verifier.typed_card
+    if card is None:
+        return
+    size = f"{card.code_lines} lines of checks and helpers"
+    say(f"\nWrote {out / 'verifier.py'} ({card.rule.kind}, {size})")
+    for check in [*card.checks, *card.defences, *card.guards]:
+        say(f"  {_describe(check)}")
+    if card.extracted:
+        say("It needs --extract, which costs a model call for every row.")
+    for paragraph in summarise(card):
+        say("\n" + textwrap.fill(paragraph, 96))
+    say(f"\nThe full report is {out / 'report.html'}")
+    if (out / "test_verifier.py").exists():
+        say("It holds rows of your data, as does test_verifier.py, which guards your edits.")
+    for caution in cautions(card):
+        say(f"\nWarning: {caution}")
+
+
+def _describe(check: "CheckCard") -> str:
+    notes = [check.direction, _ORIGINS.get(check.origin)]
+    if check.stand_in:
+        notes.append("a stand-in")
+    if check.confirmed is False:
+        notes.append("its fails are uncovered")
+    known = ", ".join(filter(None, notes))
+    name = f"{check.name} ({known})" if known else check.name
+    return f"{name}: {check.description}".removesuffix(": ")

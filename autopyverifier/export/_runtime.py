@@ -1,0 +1,71 @@
+"""Functions that scripts hold beside the toolkit's. The linker copies those that a script uses."""
+
+import math
+import re
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any
+
+from autopyverifier.toolkit._missing import is_missing
+
+AnyCheck = Callable[..., Any]
+
+TEXT_SHAPE = re.compile(
+    r"""(?P<json>\W*[\[{]\s*["'{\[])                    # ["Paris"]
+    | (?P<marked>.*?(\#\#|boxed|</|[Aa]nswer(\ is|:)))  # The answer is 4
+    | (?P<lines>.*?\n)
+    | (?P<passage>.{300})
+    | (?P<options>.*?[|;])                              # Paris | paris
+    | (?P<words>.*?[^\W\d]{3})
+    | (?P<value>)                                       # 3/4""",
+    re.VERBOSE,
+)
+
+
+def ramp(value: float, low: float, high: float) -> float:
+    """From 0 at `low` to 1 at `high`, and level beyond them."""
+    return min(max((value - low) / (high - low), 0), 1)
+
+
+def add_up(base: float, points: Mapping[AnyCheck, float], pass_at: float) -> tuple[float, Any]:
+    """The score that these log-odds give, and the checks that pushed it most to its side."""
+    log_odds = sum(points.values(), base)
+    score = round(1 / (1 + math.exp(-log_odds)), 4)
+    sign = 1 if score >= pass_at else -1
+    ranked = sorted(points, key=lambda check: -sign * points[check])
+    helped = [check for check in ranked[:3] if sign * points[check] > 0.25]
+    return score, helped or ranked[:1]
+
+
+def measure(check: AnyCheck, query: str, text: str, context: Mapping[str, Any]) -> Any:
+    """Run a check, which must return a bool, a finite number or None."""
+    value = check(query, text, context)
+    if value is None or (isinstance(value, (int, float)) and math.isfinite(value)):
+        return value
+    raise TypeError(f"{check.__name__} returned {value!r:.40}, not a bool, a number or None")
+
+
+def describe(check: AnyCheck, value: Any, otherwise: str) -> str:
+    """A check's result as a sentence. `otherwise` is the one for false, or for a number."""
+    title = (check.__doc__ or check.__name__).strip().split("\n")[0].rstrip(".")
+    if value is None:
+        return f'The check "{title}" found nothing to read.'
+    if value is True:
+        return f"{title}."
+    return otherwise.replace("{}", f"{round(value, 2):g}")
+
+
+def markup_in(text: str, patterns: Iterable[str]) -> set[str]:
+    """The tags, tokens and labels that these patterns find. A line end is put before the text."""
+    text = "\n" + text
+    return {mark for pattern in patterns for mark in re.findall(pattern, text)}
+
+
+def shape_of(value: Any) -> str:
+    """What kind of value this is, such as "list of words"."""
+    if is_missing(value):
+        return "missing"
+    if isinstance(value, list):
+        return "list of " + shape_of(value[0])
+    if isinstance(value, dict):
+        return "object"
+    return TEXT_SHAPE.match(str(value).strip()).lastgroup  # type: ignore[union-attr,return-value]
