@@ -1,19 +1,17 @@
 """Set up the model's proposer for `learn`, with the probes that only the audit has."""
 
 from collections.abc import Callable
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import partial
-from typing import Any
 
 from autopyverifier.audit import LONG, slow_checks
-from autopyverifier.errors import RunError
+from autopyverifier.export import Card
 from autopyverifier.learning._harden import holes
-from autopyverifier.learning._loop import Search
 from autopyverifier.learning._settings import Settings
 from autopyverifier.propose.model import SearchSettings, Split
 from autopyverifier.propose.model import unfinished as unfinished
 from autopyverifier.search import Pool
-from autopyverifier.search.refine import ModelProposer, Probes
+from autopyverifier.search.refine import ModelProposer, Probes, SearchResult
 
 PROBES = Probes(holes, partial(slow_checks, length=LONG))
 
@@ -35,25 +33,14 @@ def model_proposer(
     )
 
 
-# Old names, until `_steps` has moved.
-
-
-def run_search(
-    pool: Pool, settings: Settings, notify: Callable[[str], None], split: Split
-) -> tuple[Search, RunError | None]:
-    model = model_proposer(pool, settings, split, notify)
-    model.propose(pool.rows)
-    return Search(model.result), model.result.interruption
-
-
-def search_card(search: Search) -> dict[str, Any]:
-    result = search.result
-    return {
-        "models": dict(result.models),
-        "tokens": asdict(result.tokens) if result.tokens else {},
-        "search": {"steps": result.steps, "replies": result.replies, "stopped": result.stopped},
-    }
-
-
-def search_files(search: Search, pool: Pool) -> dict[str, bytes]:
-    return dict(search.result.files)
+def with_search(card: Card, search: SearchResult) -> Card:
+    """The card, with what the model's search did, if there was one."""
+    if search.tokens is None:
+        return card
+    return replace(
+        card,
+        models=search.models,
+        tokens=asdict(search.tokens),
+        search={"steps": search.steps, "replies": search.replies, "stopped": search.stopped},
+        flagged={str(flag.row.id): flag.reason for flag in search.flagged},
+    )

@@ -9,17 +9,17 @@ from autopyverifier.learning._card import make_card, script_paragraphs
 from autopyverifier.learning._certify import COVER_ALL, Certified, certify_script
 from autopyverifier.learning._confirm import confirm_script
 from autopyverifier.learning._examples import choose_examples
-from autopyverifier.learning._exchanges import Split, journal_split
 from autopyverifier.learning._extraction import Extraction
 from autopyverifier.learning._familiar import describe_familiar
 from autopyverifier.learning._harden import Hardened, harden
 from autopyverifier.learning._journal import journal_files
-from autopyverifier.learning._model import run_search, search_card, search_files
+from autopyverifier.learning._model import model_proposer, with_search
 from autopyverifier.learning._settings import Settings
 from autopyverifier.propose import ExecProposer, FileProposer, Proposer
 from autopyverifier.propose.builtin import BuiltinProposer
+from autopyverifier.propose.model import Split, journal_split
 from autopyverifier.report import FittingRow, render_page
-from autopyverifier.rows import Labelled, Row, split_as_released, split_rows
+from autopyverifier.rows import Labelled, Row
 from autopyverifier.search import Candidate, Entry, ErrorLimits, Pool, compose
 from autopyverifier.trust import Scored, group_indices
 from autopyverifier.verifier import Verifier, script_hash
@@ -38,8 +38,7 @@ def learn_from(
 ) -> tuple[Verifier, RunError | None]:
     """The verifier, and what cut the model's search short, if anything did."""
     split = _choose_split(settings)
-    divide = split_rows if split.by_hash else split_as_released
-    fitting, held_out = divide(labelled.rows, split.share, settings.seed)
+    fitting, held_out = split.divide(labelled.rows, settings.seed)
     proposers: list[Proposer] = [BuiltinProposer()] if settings.builtin else []
     files = FileProposer(settings.checks, notify)
     proposers += [ExecProposer(), files] if settings.builtin and settings.allow_exec else [files]
@@ -47,20 +46,16 @@ def learn_from(
     with _open_sandbox(settings) as sandbox:
         limits = ErrorLimits(settings.limits.passes, settings.limits.fails)
         pool = Pool(extraction.fill(fitting), sandbox, settings.seed, limits=limits)
-        entries = pool.add(
-            [p for proposer in proposers for p in proposer.propose(fitting)], progress
-        )
-        _report_losses(entries, notify)
-        search, interruption = None, None
-        if settings.search.is_wanted:
-            search, interruption = run_search(pool, settings, notify, split)
-        elif not any(entry.columns for entry in entries):
+        model = model_proposer(pool, settings, split, notify)
+        for proposer in [*proposers, model]:
+            _report_losses(pool.add(proposer.propose(fitting), progress), notify)
+        if not any(entry.columns for entry in pool.entries):
             raise InputError(
                 "No check could be loaded: mend the files above, or drop --no-builtin."
             )
 
         def recompose() -> list[Candidate]:
-            return compose(pool, settings.max_checks, search.columns() if search else None)
+            return compose(pool, settings.max_checks)
 
         hardened = harden(pool, recompose, notify) if settings.attack else Hardened(recompose())
         best = _guards_as_defences(hardened[0])
@@ -71,10 +66,8 @@ def learn_from(
         certified = _certify(draft, pool, best, extraction.fill(held_out), labelled, settings)
         card = make_card(pool, best, familiar, certified, labelled, settings)
         card = replace(card, audit=hardened.findings, extracted=extracted, split=asdict(split))
-        stored = journal_files(pool, hardened)
-        if search:
-            card = replace(card, **search_card(search))
-            stored |= search_files(search, pool)
+        stored = {**journal_files(pool, hardened), **model.result.files}
+        card = with_search(card, model.result)
         card = extraction.add_to(card)
         about = list(script_paragraphs(card))
         script = render_script(best.rule, certified.thresholds, familiar, labelled.columns, about)
@@ -89,7 +82,7 @@ def learn_from(
         allow_exec=settings.allow_exec,
         extractor=extraction.extractor,
     )
-    return verifier, interruption
+    return verifier, model.result.interruption
 
 
 def _guards_as_defences(best: Candidate) -> Candidate:
