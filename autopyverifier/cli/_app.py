@@ -10,7 +10,18 @@ import typer
 from typer.core import TyperCommand
 
 from autopyverifier._version import __version__
-from autopyverifier.cli import _audit, _calibrate, _eval, _judge, _learn, _mcp, _run, _serve
+from autopyverifier.cli import (
+    _audit,
+    _calibrate,
+    _certify,
+    _eval,
+    _judge,
+    _learn,
+    _mcp,
+    _run,
+    _serve,
+    _try,
+)
 from autopyverifier.cli._console import say
 from autopyverifier.errors import InputError, RunError
 
@@ -35,6 +46,8 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 app.command("learn")(_learn.learn)
+app.command("try")(_try.try_draft)
+app.command("certify")(_certify.certify)
 app.command("run", cls=_HybridCommand)(_run.run)
 app.command("eval", cls=_HybridCommand)(_eval.evaluate)
 app.command("calibrate", cls=_HybridCommand)(_calibrate.calibrate)

@@ -35,6 +35,8 @@ def show_card(verifier: "Verifier", out: Path) -> None:
         say(f"  {_describe(check)}")
     if card.extracted:
         say("It needs --extract, which costs a model call for every row.")
+    if card.flagged:
+        say(f"The model doubts the labels at {', '.join(card.flagged)}. The report says why.")
     for paragraph in summarise(card):
         say("\n" + textwrap.fill(paragraph, 96))
     say(f"\nThe full report is {out / 'report.html'}")

@@ -106,7 +106,7 @@ class Card:
     tokens: Mapping[str, int] = field(default_factory=dict)
     search: Mapping[str, Any] | None = None
     flagged: Mapping[str, str] = field(default_factory=dict)
-    """A model's reasons to doubt a label, by the row's id."""
+    """A model's reasons to doubt a label, by the row's file and line."""
     extracted: Mapping[str, str] = field(default_factory=dict)
     runs_code: bool = False
 

@@ -1,6 +1,8 @@
 """The steps of `learn`, in order."""
 
-from autopyverifier.learning._authors import ReplyNeeded
 from autopyverifier.learning._learn import learn
+from autopyverifier.learning._model import PROBES
+from autopyverifier.learning._recertify import recertify
+from autopyverifier.propose.model import ReplyNeeded
 
-__all__ = ["ReplyNeeded", "learn"]
+__all__ = ["PROBES", "ReplyNeeded", "learn", "recertify"]

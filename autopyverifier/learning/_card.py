@@ -2,6 +2,7 @@
 
 import textwrap
 from collections.abc import Iterator
+from dataclasses import asdict, replace
 
 from autopyverifier.export import (
     Card,
@@ -16,12 +17,15 @@ from autopyverifier.export import (
 )
 from autopyverifier.learning._certify import Certified
 from autopyverifier.learning._familiar import named_in
+from autopyverifier.learning._harden import Hardened
 from autopyverifier.learning._settings import Settings
 from autopyverifier.learning._unchecked import find_unchecked
 from autopyverifier.learning._worth import direction, worth
+from autopyverifier.propose.model import Split
 from autopyverifier.report import cautions, summarise
 from autopyverifier.rows import Labelled
 from autopyverifier.search import Candidate, Pool
+from autopyverifier.search.refine import SearchResult
 from autopyverifier.trust import beats_guessing
 from autopyverifier.verifier import runs_code
 
@@ -63,6 +67,20 @@ def make_card(
         seed=settings.seed,
         labels={"judge": settings.labelled_by} if settings.labelled_by else None,
         runs_code=runs_code(certified.script),
+    )
+
+
+def with_search(card: Card, split: Split, search: SearchResult, hardened: Hardened) -> Card:
+    """Add how the rule was found."""
+    card = replace(card, split=asdict(split), audit=hardened.findings)
+    if search.tokens is None:
+        return card
+    return replace(
+        card,
+        models=search.models,
+        tokens=asdict(search.tokens),
+        search={"steps": search.steps, "replies": search.replies, "stopped": search.stopped},
+        flagged={flag.row.where: flag.reason for flag in search.flagged},
     )
 
 

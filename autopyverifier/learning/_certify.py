@@ -9,6 +9,7 @@ from autopyverifier.errors import InputError
 from autopyverifier.export import Bound, Figures, Thresholds, with_thresholds
 from autopyverifier.learning._confirm import run_script
 from autopyverifier.rows import Row
+from autopyverifier.search import Candidate, Pool
 from autopyverifier.trust import (
     CONFIDENCE,
     Limits,
@@ -71,6 +72,12 @@ def certify_script(
         labels_needed=None if growth is None else _roughly(growth * labelled),
     )
     return Certified(script, certificate.thresholds, bound, figures, rows, verdicts)
+
+
+def out_of_fold(pool: Pool, best: Candidate) -> Scored:
+    """The fitting rows, each scored by a rule that was fitted without it."""
+    passed = best.scores >= best.rule.pass_at
+    return Scored(best.scores, passed, pool.labels == 1, group_indices(pool.rows))
 
 
 def _with_thresholds(script: str, thresholds: Thresholds) -> str:

@@ -41,4 +41,5 @@ class Extraction:
             return card
         client = self.extractor.client
         models = {**card.models, "extract": [client.model]}
-        return replace(card, models=models, tokens=asdict(Usage(**card.tokens) + client.usage))
+        tokens = asdict(Usage(**card.tokens) + client.usage)
+        return replace(card, models=models, tokens=tokens, extracted=self.extractor.fields)

@@ -1,16 +1,27 @@
 """The record of a search: every check and every candidate, with figures and errors."""
 
+import hashlib
 import json
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
+from autopyverifier.rows import Row
 from autopyverifier.search import Candidate, Pool
 from autopyverifier.verifier import FORMAT
+
+FITTED = "search/fitted.jsonl"
+"""The problems that the rule was fitted on, which must never certify it."""
+
+
+def problem_key(row: Row) -> str:
+    """Short, and equal for the rows of one group that ask the same."""
+    return hashlib.sha256(ascii((row.group, row.query)).encode()).hexdigest()[:12]
 
 
 def journal_files(pool: Pool, candidates: Sequence[Candidate]) -> dict[str, bytes]:
     return {
         "search/checks.jsonl": json_lines(_checks(pool)),
+        FITTED: json_lines([{"problems": sorted(set(map(problem_key, pool.rows)))}]),
         "search/candidates.jsonl": json_lines(_candidates(candidates)),
     }
 

@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from autopyverifier.errors import InputError
-from autopyverifier.learning._model import unfinished
-from autopyverifier.learning._settings import SearchSettings, Settings
+from autopyverifier.learning._settings import Settings
 from autopyverifier.learning._steps import learn_from
+from autopyverifier.propose.model import SearchSettings, unfinished
 from autopyverifier.rows import Columns, check_learnable, find_devset, read_labelled, read_task
 from autopyverifier.trust import Limits
 from autopyverifier.verifier import Verifier, refuse_overwrite

@@ -1,80 +1,66 @@
 """The steps of `learn`, in order."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import asdict, replace
+from dataclasses import replace
 
 from autopyverifier.errors import InputError, RunError
-from autopyverifier.export import Card, Defence, Step, render_script, render_tests
-from autopyverifier.learning._card import make_card, script_paragraphs
-from autopyverifier.learning._certify import COVER_ALL, Certified, certify_script
+from autopyverifier.export import Defence, Step, render_script
+from autopyverifier.learning._card import make_card, script_paragraphs, with_search
+from autopyverifier.learning._certify import COVER_ALL, certify_script, out_of_fold
+from autopyverifier.learning._companions import for_people
 from autopyverifier.learning._confirm import confirm_script
-from autopyverifier.learning._examples import choose_examples
 from autopyverifier.learning._extraction import Extraction
 from autopyverifier.learning._familiar import describe_familiar
 from autopyverifier.learning._harden import Hardened, harden
 from autopyverifier.learning._journal import journal_files
-from autopyverifier.learning._model import model_proposer, with_search
+from autopyverifier.learning._model import model_proposer
 from autopyverifier.learning._settings import Settings
 from autopyverifier.propose import ExecProposer, FileProposer, Proposer
 from autopyverifier.propose.builtin import BuiltinProposer
 from autopyverifier.propose.model import Split, journal_split
-from autopyverifier.report import FittingRow, render_page
-from autopyverifier.rows import Labelled, Row
+from autopyverifier.rows import Labelled
 from autopyverifier.search import Candidate, Entry, ErrorLimits, Pool, compose
-from autopyverifier.trust import Scored, group_indices
 from autopyverifier.verifier import Verifier, script_hash
 from autopyverifier_sandbox import Sandbox
 
-HELD_OUT_SHARE = 1 / 3
-
 Notify = Callable[[str], None]
+Progress = Callable[[int, int], None]
 
 
 def learn_from(
-    labelled: Labelled,
-    settings: Settings,
-    notify: Notify,
-    progress: Callable[[int, int], None] | None = None,
+    labelled: Labelled, settings: Settings, notify: Notify, progress: Progress | None = None
 ) -> tuple[Verifier, RunError | None]:
     """The verifier, and what cut the model's search short, if anything did."""
     split = _choose_split(settings)
     fitting, held_out = split.divide(labelled.rows, settings.seed)
-    proposers: list[Proposer] = [BuiltinProposer()] if settings.builtin else []
     files = FileProposer(settings.checks, notify)
-    proposers += [ExecProposer(), files] if settings.builtin and settings.allow_exec else [files]
     extraction = Extraction(settings, files.requires, labelled.rows)
     with _open_sandbox(settings) as sandbox:
+        # Propose, compose and attack, on the fitting rows alone.
         limits = ErrorLimits(settings.limits.passes, settings.limits.fails)
         pool = Pool(extraction.fill(fitting), sandbox, settings.seed, limits=limits)
         model = model_proposer(pool, settings, split, notify)
-        for proposer in [*proposers, model]:
-            _report_losses(pool.add(proposer.propose(fitting), progress), notify)
-        if not any(entry.columns for entry in pool.entries):
-            raise InputError(
-                "No check could be loaded: mend the files above, or drop --no-builtin."
-            )
-
-        def recompose() -> list[Candidate]:
-            return compose(pool, settings.max_checks)
-
-        hardened = harden(pool, recompose, notify) if settings.attack else Hardened(recompose())
+        _fill(pool, [*_built_in(settings), files, model], notify, progress)
+        hardened = _choose_rule(pool, settings, notify)
         best = _guards_as_defences(hardened[0])
-        # The rule is frozen. Only now do the held-out rows meet it, through the script itself.
-        extracted = extraction.narrow(best.rule)
-        familiar = describe_familiar(pool, best, extracted)
+
+        # Certify. The rule is frozen, and only now do the held-out rows meet it.
+        familiar = describe_familiar(pool, best, extraction.narrow(best.rule))
         draft = render_script(best.rule, COVER_ALL, familiar, labelled.columns, ["A draft."])
-        certified = _certify(draft, pool, best, extraction.fill(held_out), labelled, settings)
+        held_out = list(extraction.fill(held_out))
+        spent = len(labelled.rows)
+        certified = certify_script(draft, held_out, settings.limits, spent, out_of_fold(pool, best))
+
+        # Export.
         card = make_card(pool, best, familiar, certified, labelled, settings)
-        card = replace(card, audit=hardened.findings, extracted=extracted, split=asdict(split))
-        stored = {**journal_files(pool, hardened), **model.result.files}
-        card = with_search(card, model.result)
-        card = extraction.add_to(card)
+        card = extraction.add_to(with_search(card, split, model.result, hardened))
         about = list(script_paragraphs(card))
         script = render_script(best.rule, certified.thresholds, familiar, labelled.columns, about)
         confirm_script(script, pool, best.rule)
         card = replace(card, script_sha256=script_hash(script))
+        stored = {**journal_files(pool, hardened), **model.result.files}
         if settings.report:
-            stored |= _for_people(script, card, certified, pool, best, stored)
+            stored |= for_people(script, card, certified, pool, best, stored, counterexamples=())
     verifier = Verifier(
         script,
         card.as_dict(),
@@ -83,6 +69,29 @@ def learn_from(
         extractor=extraction.extractor,
     )
     return verifier, model.result.interruption
+
+
+def _built_in(settings: Settings) -> list[Proposer]:
+    if not settings.builtin:
+        return []
+    return [BuiltinProposer(), ExecProposer()] if settings.allow_exec else [BuiltinProposer()]
+
+
+def _fill(
+    pool: Pool, proposers: Sequence[Proposer], notify: Notify, progress: Progress | None
+) -> None:
+    """One proposer after another, since the model builds on what the pool already holds."""
+    for proposer in proposers:
+        _report_losses(pool.add(proposer.propose(pool.rows), progress), notify)
+    if not any(entry.columns for entry in pool.entries):
+        raise InputError("No check could be loaded: mend the files above, or drop --no-builtin.")
+
+
+def _choose_rule(pool: Pool, settings: Settings, notify: Notify) -> Hardened:
+    def recompose() -> list[Candidate]:
+        return compose(pool, settings.max_checks)
+
+    return harden(pool, recompose, notify) if settings.attack else Hardened(recompose())
 
 
 def _guards_as_defences(best: Candidate) -> Candidate:
@@ -94,7 +103,7 @@ def _guards_as_defences(best: Candidate) -> Candidate:
 def _choose_split(settings: Settings) -> Split:
     """A search that has begun keeps its split."""
     begun = journal_split(settings.out) if settings.search.is_wanted else None
-    return begun or Split(HELD_OUT_SHARE)
+    return begun or Split(settings.held_out)
 
 
 def _open_sandbox(settings: Settings) -> Sandbox:
@@ -112,40 +121,3 @@ def _report_losses(entries: Sequence[Entry], notify: Notify) -> None:
         for column in entry.columns if entry.proposal.origin == "file" else ():
             if column.dropped:
                 notify(f"Dropped {column.check.name} of {entry.proposal.name}: {column.dropped}")
-
-
-def _certify(
-    draft: str,
-    pool: Pool,
-    best: Candidate,
-    held_out: Sequence[Row],
-    labelled: Labelled,
-    settings: Settings,
-) -> Certified:
-    passed = best.scores >= best.rule.pass_at
-    out_of_fold = Scored(best.scores, passed, pool.labels == 1, group_indices(pool.rows))
-    spent = len(labelled.rows)
-    return certify_script(draft, held_out, settings.limits, spent, out_of_fold)
-
-
-def _for_people(
-    script: str,
-    card: Card,
-    certified: Certified,
-    pool: Pool,
-    best: Candidate,
-    journal: dict[str, bytes],
-) -> dict[str, bytes]:
-    """The report, and the tests that guard a person's edits."""
-    fitting = [FittingRow(*pair) for pair in zip(pool.rows, best.scores.tolist(), strict=True)]
-    page = render_page(
-        Verifier(script, card.as_dict()),
-        certified.rows,
-        certified.verdicts,
-        columns=card.columns,
-        journal=journal,
-        sandbox=pool.sandbox,
-        fitting=fitting,
-    )
-    tests = render_tests(choose_examples(certified, ()))
-    return {"report.html": page, "test_verifier.py": tests.encode(errors="backslashreplace")}

@@ -52,7 +52,7 @@ def find_mistakes(
 ) -> list[Mistake]:
     """Likely wrong labels, then the other mistakes from the surest down, then rows not scored.
 
-    `flagged` holds a model's reasons to doubt a fitting row's label, by the row's id.
+    `flagged` holds a model's reasons to doubt a fitting row's label, by its `where`.
     """
     twins = _contradictions([*rows, *(row for row, _ in fitting)])
     found = []
@@ -63,7 +63,7 @@ def find_mistakes(
             found.append(Mistake(row, verdict, *_doubt(row, verdict.score, twins)))
     for row, score in fitting:
         doubt, urgency = _doubt(row, score, twins)
-        if reason := (flagged or {}).get(str(row.id)):
+        if reason := (flagged or {}).get(row.where):
             doubt, urgency = f"The model that wrote checks doubts it: {reason}", 3
         if doubt:
             found.append(Mistake(row, None, doubt, urgency))

@@ -43,7 +43,7 @@ class Verifier:
         self._trusted = trusted
         self.allow_exec = allow_exec
         """Whether its checks may run the code in an output."""
-        self._extractor = extractor
+        self.extractor = extractor
         self._lock = threading.Lock()
         self._running: Engine | None = None
 
@@ -79,8 +79,8 @@ class Verifier:
     def verify(self, query: Any, output: Any, context: Mapping[str, Any] | None = None) -> Verdict:
         """Judge one output. `query` and `output` are text or chat messages."""
         arguments = make_arguments(query, output, context)
-        if self._extractor:
-            row, error = self._extractor.fill(Row(*arguments))
+        if self.extractor:
+            row, error = self.extractor.fill(Row(*arguments))
             return no_verdict(error) if error else self._engine().one(row.arguments)
         return self._engine().one(arguments)
 
@@ -92,7 +92,7 @@ class Verifier:
         """Judge rows as they come, in order and in bounded memory."""
         waiting: deque[tuple[Row, str | None]] = deque()
         unreadable: list[InputError] = []
-        filled = self._extractor.stream(rows) if self._extractor else ((row, None) for row in rows)
+        filled = self.extractor.stream(rows) if self.extractor else ((row, None) for row in rows)
 
         def arguments() -> Iterator[Arguments]:
             try:

@@ -1,17 +1,42 @@
-"""Choose the rows for `test_verifier.py`."""
+"""The files that only people read: the report, and the tests that guard their edits."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
-from autopyverifier.export import Example
+from autopyverifier.export import Card, Example, render_tests
 from autopyverifier.learning._certify import Certified
 from autopyverifier.learning._confirm import run_script
+from autopyverifier.report import FittingRow, render_page
 from autopyverifier.rows import Row
+from autopyverifier.search import Candidate, Pool
+from autopyverifier.verifier import Verifier
 
 _OF_EACH_LABEL = 3
 _COUNTEREXAMPLES = 6
 
 
-def choose_examples(certified: Certified, counterexamples: Sequence[Row]) -> list[Example]:
+def for_people(
+    script: str,
+    card: Card,
+    certified: Certified,
+    pool: Pool,
+    best: Candidate,
+    journal: Mapping[str, bytes],
+    counterexamples: Sequence[Row],
+) -> dict[str, bytes]:
+    page = render_page(
+        Verifier(script, card.as_dict()),
+        certified.rows,
+        certified.verdicts,
+        columns=card.columns,
+        journal=journal,
+        sandbox=pool.sandbox,
+        fitting=list(map(FittingRow, pool.rows, best.scores.tolist())),
+    )
+    tests = render_tests(_choose_examples(certified, counterexamples))
+    return {"report.html": page, "test_verifier.py": tests.encode(errors="backslashreplace")}
+
+
+def _choose_examples(certified: Certified, counterexamples: Sequence[Row]) -> list[Example]:
     """Short rows that the script gets right, covered ones first, and counterexamples it fails."""
     pairs = zip(certified.rows, certified.verdicts, strict=True)
     ranked = sorted(pairs, key=lambda pair: (not pair[1].covered, _size(pair[0])))

@@ -1,0 +1,124 @@
+"""Give an existing script, edited or not, new thresholds and a new card from new labels."""
+
+import json
+import re
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+
+from autopyverifier.errors import InputError
+from autopyverifier.export import MEASURES, Card, CheckCard, Module, RowCounts, paragraph
+from autopyverifier.learning._certify import certify_script
+from autopyverifier.learning._journal import FITTED, problem_key
+from autopyverifier.report import render_page, summarise
+from autopyverifier.rows import Labelled, Row, counted, split_as_released
+from autopyverifier.trust import Limits, beats_guessing
+from autopyverifier.verifier import Verifier, read_companions, runs_code, script_hash
+from autopyverifier_sandbox import Sandbox
+
+Notify = Callable[[str], None]
+
+# The two paragraphs of a script's docstring that give its figures.
+_FIGURES = re.compile(
+    r"(?m)^(?:On \S+ held-out rows|It failed on all)(?:.+\n)+\nIt covers(?:.+\n)+"
+)
+_PASS_MARK = re.compile(r"(?m)^PASS_AT *= *(\d*\.?\d+)")
+
+
+def recertify(verifier: Verifier, labelled: Labelled, limits: Limits, notify: Notify) -> Verifier:
+    """The same checks and rule. Only the thresholds and the docstring's figures change."""
+    card = verifier.typed_card
+    if card is None or verifier.path is None:
+        raise InputError(
+            "Only a folder written by `learn` can be certified, with its card.json. To get one "
+            "from your own checks, give them to `learn --checks`."
+        )
+    files = read_companions(verifier.path.parent)
+    rows = _unseen(labelled.rows, card, files, notify)
+    rows = list(verifier.extractor.fill_all(rows)) if verifier.extractor else rows
+    certified = certify_script(verifier.script, rows, limits, len(rows))
+    if verifier.stale:
+        card = _after_edit(card, verifier.script)
+        notify("The audit's findings are from before the edit: run `autopyverifier audit`.")
+    card = replace(
+        card,
+        rows=_count(rows, labelled, card),
+        held_out=certified.figures,
+        beats_baseline=beats_guessing(certified.figures),
+        bound=certified.bound,
+        labels=None,
+    )
+    figures = "\n\n".join(map(paragraph, summarise(card))) + "\n"
+    script = _FIGURES.sub(lambda _: figures, certified.script, count=1)
+    stored = replace(card, script_sha256=script_hash(script)).as_dict()
+    with Sandbox(allow_exec=verifier.allow_exec) as sandbox:
+        files["report.html"] = render_page(
+            Verifier(script, stored),
+            rows,
+            certified.verdicts,
+            columns=labelled.columns,
+            journal=files,
+            sandbox=sandbox,
+        )
+    return Verifier(script, stored, files=files, allow_exec=verifier.allow_exec)
+
+
+def _unseen(
+    rows: Sequence[Row], card: Card, files: Mapping[str, bytes], notify: Notify
+) -> list[Row]:
+    """The rows that can certify: neither fitted on, nor picked for their scores."""
+    fitted = _fitted_problems(rows, card, files)
+    unseen = [row for row in rows if problem_key(row) not in fitted and not _is_picked(row)]
+    if not unseen:
+        raise InputError(
+            "No labelled row is new: the verifier was fitted on these queries, or the rows were "
+            "picked for their scores. Label a random sample of other rows."
+        )
+    if left_out := len(rows) - len(unseen):
+        notify(
+            f"Left out {counted(left_out, 'row')} that would flatter it, being of queries that "
+            "it was fitted on, or picked for their scores."
+        )
+    return unseen
+
+
+def _is_picked(row: Row) -> bool:
+    return bool(getattr(row, "picked", False))
+
+
+def _fitted_problems(rows: Sequence[Row], card: Card, files: Mapping[str, bytes]) -> set[str]:
+    if FITTED in files:
+        return set(json.loads(files[FITTED])["problems"])
+    if card.split is None and len(rows) == card.rows.labelled:  # An older folder, and its dev set.
+        fitting, _ = split_as_released(rows, 1 / 3, card.seed)
+        return set(map(problem_key, fitting))
+    return set()
+
+
+def _count(rows: Sequence[Row], labelled: Labelled, card: Card) -> RowCounts:
+    return RowCounts(
+        labelled=len(rows),
+        good=sum(row.label == 1 for row in rows),
+        unlabelled=labelled.unlabelled,
+        fitting=card.rows.fitting,
+        calibration=len(rows),
+    )
+
+
+def _after_edit(card: Card, script: str) -> Card:
+    """Describe the checks that the script has now, without what was measured of the old rule."""
+    before = {check.name: check for check in (*card.checks, *card.defences, *card.guards)}
+    now = []
+    for name, description in Module(script).functions(MEASURES).items():
+        check = before.get(name) or CheckCard(name, "", "file", "verifier.py", reads="reply")
+        now.append(replace(check, description=description, direction=None, decides=None, loss=None))
+    mark = _PASS_MARK.search(script)
+    return replace(
+        card,
+        checks=[check for check in now if check.name.startswith("check_")],
+        defences=[check for check in now if check.name.startswith("defence_")],
+        guards=[check for check in now if check.name.startswith("guard_")],
+        rule=replace(card.rule, pass_at=float(mark[1])) if mark else card.rule,
+        needs=[field for field in card.needs if json.dumps(field, ensure_ascii=False) in script],
+        unchecked=[part for part in card.unchecked if part.partition(" (")[0] not in script],
+        runs_code=runs_code(script),
+    )
