@@ -8,6 +8,7 @@ from autopyverifier.export import Bound, Card, Hole
 Figure = Mapping[str, float] | None
 
 _MOST_NAMED = 6
+_TOO_FEW = 20
 
 
 def score(figure: Figure) -> str:
@@ -109,6 +110,8 @@ def _advice(card: Card) -> str:
             f"There are too few labels to show an error below {limit}: roughly "
             f"{card.bound.labels_needed:,} may do, if the new ones are of other queries."
         )
+    if card.rows.calibration < _TOO_FEW:
+        return "So few rows were held out that they show little: label more."
     return (
         f"These rows do not suggest that it errs below {limit} anywhere: "
         "add better checks, or use a judge."

@@ -1,6 +1,9 @@
 import ast
 import json
 import random
+import shutil
+import subprocess
+import sys
 
 import pytest
 
@@ -72,7 +75,7 @@ def test_calibration_labels_cannot_change_the_rule(learn_with, toy_rows, monkeyp
 
 
 def test_few_labels_still_give_a_guess_and_say_how_many_would_do(learn_with):
-    rows = [row for row in toy.make_rows(55) if "answer" in row["output"]]
+    rows = [row for row in toy.make_rows(75) if "answer" in row["output"]]
     verifier, _ = learn_with(rows)
     with verifier:
         verdict = verifier.verify("q", "The answer is 12.", {"reference": "12"})
@@ -81,11 +84,35 @@ def test_few_labels_still_give_a_guess_and_say_how_many_would_do(learn_with):
     assert "too few labels" in " ".join(verifier.script.split())
 
 
+def test_each_side_has_its_own_limit(learn_with, toy_rows):
+    verifier, _ = learn_with(toy_rows, max_pass_error=0.001)
+    bound = verifier.card["bound"]
+    assert (bound["max_pass_error"], bound["max_fail_error"]) == (0.001, 0.1)
+    assert bound["sure_pass"] is None and bound["sure_fail"] is not None
+
+
+def test_the_docstring_names_what_no_check_reads(learn_with, toy_rows):
+    verifier, _ = learn_with([{**row, "metadata": {"max_words": 9}} for row in toy_rows])
+    assert verifier.card["unchecked"] == ["max_words"]
+    assert "max_words" in ast.get_docstring(ast.parse(verifier.script))
+
+
+def test_the_written_tests_pass_and_catch_a_bad_edit(toy_folder, tmp_path):
+    folder = shutil.copytree(toy_folder, tmp_path / "copy")
+    command = [sys.executable, "-m", "pytest", "-q", "-p", "no:hypothesispytest", folder]
+    assert subprocess.run(command, cwd=folder, capture_output=True).returncode == 0
+    script = folder / "verifier.py"
+    script.write_text(script.read_text().replace("found == [", "found != ["))
+    assert subprocess.run(command, cwd=folder, capture_output=True).returncode == 1
+    assert "holds rows of your data" in (folder / "test_verifier.py").read_text()
+
+
 def test_random_labels_beat_no_baseline(learn_with):
     rng = random.Random(0)
     verifier, _ = learn_with([{**row, "label": rng.randrange(2)} for row in toy.make_rows(300)])
     assert not verifier.card["beats_baseline"]
     assert verifier.card["held_out"]["coverage"]["value"] == 0
+    assert verifier.card["bound"]["labels_needed"] is None
     assert "No check beats the baseline" in " ".join(verifier.script.split())
 
 
@@ -109,6 +136,7 @@ def test_a_check_that_depends_on_the_hash_seed_is_dropped(learn_with, toy_rows):
     ("options", "message"),
     [
         ({"max_error": 10}, "max_error is 10"),
+        ({"max_pass_error": 0}, "max_pass_error is 0"),
         ({"max_checks": 0}, "max_checks is 0"),
         ({"builtin": False}, "--no-builtin"),
         ({"checks": "missing.py"}, "does not exist"),

@@ -6,6 +6,8 @@ import shutil
 import pytest
 
 import autopyverifier as apv
+from autopyverifier.report._mistakes import find_mistakes
+from autopyverifier.rows import Row
 from tests import toy
 
 MARKUP = "</dd></pre><script>alert(1)</script><img src=x onerror=alert(2)>"
@@ -84,9 +86,51 @@ def test_rows_with_no_verdict_are_shown(report):
     assert headline(page) == "No. It gave no verdicts." and "has no 'reference'" in words(page)
 
 
-def test_a_judge_gets_its_own_table(report):
+def test_a_few_right_rows_do_not_earn_a_yes(report):
+    rows = [row for row in toy.make_rows(40, 1) if "answer" in row["output"]][:14]
+    assert headline(report(rows)) == "These rows are too few to tell."
+
+
+def test_a_mistake_gives_its_file_and_line(report):
+    rows = [row for row in toy.make_rows(60, 1) if "answer" in row["output"]]
+    rows[6] = {**rows[6], "label": 1 - rows[6]["label"]}
+    assert re.findall(r"<b>(test\.jsonl:\d+)</b>", report(rows)) == ["test.jsonl:7"]
+
+
+def test_counts_are_of_all_mistakes(report):
+    rows = [row for row in toy.make_rows(300, 1) if "answer" in row["output"]]
+    page = report([{**row, "label": 1 - row["label"]} for row in rows])
+    assert f"All kinds ({len(rows)})" in page
+    assert f"False passes ({sum(row['label'] for row in rows)})" in page
+    assert page.count('class="card mistake') < len(rows)
+
+
+def test_learn_looks_for_wrong_labels_in_every_row(tmp_path):
+    rows = [row for row in toy.make_rows(400) if "answer" in row["output"]]
+    flipped = range(0, len(rows), 25)
+    for index in flipped:
+        rows[index] = {**rows[index], "label": 1 - rows[index]["label"]}
+    (tmp_path / "checks.py").write_text(toy.CHECKS)
+    data = toy.write_jsonl(tmp_path / "dev.jsonl", rows)
+    apv.learn(data, checks=tmp_path / "checks.py", builtin=False, out=tmp_path / "out")
+    page = (tmp_path / "out" / "report.html").read_text(encoding="utf-8")
+    doubted = re.findall(r"mistake doubt[^>]*>\s*<summary>\s*<b>dev\.jsonl:(\d+)", page)
+    assert sorted(map(int, doubted)) == [index + 1 for index in flipped]
+
+
+def test_a_veto_is_no_evidence_of_a_wrong_label():
+    rows = [Row("q", output, label=1) for output in ("a", "b")]
+    verdicts = [apv.Verdict(False, score, True, "") for score in (0.0, 0.01)]
+    doubts = {found.row.output: bool(found.doubt) for found in find_mistakes(rows, verdicts)}
+    assert doubts == {"a": False, "b": True}
+
+
+def test_with_a_judge_the_page_shows_the_hybrid(report):
     rows = [{**row, "judged": row["label"]} for row in toy.make_rows(100, 1)]
-    assert re.search(r"The hybrid \d+ 100.0%", words(report(rows, "--judge-column", "judged")))
+    page = report(rows, "--judge-column", "judged")
+    assert re.search(r"The hybrid \d+ 100.0%", words(page))
+    assert headline(page).startswith("With the judge, it is right on 100.0%")
+    assert "Accuracy against calls" in page and "It made no mistake" in page
 
 
 def test_the_page_cannot_replace_the_data(cli, toy_folder, toy_rows, tmp_path):
@@ -118,6 +162,15 @@ def test_in_a_browser_data_stays_text_and_mistakes_filter(page, report, tmp_path
     page.fill("#words", "A FEW hundred")
     assert shown.count() == everything - 1
     assert not faults and requests == [page.url]
+    page.fill("#words", "false pass")  # The page's own words are no part of a row.
+    assert shown.count() == 0
+    page.fill("#words", "it is 7")
+    page.goto("about:blank")
+    page.go_back()
+    page.wait_for_selector(".mistake[hidden]", state="attached")
+    assert (page.input_value("#words"), shown.count()) == ("it is 7", 1)
+    page.click('a[href="#helper-numbers"]')
+    assert page.locator("#helper-numbers").is_visible()
 
 
 @pytest.mark.browser
@@ -133,3 +186,7 @@ def test_the_answer_is_on_the_first_screen_in_any_theme_and_width(page, report, 
         assert page.evaluate("document.documentElement.scrollWidth") <= width
         backgrounds.add(page.evaluate("getComputedStyle(document.body).backgroundColor"))
     assert len(backgrounds) == 2
+    for best in page.locator(".node.best").all():
+        assert best.bounding_box()["x"] + best.bounding_box()["width"] <= 360
+    cell = page.locator('#slices td[data-head="Covered"]').first
+    assert cell.bounding_box()["x"] + cell.bounding_box()["width"] <= 360

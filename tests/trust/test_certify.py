@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from autopyverifier.trust import Limits, Scored, certify
+from autopyverifier.trust import Limits, Scored, certify, cross_cover
 
 MAX_ERROR = 0.1
 TRIALS = 200
@@ -85,3 +85,22 @@ def test_the_bound_holds_when_only_the_sure_errors_come_in_groups():
     for _ in range(2 * TRIALS):
         broken += certify_with(rows(50), rows(100), MAX_ERROR).thresholds.sure_pass is not None
     assert broken / (2 * TRIALS) <= 0.1
+
+
+@pytest.mark.parametrize("grouping", [*GROUPINGS, (40, 6, 1.0)])
+def test_the_bound_holds_with_no_fitting_rows_to_go_by(grouping):
+    rng, broken = np.random.default_rng(0), 0
+    for _ in range(TRIALS):
+        rows = draw(rng, *grouping, lambda sureness: np.full_like(sureness, 0.102))
+        broken += certify_with(rows, None, MAX_ERROR).thresholds.sure_pass is not None
+    assert broken / TRIALS <= 0.1
+
+
+def test_a_row_has_no_say_in_whether_it_is_cross_covered():
+    rows = draw(np.random.default_rng(0), 300, 1, 0, lambda sureness: 0.5 * (1 - sureness) ** 3)
+    mine = rows.groups % 10 == 0
+    flipped = rows._replace(good=rows.good ^ mine)
+    limits = Limits(MAX_ERROR, MAX_ERROR)
+    before, after = cross_cover(rows, limits), cross_cover(flipped, limits)
+    assert before[mine].any() and (before[mine] == after[mine]).all()
+    assert (before != after).any()

@@ -1,0 +1,83 @@
+"""What a script has not been shown to read is uncovered."""
+
+import json
+
+import pytest
+
+import autopyverifier as apv
+from autopyverifier.export import markup_in
+from autopyverifier.learning._markup import choose_markup
+from tests import toy
+
+QUERY, REPLY, CONTEXT = "What is 5 + 7?", "The answer is 12.", {"reference": "12"}
+
+
+@pytest.fixture(scope="module")
+def verifier(toy_folder):
+    with apv.load(toy_folder, trusted=True) as loaded:
+        yield loaded
+
+
+@pytest.mark.parametrize(
+    "output",
+    [
+        "<musing>Hm.</musing> It is 12",
+        "[PLAN] Add. [DONE] 12",
+        "【下書き】 It is 12",
+        "Scratchwork: add.\n12",
+        "=====\nIt is 12",
+        "> Add.\nIt is 12",
+        json.dumps({"final": "12"}),
+        "Message(text='12')",
+        "&lt;b&gt;It is 12",
+        "Hm.\\nIt is 12",
+        "%%sum%% 12",
+        "```text\n12\n```",
+    ],
+)
+def test_a_wrapper_that_the_dev_set_lacks_is_uncovered(verifier, output):
+    verdict = verifier.verify(QUERY, output, CONTEXT)
+    assert (verdict.passed, verdict.covered) == (True, False)
+    assert "unfamiliar markup" in verdict.reason
+
+
+def test_long_reasoning_leaves_a_row_covered_and_is_not_graded(verifier):
+    thinking = f"<think>{'Perhaps it is 12. ' * 500}</think>"
+    assert verifier.verify(QUERY, thinking + REPLY, CONTEXT)[::2][:2] == (True, True)
+    assert verifier.verify(QUERY, thinking + "The answer is 13.", CONTEXT)[::2][:2] == (False, True)
+
+
+@pytest.mark.parametrize("reference", ["#### 12", ["12"], "Add them.\nThat gives 12", {"sum": 12}])
+def test_a_reference_of_another_shape_is_uncovered(verifier, reference):
+    verdict = verifier.verify(QUERY, REPLY, {"reference": reference})
+    assert not verdict.covered and "shape of 'reference'" in verdict.reason
+
+
+@pytest.mark.parametrize("reference", [12, {"style": "rule", "ground_truth": "12"}])
+def test_the_same_reference_in_another_form_is_covered(verifier, reference):
+    verdict = verifier.verify(QUERY, REPLY, {"reference": reference})
+    assert verdict.passed and verdict.covered
+
+
+@pytest.mark.parametrize("reference", [[], [""], " ", float("nan"), "#N/A"])
+def test_an_empty_reference_is_an_error(verifier, reference):
+    verdict = verifier.verify(QUERY, REPLY, {"reference": reference})
+    assert verdict.passed is None and "no 'reference'" in verdict.error
+
+
+@pytest.mark.parametrize(("unread_rows", "covered"), [(0, False), (2, False), (90, True)])
+def test_no_answer_is_a_covered_fail_only_if_the_labels_show_it(tmp_path, unread_rows, covered):
+    rows = [row for row in toy.make_rows(400) if "answer" in row["output"]]
+    rows[:unread_rows] = [
+        {**row, "output": "No idea at all.", "label": 0} for row in rows[:unread_rows]
+    ]
+    (tmp_path / "checks.py").write_text(toy.CHECKS.partition("def check_length")[0])
+    with apv.learn(rows, checks=tmp_path, builtin=False) as learned:
+        assert learned.verify(QUERY, "It is a dozen.", CONTEXT).covered == covered
+
+
+def test_a_kind_of_markup_that_varies_freely_costs_no_coverage():
+    texts = [f"Name {number}: **x**\n<b>y</b>" for number in range(200)]
+    patterns, known = choose_markup(texts, list(map(str, range(200))))
+    assert markup_in("Another name: **z**", patterns) <= set(known)
+    assert not markup_in("Name 1: <aside>z</aside>", patterns) <= set(known)
