@@ -132,7 +132,9 @@ def _example(hole: Hole) -> str:
     example = hole.example
     output = example.get("output", "") if isinstance(example, Mapping) else example
     text = " ".join(str(output).split())
-    return text if len(text) <= 80 else f"{text[:30]} [...] {text[-45:]}"
+    if len(text) <= 80:
+        return text
+    return f"{text[:30]} [...] {text[-45:]}"
 
 
 def _some(names: list[str]) -> str:

@@ -64,12 +64,13 @@ def rule_of(verifier):
     return "\n".join(line for line in lines if not line.startswith("SURE_"))
 
 
-def test_calibration_labels_cannot_change_the_rule(learn_with, toy_rows, monkeypatch):
-    fitting, fresh = split_rows(read_labelled(toy_rows).rows, 1 / 3, 0)
-    flipped = read_labelled([{**row.record, "label": 1 - row.label} for row in fresh]).rows
+def test_calibration_labels_cannot_change_the_rule(learn_with, toy_rows):
     honest = learn_with(toy_rows)[0]
-    monkeypatch.setattr("autopyverifier.learning._steps.split_rows", lambda *_: (fitting, flipped))
-    misled = learn_with(toy_rows)[0]
+    _, held_out = split_rows(read_labelled(toy_rows).rows, honest.card["split"]["share"], 0)
+    ids = {row.id for row in held_out}
+    misled = learn_with([{**row, "label": row["label"] ^ (row["id"] in ids)} for row in toy_rows])[
+        0
+    ]
     assert "def decide(" in rule_of(honest) and rule_of(misled) == rule_of(honest)
     assert misled.card["held_out"]["coverage"]["value"] == 0
 
