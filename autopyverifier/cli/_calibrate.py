@@ -3,7 +3,7 @@
 import json
 
 from autopyverifier.cli._console import progress_to, say
-from autopyverifier.cli._hybrid import JudgeColumn, JudgeFlags, with_judge_flags
+from autopyverifier.cli._hybrid import JudgeFlags, with_judge_flags
 from autopyverifier.cli._options import AllowExec, AsJson, Devset, VerifierPath, with_columns
 from autopyverifier.errors import InputError
 from autopyverifier.rows import Columns
@@ -18,7 +18,6 @@ def calibrate(
     columns: Columns,
     allow_exec: AllowExec = False,
     judge: JudgeFlags,
-    judge_column: JudgeColumn = None,
     as_json: AsJson = False,
 ) -> None:
     """Fit a judge to the labelled rows that a verifier does not cover.
@@ -31,15 +30,18 @@ def calibrate(
     from autopyverifier.rows import find_devset, read_labelled
     from autopyverifier.verifier import load
 
-    if not judge.is_wanted(judge_column):
-        raise InputError("Name the judge to calibrate: --judge MODEL, or --judge-column NAME.")
+    if not judge.is_wanted():
+        raise InputError(
+            "Name the judge to calibrate: "
+            "--judge MODEL, --judge FILE.py:FUNCTION or --judge-column NAME."
+        )
     with load(verifier, allow_exec=allow_exec) as loaded:
         data, _ = find_devset(devset)
         rows = read_labelled(
-            data, columns, learned=loaded.columns, notify=say, uses=[judge_column]
+            data, columns, learned=loaded.columns, notify=say, uses=[judge.column]
         ).rows
         with (
-            judge.opinions(loaded, judge_column, rows, as_calibrated=False) as opinions,
+            judge.opinions(loaded, as_calibrated=False) as opinions,
             progress_to("Judging") as move,
         ):
             blend = hybrid.calibrate(loaded, opinions, rows, say, move)

@@ -1,27 +1,27 @@
-"""The flags that give a verifier a judge, shared by `run`, `eval` and `calibrate`."""
+"""The flags that name a judge, for every command that takes one."""
 
 import functools
 import inspect
+import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass
+from contextlib import contextmanager, redirect_stdout
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from autopyverifier.cli._console import say
 from autopyverifier.cli._judge_flags import make_judge
-from autopyverifier.cli._options import with_parameters
+from autopyverifier.cli._options import option, with_parameters
 from autopyverifier.errors import InputError
 from autopyverifier.rows import Row
 
 if TYPE_CHECKING:
-    from autopyverifier.hybrid import Opinions
+    from autopyverifier.hybrid import AnyJudge, Opinions
     from autopyverifier.verifier import Verifier
 
 JudgeColumn = Annotated[
-    str | None,
-    typer.Option(metavar="NAME", help="Replay a judge's scores, from 0 to 1, from this column."),
+    str | None, option("NAME", "Replay a judge's scores, from 0 to 1, from this column.")
 ]
 MaxCalls = Annotated[
     int | None,
@@ -29,75 +29,150 @@ MaxCalls = Annotated[
         min=0, metavar="N", help="Judge only the least certain rows that N calls can pay for."
     ),
 ]
-_Model = Annotated[
-    str | None, typer.Option(metavar="MODEL", help="A model that judges the uncovered rows.")
+_Judge = Annotated[
+    str | None, option("MODEL|FILE.py:FUNCTION", "The judge: a model, or a function of yours.")
 ]
-_FLAGS = {k: p for k, p in inspect.signature(make_judge).parameters.items() if k != "model"}
+_MODEL_FLAGS = dict(inspect.signature(make_judge).parameters)
+del _MODEL_FLAGS["model"]
 _SCORING = {"task", "criteria", "granularity", "repeats", "reason", "scorer"}
 
 
 @dataclass(frozen=True)
 class JudgeFlags:
-    """`--judge`, and those of the judge's other flags that were changed from their defaults."""
+    """What the command line says about the judge."""
 
-    model: str | None
+    name: str | None
+    """A model, or `FILE.py:FUNCTION`."""
     given: Mapping[str, Any]
+    """The judge's own flags, where they were changed from their defaults."""
+    column: str | None = None
+    shared: Mapping[str, Any] = field(default_factory=dict)
+    """Values that serve a model if there is one, such as the command's own `--base-url`."""
+
+    @property
+    def model(self) -> str | None:
+        """The judge's name, if it is a model."""
+        if self.name is None:
+            return None
+        from autopyverifier.hybrid import names_a_file
+
+        return None if names_a_file(self.name) else self.name
 
     def is_wanted(
         self, column: str | None = None, max_calls: int | None = None, extract: str | None = None
     ) -> bool:
         """Whether there is a judge. Flags that would be ignored are refused."""
-        if self.model is not None and column is not None:
+        if self.name is not None and self.column is not None:
             raise InputError("Give --judge or --judge-column, not both.")
-        idle = [] if self.model else [f for f in self.given if not (extract and f == "base_url")]
-        if self.model is None and column is None and max_calls is not None:
-            idle.append("max_calls")
+        wanted = self.name is not None or self.column is not None
+        idle = set() if self.model else set(self.given)
+        if self.name:
+            idle.discard("concurrency")
+        if extract:
+            idle.discard("base_url")
+        if max_calls is not None and not wanted:
+            idle.add("max_calls")
         if idle:
-            flag = "no-cache" if idle[0] == "cache" else idle[0].replace("_", "-")
+            flag = min(idle).replace("_", "-").replace("cache", "no-cache")
             raise InputError(f"--{flag} needs a model: add --judge MODEL.")
-        return self.model is not None or column is not None
+        return wanted
+
+    def with_defaults(self, **values: Any) -> "JudgeFlags":
+        """Other defaults for a model's flags, such as its `timeout`."""
+        return replace(self, shared={**self.shared, **values})
+
+    def open(
+        self,
+        verifier: "Verifier | None" = None,
+        *,
+        task: str | None = None,
+        as_calibrated: bool = True,
+    ) -> "Opinions":
+        """The judge. A model gets `task`, or the verifier's, unless it has one of its own.
+
+        Without scoring flags, it has the settings that it was calibrated with.
+        """
+        from autopyverifier.hybrid import open_judge
+
+        if verifier is not None:
+            task = task or verifier.card.get("task")
+        return open_judge(self._make(verifier if as_calibrated else None), task)
 
     @contextmanager
     def opinions(
         self,
-        verifier: "Verifier",
+        verifier: "Verifier | None" = None,
         column: str | None = None,
         rows: Sequence[Row] = (),
         *,
+        task: str | None = None,
         as_calibrated: bool = True,
     ) -> Iterator["Opinions"]:
-        """The judge. Without scoring flags, a model has the settings it was calibrated with."""
-        from autopyverifier.hybrid import Asked, Recorded, calibrated_arguments
+        """`open` and `judging` together. `rows` must have the judge's column, if it is one."""
+        from autopyverifier.hybrid import with_columns_of
 
+        opinions = self.open(verifier, task=task, as_calibrated=as_calibrated)
+        with_columns_of(opinions, rows)
+        with judging(opinions):
+            yield opinions
+
+    def _make(self, calibrated_for: "Verifier | None") -> "AnyJudge":
+        from autopyverifier.hybrid import Called, FileFunction, Recorded, calibrated_arguments
+
+        if self.name is None:
+            return Recorded(self.column or "")
+        arguments = {**self.shared, **self.given}
         if self.model is None:
-            yield Recorded(column or "", rows)
-            return
-        arguments = dict(self.given)
-        if as_calibrated and not arguments.keys() & _SCORING:
-            arguments |= calibrated_arguments(verifier, self.model)
-        asked = Asked.for_verifier(make_judge(model=self.model, **arguments), verifier)
-        try:
-            yield asked
-        finally:
-            used = asked.usage
+            concurrency = arguments.get("concurrency", _MODEL_FLAGS["concurrency"].default)
+            with redirect_stdout(sys.stderr):
+                return Called(FileFunction(self.name), concurrency=concurrency)
+        if calibrated_for and not arguments.keys() & _SCORING:
+            arguments |= calibrated_arguments(calibrated_for, self.name)
+        return make_judge(model=self.name, **arguments)
+
+
+@contextmanager
+def judging(opinions: "Opinions") -> Iterator[None]:
+    """Say at the end what the judge cost. What a function prints stays out of the results."""
+    from autopyverifier.hybrid import Asked, Called
+
+    try:
+        with redirect_stdout(sys.stderr if isinstance(opinions, Called) else sys.stdout):
+            yield
+    finally:
+        used = opinions.usage
+        if isinstance(opinions, Asked):
             say(
                 f"Judge calls: {used.calls:,}, and {used.cached_replies:,} from the cache. "
                 f"Tokens: {used.prompt_tokens:,} in, {used.completion_tokens:,} out."
             )
+        elif isinstance(opinions, Called):
+            say(f"Judge calls: {used.calls:,}.")
 
 
 def with_judge_flags(command: Callable[..., None]) -> Callable[..., None]:
-    """Replace a command's keyword-only `judge` parameter by the flags that fill it."""
+    """Replace a command's keyword-only `judge` parameter by the flags that fill it.
+
+    A flag that the command has itself, such as `--base-url`, stays its own and serves both.
+    """
+    own = dict(inspect.signature(command).parameters)
+    added = {name: flag for name, flag in _MODEL_FLAGS.items() if name not in own}
+    shared = (own.keys() & _MODEL_FLAGS.keys()) - {"task"}  # `open` is told the task.
 
     @functools.wraps(command)
     def wrapper(*, judge: str | None, **arguments: Any) -> None:
-        values = {name: arguments.pop(name) for name in _FLAGS}
-        given = {name: v for name, v in values.items() if v not in (_FLAGS[name].default, [])}
-        command(**arguments, judge=JudgeFlags(judge, given))
+        column = (
+            arguments["judge_column"] if "judge_column" in own else arguments.pop("judge_column")
+        )
+        given = {}
+        for name, flag in added.items():
+            value = arguments.pop(name)
+            if value not in (flag.default, []):
+                given[name] = value
+        both = {name: arguments[name] for name in shared if arguments[name] is not None}
+        command(**arguments, judge=JudgeFlags(judge, given, column, both))
 
-    signature = inspect.signature(command)
-    parameters = [
-        p.replace(annotation=_Model, default=None) if p.name == "judge" else p
-        for p in signature.parameters.values()
-    ]
-    return with_parameters(wrapper, [*parameters, *_FLAGS.values()])
+    name_flag = own["judge"].replace(annotation=_Judge, default=None)
+    column_flag = name_flag.replace(name="judge_column", annotation=JudgeColumn)
+    parameters = own | {"judge": name_flag, "judge_column": column_flag} | added
+    return with_parameters(wrapper, list(parameters.values()))

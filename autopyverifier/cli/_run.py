@@ -1,6 +1,6 @@
 """The `run` command."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -8,13 +8,14 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from autopyverifier.cli._console import say
-from autopyverifier.cli._hybrid import JudgeFlags, MaxCalls, with_judge_flags
+from autopyverifier.cli._hybrid import JudgeFlags, MaxCalls, judging, with_judge_flags
 from autopyverifier.cli._options import AllowExec, Data, Extract, VerifierPath, with_columns
 from autopyverifier.cli._ray import RayAddress, checking
 from autopyverifier.cli._verdicts import write_verdicts
 from autopyverifier.rows import Columns, Row
 
 if TYPE_CHECKING:
+    from autopyverifier.hybrid import Hybrid
     from autopyverifier.verifier import Verdict
 
 
@@ -36,7 +37,7 @@ def run(
 ) -> None:
     """Print a verdict for each row, as JSON lines in the order of the input.
 
-    With --judge, uncovered rows go to a model. Its replies are cached, so an interrupted run
+    With a judge, uncovered rows go to it. A model's replies are cached, so an interrupted run
     resumes when it is started again.
     """
     from autopyverifier.rows import read_rows
@@ -48,16 +49,23 @@ def run(
         load(verifier, allow_exec=allow_exec, extract=extract, base_url=url) as loaded,
         checking(loaded, ray) as stream,
     ):
-        rows = read_rows(data, columns, learned=loaded.columns, notify=say)
+        rows = read_rows(data, columns, learned=loaded.columns, notify=say, uses=[judge.column])
         if not has_judge:
             write_verdicts(stream(rows), out, data)
             return
-        from autopyverifier.hybrid import Router, load_blend
+        from autopyverifier.hybrid import Hybrid, with_columns_of
 
-        with judge.opinions(loaded) as opinions:
-            router = Router(opinions, load_blend(loaded, opinions.identity, say))
-            with closing(router.route(_noting_failures(stream(rows)), max_calls)) as pairs:
-                write_verdicts(pairs, out, data, has_judge=True)
+        hybrid = Hybrid(loaded, judge.open(loaded))
+        checked = stream(with_columns_of(hybrid.opinions, rows))
+        with closing(_routed(hybrid, checked, max_calls)) as pairs:
+            write_verdicts(pairs, out, data, has_judge=True)
+
+
+def _routed(
+    hybrid: "Hybrid", pairs: Iterable[tuple[Row, "Verdict"]], max_calls: int | None
+) -> Generator[tuple[Row, "Verdict"], None, None]:
+    with judging(hybrid.opinions):
+        yield from hybrid.router.route(_noting_failures(pairs), max_calls)
 
 
 def _noting_failures(pairs: Iterable[tuple[Row, "Verdict"]]) -> Iterator[tuple[Row, "Verdict"]]:

@@ -79,11 +79,12 @@ def calibrated_arguments(verifier: Verifier, model: str) -> dict[str, Any]:
         return {}
     if record["script_sha256"] != script_hash(verifier.script):
         return {}
-    return {key: record["judge"][key] for key in _ARGUMENTS if record["judge"].get(key)}
+    stored = record["judge"]
+    return {key: stored[key] for key in _ARGUMENTS if stored.get(key)}
 
 
 def _name(identity: Mapping[str, Any]) -> str:
-    kind = "column" if "column" in identity else "model"
+    kind = next((kind for kind in ("column", "function") if kind in identity), "model")
     return f"the {kind} {identity.get(kind)!r}"
 
 

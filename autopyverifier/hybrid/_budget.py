@@ -3,8 +3,9 @@
 import heapq
 import pickle
 import tempfile
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from itertools import islice
 from typing import IO, Any
 
 from autopyverifier.errors import InputError
@@ -14,6 +15,7 @@ from autopyverifier.rows import Row
 from autopyverifier.verifier import Verdict
 
 Pair = tuple[Row, Verdict]
+Wanted = Callable[[Row, Verdict], bool]
 
 
 def doubt(verdict: Verdict) -> float:
@@ -23,14 +25,15 @@ def doubt(verdict: Verdict) -> float:
     return 1 - verdict.score if verdict.passed else verdict.score
 
 
-def least_certain(verdicts: Iterable[Verdict], count: int) -> list[int]:
-    """The places of at most `count` uncovered verdicts, the most doubtful first."""
-    doubts = ((-doubt(v), place) for place, v in enumerate(verdicts) if not v.covered)
-    return [place for _, place in heapq.nsmallest(count, doubts)]
+def least_certain(pairs: Iterable[Pair], is_wanted: Wanted, count: int) -> list[int]:
+    """The places of at most `count` wanted rows, the most doubtful first."""
+    wanted = ((place, code) for place, (row, code) in enumerate(pairs) if is_wanted(row, code))
+    chosen = heapq.nlargest(count, wanted, key=lambda item: doubt(item[1]))
+    return [place for place, _ in chosen]
 
 
 def afford(
-    pairs: Iterable[Pair], opinions: Opinions, max_calls: int
+    pairs: Iterable[Pair], is_wanted: Wanted, opinions: Opinions, max_calls: int
 ) -> dict[int, Scorecard | None]:
     """The places of the rows to judge, each with its scorecard if it has been judged already.
 
@@ -39,10 +42,11 @@ def afford(
     """
     if not isinstance(max_calls, int) or max_calls < 0:
         raise InputError(f"max_calls must be a whole number from 0 up; got {max_calls!r}.")
-    places = least_certain((v for _, v in pairs), max_calls // opinions.calls_per_row)
+    places = least_certain(pairs, is_wanted, max_calls // opinions.calls_per_row)
     if not places:
         return {}
-    first = opinions(next(row for place, (row, _) in enumerate(pairs) if place == places[0]))
+    row, _ = next(islice(pairs, places[0], None))
+    first = opinions(row)
     replies = sum(len(each.repeats) + len(each.reasoning) for each in first.criteria)
     rows = max_calls // max(replies, opinions.calls_per_row)
     return {**dict.fromkeys(places[:rows]), places[0]: first}

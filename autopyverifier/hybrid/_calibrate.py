@@ -5,7 +5,7 @@ from typing import Any
 
 from autopyverifier.errors import InputError, RunError
 from autopyverifier.hybrid._blend import FORMAT, Blend
-from autopyverifier.hybrid._opinions import Opinions
+from autopyverifier.hybrid._opinions import Opinions, with_columns_of
 from autopyverifier.judge import map_in_order
 from autopyverifier.rows import Row, counted, split_rows
 from autopyverifier.verifier import Verdict, Verifier, script_hash
@@ -25,6 +25,7 @@ def calibrate(
     """Fit the judge's score, and the code's, to the labels of the uncovered rows."""
     from autopyverifier.hybrid._fit import Example, fit  # It needs NumPy.
 
+    with_columns_of(opinions, rows)
     pairs = list(verifier.stream(_unseen(rows, verifier.card, notify)))
     uncovered = [(row, code) for row, code in pairs if not code.covered]
     if shortage := _shortage([row for row, _ in uncovered]):

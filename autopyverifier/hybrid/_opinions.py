@@ -1,26 +1,30 @@
-"""Where a judge's score for a row comes from: a model, or a column of recorded scores."""
+"""Where a judge's score for a row comes from: a model, a function or a recorded column."""
 
 import copy
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import Any, Protocol, Self
+from itertools import chain, islice
+from typing import Any, Protocol, TypeAlias, cast
 
 from autopyverifier.errors import InputError
+from autopyverifier.hybrid._function import Called, FileFunction, Function, names_a_file
 from autopyverifier.judge import Judge, Scorecard
 from autopyverifier.judge._criteria import read_criteria
 from autopyverifier.llm import Usage
 from autopyverifier.rows import Row
-from autopyverifier.verifier import Verifier
 
 _WORDS = {
     **dict.fromkeys(("true", "yes", "pass", "correct"), 1.0),
     **dict.fromkeys(("false", "no", "fail", "incorrect"), 0.0),
 }
 _EMPTY = ("", "none", "null", "nan", "na", "n/a")
+_ROWS_TO_FIND_A_COLUMN = 1000
 
 
 class Opinions(Protocol):
+    """Any judge, in one shape. One row's failure comes back as its scorecard's `error`."""
+
     @property
     def identity(self) -> dict[str, Any]:
         """All that decides a score. A calibration holds for one identity."""
@@ -33,6 +37,10 @@ class Opinions(Protocol):
         """On a server that gives logprobs."""
 
     @property
+    def uses(self) -> tuple[str, ...]:
+        """The columns that it reads from a row's record."""
+
+    @property
     def usage(self) -> Usage: ...
 
     def __call__(self, row: Row) -> Scorecard: ...
@@ -43,22 +51,13 @@ class Asked:
     """Scores from a model."""
 
     judge: Judge
-
-    @classmethod
-    def for_verifier(cls, judge: Judge, verifier: Verifier) -> Self:
-        """A judge with no task gets the card's, in a copy that shares its connection and usage."""
-        task = (verifier.card.get("task") or "").strip()
-        if judge.settings["task"] or not task:
-            return cls(judge)
-        briefed = copy.copy(judge)
-        criteria = judge._scoring.criteria or read_criteria(None, task)
-        briefed._scoring = replace(judge._scoring, task=task, criteria=criteria)
-        return cls(briefed)
+    uses: tuple[str, ...] = ()
 
     @property
     def identity(self) -> dict[str, Any]:
         """No address is kept: a model may move, and a file must not say where rows are sent."""
-        settings = {k: v for k, v in self.judge.settings.items() if k not in ("format", "base_url")}
+        settings = dict(self.judge.settings)
+        del settings["format"], settings["base_url"]
         return {**settings, "scorer": settings["scorer"] and settings["scorer"]["model"]}
 
     @property
@@ -83,25 +82,25 @@ class Asked:
 
 
 class Recorded:
-    """Scores that a judge gave earlier. Reading one counts as a call."""
+    """Scores that a judge gave earlier, in a column of the rows. Reading one counts as a call."""
 
     concurrency = 1
     calls_per_row = 1
 
-    def __init__(self, column: str, rows: Sequence[Row]) -> None:
-        known = dict.fromkeys(name for row in rows for name in row.record)
-        if column not in known:
-            raise InputError(
-                f"There is no column {column!r} of judge scores. There are: {', '.join(known)}."
-            )
+    def __init__(self, column: str) -> None:
         self._column = column
         self.identity: dict[str, Any] = {"column": column}
-        self.usage = Usage()
+        self.uses: tuple[str, ...] = (column,)
+        self._calls = 0
+
+    @property
+    def usage(self) -> Usage:
+        return Usage(calls=self._calls)
 
     def __call__(self, row: Row) -> Scorecard:
-        self.usage += Usage(calls=1)
-        cell = row.record.get(self._column)
-        text = str(cell).strip().casefold()
+        self._calls += 1
+        value = row.record.get(self._column)
+        text = str(value).strip().casefold()
         if text in _EMPTY:
             return Scorecard(None, error=f"The column {self._column!r} is empty in this row.")
         with suppress(ValueError):
@@ -109,6 +108,62 @@ class Recorded:
             if 0 <= score <= 1:
                 return Scorecard(score)
         raise InputError(
-            f"{row.where}: {self._column!r} holds {cell!r:.40}, which is not a judge's score. "
+            f"{row.where}: {self._column!r} holds {value!r:.40}, which is not a judge's score. "
             "Write a number from 0 (bad) to 1 (good), or true or false."
         )
+
+    def __repr__(self) -> str:
+        return f"Recorded({self._column!r})"
+
+
+AnyJudge: TypeAlias = Judge | str | Function | Opinions
+
+
+def open_judge(judge: AnyJudge, task: str | None = None) -> Opinions:
+    """A `Judge`, a model's name, `FILE.py:FUNCTION`, a callable or a `Recorded` column.
+
+    A model that has no task of its own gets `task`.
+    """
+    if isinstance(judge, str):
+        judge = FileFunction(judge) if names_a_file(judge) else Judge(judge)
+    if isinstance(judge, Asked):
+        judge = judge.judge
+    if isinstance(judge, Judge):
+        return Asked(_briefed(judge, (task or "").strip()))
+    if isinstance(judge, Called | Recorded):
+        return judge
+    if callable(judge):
+        return Called(cast(Function, judge))
+    raise InputError(
+        "judge must be a Judge, a model's name, or a function of (query, output, context); "
+        f"got {judge!r:.60}."
+    )
+
+
+def with_columns_of(opinions: Opinions, rows: Iterable[Row]) -> Iterator[Row]:
+    """The same rows, once the first of them have shown the column that the judge reads."""
+    rest = iter(rows)
+    if not opinions.uses:
+        return rest
+    [column] = opinions.uses
+    first: list[Row] = []
+    for row in islice(rest, _ROWS_TO_FIND_A_COLUMN):
+        first.append(row)
+        if column in row.record:
+            return chain(first, rest)
+    if not first:
+        return rest
+    known = dict.fromkeys(name for row in first for name in row.record)
+    raise InputError(
+        f"There is no column {column!r} of judge scores. There are: {', '.join(known)}."
+    )
+
+
+def _briefed(judge: Judge, task: str) -> Judge:
+    """A copy that has the task, and shares the judge's connection and usage."""
+    if judge.settings["task"] or not task:
+        return judge
+    briefed = copy.copy(judge)
+    criteria = judge._scoring.criteria or read_criteria(None, task)
+    briefed._scoring = replace(judge._scoring, task=task, criteria=criteria)
+    return briefed

@@ -1,10 +1,23 @@
 """Best of N, with the judge asked only about what the code leaves open."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
+from typing import Any
 
-from autopyverifier.judge import Selection
+from autopyverifier.errors import InputError
+from autopyverifier.hybrid._opinions import Asked, Opinions
+from autopyverifier.judge import DEFAULT_PIVOTS, Selection, map_in_order
+from autopyverifier.rows import Row, make_arguments
 from autopyverifier.verifier import Verdict
+
+
+def candidate_rows(query: Any, candidates: Any, context: Mapping[str, Any] | None) -> list[Row]:
+    if isinstance(candidates, str | bytes | Mapping) or not isinstance(candidates, Iterable):
+        raise InputError(f"candidates must be a list; got {type(candidates).__name__}.")
+    rows = [Row(*make_arguments(query, candidate, context)) for candidate in candidates]
+    if not rows:
+        raise InputError("There are no candidates to select from.")
+    return rows
 
 
 def select(verdicts: Sequence[Verdict], tournament: Callable[[list[int]], Selection]) -> Selection:
@@ -14,10 +27,11 @@ def select(verdicts: Sequence[Verdict], tournament: Callable[[list[int]], Select
     those then play a tournament.
     """
     scores = [-1.0 if verdict.score is None else verdict.score for verdict in verdicts]
-    order = sorted(range(len(verdicts)), key=lambda index: -scores[index])
-    passes = [index for index in order if verdicts[index].covered and verdicts[index].passed]
-    fails = [index for index in order if verdicts[index].covered and not verdicts[index].passed]
-    unsure = [index for index in order if not verdicts[index].covered]
+    order = sorted(range(len(verdicts)), key=lambda place: -scores[place])
+    covered = [place for place in order if verdicts[place].covered]
+    unsure = [place for place in order if not verdicts[place].covered]
+    passes = [place for place in covered if verdicts[place].passed]
+    fails = [place for place in covered if not verdicts[place].passed]
     if passes or not unsure:
         return Selection((*passes, *unsure, *fails), (None,) * len(verdicts), ())
     played = tournament(unsure)
@@ -33,3 +47,28 @@ def select(verdicts: Sequence[Verdict], tournament: Callable[[list[int]], Select
             for game in played.comparisons
         ),
     )
+
+
+def play(
+    opinions: Opinions, rows: Sequence[Row], *, pivots: int | None = DEFAULT_PIVOTS, seed: int = 0
+) -> Selection:
+    """Have any judge rank one query's candidates. A model compares pairs; others score each."""
+    outputs = [row.output for row in rows]
+    if isinstance(opinions, Asked):
+        query, _, context = rows[0].arguments
+        return opinions.judge.select(query, outputs, context, pivots=pivots, seed=seed)
+    distinct = {row.output: row for row in rows}
+    scorecards = map_in_order(opinions, distinct.values(), opinions.concurrency)
+    by_output = dict(zip(distinct, scorecards, strict=True))
+    return by_verdicts([by_output[output].verdict for output in outputs])
+
+
+def by_verdicts(verdicts: Sequence[Verdict]) -> Selection:
+    """Passes before fails, each by its score. A candidate without a verdict is left out."""
+    merits = {}
+    for place, verdict in enumerate(verdicts):
+        if verdict.score is not None:
+            merits[place] = (bool(verdict.passed), verdict.score)
+    ranking = sorted(merits, key=merits.__getitem__, reverse=True)
+    error = next((verdict.error for verdict in verdicts if verdict.error), None)
+    return Selection(tuple(ranking), tuple(verdict.score for verdict in verdicts), (), error)

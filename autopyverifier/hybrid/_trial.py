@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, cast
 
 from autopyverifier.hybrid._budget import Pair, least_certain
 from autopyverifier.hybrid._opinions import Opinions
@@ -32,13 +32,10 @@ class _Remembered:
 
     def __init__(self, opinions: Opinions, advance: Callable[[], None]) -> None:
         self._opinions, self._advance = opinions, advance
-        self.identity: dict[str, Any] = opinions.identity
-        self.concurrency, self.calls_per_row = opinions.concurrency, opinions.calls_per_row
         self._scorecards: dict[int, Scorecard] = {}
 
-    @property
-    def usage(self) -> Usage:
-        return self._opinions.usage
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._opinions, name)
 
     def __call__(self, row: Row) -> Scorecard:
         if id(row) not in self._scorecards:
@@ -51,17 +48,19 @@ def run_trial(
     router: Router, pairs: Sequence[Pair], max_calls: int | None, advance: Callable[[], None]
 ) -> Trial:
     """The hybrid runs first, just as `run` would, so that its cost is measured apart."""
-    opinions = _Remembered(router.opinions, advance)
+    opinions = cast(Opinions, _Remembered(router.opinions, advance))
     start = opinions.usage
-    hybrid = [verdict for _, verdict in replace(router, opinions=opinions).route(pairs, max_calls)]
+    routed = replace(router, opinions=opinions).route(pairs, max_calls)
+    hybrid = [verdict for _, verdict in routed]
     hybrid_usage = opinions.usage - start
-    scorecards = list(map_in_order(opinions, (row for row, _ in pairs), opinions.concurrency))
+    rows = [row for row, _ in pairs]
     code = [verdict for _, verdict in pairs]
+    scorecards = list(map_in_order(opinions, rows, opinions.concurrency))
     return Trial(
         hybrid=hybrid,
         judge=[scorecard.verdict for scorecard in scorecards],
-        combined=list(map(router.combine, code, scorecards)),
-        order=least_certain(code, len(code)),
+        combined=list(map(router.combine, rows, code, scorecards)),
+        order=least_certain(pairs, lambda row, verdict: not verdict.covered, len(pairs)),
         hybrid_usage=hybrid_usage,
         judge_usage=opinions.usage - start,
     )

@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from statistics import fmean
 from typing import Any
 
+from autopyverifier.hybrid import Routed
 from autopyverifier.verifier import Verdict
 
 logger = logging.getLogger("autopyverifier")
@@ -56,6 +57,13 @@ class Monitor:
     def count(self, metrics: Mapping[str, float]) -> None:
         with self._lock:
             self._totals.update({"rows": 1, **metrics})
+
+    def report_failures(self, routed: Routed, second: Verdict | None) -> None:
+        if routed.code is not None and routed.code.error:
+            self.report_failure("A check failed on a row", routed.code.error)
+        for judged in (routed.judged, second):
+            if judged is not None and judged.error:
+                self.report_failure("A judge call failed", judged.error)
 
     def report_failure(self, what: str, error: str) -> None:
         """Warn of the 1st, 10th, 100th ... failure of a kind."""

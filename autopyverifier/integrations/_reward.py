@@ -1,24 +1,20 @@
 """The reward core: verdicts in, numbers out, with every failure given a stated meaning."""
 
-import asyncio
 import os
 from collections.abc import Iterable, Mapping
-from concurrent.futures import Future, wait
-from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeAlias, TypedDict, get_args
+from typing import Any, Literal, NamedTuple, TypedDict, get_args
 
 from autopyverifier.errors import InputError, RunError
+from autopyverifier.hybrid import Calls, CodeAlone, Hybrid, Routed, as_hybrid, fingerprint
+from autopyverifier.hybrid import Source as Source
+from autopyverifier.hybrid import too_slow as too_slow
 from autopyverifier.integrations._monitor import Monitor
 from autopyverifier.integrations._rollouts import Rollout, RowMaker
-from autopyverifier.integrations._uncovered import UncoveredLog, fingerprint
+from autopyverifier.integrations._uncovered import UncoveredLog
 from autopyverifier.rows import Row
-from autopyverifier.verifier import Verdict, Verifier, load, no_verdict
+from autopyverifier.verifier import Verdict, Verifier, no_verdict
 
-if TYPE_CHECKING:
-    from autopyverifier.hybrid import Hybrid
-
-Source: TypeAlias = "str | os.PathLike[str] | Verifier | Hybrid"
 OnJudgeError = Literal["guess", "skip", "lowest", "raise"]
 
 LOWEST = 0.0
@@ -44,14 +40,7 @@ class Rewarded(NamedTuple):
     verdict: Verdict
     """The verdict behind the value, or the failure."""
     metrics: dict[str, float]
-    """The same keys on every row, each 0 or 1, and named for what their mean is."""
-
-
-@dataclass(slots=True)
-class _Job:
-    row: Row | None
-    code: Verdict
-    call: Future[Verdict] | None = None
+    """The same keys on every row, named for what their mean is."""
 
 
 class Reward:
@@ -61,7 +50,7 @@ class Reward:
     earns 0, because a policy can provoke that.
 
     Args:
-        verifier: A verifier's folder or script, a `Verifier` or a `Hybrid`.
+        verifier: A verifier's folder or script, a `Verifier`, or any hybrid.
         dense: Grade by the score: passes from 2/3 to 1, fails from 0 to 1/3. Otherwise 1 or 0.
         on_judge_error: What a row earns when its judge call fails: the code's `guess`, None
             (`skip`), 0 (`lowest`), or a RunError (`raise`).
@@ -86,18 +75,14 @@ class Reward:
         check_judging(on_judge_error, judge_timeout, get_args(OnJudgeError))
         if not 0 <= spot_check <= 1:
             raise InputError(f"spot_check must be from 0 to 1; got {spot_check!r}.")
-        self.verifier, self._hybrid = _open(verifier)
-        if spot_check and not self._hybrid:
+        self.hybrid = as_hybrid(verifier)
+        if spot_check and isinstance(self.hybrid, CodeAlone):
             raise InputError("spot_check needs a judge: pass Hybrid(verifier, judge).")
         self._dense, self._on_judge_error = dense, on_judge_error
         self._judge_timeout, self._spot_check = judge_timeout, spot_check
-        self._rows = RowMaker(self.verifier, columns)
-        self._log = UncoveredLog(uncovered_file, self.verifier.columns) if uncovered_file else None
+        self._rows = RowMaker(self.hybrid, columns)
+        self._log = UncoveredLog(uncovered_file, self.hybrid.columns) if uncovered_file else None
         self._monitors: dict[int, Monitor] = {}
-        if self._hybrid:
-            from autopyverifier.llm._workers import Workers
-
-            self._workers = Workers(self._hybrid.judge.concurrency)
 
     def __call__(self, query: Any, output: Any, /, **columns: Any) -> float | None:
         """The reward for one output, given the dataset's other columns by name."""
@@ -105,35 +90,29 @@ class Reward:
 
     def score(self, rollouts: Iterable[Rollout]) -> list[Rewarded]:
         """Reward a batch, in order: checks on all cores, then judge calls concurrently."""
-        jobs = self._check(list(rollouts))
-        calls = self._start_judging(jobs)
-        try:
-            wait(calls, self._judge_timeout)
-        finally:
-            _cancel(calls)
-        return self._settle(jobs)
+        return self._score(list(rollouts), self.hybrid.calls(self._judge_timeout))
 
     async def ascore(self, rollouts: Iterable[Rollout]) -> list[Rewarded]:
         """`score`, without blocking the event loop."""
-        jobs = await asyncio.to_thread(self._check, list(rollouts))
-        if calls := self._start_judging(jobs):
-            waits = [asyncio.wrap_future(call) for call in calls]
-            try:
-                await asyncio.wait(waits, timeout=self._judge_timeout)
-            finally:
-                _cancel([*calls, *waits])
-        return await asyncio.to_thread(self._settle, jobs) if self._log else self._settle(jobs)
+        calls = self.hybrid.calls(self._judge_timeout)
+        return await calls.run_in_thread(partial(self._score, list(rollouts), calls))
+
+    @property
+    def verifier(self) -> Verifier | None:
+        """The verifier in use now."""
+        return self.hybrid.verifier
 
     @property
     def stats(self) -> dict[str, float]:
         """The rows rewarded in this process, and the mean of each metric over them."""
-        return self._monitor.totals()
+        return self._monitor.totals() | self.hybrid.metrics()
 
     @property
     def metric_names(self) -> tuple[str, ...]:
         """The keys of each result's `metrics`."""
         unseen = no_verdict("")
-        return tuple(self._measure(unseen, None, unseen, drifting=False))
+        flags = self._measure(Routed(unseen, unseen), None, unseen, drifting=False)
+        return tuple(flags | self.hybrid.metrics())
 
     def __getstate__(self) -> dict[str, Any]:
         return {**self.__dict__, "_monitors": {}}
@@ -143,95 +122,81 @@ class Reward:
         """One for each process, since a fork may copy a lock while it is held."""
         pid = os.getpid()
         if pid not in self._monitors:
-            card = {} if self.verifier.stale else self.verifier.card
+            relies_on_card = isinstance(self.hybrid, Hybrid | CodeAlone) and not self.hybrid.stale
+            card = self.hybrid.card if relies_on_card else {}
             self._monitors.setdefault(pid, Monitor(card.get("held_out") or {}))
         return self._monitors[pid]
 
-    def _check(self, rollouts: list[Rollout]) -> list[_Job]:
+    def _score(self, rollouts: list[Rollout], calls: Calls) -> list[Rewarded]:
         made = self._rows.make(rollouts)
         rows = [row for row in made if isinstance(row, Row)]
-        if len(rows) > 1:
-            verdicts = iter([verdict for _, verdict in self.verifier.stream(rows)])
-        else:
-            verdicts = iter([self.verifier.verify(*row.arguments) for row in rows])
-        return [
-            _Job(row, next(verdicts)) if isinstance(row, Row) else _Job(None, no_verdict(row))
-            for row in made
-        ]
-
-    def _start_judging(self, jobs: list[_Job]) -> list[Future[Verdict]]:
-        """Rows whose reward depends on the judge go before spot checks. Equal rows go once."""
-        if not (hybrid := self._hybrid):
-            return []
-        calls: dict[str, Future[Verdict]] = {}
-        for job in sorted(jobs, key=lambda job: job.code.covered):
-            if job.row is None or (job.code.covered and not self._spot_check):
-                continue
-            name = fingerprint(job.row)
-            if job.code.covered and int(name, 16) / 16 ** len(name) >= self._spot_check:
-                continue
-            if name not in calls:
-                ask = partial(hybrid.verify, *job.row.arguments, always_judge=True)
-                calls[name] = self._workers.submit(ask)
-            job.call = calls[name]
-        return list(calls.values())
-
-    def _settle(self, jobs: list[_Job]) -> list[Rewarded]:
-        monitor = self._monitor
-        drifting = monitor.watch([job.code for job in jobs])
+        routed = self.hybrid.decide(rows, calls)
+        seconds = self._second_opinions(rows, routed, calls)
+        drifting = self._monitor.watch([each.code for each in routed if each.code is not None])
+        own_metrics = self.hybrid.metrics()
+        decided = zip(routed, seconds, strict=True)
         results = []
-        for job in jobs:
-            code, judged = job.code, self._collect(job.call)
-            if code.error:
-                monitor.report_failure("A check failed on a row", code.error)
-            if judged is not None and judged.error:
-                monitor.report_failure("A judge call failed", judged.error)
-            value, verdict = self._decide(code, judged)
-            if self._log and job.row and not code.covered:
-                self._log.add(job.row, verdict)
-            metrics = self._measure(code, judged, verdict, drifting)
-            monitor.count(metrics)
-            results.append(Rewarded(value, verdict, metrics))
+        for row in made:
+            if isinstance(row, Row):
+                outcome, second = next(decided)
+            else:
+                outcome, second = Routed(no_verdict(row), no_verdict(row)), None
+            self._monitor.report_failures(outcome, second)
+            value, verdict = self._pay(outcome)
+            if self._log and isinstance(row, Row) and not outcome.verdict.covered:
+                self._log.add(row, verdict)
+            metrics = self._measure(outcome, second, verdict, drifting)
+            self._monitor.count(metrics)
+            results.append(Rewarded(value, verdict, metrics | own_metrics))
         return results
 
-    def _collect(self, call: Future[Verdict] | None) -> Verdict | None:
-        if call is None:
-            return None
-        if call.done() and not call.cancelled():
-            return call.result()
-        return no_verdict(too_slow(self._judge_timeout), "judge")
+    def _second_opinions(
+        self, rows: list[Row], routed: list[Routed], calls: Calls
+    ) -> list[Verdict | None]:
+        """Spot checks come last, since no reward waits on them."""
+        seconds: list[Verdict | None] = [None] * len(rows)
+        if not self._spot_check:
+            return seconds
+        covered = [place for place, each in enumerate(routed) if each.verdict.covered]
+        places = [place for place in covered if _lot(rows[place]) < self._spot_check]
+        scorecards = calls.ask([rows[place] for place in places])
+        for place, scorecard in zip(places, scorecards, strict=True):
+            seconds[place] = self.hybrid.second_opinion(rows[place], routed[place], scorecard)
+        return seconds
 
-    def _decide(self, code: Verdict, judged: Verdict | None) -> tuple[float | None, Verdict]:
-        if judged is None or code.covered:
-            return self._value(code), code
-        if judged.error is None:
-            return self._value(judged), judged
+    def _pay(self, routed: Routed) -> tuple[float | None, Verdict]:
+        verdict, code, judged = routed
+        if judged is None or verdict.error is None:
+            return self._value(verdict), verdict
         if self._on_judge_error == "raise":
-            raise RunError(f"A judge call failed, and on_judge_error is 'raise': {judged.error}")
-        if code.error or self._on_judge_error == "guess":
+            raise RunError(f"A judge call failed, and on_judge_error is 'raise': {verdict.error}")
+        if code is not None and (code.error or self._on_judge_error == "guess"):
             return self._value(code), code
-        return (None if self._on_judge_error == "skip" else LOWEST), judged
+        return (None if self._on_judge_error == "skip" else LOWEST), verdict
 
     def _value(self, verdict: Verdict) -> float:
         if verdict.passed is None or verdict.score is None:
             return LOWEST
-        return (2 * verdict.passed + verdict.score) / 3 if self._dense else float(verdict.passed)
+        if not self._dense:
+            return float(verdict.passed)
+        return (2 + verdict.score) / 3 if verdict.passed else verdict.score / 3
 
     def _measure(
-        self, code: Verdict, judged: Verdict | None, final: Verdict, drifting: bool
+        self, routed: Routed, second: Verdict | None, final: Verdict, drifting: bool
     ) -> dict[str, float]:
+        asked = [verdict for verdict in (routed.judged, second) if verdict is not None]
         flags = {
             "pass_rate": final.passed,
-            "coverage": code.covered,
-            "judge_share": judged is not None and not code.covered,
-            "check_errors": code.error,
-            "judge_errors": judged is not None and judged.error,
+            "coverage": routed.verdict.covered,
+            "judge_share": routed.judged is not None,
+            "check_errors": routed.code is not None and routed.code.error,
+            "judge_errors": any(verdict.error for verdict in asked),
             "drift": drifting,
         }
         if self._spot_check:
-            second = judged.passed if judged is not None and code.covered else None
-            flags["spot_checks"] = second is not None
-            flags["spot_disagreements"] = second not in (None, code.passed)
+            opinion = None if second is None else second.passed
+            flags["spot_checks"] = opinion is not None
+            flags["spot_disagreements"] = opinion not in (None, final.passed)
         return {name: float(bool(flag)) for name, flag in flags.items()}
 
 
@@ -253,22 +218,7 @@ def refuse_skip(options: Options, framework: str) -> None:
         )
 
 
-def too_slow(seconds: float) -> str:
-    return f"The judge did not answer within judge_timeout ({seconds:g} s)."
-
-
-def _open(source: Source) -> "tuple[Verifier, Hybrid | None]":
-    if isinstance(source, str | os.PathLike):
-        return load(source), None
-    if isinstance(source, Verifier):
-        return source, None
-    if isinstance(getattr(source, "verifier", None), Verifier) and hasattr(source, "judge"):
-        return source.verifier, source
-    raise InputError(
-        f"A reward is made from a path, a Verifier or a Hybrid; got {type(source).__name__}."
-    )
-
-
-def _cancel(calls: Iterable[Future[Verdict] | asyncio.Future[Verdict]]) -> None:
-    for call in calls:
-        call.cancel()
+def _lot(row: Row) -> float:
+    """From 0 to 1, and the same whenever the row comes again."""
+    digits = fingerprint(row)
+    return int(digits, 16) / (1 << 4 * len(digits))

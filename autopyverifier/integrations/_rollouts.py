@@ -8,6 +8,7 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from autopyverifier.errors import InputError
+from autopyverifier.hybrid import BaseHybrid
 from autopyverifier.rows import Columns, Row, make_arguments, read_rows
 from autopyverifier.rows._frames import _unpad
 from autopyverifier.verifier import Verifier
@@ -33,10 +34,10 @@ class Rollout(NamedTuple):
 class RowMaker:
     """Finds a verifier's columns in rollouts, and refuses a dataset that lacks one."""
 
-    def __init__(self, verifier: Verifier, columns: Mapping[str, Any] | None) -> None:
-        self._asked = _read_names(columns or {})
-        self._learned = replace(verifier.columns, output=_OUTPUT, label=None, id=None, group=None)
-        self._needs = _find_needs(verifier)
+    def __init__(self, hybrid: BaseHybrid, columns: Mapping[str, Any] | None) -> None:
+        self._asked = read_names(columns or {}, _NAMEABLE)
+        self._learned = replace(hybrid.columns, output=_OUTPUT, label=None, id=None, group=None)
+        self._needs = _find_needs(hybrid.verifier) if hybrid.verifier else ()
         self._served: set[frozenset[str]] = set()
 
     def make(self, rollouts: Sequence[Rollout]) -> list[Row | str]:
@@ -64,7 +65,7 @@ class RowMaker:
         # Frameworks with one bag of extra fields hold the metadata's keys at the top level.
         loose = {key: given.get(key) for key in self._needs if key not in row.context}
         context = {**row.context, **make_arguments("", "", loose)[2]}
-        return Row(row.query, "", context)
+        return Row(row.query, "", context, group=row.group if row.query else "", record=given)
 
     def _check(self, rows: Sequence[Row], names: frozenset[str]) -> None:
         """Once a set of columns has served, an empty cell is one row's error, not the run's end."""
@@ -122,9 +123,10 @@ def _with_output(row: Row, output: Any) -> Row | str:
         return str(error)
 
 
-def _read_names(columns: Mapping[str, Any]) -> Columns:
-    if unknown := [name for name in columns if name not in _NAMEABLE]:
-        raise InputError(f"columns can name {', '.join(_NAMEABLE)}; got {unknown[0]!r}.")
+def read_names(columns: Mapping[str, Any], allowed: Sequence[str]) -> Columns:
+    """A caller's `columns` argument."""
+    if unknown := [name for name in columns if name not in allowed]:
+        raise InputError(f"columns can name {', '.join(allowed)}; got {unknown[0]!r}.")
     context = columns.get("context", ())
     names: dict[str, Any] = {
         **columns,

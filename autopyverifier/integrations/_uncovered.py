@@ -2,12 +2,12 @@
 
 import json
 import logging
-from hashlib import blake2b
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
 from autopyverifier.errors import InputError
+from autopyverifier.hybrid import fingerprint
 from autopyverifier.rows import Columns, Row
 from autopyverifier.verifier import Verdict
 
@@ -15,10 +15,6 @@ logger = logging.getLogger("autopyverifier")
 
 MAX_BYTES = 100_000_000
 """More than anyone will label, and too little to fill a training job's disk."""
-
-
-def fingerprint(row: Row) -> str:
-    return blake2b(json.dumps(row.arguments).encode(), digest_size=8).hexdigest()
 
 
 class UncoveredLog:

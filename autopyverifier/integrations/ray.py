@@ -10,19 +10,17 @@ from collections import deque
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import fields
-from typing import TYPE_CHECKING, Any
+from typing import Any, cast
 from urllib.parse import urlsplit
 
 from autopyverifier.errors import InputError, RunError, missing_extra
+from autopyverifier.hybrid import BaseHybrid, CodeAlone, Hybrid, Source, as_hybrid, run_code
 from autopyverifier.integrations._parquet import storable, verdict_type
-from autopyverifier.integrations._reward import Source, _open
+from autopyverifier.integrations._rollouts import read_names
 from autopyverifier.rows import Columns, Row, read_rows
 from autopyverifier.verifier import Verdict, Verifier
 from autopyverifier.verifier._engine import Arguments, Sandboxed
 from autopyverifier_sandbox import Sandbox
-
-if TYPE_CHECKING:
-    from autopyverifier.hybrid import Router
 
 try:
     import ray
@@ -48,60 +46,72 @@ def verify_dataset(
     """Add a column of verdicts to a `ray.data.Dataset`. Like any stage, it runs lazily.
 
     Args:
-        verifier: A verifier's folder or script, a `Verifier` or a `Hybrid`. It is sent to the
+        verifier: A verifier's folder or script, a `Verifier` or any hybrid. It is sent to the
             workers. A hybrid's judge lives in one actor, so its `concurrency` holds for the job.
         into: The new column, a struct with a verdict's fields.
         columns: The dataset's names for `query`, `output`, `reference`, `metadata` and `context`,
             where they differ from those that the verifier was learned from.
     """
-    code, hybrid = _open(verifier)
-    names, shipped, judging = _read_names(columns or {}), _ship(code), None
-    if hybrid:
-        limits = {"max_restarts": _RETRIES, "max_task_retries": _RETRIES}
-        actor: Any = ray.remote(_Judging)
-        judging = actor.options(
-            num_cpus=0, max_concurrency=hybrid.judge.concurrency, **limits
-        ).remote(hybrid._router)
+    hybrid = as_hybrid(verifier)
+    names = read_names(columns or {}, [field.name for field in fields(Columns)])
+    learned, shipped, judging = hybrid.columns, None, None
+    if isinstance(hybrid, Hybrid | CodeAlone):
+        shipped = _ship(hybrid.verifier)
+    if not isinstance(hybrid, CodeAlone):
+        judging = _start_judging(hybrid)
 
-    def verify(batch: Any) -> Any:
-        return _verify_table(batch, shipped, judging, names, into)
+    def verify(table: Any) -> Any:
+        import pyarrow
+
+        if into in table.column_names:
+            raise InputError(f"The dataset already has a column {into!r}. Pass another as `into`.")
+        rows = list(read_rows(table, names, learned=learned))
+        verdicts = _verify_rows(rows, shipped, judging)
+        return table.append_column(into, pyarrow.array(map(storable, verdicts), verdict_type()))
 
     return dataset.map_batches(verify, batch_size=batch_size, batch_format="pyarrow")
 
 
 class _Judging:
-    """The one process that calls the model. Only uncovered rows travel to it."""
+    """The one process that calls the judge."""
 
-    def __init__(self, router: "Router") -> None:
-        self._router = router
+    def __init__(self, hybrid: BaseHybrid) -> None:
+        self._hybrid = hybrid
+
+    def decide(self, rows: list[Row]) -> list[Verdict]:
+        routed = self._hybrid.decide(rows, self._hybrid.calls())
+        return [each.verdict for each in routed]
 
     def route(self, pairs: list[tuple[Row, Verdict]]) -> list[Verdict]:
-        return [verdict for _, verdict in self._router.route(pairs)]
+        """For rows that the workers have checked."""
+        assert isinstance(self._hybrid, Hybrid)
+        routed = self._hybrid.router.route_batch(pairs, self._hybrid.calls())
+        return [each.verdict for each in routed]
 
 
-def _verify_table(table: Any, shipped: bytes, judging: Any, names: Columns, into: str) -> Any:
-    import pyarrow
+def _start_judging(hybrid: BaseHybrid) -> Any:
+    actor: Any = ray.remote(_Judging)
+    options = actor.options(
+        num_cpus=0,
+        max_concurrency=hybrid.opinions.concurrency,
+        max_restarts=_RETRIES,
+        max_task_retries=_RETRIES,
+    )
+    return options.remote(hybrid)
 
-    if into in table.column_names:
-        raise InputError(f"The dataset already has a column {into!r}. Pass another name as `into`.")
-    verifier = _unship(shipped)
-    pairs = list(verifier.stream(read_rows(table.to_pylist(), names, learned=verifier.columns)))
-    verdicts = [verdict for _, verdict in pairs]
-    unsure = {i: (Row(*row.arguments), v) for i, (row, v) in enumerate(pairs) if not v.covered}
-    if judging and unsure:
-        judged: Any = ray.get(judging.route.remote(list(unsure.values())))
-        for place, verdict in zip(unsure, judged, strict=True):
+
+def _verify_rows(rows: list[Row], shipped: bytes | None, judging: Any) -> list[Verdict]:
+    """A fixed verifier runs here, and only uncovered rows travel. One that may change gets all."""
+    if shipped is None:
+        return cast(list[Verdict], ray.get(judging.decide.remote(rows)))
+    verdicts = run_code(_unship(shipped), rows)
+    places = [place for place, verdict in enumerate(verdicts) if not verdict.covered]
+    if judging and places:
+        pairs = [(rows[place], verdicts[place]) for place in places]
+        judged: Any = ray.get(judging.route.remote(pairs))
+        for place, verdict in zip(places, judged, strict=True):
             verdicts[place] = verdict
-    return table.append_column(into, pyarrow.array(map(storable, verdicts), verdict_type()))
-
-
-def _read_names(columns: Mapping[str, Any]) -> Columns:
-    known = [field.name for field in fields(Columns)]
-    if unknown := [name for name in columns if name not in known]:
-        raise InputError(f"columns can name {', '.join(known)}; got {unknown[0]!r}.")
-    context = columns.get("context", ())
-    names = {**columns, "context": (context,) if isinstance(context, str) else tuple(context)}
-    return Columns(**names)
+    return verdicts
 
 
 def _ship(verifier: Verifier) -> bytes:

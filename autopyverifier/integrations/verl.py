@@ -8,6 +8,7 @@ from functools import cache
 from typing import Any, Unpack
 
 from autopyverifier.errors import InputError
+from autopyverifier.hybrid import Hybrid
 from autopyverifier.integrations._reward import Options, Reward, Source, refuse_skip
 from autopyverifier.integrations._rollouts import Rollout, unpad
 
@@ -75,8 +76,6 @@ def _configured(settings: str) -> _Function:
         allowed = ", ".join(["verifier", "judge", *Options.__annotations__])
         raise InputError(f"reward_kwargs can hold {allowed}; got {min(unknown)!r}.")
     if judge:
-        from autopyverifier.hybrid import Hybrid
-
         verifier = Hybrid(verifier, judge)
     return reward_function(verifier, **options)
 

@@ -1,6 +1,7 @@
 """What `/metrics` reports. Every label has a fixed set of values, so memory stays flat."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Mapping
+from functools import partial
 
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector
 
@@ -38,6 +39,17 @@ class Metrics:
             ("result", "source", "covered"),
             registry=registry,
         )
+
+    def watch(self, figures: Callable[[], Mapping[str, float]]) -> None:
+        """Report a hybrid's own figures, as they stand at each request."""
+
+        def read(name: str) -> float:
+            return figures()[name]
+
+        for name in figures():
+            meaning = f"The hybrid's {name.replace('_', ' ')}."
+            gauge = Gauge(f"autopyverifier_hybrid_{name}", meaning, registry=self.registry)
+            gauge.set_function(partial(read, name))
 
     def count(self, verdicts: Iterable[Verdict]) -> None:
         for verdict in verdicts:

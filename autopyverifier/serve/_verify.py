@@ -3,37 +3,44 @@
 import asyncio
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from fastapi import FastAPI, Request, Response
 
-from autopyverifier.errors import InputError, RunError
-from autopyverifier.hybrid import Hybrid
+from autopyverifier.errors import InputError
+from autopyverifier.hybrid import AnyJudge, BaseHybrid, Calls, Hybrid, Source, as_hybrid
 from autopyverifier.integrations import Reward, Rewarded
 from autopyverifier.integrations._reward import JUDGE_TIMEOUT, Options, refuse_skip
 from autopyverifier.integrations.openrlhf import _Function, _reply
-from autopyverifier.judge import Judge
 from autopyverifier.rows import Row, UnclearColumn, make_arguments, read_rows
 from autopyverifier.serve._metrics import Metrics
 from autopyverifier.serve._wire import Refused, read_object, reply
-from autopyverifier.verifier import Verdict, Verifier, no_verdict
+from autopyverifier.verifier import no_verdict
 
 MAX_ROWS = 4096
 _Item = TypeVar("_Item")
 
 
+class _Unreadable(NamedTuple):
+    id: str | int
+    error: str
+
+
 class Verifying:
-    """A verifier, with or without a judge, behind `/verify`, `/verify_many` and `/get_reward`."""
+    """A verifier or any hybrid, behind `/verify`, `/verify_many` and `/get_reward`."""
 
     def __init__(
-        self, verifier: Verifier, judge: Judge | None, metrics: Metrics, options: Options
+        self, source: Source, judge: AnyJudge | None, metrics: Metrics, options: Options
     ) -> None:
         refuse_skip(options, "OpenRLHF")
-        self._verifier, self._columns = verifier, verifier.columns
-        self._hybrid = Hybrid(verifier, judge) if judge else None
-        self._openrlhf = _Function(Reward(self._hybrid or verifier, **options))
+        if judge is not None and not isinstance(source, BaseHybrid):
+            source = Hybrid(source, judge)
+        self._hybrid = as_hybrid(source)
+        self._columns = self._hybrid.columns
+        self._openrlhf = _Function(Reward(self._hybrid, **options))
         self._patience = options.get("judge_timeout", JUDGE_TIMEOUT)
         self._metrics = metrics
+        metrics.watch(self._hybrid.metrics)
 
     def attach(self, app: FastAPI) -> None:
         app.post("/verify")(self._verify)
@@ -48,10 +55,10 @@ class Verifying:
     async def _verify_many(self, request: Request) -> Response:
         records = _listed(await read_object(request), "rows", object)
 
-        def rows() -> list[Row | tuple[Any, Verdict]]:
+        def read() -> list[Row | _Unreadable]:
             return [self._row_or_fault(record, n) for n, record in enumerate(records, 1)]
 
-        return reply({"verdicts": await self._decide(rows)})
+        return reply({"verdicts": await self._decide(read)})
 
     async def _get_reward(self, request: Request) -> Response:
         body = await read_object(request)
@@ -81,55 +88,38 @@ class Verifying:
         has_id = record.get(stream.columns.id) not in (None, "")
         return replace(row, context=row.context | context, id=row.id if has_id else number)
 
-    def _row_or_fault(self, record: Any, number: int) -> Row | tuple[Any, Verdict]:
+    def _row_or_fault(self, record: Any, number: int) -> Row | _Unreadable:
         """One unreadable row does not cost the others their verdicts."""
         try:
             return self._row(record, number)
         except InputError as error:
             name = record.get(self._columns.id or "id") if isinstance(record, dict) else None
-            return name if isinstance(name, str | int) else number, no_verdict(str(error))
+            return _Unreadable(name if isinstance(name, str | int) else number, str(error))
 
     async def _decide(
-        self, read: Callable[[], Sequence[Row | tuple[Any, Verdict]]]
+        self, read: Callable[[], Sequence[Row | _Unreadable]]
     ) -> list[dict[str, Any]]:
-        items, verdicts = await asyncio.to_thread(lambda: self._check(read()))
-        unsure = {
-            place: self._judge(self._hybrid, item, verdicts[place])
-            for place, item in enumerate(items)
-            if self._hybrid and isinstance(item, Row) and not verdicts[place].covered
-        }
-        for place, judged in zip(unsure, await asyncio.gather(*unsure.values()), strict=True):
-            verdicts[place] = judged
-            self._metrics.judge_errors.inc(judged.error is not None)
-        self._metrics.count(verdicts)
-        ids = (item.id if isinstance(item, Row) else item[0] for item in items)
-        return [{"id": name, **v._asdict()} for name, v in zip(ids, verdicts, strict=True)]
+        calls = self._hybrid.calls(self._patience, tolerant=True)
+        return await calls.run_in_thread(lambda: self._answer(read(), calls))
 
-    def _check(
-        self, items: Sequence[Row | tuple[Any, Verdict]]
-    ) -> tuple[Sequence[Row | tuple[Any, Verdict]], list[Verdict]]:
-        rows = [item for item in items if isinstance(item, Row)]
-        if len(rows) == 1:  # A stream starts threads, which one row does not repay.
-            verdicts = iter([self._verifier.verify(*rows[0].arguments)])
-        else:
-            verdicts = iter([verdict for _, verdict in self._verifier.stream(rows)])
-        return items, [next(verdicts) if isinstance(item, Row) else item[1] for item in items]
-
-    async def _judge(self, hybrid: Hybrid, row: Row, code: Verdict) -> Verdict:
-        try:
-            async with asyncio.timeout(self._patience):
-                return hybrid._router.combine(code, await hybrid.judge.ascore(*row.arguments))
-        except TimeoutError:
-            problem = f"The judge did not answer within {self._patience:g} s (--judge-timeout)."
-        except (InputError, RunError) as error:
-            problem = str(error)
-        return no_verdict(problem, "judge")
+    def _answer(self, items: Sequence[Row | _Unreadable], calls: Calls) -> list[dict[str, Any]]:
+        routed = self._hybrid.decide([item for item in items if isinstance(item, Row)], calls)
+        failed_calls = [each for each in routed if each.judged is not None and each.judged.error]
+        self._metrics.judge_errors.inc(len(failed_calls))
+        decided = iter(routed)
+        answers = []
+        for item in items:
+            verdict = next(decided).verdict if isinstance(item, Row) else no_verdict(item.error)
+            self._metrics.count([verdict])
+            answers.append({"id": item.id, **verdict._asdict()})
+        return answers
 
 
 def _listed(body: dict[str, Any], name: str, kind: type[_Item]) -> list[_Item]:
     items = body.get(name)
     if not isinstance(items, list) or not all(isinstance(item, kind) for item in items):
-        raise InputError(f"The body needs {name!r}, a list{' of strings' * (kind is str)}.")
+        wanted = "a list of strings" if kind is str else "a list"
+        raise InputError(f"The body needs {name!r}, {wanted}.")
     if len(items) > MAX_ROWS:
         raise Refused(413, f"Got {len(items):,} rows. Send at most {MAX_ROWS:,} in one request.")
     return items
