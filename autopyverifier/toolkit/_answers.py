@@ -1,40 +1,29 @@
-"""Find the answer in an output: after the thinking, in a box, behind "the answer is", in prose."""
+"""Read the value that a reply commits to, whether it is marked or stated in prose."""
 
 import re
 from functools import lru_cache
-from itertools import pairwise
 
-__all__ = [
-    "after_thinking",
-    "code_block",
-    "final_answer",
-    "final_number",
-    "marked_answers",
-    "number_error",
-    "numbers_in",
-    "stated_answer",
-]
+from autopyverifier.toolkit._marks import box_marks, committed_answer, standing_answers
+
+__all__ = ["after_thinking", "committed_value", "final_answer", "marked_answers", "stated_answer"]
 
 THINKING_TAG = re.compile(r"<(/?)(?:think|thinking|thought|reasoning|scratchpad)>")
-CODE_FENCE = re.compile(r"```(?:[\w+#-]{0,20}[ \t\r]{0,9}\n|json)?(.*?)(?:```|\Z)", re.S)
-BOX_OPENING = re.compile(r"\\(?:boxed|fbox) ?\{(?:\\boxed\{)*")
-ANSWER_LEAD = re.compile(
-    r"(?:\b(?:answer|option|choice)[* ]{0,3}(?:is\b|:)|\bfinal answer(?=\**\s*\n)"
-    r"|(?:答案|答え|正解)[是为為は：:]{1,2})"
-    r"[*:]*\s*(?:the \w* ?answer is:?\s+)?"
-    r"((?:.{0,200}:\n\s*)?(?:\\\[[\s\S]{0,300}?\\\]|\$\$[^$]{0,300}\$\$|.+?)"
-    r"(?:\n(?!.*(?:=|(?<![\\{a-z])[a-z]{3}))(?=.*\d).+)?)(?=\.\s|。|$)",  # Or a bare value.
-    re.I | re.M,
-)
-RETRACTION = re.compile(
-    r"(?:No|Wait|Actually), th(?:at|is)(?: is|'s) (?:wrong|incorrect|not right)"
-)
-SIGNED_NUMBER = re.compile(
-    r"((?<![A-Za-z\d)])-)?\$?(?<![A-Za-z\d_^.])(?<!\^\{)"
-    r"(\d{1,3}(?:,\d{3}){1,9}(?!\d)|\d{1,30}|(?=\.\d))(\.\d+)?([eE][-+]?\d\d?)?(?:/([1-9]\d{0,30}))?"
-)
+SENTENCE_BREAK = re.compile(r"\s(?:(?<=[.?!\]]\s)|(?<=\n))\s*(?=[A-Z*])|(?<=[。！])\s*(?=\S)")
+GUESS = re.compile(r"\?$|^(?:It (?:could|might|may) |Maybe|Perhaps|Or )")
 MATHS_SPAN = r"\\\(.*?\\\)|\\\[.*?\\\]|\$\$.*?\$\$|(?<!\\)\$[^$]*\$(?!\d)"
-MEANINGFUL_WORD = re.compile(r"not|.*n't|than|pi|sqrt|sin|cos|tan|log|ln|inf")
+# A verb with a value soon after it, or with just one word.
+ASSERTION = re.compile(r"\b(?:is|are|be|equals|total of)\b\)?(?=\D{0,25}[#\d]|\W+\w+\W*$)")
+# From a value up to the reason or the circumstances that follow it.
+BEFORE_ASIDE = re.compile(r"[#\d].*?\b(?=when|because|since|which|given|(?:for|with|using|after) )")
+# In a claim: what is kept (maths, a command, the unit after a number), or else a word or a stop.
+CLAIM_PART = re.compile(
+    rf"""({MATHS_SPAN} | \\\w+(?:\{{[^{{}}]*\}})? | (?<=\d\ )[A-Za-z]+\b(?![^\x00-\x7f]))
+    | [A-Za-zÀ-ÖØ-öø-ɏЀ-ӿ']{{2,}} | [\u3000-\ud7ff，：]+ | \ba(?=\ [a-z]{{3}}) | [:.](?!\d) | \n-[ ]
+    | !$""",
+    re.S | re.X,
+)
+MEANINGFUL_WORD = re.compile(r"not|.*n't|than|pi|sqrt|sin|cos|tan|log|ln|exp|inf|nicht|pas|.*不.*")
+OPENING_VERDICT = re.compile(r"(?i)\W{0,3}(yes|no|true|false)(?:[,.!:]| -)(?!\W*(?:yes|no|or)\b)")
 
 
 def after_thinking(text: str) -> str:
@@ -43,54 +32,9 @@ def after_thinking(text: str) -> str:
     return "" if thinking and not thinking[-1] else reply.strip()
 
 
-def code_block(text: str) -> str | None:
-    """The longest fenced block after the thinking, or None if there is no fence."""
-    blocks: list[str] = CODE_FENCE.findall(after_thinking(text))
-    return max(blocks, key=len).strip("\r\n") if blocks else None
-
-
-def boxed_answers(text: str) -> list[str]:
-    """What the boxes hold, from the words "final answer" on. One left open voids them all."""
-    pieces = BOX_OPENING.split(text)
-    answers: list[str] = []
-    announced = False
-    for before, piece in pairwise(pieces):
-        if not announced and "final answer" in before[-200:].lower():
-            answers, announced = [], True
-        depth = 1
-        for brace in re.finditer(r"\\.|[{}]", piece):
-            depth += (brace[0] == "{") - (brace[0] == "}")
-            if depth == 0:
-                answers += [piece[: brace.start()]] if piece[: brace.start()].strip() else []
-                break
-        else:
-            return [""]
-    return answers
-
-
 def marked_answers(text: str) -> list[str]:
     """Each different answer that is boxed, tagged, announced or bold. "" is one cut off."""
-    text = after_thinking(text)
-    answers = boxed_answers(text)
-    if not answers and "<answer>" in text:
-        tagged = [piece.partition("</answer>") for piece in text.split("<answer>")[1:]]
-        answers = [answer if closed else "" for answer, closed, _ in tagged]
-    if not answers and 'answer":' in text:
-        fields = re.findall(r'"(?:final_)?answer": ?(?:"([^"]*)"|([^,}\n]+))', text)
-        answers = ["".join(field) for field in fields]
-    if not answers:
-        ending = text[-600:]
-        line = ending.rpartition("\n")[2]
-        bold = re.findall(r"\*\*([^*]+)\*\*(:?)", line)
-        opening = "\n".join(text.split("\n", 2)[:2])
-        announced = ANSWER_LEAD.findall(ending) or ANSWER_LEAD.findall(opening)
-        stressed = [span for span, colon in bold if not colon and not span.endswith(":")]
-        hashed = line.split("####")[1:] or re.findall(r"(?m)^#### ?(\W{0,2}[\d,./]*\d)\s*$", ending)
-        answers = hashed or announced or stressed
-        answers = [re.sub(r"(?<![\w)])\*\*|\*\*(?![\w(])", "", answer) for answer in answers]
-    if RETRACTION.search(text[-40:]):
-        return [""]
-    return list(dict.fromkeys(answer.strip().rstrip(".") for answer in answers))
+    return standing_answers(after_thinking(text))[0]
 
 
 def final_answer(text: str) -> str | None:
@@ -98,82 +42,68 @@ def final_answer(text: str) -> str | None:
 
     None if there is no such answer, if it is cut off, or if several different ones are given.
     """
-    reply = after_thinking(text)
-    answers = marked_answers(reply) or [reply if len(reply) <= 80 and "\n" not in reply else ""]
-    hedged = len(answers) > 1 or re.search(r"\bor\b", answers[0])
-    return answers[0] if re.search(r"\w", answers[0]) and not hedged else None
+    return committed_answer(after_thinking(text)) or None
 
 
-def closing_sentence(text: str, content: str = r"[\d\\]") -> str:
+def stated_answer(text: str) -> str:
+    """The value that a worked solution ends on. Several are listed, so a hedge is not a match."""
+    return committed_value(after_thinking(text)) or ""
+
+
+@lru_cache(maxsize=4)
+def committed_value(reply: str) -> str | None:
+    """The value that a worked solution ends on. Several are listed, so a hedge is not a match.
+
+    "" for a guess, or an answer that is withdrawn or cut off. None if none could be read.
+    """
+    phrases, standing = standing_answers(reply)
+    if not phrases:
+        sentence = closing_sentence(standing)
+        is_guess = standing.strip() and not sentence
+        if not is_guess and not states_value(sentence):
+            verdict = OPENING_VERDICT.match(standing)
+            return verdict[1] if verdict else None
+        phrases = [sentence]
+    if len(phrases) > 50 or not all(0 < len(phrase) <= 1000 for phrase in phrases):
+        return ""
+    boxed = {mark.answer.strip().rstrip(".") for mark in box_marks(standing)}
+    return "; ".join(phrase if phrase in boxed else values_in(phrase) for phrase in phrases)
+
+
+def states_value(sentence: str) -> bool:
+    """Whether a sentence has a number or a formula, ends "is WORD", or is an answer by itself."""
+    if re.search(r"[\d\\$=]|\b(?:is|are) \w+\W*$", sentence):
+        return True
+    return len(sentence.split()) <= 2 and bool(re.search(r"\w", sentence))
+
+
+def closing_sentence(text: str, content: str = r"[\d\\]|\b(?:true|false)\W*$") -> str:
     """The last sentence, or the one before if the last is a remark without content. Not a guess."""
-    ending = after_thinking(text)[-600:]
-    sentences = re.split(r"\s(?:(?<=[.?!\]]\s)|(?<=\n))\s*(?=[A-Z*])", ending)
+    sentences = SENTENCE_BREAK.split(text.strip()[-600:])
     last = sentences[-1]
-    remark = not re.search(content, last) or re.match(r"(?:This|These|Note) [^=]{60}", last)
-    if remark and len(sentences) > 1 and not re.search(r"\b(?:[Nn]ot?|wrong|incorrect)\b", last):
+    is_remark = not re.search(content, last) or re.match(r"(?:This|These|Note) [^=]{60}", last)
+    is_denial = re.search(r"\b(?:[Nn]ot?|wrong|incorrect)\b", last)
+    if is_remark and not is_denial and len(sentences) > 1:
         last = sentences[-2]
-    return "" if re.search(r"\?$|^(?:It (?:could|might|may) |Maybe|Perhaps|Or )", last) else last
+    return "" if GUESS.search(last) else last
 
 
 def values_in(phrase: str) -> str:
     """The maths that a phrase asserts: "the roots are $1$ and $2$ here" gives "1, 2"."""
     if phrase.count("\\[") == 1 and re.search(r":\s*\\\[.*\\\]\W*$", phrase, re.S):
         return phrase[phrase.index("\\[") :]
+    if verdict := OPENING_VERDICT.match(phrase):
+        return verdict[1]
     masked = re.sub(MATHS_SPAN, lambda span: "#" * len(span[0]), phrase, flags=re.S)
-    verbs = re.finditer(r"\b(?:is|are|be|equals|total of)\b\)?(?=\D{0,25}[#\d]|\W+\w+\W*$)", masked)
-    start = max((verb.end() for verb in verbs), default=0)
-    aside = re.compile(r"[#\d].*?\b(?=when|because|since|which|given|for )").search(masked, start)
-    claim = phrase[start : aside.end() if aside else None]
+    start = max((verb.end() for verb in ASSERTION.finditer(masked)), default=0)
+    aside = BEFORE_ASIDE.search(masked, start)
+    is_aside = aside and not re.search(r"\bor\b", masked[aside.end() :])
+    claim = phrase[start : aside.end() if aside and is_aside else None]
     if not re.search(r"[\d\\$]", claim):
-        return claim.strip(" :.")
-    return re.sub(
-        rf"({MATHS_SPAN}|\\\w+(?:\{{[^{{}}]*\}})?|(?<=\d )[a-z]+)|[A-Za-z']{{2,}}|[:.](?!\d)|\n- ",
-        lambda part: part[0] if part[1] or MEANINGFUL_WORD.fullmatch(part[0]) else ";",
-        claim,
-        flags=re.S,
-    )
+        return claim.strip(" :.!")
+    return CLAIM_PART.sub(kept_part, claim)
 
 
-@lru_cache(maxsize=4)
-def stated_answer(text: str) -> str:
-    """The value that a worked solution ends on. Several are listed, so a hedge is not a match."""
-    phrases = marked_answers(text) or [closing_sentence(text)]
-    if len(phrases) > 50 or not all(0 < len(phrase) <= 1000 for phrase in phrases):
-        return ""
-    return "; ".join(
-        phrases if BOX_OPENING.search(after_thinking(text)) else map(values_in, phrases)
-    )
-
-
-def numbers_in(text: str) -> list[float]:
-    """The numbers in a text, with signs, thousands separators, exponents and fractions read."""
-    text = re.sub(r"\\[dt]?frac\{(\d+)\}\{(\d+)\}", r"\1/\2", text)
-    text = text.replace("−", "-").replace("{,}", ",").replace("\\$", "$").replace(",\\!", ",")
-    return [
-        float(sign + whole.replace(",", "") + decimals + exponent) / float(divisor or 1)
-        for sign, whole, decimals, exponent, divisor in SIGNED_NUMBER.findall(text)
-    ]
-
-
-def final_number(text: str, given: str = "") -> float | None:
-    """The last number of the answer or conclusion, preferring one not given. None for a hedge."""
-    marked = [re.split(r"\b(?:since|because|when)\b", answer)[0] for answer in marked_answers(text)]
-    phrases, known = marked or [closing_sentence(text)], set(numbers_in(given))
-    stated = [numbers_in(phrase.rpartition("=")[2]) for phrase in phrases]
-    found = [([n for n in numbers if n not in known] or numbers)[-1:] for numbers in stated]
-    hedge = (
-        r"(?:\d(?:[,;]?\s|\Wand\s|;)\s*\$?(?:-(?=\d))?|(?:\b(?:or|not)|n't)\b\D{0,12})\d[\d.,]*\D*$"
-    )
-    formula = r"(?:\d\^\{?\d|\\sqrt|\\pi)[^=]*$"
-    if not all(found) or any(re.search(f"{hedge}|{formula}", p[-200:]) for p in phrases):
-        return None
-    return found[0][0] if min(found) == max(found) else None
-
-
-def number_error(number: float | None, expected: object) -> float:
-    """How far a number is from the nearest expected one, relatively: 0 if equal, at most 1."""
-    options = expected if isinstance(expected, list) else [expected]
-    targets = [target for option in options for target in numbers_in(str(option))[-1:]]
-    if number is None or not targets:
-        return 1.0
-    return min(1.0, *(abs(number - t) / (max(abs(number), abs(t)) or 1) for t in targets))
+def kept_part(part: re.Match[str]) -> str:
+    """A part of a claim, or a separator in place of a word that says nothing about the value."""
+    return part[0] if part[1] or MEANINGFUL_WORD.fullmatch(part[0]) else ";"

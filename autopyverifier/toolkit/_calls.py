@@ -1,48 +1,97 @@
-"""Read tool calls in Python or JSON syntax, and match them with the expected ones."""
+"""Read tool calls in any common syntax: Python, JSON, XML, or a name before JSON arguments."""
 
 import ast
 import json
 import re
-from collections.abc import Callable
 from typing import Any
 
 from autopyverifier.toolkit._answers import THINKING_TAG, after_thinking
-from autopyverifier.toolkit._structures import (
-    exact_form,
-    is_json,
-    json_spans,
-    parse_python,
-    same_json,
-)
+from autopyverifier.toolkit._code import parse_python, python_tree
+from autopyverifier.toolkit._structures import is_json, json_spans
 
-__all__ = [
-    "any_calls",
-    "calls_in",
-    "count_matched_calls",
-    "json_calls",
-    "python_calls",
-    "same_calls",
-    "takes_accepted_values",
-    "without_failed_calls",
-]
+__all__ = ["any_calls", "calls_in", "json_calls", "python_calls", "without_failed_calls"]
 
 ARGUMENT_KEYS = ("parameters", "args", "kwargs", "input", "params", "action_input")
 CALL_NAME_KEYS = ("name", "function", "tool", "tool_name", "action")
-# What may stand before the arguments: `[call] name `, `<function=name>` or `Action: name`.
+# The name that stands before JSON arguments.
 CALL_LABEL = re.compile(
-    r"(?:\n(?:\[\w+\] ?|\w+: )?(?=[\w.-]+ ?\Z)|<function=|Action: )([\w.-]+)"
-    r"(?: ?|>\s*|\s+Action Input: ?)\Z"
+    r"""(?: \n (?:\[\w+\]\ ?|\w+:\ )? (?=[\w.-]+\ ?\Z)       # "[call] NAME {"
+        | <function= | Action:\ | \[TOOL_CALLS\]\ ?          # "<function=NAME>{"
+        | \bfunctions\. | \nfunction\n | \n\n(?=[\w.-]+\n\Z) ) # Control tokens were around it.
+    ([\w.-]+)
+    (?: \ ? | >\s* | \s+Action\ Input:\ ? | \[ARGS\] | (?::\d+)?\s+(?:(?:```)?json\s+)? ) \Z""",
+    re.X,
 )
+# <function=NAME>, <invoke name="NAME"> or <tool_call>NAME, and the arguments that follow it.
+XML_CALL = re.compile(
+    r"""<(?:function=|(?:\w+:)?invoke\ name="|tool_call>) ([\w.-]+) "?>? \s*
+    (?=<(?:\w+:)?(?:parameter|arg_key|/))""",
+    re.X,
+)
+XML_ARGUMENT = re.compile(
+    r"""<(?:parameter=|(?:\w+:)?parameter\ name="|arg_key>) ([\w.-]+)
+    (?:"?[^<>]*>|</arg_key>\s*<arg_value>) ([^<]*(?:<(?!/?(?:\w+:)?(?:parameter|arg_))[^<]*)*)
+    </[\w:]+>\s*""",
+    re.X,
+)
+# "f(a=", "f()" or "f('", and any "f(" that opens a line or a list.
+PYTHON_CALL = re.compile(
+    r"""(?<![\w.\\]) [A-Za-z_][\w.]{0,99} \( (?=\s*(?:\w+\ ?=|[)"'\[{]))
+    | (?<![^\n\[]) [A-Za-z_][\w.]{0,99} \(""",
+    re.X,
+)
+PYTHON_MARK = re.compile(r""""[^"\\\n]*(?:\\.[^"\\\n]*)*"?|'[^'\\\n]*(?:\\.[^'\\\n]*)*'?|[()]""")
+LONGEST_CALLS = 100_000  # Far more characters than real calls take, and slow to parse.
+
+
+def any_calls(value: Any) -> list[tuple[str, dict[str, Any]]]:
+    """Every call in a JSON value or a text, in any syntax, with or without prose around them."""
+    if isinstance(value, list) and all(isinstance(item, str) for item in value):
+        value = "\n".join(value)
+    if not isinstance(value, str):
+        return calls_in(value)
+    if is_json(value):
+        data = json.loads(value)
+        return calls_in(data) or ([] if isinstance(data, dict) else any_calls(data))
+    text = "\n" + outside_thinking(value)
+    if whole := calls_in_code(text):
+        return whole
+    calls, position = [], 0
+    found = xml_spans(text) + python_spans(text) + json_call_spans(text)
+    for start, end, spelt in sorted(found, key=lambda span: span[0]):
+        if start >= position:  # A call inside another's arguments, or inside data, is only text.
+            calls += spelt
+            position = end
+    # Beside a call of f with arguments, a bare "f()" only names it.
+    called = {name for name, arguments in calls if arguments}
+    return [
+        call for call in calls if call[1] or call[0] not in called or f"{call[0]}()" not in text
+    ]
 
 
 def python_calls(text: str) -> list[tuple[str, dict[str, Any]]]:
-    """The name and arguments of each call, if the text is only calls: `[f(a=1), g(b="x")]`."""
-    if len(after_thinking(text)) > 100_000:  # Far more than real calls take, and slow to parse.
+    """The name and arguments of each call, if the text is only calls: `[f(a=1), g(b="x")]`.
+
+    If they are in a fenced block, any call outside it counts too.
+    """
+    if len(after_thinking(text)) > LONGEST_CALLS:
         return []
-    tree, calls = parse_python(text), []
+    calls = calls_in_tree(parse_python(text))
+    if calls and "```" in text:
+        return max(calls, any_calls(text), key=len)
+    return calls
+
+
+def calls_in_code(code: str) -> list[tuple[str, dict[str, Any]]]:
+    return calls_in_tree(python_tree(code)) if len(code) <= LONGEST_CALLS else []
+
+
+def calls_in_tree(tree: ast.Module | None) -> list[tuple[str, dict[str, Any]]]:
+    """The calls of a program that is nothing but calls and lists of them."""
+    calls = []
     for statement in tree.body if tree else []:
         value = statement.value if isinstance(statement, ast.Expr) else None
-        for node in value.elts if isinstance(value, ast.List | ast.Tuple) else [value]:
+        for node in value.elts if isinstance(value, (ast.List, ast.Tuple)) else [value]:
             if not isinstance(node, ast.Call):
                 return []
             given = [*enumerate(node.args), *((item.arg, item.value) for item in node.keywords)]
@@ -53,13 +102,78 @@ def python_calls(text: str) -> list[tuple[str, dict[str, Any]]]:
     return calls
 
 
+def python_spans(text: str) -> list[tuple[int, int, list[Any]]]:
+    """The start, end and calls of each Python call amid other text. A broken one counts too."""
+    spans: list[tuple[int, int, list[Any]]] = []
+    end = 0
+    while opening := PYTHON_CALL.search(text, end):
+        end = closing_bracket(text, opening.end())
+        source = text[opening.start() : end]
+        calls = calls_in_code(source)
+        if not calls and spans and "=" in source[:200]:
+            calls = [(opening[0].rstrip("("), {"0": source})]
+        if calls:
+            spans.append((opening.start(), end, calls))
+    return spans
+
+
+def closing_bracket(text: str, start: int) -> int:
+    """Where the bracket that opened just before `start` is closed, or else the end of the text."""
+    depth = 1
+    for mark in PYTHON_MARK.finditer(text, start):
+        depth += {"(": 1, ")": -1}.get(mark[0], 0)
+        if depth == 0:
+            return mark.end()
+    return len(text)
+
+
+def xml_spans(text: str) -> list[tuple[int, int, list[Any]]]:
+    """The start, end and call of each call in tags. A value that is JSON is read as JSON."""
+    spans = []
+    for call in XML_CALL.finditer(text):
+        arguments, end = {}, call.end()
+        while argument := XML_ARGUMENT.match(text, end):
+            spelt, end = argument[2].strip(), argument.end()
+            as_json = {"True": "true", "False": "false", "None": "null"}.get(spelt, spelt)
+            arguments[argument[1]] = json.loads(as_json) if is_json(as_json) else spelt
+        spans.append((call.start(), end, [(call[1], arguments)]))
+    return spans
+
+
+def json_call_spans(text: str) -> list[tuple[int, int, list[Any]]]:
+    """The start, end and calls of each JSON value. One that is only data has no calls."""
+    spans = []
+    for start, end, value in json_spans(text):
+        label = CALL_LABEL.search(text[max(0, start - 100) : start])
+        if label and isinstance(value, dict):
+            calls = calls_in(value, depth=2) or [(label[1], value)]
+        else:
+            calls = calls_in(value)
+        spans.append((start, end, calls))
+    return spans
+
+
+def json_calls(text: str) -> list[tuple[str, dict[str, Any]]]:
+    """The calls written as JSON anywhere in a text, `name {arguments}` lines included."""
+    spans = json_call_spans("\n" + outside_thinking(text))
+    return [call for _, _, calls in spans for call in calls]
+
+
+def outside_thinking(text: str) -> str:
+    """The text between thinking blocks too, since a transcript may think before every call."""
+    parts = ["/", *THINKING_TAG.split(text), ""]  # Each piece lies between its two tags' slashes.
+    pieces = range(1, len(parts), 2)
+    outside = [i for i in pieces if parts[i - 1] and not parts[i + 1]]
+    return "\n".join(parts[i] for i in outside)
+
+
 def literal_of(node: ast.expr) -> Any:
     """The value that an argument spells out. Anything to be worked out stays as its source."""
-    if isinstance(node, ast.List | ast.Tuple):
+    if isinstance(node, (ast.List, ast.Tuple)):
         return [literal_of(item) for item in node.elts]
     if isinstance(node, ast.Dict):
-        fields = zip(node.keys, node.values, strict=True)
-        return {key and literal_of(key): literal_of(value) for key, value in fields}
+        values = map(literal_of, node.values)
+        return {key and literal_of(key): next(values) for key in node.keys}
     try:
         return ast.literal_eval(node)
     except ValueError:
@@ -82,90 +196,11 @@ def calls_in(value: Any, depth: int = 0) -> list[tuple[str, dict[str, Any]]]:
             arguments = json.loads(arguments)
         return [(names[0], arguments if isinstance(arguments, dict) else {"0": given[0]})]
     wrapped = calls_in(list(value.values()), depth + 1)
-    keyed = depth < 2 and len(value) == 1 and all(isinstance(v, dict) for v in value.values())
-    return list(value.items()) if keyed and not wrapped else wrapped
-
-
-def outside_thinking(text: str) -> str:
-    """The text between thinking blocks too, since a transcript may think before every call."""
-    parts = ["/", *THINKING_TAG.split(text), ""]  # Each piece lies between its two tags' slashes.
-    return "\n".join(parts[i] for i in range(1, len(parts), 2) if parts[i - 1] and not parts[i + 1])
-
-
-def json_calls(text: str) -> list[tuple[str, dict[str, Any]]]:
-    """The calls written as JSON anywhere in a text, `name {arguments}` lines included."""
-    text = "\n" + outside_thinking(text)
-    calls: list[tuple[str, dict[str, Any]]] = []
-    for start, _, value in json_spans(text):
-        label = CALL_LABEL.search(text[max(0, start - 100) : start])
-        labelled = [(label[1], value)] if label and isinstance(value, dict) else []
-        calls += (calls_in(value, depth=2) or labelled) if labelled else calls_in(value)
-    return calls
-
-
-def any_calls(value: Any) -> list[tuple[str, dict[str, Any]]]:
-    """The calls in a JSON value or a text, in either syntax, with or without prose around them."""
-    if isinstance(value, list) and all(isinstance(item, str) for item in value):
-        value = "\n".join(value)
-    if not isinstance(value, str):
-        return calls_in(value)
-    text = after_thinking(value)
-    opening = re.search(r"(?<![\w.])[\w.]+\((?:\w+ ?=|\))", text)
-    amid_prose = text[opening.start() : text.rfind(")") + 1] if opening else ""
-    return python_calls(text) or json_calls(value) or python_calls(amid_prose)
+    if wrapped or depth >= 2 or len(value) != 1:
+        return wrapped
+    return [(name, fields) for name, fields in value.items() if isinstance(fields, dict)]
 
 
 def without_failed_calls(transcript: str) -> str:
     """A transcript without the calls that the tool answered with an error."""
     return re.sub(r'(?im)^.*\}\n+(?:\[tool\]|tool:) (?:\{")?error\b.*', "", transcript)
-
-
-def takes_accepted_values(value: Any, accepted: Any, form: Callable[[Any], Any]) -> bool:
-    """Whether each field has one of the values listed for it. "" or null makes it optional."""
-    if isinstance(value, list) and isinstance(accepted, list) and len(value) == len(accepted):
-        return all(takes_accepted_values(v, a, form) for v, a in zip(value, accepted, strict=True))
-    if not (isinstance(value, dict) and isinstance(accepted, dict)):
-        return bool(form(value) == form(accepted))
-    for key, listed in accepted.items():
-        options = listed if isinstance(listed, list) else [listed]
-        if key not in value and ("" in options or None in options):
-            continue
-        if key not in value or not any(takes_accepted_values(value[key], o, form) for o in options):
-            return False
-    return all(key in accepted for key in value)
-
-
-def count_matched_calls(
-    calls: list[Any],
-    expected: list[Any],
-    form: Callable[[Any], Any] = exact_form,
-    same: Callable[..., bool] = same_json,
-) -> int:
-    """How many expected calls can each be paired with a call of its own, in any order."""
-    fitting = [
-        [i for i, (name, given) in enumerate(calls) if name == wanted and same(given, values, form)]
-        for wanted, values in expected[:200]
-    ]
-    paired: dict[int, int] = {}
-
-    def pair(wanted: int, tried: set[int]) -> bool:
-        """Find it a free call, or take one from an expected call that has another."""
-        for index in fitting[wanted]:
-            if index not in tried:
-                tried.add(index)
-                if index not in paired or pair(paired[index], tried):
-                    paired[index] = wanted
-                    return True
-        return False
-
-    return sum(pair(wanted, set()) for wanted in range(len(fitting)))
-
-
-def same_calls(
-    calls: list[Any],
-    expected: list[Any],
-    form: Callable[[Any], Any] = exact_form,
-    same: Callable[..., bool] = same_json,
-) -> bool:
-    """Whether the calls are the expected ones and no others, in any order."""
-    return len(calls) == len(expected) == count_matched_calls(calls, expected, form, same)

@@ -1,67 +1,20 @@
 """Decide whether two written answers mean the same."""
 
-import math
 import re
-from functools import lru_cache
-from typing import Any
 
+from autopyverifier.toolkit._answers import values_in
 from autopyverifier.toolkit._expressions import evaluate_maths
+from autopyverifier.toolkit._notation import as_interval, plain_maths, split_items
+from autopyverifier.toolkit._quantities import close_values, same_quantity, split_unit
+from autopyverifier.toolkit._references import accepted_answers
 
-__all__ = ["operation_count", "same_answer"]
+__all__ = ["close_answer", "same_answer"]
 
-# Applied in order, these leave one spelling of each piece of notation.
-NOTATION: list[tuple[re.Pattern[str], Any]] = [
-    (re.compile(pattern), replacement)
-    for pattern, replacement in [
-        (r"\{,\}|,\s?\\!\s?|(?<=\d)\\,(?=\d{3})|\\(?:left|right|displaystyle)(?![a-z])", ""),
-        (r"\\\\", " @ "),
-        (r"\\?[$€£]|\\[()\[\],;:! ]|\\q?quad|~", " "),
-        (r"\\(?:text[a-z]*|math[a-z]+|mbox|operatorname) ?\{([^{}]*)\}", r" \1 "),
-        (r"(?<![\d,.(\[])\d{1,3}(?:,\d{3})+(?!,?\d)", lambda number: number[0].replace(",", "")),
-        (r"\^ ?\{? ?\\circ(?: ?\})?|\\degree|\bdegrees?\b", "°"),
-        (r"\\%|\bpercent\b", "%"),
-        (r"\\cdot(?!s)|\\times|[×·]", "*"),
-        (r"\\div|÷", "/"),
-        (r"\*\*", "^"),
-        (r"[−–]", "-"),
-        (r"π", r"\\pi "),
-        (r"√", r"\\sqrt "),
-        (r"²", "^2"),
-        (r"∞|\binf(?:inity)?\b", r"\\infty "),
-        (r"\\le(?:q|qslant)?(?![a-z])|<=", "≤"),
-        (r"\\ge(?:q|qslant)?(?![a-z])|>=", "≥"),
-        (r"\\approx|≈", "="),
-        (r"\\pm", "±"),
-        (r"\\neq?(?![a-z])|!=", "≠"),
-        (r"\\[dtc](frac|binom)", r"\\\1"),
-        (r"\\frac ?(\d) ?(\d|(?=\{))", r"\\frac{\1}\2 "),
-        (r"(?<![\w^.])(\d+) ?(\\frac\{\d+\}(?:\{\d+\}|\d)| \d+/\d+)", r"(\1+\2)"),
-        (r"(?<=\d) *([mb])illion", lambda word: "*10^6" if word[1] == "m" else "*10^9"),
-        (r"\bfor (?:all|any|some|[a-z] ?\\in).*|\b[a-z] ?(?:\\in\b|∈)", ""),
-        (r"\b(?:and|or)\b|\\cup|∪|;|(?<=[\w}])\n(?=\d)", ","),
-    ]
-]
-TRAILING_UNIT = re.compile(
-    r"(.*?[\d})]|.*?\\pi) *(%|°|(?<=\d)_\{?\d+\}?|(?<= )(?!pi|sin|cos|tan|log|ln)"
-    r"(?:[A-Za-z]{3}|(?<=  )[A-Za-z]|(?:[cmk]?[mgl]|s|ft|in|lb|oz|sq|hr)(?=[/^]|$| \w\w))"
-    r"[A-Za-z ./]*(?:\^\{?\d\}?)?) *"
-)
-# Each unit's pattern, what it measures, and its size.
-UNIT_SIZES = [
-    (r"mm|millimet(er|re)s?", "length", 0.001),
-    (r"cm|centimet(er|re)s?", "length", 0.01),
-    (r"m|met(er|re)s?", "length", 1),
-    (r"km|kilomet(er|re)s?", "length", 1000),
-    (r"in|inch(es)?", "length", 0.0254),
-    (r"ft|foot|feet", "length", 0.3048),
-    (r"mi|miles?", "length", 1609.344),
-    (r"g|grams?", "mass", 1),
-    (r"kg|kilograms?", "mass", 1000),
-    (r"s|sec(ond)?s?", "time", 1),
-    (r"min(ute)?s?", "time", 60),
-    (r"h|hrs?|hours?", "time", 3600),
-    (r"days?", "time", 86400),
-]
+DECIMAL_COMMA = re.compile(r"\s*(-?\d+),(\d+)\b([^\d,]*)")
+OPTION_LABEL = re.compile(r"\s*\(?([A-Ja-j])\)")
+# "x", "a_{1}", "f(x)", "(x, y)" or "Minimum", as the left side of an equation.
+NAME = re.compile(r"[\\\w{} ]*(\([\w, ()]*\))? *")
+VERDICT_FOR = {"true": "yes", "false": "no"}
 
 
 def same_answer(answer: str | None, expected: object) -> bool:
@@ -69,174 +22,164 @@ def same_answer(answer: str | None, expected: object) -> bool:
 
     Lists and sets match in any order; tuples, intervals and matrices place by place.
     """
-    if isinstance(expected, list):
-        return any(same_answer(answer, str(option)) for option in expected)
-    if not answer or expected is None or max(len(answer), len(str(expected))) > 1000:
+    return close_answer(answer, expected, tolerance=0)
+
+
+def close_answer(answer: str | None, expected: object, tolerance: float = 0.01) -> bool:
+    """As `same_answer`, but a decimal may be rounded, or off by this share of the expected value.
+
+    Two whole numbers must still be equal. A scale word, as in "5.2 million", may be left out.
+    """
+    if not answer or len(answer) > 1000:
         return False
+    options = [option for option in accepted_answers(expected) if len(option) <= 1000]
+    return any(same_text(answer, option, tolerance) for option in options)
+
+
+def same_text(answer: str, expected: str, tolerance: float) -> bool:
+    """Compare an answer with one accepted answer, in each way that they may be read."""
     if expected in (answer, answer.replace(", ", ",")):
         return True
-    if answer.isdigit() and str(expected).isdigit():
-        return answer.lstrip("0") == str(expected).lstrip("0")
-    return same_items(split_items(plain_maths(answer)), split_items(plain_maths(str(expected))))
+    if answer.isdigit() and expected.isdigit():
+        return answer.lstrip("0") == expected.lstrip("0")
+    if option := OPTION_LABEL.fullmatch(expected):
+        labels = re.findall(r"(?<!\w)\(?([A-Ja-j])\)", answer)
+        if labels:
+            return {label.lower() for label in labels} == {option[1].lower()}
+    for given, wanted in readings(answer, expected, tolerance):
+        if same_items(split_items(given), split_items(wanted), tolerance):
+            return True
+    return False
 
 
-def operation_count(formula: str) -> int:
-    """How much is left to work out: 0 in "-391 km/h", 1 in "17*23". 0.5 counts as 1/2 does."""
-    text = " ".join(plain_maths(formula[:1000].replace("illion", "")).split())
-    operator = r"(?<=[\w)}|]) ?[-+*/] ?(?=[-\d(|\\]|[a-z]\b(?<!/[hs]))|[\d)}] ?[!^]"
-    function = r"\\(?!pi|infty)[a-z]+|[\w)]\(|\.0*[1-9]"
-    return len(re.findall(f"{operator}|{function}", text))
+def readings(answer: str, expected: str, tolerance: float) -> list[tuple[str, str]]:
+    """The two answers as plain maths, and again for each thing about them that is ambiguous."""
+    given, wanted = plain_maths(answer), plain_maths(expected)
+    pairs = [(given, wanted)]
+    if "," not in wanted and DECIMAL_COMMA.fullmatch(given) and "," in answer:
+        pairs.append((given.replace(",", "."), wanted))
+    if "," not in given and DECIMAL_COMMA.fullmatch(wanted) and "$" not in expected:
+        pairs.append((given, wanted.replace(",", ".")))
+    if re.search(r"[a-z]{3} (?:is|are) ", expected) and "\\text" not in expected:
+        pairs.append((given, plain_maths(values_in(expected))))
+    if tolerance and ("illion" in answer) != ("illion" in expected):
+        unscaled = [re.sub(r"(?:m|b|tr)illion", "", text) for text in (answer, expected)]
+        pairs.append((plain_maths(unscaled[0]), plain_maths(unscaled[1])))
+    return pairs
 
 
-@lru_cache(maxsize=256)
-def plain_maths(text: str) -> str:
-    """The answer without its typesetting. A matrix becomes a tuple of rows."""
-    if text.strip(" -").isdecimal():
-        return text
-    for pattern, replacement in NOTATION:
-        if pattern.search(text):  # Quicker than a `sub` that finds nothing.
-            text = pattern.sub(replacement, text)
-    if matrix := re.fullmatch(r"(?s)(?:.*=)?\W*\\begin\{\w+\}(?:\{[lcr]+\})?(.*)\\end\D*", text):
-        rows = [row.replace("&", ",") for row in matrix[1].split("@") if row.strip()]
-        return "(" + ",".join(f"({row})" if "," in row else row for row in rows) + ")"
-    return text.replace("[", "(").replace("]", ")") if text.startswith("[[") else text
-
-
-def split_items(text: str) -> list[str]:
-    """The items between the commas that no bracket encloses. A lone set gives its members."""
-    items, depth, start = [], 0, 0
-    for mark in re.finditer(r"[(\[{}\]),]|$" if "," in text else "$", text):
-        depth += (mark[0] in ("(", "[", "{")) - (mark[0] in (")", "]", "}"))
-        if not mark[0] or (mark[0] == "," and depth == 0):
-            item, start = text[start : mark.start()].strip().rstrip(". "), mark.end()
-            both_signs = "±" in item and "," not in item
-            items += [item.replace("±", sign) for sign in "+-"] if both_signs else [item]
-    items = [item for item in items if item]
-    members = re.fullmatch(r"\\?\{([^{]*|.*(?=\\))\\?\}", items[0]) if len(items) == 1 else None
-    return split_items(members[1].rstrip("\\")) if members and members[1] else items
-
-
-def same_items(given: list[str], expected: list[str], depth: int = 0) -> bool:
+def same_items(given: list[str], expected: list[str], tolerance: float, depth: int = 0) -> bool:
     """Whether two lists have the same members. Against a tuple, a bare list keeps its order."""
     if not given or not expected or max(len(given), len(expected)) > 50 or depth > 3:
         return False
+
+    def same(ours: str, theirs: str) -> bool:
+        return ours == theirs or same_item(ours, theirs, tolerance, depth)
+
     if len(given) == len(expected) == 1:
-        return same_item(given[0], expected[0], depth)
-    for bare, other in ((given, expected), (expected, given)):
-        if len(other) == 1 and same_item(f"({','.join(bare)})", other[0], depth):
-            return True
-    if not all(a in expected or any(same_item(a, b, depth) for b in expected) for a in given):
+        return same(given[0], expected[0])
+    if len(expected) == 1 and same(as_tuple(given), expected[0]):
+        return True
+    if len(given) == 1 and same(given[0], as_tuple(expected)):
+        return True
+    ours, theirs = by_name(given), by_name(expected)
+    if len(ours) == len(given) == len(expected) and ours.keys() == theirs.keys():
+        return all(same(ours[name], theirs[name]) for name in ours)
+    # Near guesses around one value are rivals, though each is within the tolerance.
+    if tolerance and len(given) > 2 * len(expected):
+        return same_items(given, expected, 0, depth)
+    if not all(item in expected or any(same(item, e) for e in expected) for item in given):
         return False
-    return all(b in given or any(same_item(a, b, depth) for a in given) for b in expected)
+    return all(item in given or any(same(g, item) for g in given) for item in expected)
 
 
-def same_item(given: str, expected: str, depth: int) -> bool:
-    """Compare two equations, tuples, intervals, sets, words or quantities."""
+def by_name(items: list[str]) -> dict[str, str]:
+    """The items that say what they are, as "x = 5" and "5 goats" do, by that name."""
+    named = {}
+    for item in items:
+        name = item.partition("=")[0] if "=" in item else split_unit(item)[1]
+        if name:
+            named[name.strip().lower()] = item
+    return named
+
+
+def as_tuple(items: list[str]) -> str:
+    """A bare list as a tuple. Values of the coordinates x, y and z go in that order."""
+    named = by_name(items)
+    if len(named) == len(items) and named.keys() <= set("xyz"):
+        items = [named[name] for name in sorted(named)]
+    return f"({','.join(items)})"
+
+
+def same_item(given: str, expected: str, tolerance: float, depth: int) -> bool:
+    """Compare two items, either of which may be an equation or give a name to its value."""
     if re.sub(r"\s(?!\d)|(?<!\d)\s", "", given) == "".join(expected.split()):
         return True
-    left, right = (re.split(r"=(?![^(]*\))", item) for item in (given, expected))
-    if len(left) > 1 and len(right) > 1:
-        return same_equation(f"{left[0]}-({left[-1]})", f"{right[0]}-({right[-1]})")
-    if len(right) > 1 and not re.fullmatch(r"[\\\w{} ]*(\([\w, ]*\))? *", right[0]):
-        return False  # An equation is expected, and not just the value of a name.
-    given, expected = as_interval(left[-1].strip()), as_interval(right[-1].strip())
-    if "," in given and "," in expected and given[0] == expected[0] and depth < 3:
-        if given[0] in "\\{":
-            return same_items(split_items(given), split_items(expected), depth + 1)
-        ours, theirs = split_items(given[1:-1]), split_items(expected[1:-1])
-        alike = given[0] in "([" and given[-1] == expected[-1] and len(ours) == len(theirs)
-        return alike and all(same_item(a, b, depth + 1) for a, b in zip(ours, theirs, strict=True))
-    if re.fullmatch(r"[A-Za-z ]{3,}|no|No", given) and not re.search(r"[\d\\*]", expected):
-        verdicts = {"true": "yes", "false": "no"}
-        given, expected = given.lower(), expected.lower()
-        return verdicts.get(given, given).split() == verdicts.get(expected, expected).split()
-    return same_quantity(given, expected)
+    left, right = equation_sides(given), equation_sides(expected)
+    if len(right) > 1 and not is_constant(right[0]):
+        if len(left) > 1 and not is_constant(left[0]):
+            return same_equation(left, right, tolerance, depth)
+        if not NAME.fullmatch(right[0]):
+            return False  # An equation is expected, and not just the value of a name.
+        right = right[1:]
+    # In "\sqrt{2} = 1.41" each side is the answer, provided that they agree.
+    values = left[-1:]
+    if len(left) > 1 and is_constant(left[-2]) and same_quantity(left[-1], left[-2], 0.01):
+        values = left[-2:]
+    return any(same_value(ours, theirs, tolerance, depth) for ours in values for theirs in right)
 
 
-def as_interval(text: str) -> str:
-    """Write an inequality in one variable, such as "1 < x ≤ 2", as an interval."""
-    parts = [part.strip() for part in re.split(r"([<≤>≥])", text)]
-    if ">" in parts or "≥" in parts:
-        parts = [{">": "<", "≥": "≤"}.get(part, part) for part in reversed(parts)]
-    if len(parts) == 3:
-        below = len(parts[0]) == 1 and parts[0].isalpha()
-        parts = ["-\\infty", "<", *parts] if below else [*parts, "<", "\\infty"]
-    if len(parts) != 5 or not re.fullmatch(r"\\?[A-Za-z]+", parts[2]):
-        return text
-    opening, closing = "(" if parts[1] == "<" else "[", ")" if parts[3] == "<" else "]"
-    return f"{opening}{parts[0]},{parts[4]}{closing}"
+def equation_sides(item: str) -> list[str]:
+    return [side.strip() for side in re.split(r"=(?![^(]*\))", item)]
 
 
-def same_equation(given: str, expected: str) -> bool:
-    """Whether two expressions that equal zero are multiples of one another."""
+def is_constant(text: str) -> bool:
+    value = evaluate_maths(text)
+    return value is not None and value == evaluate_maths(text, 0.61)
+
+
+def same_equation(left: list[str], right: list[str], tolerance: float, depth: int) -> bool:
+    """Whether two equations give one name the same value, or are multiples of one another."""
+    if left[0].replace(" ", "") == right[0].replace(" ", ""):
+        return any(same_value(left[-1], theirs, tolerance, depth) for theirs in right[1:])
+    ours, theirs = (re.fullmatch(r"(\w)\(([a-z])\)", sides[0]) for sides in (left, right))
+    if ours and theirs and ours[1] == theirs[1]:  # One function, with another name for its input.
+        renamed = re.sub(rf"(?<![A-Za-z\\]){ours[2]}(?![A-Za-z])", theirs[2], left[-1])
+        return same_value(renamed, right[-1], tolerance, depth)
+    given, expected = f"{left[0]}-({left[-1]})", f"{right[0]}-({right[-1]})"
     scaled = f"({given})/({expected})"
     first, *others = (evaluate_maths(scaled, sample) for sample in (0.037, 0.61, 1.3))
-    has_variable = evaluate_maths(given, 0.037) != evaluate_maths(given, 0.61)
-    return has_variable and bool(first) and all(close_values(first, other) for other in others)
-
-
-def same_quantity(given: str, expected: str) -> bool:
-    """Compare two expressions. A unit may be left out, and known units are converted."""
-    if "," in given + expected:
+    if not first or is_constant(given):
         return False
-    if same_expression(given, expected):
-        return True
-    (given, unit), (expected, wanted) = split_unit(given), split_unit(expected)
-    ours, theirs = unit_size(unit), unit_size(wanted)
-    if ours and theirs:
-        scaled = f"({given})*{ours[1] / theirs[1]}"
-        return ours[0] == theirs[0] and same_expression(scaled, expected)
-    if (unit == "%") != (wanted == "%"):
-        share, percentage = (expected, given) if unit == "%" else (given, expected)
-        if same_expression(share, f"({percentage})/100"):
-            return True
-    return bool(unit or wanted) and same_expression(given, expected)
+    return all(close_values(first, other) for other in others)
 
 
-def split_unit(text: str) -> tuple[str, str]:
-    """A quantity's value, and the unit or noun after it."""
-    alters = r"\b(?:is|not|than|hundred|thousand|factorial)\b|\d (?:squared|cubed)"
-    match = None if re.search(alters, text) else TRAILING_UNIT.fullmatch(text)
-    return (match[1], match[2].strip()) if match else (text, "")
-
-
-def unit_size(unit: str) -> tuple[str, float] | None:
-    """What a common unit measures, and how large it is."""
-    known = ((kind, size) for names, kind, size in UNIT_SIZES if unit and re.fullmatch(names, unit))
-    return next(known, None)
-
-
-def same_expression(given: str, expected: str) -> bool:
-    """Whether two expressions agree wherever both are defined, at a few sample points."""
-    constant = not re.search(r"[^\W\d]", re.sub(r"frac|sqrt|pi", "", given + expected))
-    agreed = False
-    for sample in (1,) if constant else (0.037, 0.61, 1, 3, -0.43):
-        theirs = evaluate_maths(expected, sample)
-        ours = None if theirs is None else evaluate_maths(given, sample)
-        if ours is None or theirs is None or (sample < 0 and complex in (type(ours), type(theirs))):
-            continue
-        if not close_values(ours, theirs):
-            return rounds_to(expected, given) or rounds_to(given, expected)
-        agreed = True
-    return agreed
-
-
-def rounds_to(exact: str, decimal: str) -> bool:
-    """Whether a decimal of three or more places, such as 0.333, is the exact value rounded."""
-    places = re.fullmatch(r"-?(?=[0.]*[1-9][\d.]{2})\d*\.(\d{3,15})", decimal)
-    value = evaluate_maths(exact) if places and "." not in exact else None
-    if not places or not isinstance(value, float):
+def same_value(given: str, expected: str, tolerance: float, depth: int) -> bool:
+    """Compare two tuples, intervals, sets, words or quantities."""
+    given, expected = as_interval(given), as_interval(expected)
+    if not given or not expected:
         return False
-    return round(value, len(places[1])) == float(decimal)
+    if "," in given and "," in expected and depth < 3:
+        return same_bracketed(given, expected, tolerance, depth + 1)
+    if re.fullmatch(r"[A-Za-z ]{3,}|no|No", given) and not re.search(r"[\d\\*]", expected):
+        given, expected = given.lower(), expected.lower()
+        return VERDICT_FOR.get(given, given).split() == VERDICT_FOR.get(expected, expected).split()
+    given, expected = without_braces(given), without_braces(expected)
+    return same_quantity(given, expected, tolerance)
 
 
-def close_values(first: Any, second: Any) -> bool:
-    """Whole numbers must be equal; others may differ by rounding error."""
-    if first is None or second is None:
+def without_braces(text: str) -> str:
+    """A set of one member as that member."""
+    return re.sub(r"^\\\{(.*)\\\}$", r"\1", text)
+
+
+def same_bracketed(given: str, expected: str, tolerance: float, depth: int) -> bool:
+    """Compare two sets in any order, or two tuples or intervals place by place."""
+    if given[0] in "\\{" and expected[0] in "\\{":
+        return same_items(split_items(given), split_items(expected), tolerance, depth)
+    if given[0] not in "([" or (given[0], given[-1]) != (expected[0], expected[-1]):
         return False
-    if first == second or (isinstance(first, int) and isinstance(second, int)):
-        return bool(first == second)
-    try:
-        return bool(abs(first - second) <= 1e-10 * abs(second) < math.inf)
-    except OverflowError:
+    ours, theirs = split_items(given[1:-1]), split_items(expected[1:-1])
+    if len(ours) != len(theirs):
         return False
+    return all(same_item(item, theirs[i], tolerance, depth) for i, item in enumerate(ours))

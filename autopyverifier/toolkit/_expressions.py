@@ -7,6 +7,7 @@ of the variables, so that two expressions can be compared at the same points.
 import math
 import re
 from collections.abc import Callable
+from fractions import Fraction
 from functools import lru_cache
 from typing import Any
 
@@ -55,8 +56,13 @@ def take_token(tokens: list[str], *wanted: str) -> str:
 
 
 def quotient(top: Any, bottom: Any) -> Any:
-    whole = isinstance(top, int) and isinstance(bottom, int) and top % bottom == 0
-    return top // bottom if whole else top / bottom
+    """Exact if the result is whole, or too small for a float."""
+    if isinstance(top, int) and isinstance(bottom, int):
+        if top % bottom == 0:
+            return top // bottom
+        if bottom.bit_length() - top.bit_length() > 1000:
+            return Fraction(top, bottom)
+    return top / bottom
 
 
 def read_sum(tokens: list[str], sample: float, closing: str = "") -> Any:
@@ -92,11 +98,16 @@ def read_power(tokens: list[str], sample: float) -> Any:
     if take_token(tokens, "°"):
         value = math.radians(value)
     if take_token(tokens, "^"):
-        exponent = read_power(tokens, sample)
-        if value and abs(exponent * math.log2(abs(value))) > (1000 if exponent.real < 0 else 30000):
-            raise OverflowError("too large to work out")
-        value = value**exponent
+        value = raised(value, read_power(tokens, sample))
     return value
+
+
+def raised(base: Any, exponent: Any) -> Any:
+    is_exact = isinstance(base, int) and isinstance(exponent, int)
+    bits = abs(exponent * math.log2(abs(base))) if base else 0
+    if bits > (30000 if is_exact else 1000):
+        raise OverflowError("too large to work out")
+    return quotient(1, base**-exponent) if is_exact and exponent < 0 else base**exponent
 
 
 def read_atom(tokens: list[str], sample: float) -> Any:
@@ -114,11 +125,14 @@ def read_atom(tokens: list[str], sample: float) -> Any:
             return quotient(top, bottom)
         if isinstance(top, int) and isinstance(bottom, int) and top <= 10000:
             return math.comb(top, bottom)
-        return math.gamma(top + 1) / math.gamma(bottom + 1) / math.gamma(top - bottom + 1)
+        orders = math.gamma(top + 1) / math.gamma(top - bottom + 1)
+        return orders / math.gamma(bottom + 1)
     if token == "sqrt":
         degree = read_atom(tokens, sample) if tokens[-1] == "[" else 2
         value = read_atom(tokens, sample)
-        return -((-value) ** (1 / degree)) if degree % 2 and value < 0 else value ** (1 / degree)
+        if degree % 2 and value < 0:
+            return -(abs(value) ** (1 / degree))
+        return value ** (1 / degree)
     if token in MATHS_FUNCTIONS:
         return read_function(token, tokens, sample)
     return MATHS_CONSTANTS.get(token) or sample_value(token, sample)
@@ -128,7 +142,7 @@ def sample_value(name: str, sample: float) -> float:
     """A variable's value: up to 60 times the sample, whole if it is, and unrelated to others."""
     if not name[0].isalpha():
         raise ValueError(f"unexpected {name}")
-    code = int.from_bytes(re.sub("[{}]", "", name).encode()) + int(1000 * sample)
+    code = int.from_bytes(re.sub("[{}]", "", name).encode(), "big") + int(1000 * sample)
     scattered = pow(code, 5, 10007)
     return sample * (2 + (scattered % 59 if isinstance(sample, int) else scattered / 173))
 

@@ -42,7 +42,8 @@ SPELLINGS = {
 }
 OTHERS_TURN = r"(?s)<\|(?:user|tool)\|>.*?(?:<\|assistant\|>|\Z)"
 CONTROL_TOKEN = r"""(?x) <(?: [|｜][\w▁.:-]{1,40}[|｜]>
-    | (?:end_of_turn|turn\||(?:\w+:)?[be]os|pad)> | (?<=\A<)s> | /s>(?=\s*(?:</s>|<pad>|<\||\Z)) )"""
+    | (?:end_of_turn|turn\||(?:\w+:)?[be]os|pad)>
+    | (?<=\A<)s> | /s>(?=\s*(?:</s>|<pad>|<\||\Z)) )"""
 NEXT_TURN = r"<\|(?:user|endoftext|end_of_text)\|>"
 NEXT_QUESTION = r"\n[#* ]{0,4}(?:Q|Question|Problem|User|Human|Instruction):"
 # Openings after which turns and questions are no run-on.

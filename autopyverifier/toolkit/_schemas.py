@@ -22,7 +22,8 @@ def has_schema_type(value: Any, schema: Any) -> bool:
     named = schema.get("type") if isinstance(schema, dict) else None
     ours = next((names for kind, names in SCHEMA_TYPES if isinstance(value, kind)), ("null",))
     known = ["null", *(name for _, names in SCHEMA_TYPES for name in names)]
-    return any(n in ours or n not in known for n in (named if isinstance(named, list) else [named]))
+    allowed = named if isinstance(named, list) else [named]
+    return any(name in ours or name not in known for name in allowed)
 
 
 def schema_part(schema: Any, key: str, kind: Any) -> Any:
@@ -33,15 +34,15 @@ def schema_part(schema: Any, key: str, kind: Any) -> Any:
 
 def within_bounds(value: Any, schema: dict[str, Any]) -> bool:
     """Whether a number, or the length of a text or list, is within the schema's limits."""
-    if isinstance(value, str | list):
+    if isinstance(value, (str, list)):
         suffix = "Length" if isinstance(value, str) else "Items"
         value, keys = len(value), ["min" + suffix, "max" + suffix, "", ""]
     else:
         keys = ["minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum"]
-    limits = [schema[key] if type(schema.get(key)) in (int, float) else None for key in keys]
     if type(value) not in (int, float):
         return True
-    low, high, above, below = limits
+    limits = map(schema.get, keys)
+    low, high, above, below = (n if type(n) in (int, float) else None for n in limits)
     inside = (low is None or value >= low) and (high is None or value <= high)
     return inside and (above is None or value > above) and (below is None or value < below)
 

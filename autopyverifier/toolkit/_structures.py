@@ -1,22 +1,19 @@
 """Read JSON and Python out of an output, and compare JSON values."""
 
-import ast
 import json
 import re
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from autopyverifier.toolkit._answers import after_thinking, code_block
+from autopyverifier.toolkit._answers import after_thinking
 
 __all__ = [
-    "defined_functions",
     "exact_form",
     "is_json",
     "json_field",
     "json_spans",
     "loose_form",
     "parse_json",
-    "parse_python",
     "same_json",
     "share_of_fields",
     "tidy_form",
@@ -24,7 +21,7 @@ __all__ = [
 
 JSON_OPENING = re.compile(r'\{\s*["}]|\[\s*[-\d"{\[\]]')
 # A string, a bracket, or the start of a line that cannot be JSON.
-JSON_MARK = re.compile(r'"(?:[^"\\\n]|\\.)*+"?|[{}\[\]]|\n(?=\[?[A-Za-z<`])')
+JSON_MARK = re.compile(r'"[^"\\\n]*(?:\\.[^"\\\n]*)*"?|[{}\[\]]|\n(?=\[?[A-Za-z<`])')
 
 
 def is_json(text: str) -> bool:
@@ -40,7 +37,7 @@ def end_of_broken_json(text: str, start: int) -> int:
     """Where to read on, so that a part of a broken value is not taken for a whole one."""
     depth = 0
     for mark in JSON_MARK.finditer(text, start):
-        depth += (mark[0] in ("{", "[")) - (mark[0] in ("}", "]"))
+        depth += {"{": 1, "[": 1, "}": -1, "]": -1}.get(mark[0], 0)
         if depth == 0 or mark[0] == "\n":
             return mark.end()
     return len(text)
@@ -103,8 +100,8 @@ def same_json(value: Any, expected: Any, form: Callable[[Any], Any] = exact_form
         if isinstance(ours, dict) and isinstance(theirs, dict) and set(ours) == set(theirs):
             pairs += [(ours[key], theirs[key]) for key in theirs]
         elif isinstance(ours, list) and isinstance(theirs, list) and len(ours) == len(theirs):
-            pairs += zip(ours, theirs, strict=True)
-        elif isinstance(theirs, dict | list) or form(ours) != form(theirs):
+            pairs += [(item, theirs[index]) for index, item in enumerate(ours)]
+        elif isinstance(theirs, (dict, list)) or form(ours) != form(theirs):
             return False
     return True
 
@@ -121,18 +118,3 @@ def share_of_fields(value: Any, expected: Any, form: Callable[[Any], Any] = exac
         else:
             results.append(same_json(ours, theirs, form))
     return sum(results) / len(results)
-
-
-def parse_python(text: str) -> ast.Module | None:
-    """The syntax tree of the text's code block, or of the text. None if it is not Python."""
-    try:
-        return ast.parse((code_block(text) or after_thinking(text)).strip())
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
-        return None
-
-
-def defined_functions(text: str) -> list[str]:
-    """The names of the functions, methods and classes that the text's Python code defines."""
-    tree = parse_python(text)
-    kinds = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
-    return [node.name for node in ast.walk(tree) if isinstance(node, kinds)] if tree else []

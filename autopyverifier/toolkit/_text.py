@@ -21,7 +21,11 @@ __all__ = [
 
 UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff"  # Thai to Chinese
 WORD = re.compile(
-    rf"\d+(?:\.\d+)?|[{UNSPACED}]|(?:[^\W\d_{UNSPACED}]|[\u0900-\u0963\u0970-\u0dff])+(?:'[mt]\b)?"
+    rf"""(?:(?<![^\s(\[=:$*"])(?<!\d\ )-)? \d+ (?:\.\d+)?    # "-40", but not "1939-45".
+    | [{UNSPACED}]
+    | \b[a-z] (?:\+\+|[+\#]) (?![\w+\#])                   # "c++", "c#", "a+".
+    | (?:[^\W\d_{UNSPACED}]|[\u0900-\u0963\u0970-\u0dff])+ (?:'[mt]\b)?""",
+    re.X,
 )
 
 FILLER_WORDS = frozenset(
@@ -41,12 +45,14 @@ def unaccented(match: re.Match[str]) -> str:
     with suppress(UnicodeError):
         letters = letters.encode("cp1252").decode()  # Mend UTF-8 that was read as Windows text.
     letters = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", letters))
-    return unicodedata.normalize("NFC", letters).replace("’", "'")
+    return (
+        unicodedata.normalize("NFC", letters).replace("’", "'").replace("−", "-").replace("♯", "#")
+    )
 
 
 @lru_cache(maxsize=8)
 def words(text: str) -> tuple[str, ...]:
-    """Lower-case words without accents. In scripts without spaces, each character is a word."""
+    """Lower-case words with their signs, without accents. In Thai or Chinese, each character."""
     plain = re.sub(r"[^\x00-\x7f]{1,50}", unaccented, text).casefold()
     plain = re.sub(r"(?<=\d)(?:,(?=\d{3}\b)|(?:st|nd|rd|th|\.0+(?!\.\d))\b)", "", plain)  # 1,000.0
     return tuple(WORD.findall(plain))
@@ -55,7 +61,8 @@ def words(text: str) -> tuple[str, ...]:
 @lru_cache(maxsize=64)
 def key_words(text: str) -> frozenset[str]:
     """The words that carry meaning, without endings, and with small numbers as digits."""
-    kept = " ".join(DIGITS_FOR.get(w, w) for w in set(words(text)) - FILLER_WORDS or words(text))
+    meaningful = set(words(text)) - FILLER_WORDS or words(text)
+    kept = " ".join(DIGITS_FOR.get(word, word) for word in meaningful)
     return frozenset(re.sub(r"(?<=\S{3})(?:ing|ed|e?s|e)\b", "", kept).split())
 
 

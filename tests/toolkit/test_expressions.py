@@ -33,7 +33,7 @@ def test_values(text, value):
 
 @pytest.mark.parametrize(
     "text",
-    ["", "1 2", "(1", "1)", "1/0", "9^9^9^9", "(10^9)!", "2^{-5000}", "(" * 999, "-" * 500 + "1"],
+    ["", "1 2", "(1", "1)", "1/0", "9^9^9^9", "(10^9)!", "2^{-50000}", "(" * 999, "-" * 500 + "1"],
 )
 def test_what_is_malformed_undefined_or_huge_has_no_value(text):
     assert evaluate_maths(text) is None

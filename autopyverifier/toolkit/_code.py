@@ -1,0 +1,90 @@
+"""Find the code in a reply: the block that defines what was asked for."""
+
+import ast
+import re
+from typing import NamedTuple
+
+from autopyverifier.toolkit._answers import after_thinking
+from autopyverifier.toolkit._plain import CORRECTION
+
+__all__ = ["code_block", "defined_functions", "parse_python"]
+
+CODE_FENCE = re.compile(r"```(?:([\w+#-]{0,20})[ \t\r]{0,9}\n|json)?(.*?)(?:```|\Z)", re.S)
+# A text whose first fence closes a block that the prompt opened.
+PREFILLED_FENCE = re.compile(r"[^`]*[^\s:`][ \t\r]*\n\s{0,9}```[ \t\r]*(?:\n|\Z)")
+DEFINITION = re.compile(
+    r"(?m)^(?:(?:async|export|pub|public) )*(?:def|class|function|func|fn) (?![Tt]est|main\b)(\w+)"
+)
+PRINTED = ("text", "txt", "plaintext", "output", "console")
+REVISION = re.compile(r"(?i)\b(?:fixed|corrected|final|updated|revised|improved|instead)\b")
+
+
+class Block(NamedTuple):
+    lead: str
+    language: str
+    code: str
+
+
+def code_block(text: str, name: str = "") -> str | None:
+    """The last fenced block that defines `name`, or what the reply's main block defines.
+
+    Where none defines anything, the longest since the last correction. None if there is no fence.
+    """
+    blocks = fenced_blocks(after_thinking(text))
+    blocks = [block for block in blocks if block.language not in PRINTED] or blocks
+    if not blocks:
+        return None
+    wanted = name or main_definition(blocks)
+    defining = [block for block in blocks if wanted and defines(block.code, wanted)]
+    if defining:
+        return defining[-1].code
+    chosen = blocks[0]
+    for block in blocks[1:]:
+        is_revised = REVISION.search(block.lead) or re.search(CORRECTION, block.lead)
+        if len(block.code) > len(chosen.code) or (is_revised and block.language == chosen.language):
+            chosen = block
+    return chosen.code
+
+
+def fenced_blocks(reply: str) -> list[Block]:
+    if reply.count("```") % 2 and PREFILLED_FENCE.match(reply):
+        reply = "```\n" + reply
+    blocks, position = [], 0
+    for fence in CODE_FENCE.finditer(reply):
+        lead, position = reply[position : fence.start()], fence.end()
+        blocks.append(Block(lead, (fence[1] or "").lower(), fence[2].strip("\r\n")))
+    return blocks
+
+
+def main_definition(blocks: list[Block]) -> str:
+    """The last name that the longest block with definitions defines, tests aside."""
+    defining = [block.code for block in blocks if DEFINITION.search(block.code)]
+    return DEFINITION.findall(max(defining, key=len))[-1] if defining else ""
+
+
+def defines(code: str, name: str) -> bool:
+    """Whether code has "def NAME", "function NAME", "NAME = " or "int NAME(...) {"."""
+    name = re.escape(name)
+    keyword = rf"\b(?:def|class|function|func|fn) {name}\b"
+    assigned = rf"^(?:const |let |var )?{name} ?=(?!=)"
+    typed = rf"\w {name}\([^()\n]*\)\s{{0,9}}\{{"
+    return bool(re.search(f"{keyword}|{assigned}|{typed}", code, re.M))
+
+
+def parse_python(text: str, name: str = "") -> ast.Module | None:
+    """The syntax tree of the text's code block, or of the text. None if it is not Python."""
+    return python_tree(code_block(text, name) or after_thinking(text))
+
+
+def python_tree(code: str) -> ast.Module | None:
+    try:
+        return ast.parse(code.strip())
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return None
+
+
+def defined_functions(text: str) -> list[str]:
+    """The names of the functions, methods and classes that the text's Python code defines."""
+    tree = parse_python(text)
+    kinds = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
+    return [node.name for node in ast.walk(tree) if isinstance(node, kinds)] if tree else []

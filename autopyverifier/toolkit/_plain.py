@@ -1,0 +1,83 @@
+"""The plain reader, for simple tasks: the last number of the conclusion."""
+
+import math
+import re
+from typing import Any
+
+__all__ = ["last_number", "same_number"]
+
+# "That was a mistake", "I take that back": what came before no longer stands.
+WITHDRAWAL = r"""(?i: \b(?:that|this|my\ answer|the\ above) (?:\ answer|\ result)? (?:\ is|\ was|'s)
+        \ (?:wrong|incorrect|not\ (?:right|correct|the\ answer)|an?\ (?:mistake|error|typo|joke))
+    | \bI\ (?:made\ an?\ (?:mistake|error|slip)|was\ wrong|take\ \w+\ back|retract|withdraw
+        |give\ up)
+    | \b(?:scratch|ignore|disregard|forget|discard)\ (?:that|this|the\ above|my)\b(?!\ \w+\ \w)
+    | \b(?:never\ mind|just\ kidding|my\ mistake|correction:) )"""
+# A withdrawal, or a doubt that may lead to one.
+CORRECTION = rf"""(?x) {WITHDRAWAL} | \b(?:Wait|Actually|Hmm|Oops|On\ reflection|On\ second)\b
+    | \b(?:[Bb]ut\ wait|[Nn]o,\ (?:wait|sorry))\b | (?<=[\d$}}]\.\ )No,"""
+# What is boxed, tagged or announced, up to the end of its sentence.
+MARKED_NUMBER = r"""(?x) \\boxed\{ [^{}]{0,20}\d [^}]{0,60} (?:\}\W{0,3}or\ .*)?
+    | (?:<answer>|\#\#\#\#(?!.{0,30}[A-Za-z]{3})|[Aa]nswer(?:\ is|\*{0,2}:)) \W{0,9} [^\d\n.]{0,60}
+        \d (?:[^\n.<]|\.\d|\n(?=[-\ ]{0,2}\d+\.?(?:\n|\Z)))*"""
+SENTENCE_END = r"(?<=[.?!。])\s|\n(?![-\s]{0,3}[\d,.]+\s?(?:\n|\Z))"
+# The working before the last equals sign, and the reason or the sentences after the claim.
+AROUND_CLAIM = r"(?s)^(?:(?!\.\s).)*=|(?:\.\s|\b(?:since|because) (?!.*=)).*"
+# "1,250.5", "12 500", "-$3", "2,5" or "40%", as its sign, whole part, decimals and percent sign.
+PLAIN_NUMBER = r"""(?x) ((?<![\w)])[-−])? \$? (?<![A-Za-z\d])
+    ([1-9]\d{0,2}(?:[,\ \u00a0\u202f]\d{3}){1,9}(?!\d) | \d{1,30} | (?=\.\d))
+    (?:[.,](\d+))? (\ ?\\?%)?"""
+# "3 or 4", "3, 4", "not 4", "more than 4", "It could be 4", "Is it 4?"
+NUMBER_HEDGE = r"""(?x) \?\s*$ | \b(?:could\ be|might\ be|[Mm]aybe|[Pp]erhaps|Or)\b
+    | (?: \d (?:[,;]\s|\s(?!\d{3}\b)|\Wand\s|;) \s{0,9} [-$]? | (?:\bor|\bnot|n't)\b \D{0,12}
+        | \b(?:than|least|most)\ \$? ) \d[\d.,]{0,30} \D*$"""
+# What this reader would misread: "3/4", "2^5", "\sqrt{2}", "1.234,5", "3 million".
+BEYOND_PLAIN = r"\d[/:^e]-?\d|\^\{|\\(?:.?frac|sqrt|pi)|\.\d+[.,]\d|\{,|\d \w?(?:illion|housand)"
+
+
+class Percentage(float):
+    """A number that was written with a percent sign."""
+
+
+def last_number(reply: str, query: str = "") -> float | None:
+    """The last number of the conclusion, preferring one that the query did not give.
+
+    NaN for a hedge or a withdrawn answer, and None if no number could be read.
+    """
+    standing = re.split(CORRECTION, reply)[-1]
+    sentences = list(filter(plain_numbers, re.split(SENTENCE_END, standing)))
+    if not sentences and re.search(f"(?x){WITHDRAWAL}", reply):
+        return math.nan
+    answer, given = None, plain_numbers(query)
+    for phrase in re.findall(MARKED_NUMBER, standing) or sentences[-1:]:
+        claim = re.sub(AROUND_CLAIM, "", phrase[-300:])
+        numbers = plain_numbers(claim)
+        if not numbers or re.search(BEYOND_PLAIN, claim):
+            return None
+        new = [number for number in numbers if number not in given] or numbers
+        if re.search(NUMBER_HEDGE, claim) or answer not in (None, new[-1]):
+            return math.nan
+        answer = new[-1]
+    return answer
+
+
+def plain_numbers(text: str) -> list[float]:
+    numbers = []
+    for sign, whole, decimals, percent in re.findall(PLAIN_NUMBER, text):
+        value = float(re.sub(r"\D", "", whole) + "." + decimals)
+        kind = Percentage if percent else float
+        numbers.append(kind(-value if sign else value))
+    return numbers
+
+
+def same_number(number: float | None, reference: Any) -> bool:
+    """Whether a number is the one that the reference, or one in a list, ends on. 25% is 0.25."""
+    if isinstance(reference, list):
+        return any(same_number(number, option) for option in reference)
+    expected = last_number(str(reference))
+    if number is None or expected is None:
+        return False
+    if type(number) is not type(expected) and number != expected:
+        share, percentage = (expected, number) if type(number) is Percentage else (number, expected)
+        return math.isclose(share * 100, percentage)
+    return number == expected
