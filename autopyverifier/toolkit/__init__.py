@@ -20,6 +20,7 @@ from autopyverifier.toolkit import (
     _notation,
     _numbers,
     _overlap,
+    _paths,
     _plain,
     _references,
     _reply,
@@ -44,6 +45,7 @@ from autopyverifier.toolkit._missing import *
 from autopyverifier.toolkit._notation import *
 from autopyverifier.toolkit._numbers import *
 from autopyverifier.toolkit._overlap import *
+from autopyverifier.toolkit._paths import *
 from autopyverifier.toolkit._plain import *
 from autopyverifier.toolkit._references import *
 from autopyverifier.toolkit._reply import *
@@ -69,6 +71,7 @@ __all__ += _missing.__all__
 __all__ += _notation.__all__
 __all__ += _numbers.__all__
 __all__ += _overlap.__all__
+__all__ += _paths.__all__
 __all__ += _plain.__all__
 __all__ += _references.__all__
 __all__ += _reply.__all__

@@ -34,4 +34,4 @@ def turn_text(message: Any) -> str:
     for call in message.get("tool_calls") or []:
         name, arguments = call["function"]["name"], json.loads(call["function"]["arguments"])
         lines.append(json.dumps({"name": name, "arguments": arguments}, ensure_ascii=False))
-    return message["role"] + ": " + "\n".join(lines)
+    return f"{message['role']}: " + "\n".join(lines)

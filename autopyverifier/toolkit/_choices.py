@@ -62,7 +62,8 @@ def committed_choice(reply: str, query: str = "") -> str | None:
     marked, standing = standing_answers(reply)
     if "" in marked:
         return ""
-    options = {letter.upper(): words(text) for letter, text in OPTION.findall(query)}
+    listed: list[tuple[str, str]] = OPTION.findall(query)
+    options = {letter.upper(): words(text) for letter, text in listed}
     said = words("; ".join(marked) or standing)
     worded = [letter for letter, text in options.items() if said and text == said]
     if len(worded) == 1:

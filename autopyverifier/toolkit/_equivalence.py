@@ -146,7 +146,8 @@ def same_equation(left: list[str], right: list[str], tolerance: float, depth: in
     if ours and theirs and ours[1] == theirs[1]:  # One function, with another name for its input.
         renamed = re.sub(rf"(?<![A-Za-z\\]){ours[2]}(?![A-Za-z])", theirs[2], left[-1])
         return same_value(renamed, right[-1], tolerance, depth)
-    given, expected = f"{left[0]}-({left[-1]})", f"{right[0]}-({right[-1]})"
+    given = f"{left[0]}-({left[-1]})"
+    expected = f"{right[0]}-({right[-1]})"
     scaled = f"({given})/({expected})"
     first, *others = (evaluate_maths(scaled, sample) for sample in (0.037, 0.61, 1.3))
     if not first or is_constant(given):
@@ -179,7 +180,8 @@ def same_bracketed(given: str, expected: str, tolerance: float, depth: int) -> b
         return same_items(split_items(given), split_items(expected), tolerance, depth)
     if given[0] not in "([" or (given[0], given[-1]) != (expected[0], expected[-1]):
         return False
-    ours, theirs = split_items(given[1:-1]), split_items(expected[1:-1])
+    ours = split_items(given[1:-1])
+    theirs = split_items(expected[1:-1])
     if len(ours) != len(theirs):
         return False
     return all(same_item(item, theirs[i], tolerance, depth) for i, item in enumerate(ours))

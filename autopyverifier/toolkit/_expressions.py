@@ -142,7 +142,8 @@ def sample_value(name: str, sample: float) -> float:
     """A variable's value: up to 60 times the sample, whole if it is, and unrelated to others."""
     if not name[0].isalpha():
         raise ValueError(f"unexpected {name}")
-    code = int.from_bytes(re.sub("[{}]", "", name).encode(), "big") + int(1000 * sample)
+    spelling = re.sub("[{}]", "", name).encode()
+    code = int.from_bytes(spelling, "big") + int(1000 * sample)
     scattered = pow(code, 5, 10007)
     return sample * (2 + (scattered % 59 if isinstance(sample, int) else scattered / 173))
 

@@ -161,7 +161,7 @@ def box_marks(text: str) -> list[Mark]:
 def tag_marks(text: str) -> list[Mark]:
     """What each pair of answer tags holds. One that is never closed holds nothing."""
     tags = re.finditer(r"<answer>([^<]*(?:<(?!/?answer>)[^<]*)*)(</answer>)?", text)
-    return [Mark(tag.start(), tag.end(), tag[1] if tag[2] else "") for tag in tags]
+    return [Mark(*tag.span(), tag[1] if tag[2] else "") for tag in tags]
 
 
 def worded_marks(text: str) -> list[Mark]:
@@ -174,13 +174,13 @@ def worded_marks(text: str) -> list[Mark]:
     if not marks:
         for bold in re.compile(r"\*\*([^*]+)\*\*(:?)").finditer(text, text.rfind("\n") + 1):
             if not bold[2] and not bold[1].endswith(":"):
-                marks.append(Mark(bold.start(), bold.end(), bold[1]))
+                marks.append(Mark(*bold.span(), bold[1]))
     return marks
 
 
 def matched_marks(pattern: re.Pattern[str], text: str) -> list[Mark]:
     found = pattern.finditer(text)
-    return [Mark(match.start(), match.end(), match[1] or match[2] or "") for match in found]
+    return [Mark(*match.span(), match[1] or match[2] or "") for match in found]
 
 
 def announced_marks(text: str, start: int) -> list[Mark]:
@@ -189,11 +189,12 @@ def announced_marks(text: str, start: int) -> list[Mark]:
     if not found:
         return []
     last = found[-1]
-    is_in_working = len(text) - last.start() > 600 and text.count("\n", 0, last.start()) > 1
-    if is_in_working and re.search(r"\d", text[last.end() :]):
+    is_near_end = len(text) - last.start() <= 600
+    is_at_top = text.count("\n", 0, last.start()) <= 1
+    if not is_near_end and not is_at_top and re.search(r"\d", text[last.end() :]):
         return []
     near = [match for match in found if last.start() - match.start() < 600]
-    return [Mark(match.start(), match.end(), without_stress(match[1])) for match in near]
+    return [Mark(*match.span(), without_stress(match[1])) for match in near]
 
 
 def without_stress(answer: str) -> str:

@@ -169,10 +169,10 @@ def as_message(item: Any) -> Any:
         content = list(map(as_block, content))
     if content is None:
         content = item.get("refusal")
-    calls = item.get("tool_calls") or item.get("function_call")
-    if isinstance(calls, list):
-        calls = list(map(as_block, calls))
-    return {"role": "assistant", "content": content, "tool_calls": calls}
+    made = item.get("tool_calls") or item.get("function_call")
+    if isinstance(made, list):
+        made = list(map(as_block, made))
+    return {"role": "assistant", "content": content, "tool_calls": made}
 
 
 def as_block(part: Any) -> Any:

@@ -70,7 +70,8 @@ def plain_maths(text: str) -> str:
             text = pattern.sub(replacement, text)
     if matrix := re.fullmatch(r"(?s)(?:.*=)?\W*\\begin\{\w+\}(?:\{[lcr]+\})?(.*)\\end\D*", text):
         rows = [row.replace("&", ",") for row in matrix[1].split("@") if row.strip()]
-        return "(" + ",".join(f"({row})" if "," in row else row for row in rows) + ")"
+        rows = [f"({row})" if "," in row else row for row in rows]
+        return f"({','.join(rows)})"
     return text.replace("[", "(").replace("]", ")") if text.startswith("[[") else text
 
 

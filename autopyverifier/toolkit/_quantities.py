@@ -22,7 +22,7 @@ TRAILING_UNIT = re.compile(
 # Words after a number that are no unit, since they change or deny it.
 ALTERS_VALUE = re.compile(r"\b(?:is|not|than|hundred|dozen|factorial)\b|\d (?:squared|cubed)|不")
 # What each unit measures, and its size.
-UNITS = {
+UNITS: dict[str, dict[str, float]] = {
     "length": {
         "nm|nanomet(er|re)s?": 1e-9,
         "mm|millimet(er|re)s?": 0.001,
@@ -72,7 +72,9 @@ def same_quantity(given: str, expected: str, tolerance: float) -> bool:
     if wanted == "%" and not unit:
         return same_expression(f"({given})*100", expected, tolerance)
     # A "unit" may have been part of the expression: an angle, or variables side by side.
-    return bool(unit or wanted) and same_expression(f"{given} {unit}", f"{expected} {wanted}", 0)
+    if not unit and not wanted:
+        return False
+    return same_expression(f"{given} {unit}", f"{expected} {wanted}", 0)
 
 
 def split_unit(text: str) -> tuple[str, str]:
@@ -133,7 +135,8 @@ def is_rounding(decimal: str, exact: Any, places: int, digits: int) -> bool:
     significant = (whole + decimals).lstrip("0")
     if len(decimals) < places or len(significant) < digits:
         return False
-    return abs(exact - float(decimal)) <= 0.5000001 * 10 ** -len(decimals)
+    half_a_step: float = 0.5000001 / 10 ** len(decimals)
+    return abs(exact - float(decimal)) <= half_a_step
 
 
 def close_values(first: Any, second: Any, tolerance: float = 1e-10) -> bool:
