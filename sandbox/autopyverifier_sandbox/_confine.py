@@ -100,6 +100,8 @@ def _address_space() -> int:
 def _filter_calls() -> bool:
     if not _libc or os.uname().machine not in _MACHINES or sys.maxsize < 2**32:
         return False
+    if _count_threads() > 1:  # The filter would hold for this thread alone.
+        return False
     instructions = _build_filter(os.uname().machine)
     buffer = ctypes.create_string_buffer(instructions)
     header = struct.pack("HP", len(instructions) // 8, ctypes.addressof(buffer))
@@ -107,6 +109,12 @@ def _filter_calls() -> bool:
     return _prctl(_PR_SET_NO_NEW_PRIVS, 1) and _prctl(
         _PR_SET_SECCOMP, _SECCOMP_MODE_FILTER, ctypes.addressof(program)
     )
+
+
+def _count_threads() -> int:
+    with suppress(OSError):
+        return len(os.listdir("/proc/self/task"))  # noqa: PTH208
+    return 1
 
 
 def _build_filter(machine: str) -> bytes:

@@ -188,17 +188,31 @@ def _spawn(environment: dict[str, str]) -> Process:
     memory = mmap.mmap(-1, POSITION_BYTES, tag)
     interpreter = _start_interpreter(environment, subprocess.PIPE)
     assert interpreter.stdin
-    with theirs:
-        pickle.dump((theirs.share(interpreter.pid), tag), interpreter.stdin)
-        interpreter.stdin.flush()
-        connection.recv(1)  # The worker now holds its end, so this copy can be closed.
 
     def end() -> int:
         interpreter.kill()
         interpreter.communicate()
         return interpreter.returncode
 
-    return Process(connection, memory, end)
+    process = Process(connection, memory, end)
+    with theirs:
+        pickle.dump((theirs.share(interpreter.pid), tag), interpreter.stdin)
+        interpreter.stdin.flush()
+        _await_greeting(connection, interpreter)  # It now holds its end, so this copy can close.
+    return process
+
+
+def _await_greeting(connection: socket.socket, interpreter: "subprocess.Popen[bytes]") -> None:
+    """The host still holds the other end, so a worker that died would never end a plain wait."""
+    connection.settimeout(_POLL_SECONDS)
+    for _ in range(round(START_SECONDS / _POLL_SECONDS)):
+        with suppress(TimeoutError):
+            connection.recv(1)
+            return
+        if interpreter.poll() is not None:
+            break
+    interpreter.kill()
+    raise RuntimeError(f"the sandbox could not start {sys.executable}; see standard error")
 
 
 def _start_interpreter(environment: dict[str, str], stdin: int) -> "subprocess.Popen[bytes]":

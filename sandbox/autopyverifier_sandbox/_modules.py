@@ -14,7 +14,7 @@ from types import ModuleType
 from typing import Any
 
 from autopyverifier_sandbox._replacements import REPLACEMENTS
-from autopyverifier_sandbox._types import NO_OS_LAYER
+from autopyverifier_sandbox._types import NO_OS_LAYER, Undecided
 
 _SANDBOX = "autopyverifier_sandbox"
 # "*" is every public name, and is only for modules in which each one is known to be harmless.
@@ -73,7 +73,7 @@ _NAMES = {
     "zlib": "compress crc32",
 }
 # The library imports these on first use, which is too late once files cannot be opened.
-_LAZY_IMPORTS = "_strptime _pylong copyreg linecache"
+_LAZY_IMPORTS = "_ast_unparse _colorize _strptime _pylong copyreg linecache"
 _CODECS = """ascii cp437 cp1252 idna latin-1 punycode raw_unicode_escape unicode_escape utf-8-sig
     utf-16 utf-16-be utf-16-le utf-32 utf-32-be utf-32-le"""
 
@@ -89,7 +89,9 @@ def _stand_in(name: str) -> ModuleType:
         names += [n for n in ("Num", "Str", "Bytes", "NameConstant") if hasattr(ast, n)]
     module = ModuleType(name)
     for member in names:
-        setattr(module, member, REPLACEMENTS.get(f"{name}.{member}", getattr(real, member)))
+        value = REPLACEMENTS.get(f"{name}.{member}", getattr(real, member))
+        if not isinstance(value, ModuleType):  # Such as `math.integer`, from Python 3.15.
+            setattr(module, member, value)
     return module
 
 
@@ -123,7 +125,7 @@ def offer_run_tests(run_tests: Callable[..., Any] | None) -> None:
         WITHHELD[_SANDBOX] = NO_OS_LAYER
     else:
         MODULES[_SANDBOX] = ModuleType(_SANDBOX)
-        vars(MODULES[_SANDBOX])["run_tests"] = run_tests
+        vars(MODULES[_SANDBOX]).update(run_tests=run_tests, Undecided=Undecided)
 
 
 def import_module(

@@ -162,6 +162,8 @@ class Policy(RestrictingNodeTransformer):  # type: ignore[misc]
         return node
 
     def _check_module(self, node: ast.AST, module: str) -> bool:
+        if getattr(node, "is_lazy", False):  # From Python 3.15. It would not use our `__import__`.
+            self.error(node, "`lazy import` is not allowed; write a plain import")
         if module not in MODULES:
             offered = ", ".join(sorted(name for name in MODULES if name.isalnum()))
             reason = WITHHELD.get(module) or f"use only {offered}"

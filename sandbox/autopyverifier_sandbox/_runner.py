@@ -12,6 +12,7 @@ from autopyverifier_sandbox._types import (
     Limits,
     LoadError,
     Program,
+    Undecided,
     out_of_memory,
     timed_out,
     wall_seconds,
@@ -20,6 +21,7 @@ from autopyverifier_sandbox._wire import EXIT_MEMORY, EXIT_TIMEOUT, NO_CALL, dec
 
 _TIMEOUT_STATUSES = (EXIT_TIMEOUT, -getattr(signal, "SIGVTALRM", 26))
 _MAX_TEST_RUNS = 100  # For one call. They cost it no CPU time, so nothing else would stop a loop.
+_TOO_OFTEN = "run_tests was called too often; give it all the tests at once"
 _REPORTED_KINDS = ("error", "timeout", "memory", "type")
 
 # Given a row's index in the batch, the functions not to call from there on, and what they get.
@@ -156,16 +158,24 @@ class Runner:
         reply = process.ask(request, patience)
         calls: list[int] = []
         while settings.allow_exec and isinstance(reply, dict) and "code" in reply:
-            try:
-                tests = require_tests(reply["code"], reply.get("tests"))
-            except TypeError:
-                raise Lost(None, stalled=False) from None
             calls = [*calls[-_MAX_TEST_RUNS:], process.position]
-            passed = None
-            if calls.count(calls[-1]) <= _MAX_TEST_RUNS:
-                passed = run_tests_with(settings.launcher, settings.limits, reply["code"], tests)
-            reply = process.ask(passed, patience, resume=True)
+            if calls.count(calls[-1]) > _MAX_TEST_RUNS:
+                reply = process.ask(RuntimeError(_TOO_OFTEN), patience, resume=True)
+            else:
+                reply = process.ask(self._run_tests(reply), patience, resume=True)
         return reply
+
+    def _run_tests(self, request: dict[str, Any]) -> list[bool] | Undecided:
+        code, entry_point = request["code"], request.get("entry_point", "")
+        launcher, limits = self._settings.launcher, self._settings.limits
+        try:
+            tests = require_tests(code, request.get("tests"), entry_point)
+        except TypeError:
+            raise Lost(None, stalled=False) from None
+        try:
+            return run_tests_with(launcher, limits, code, tests, entry_point)
+        except Undecided as doubt:
+            return doubt
 
     def _read(self, reply: Any, rows: int) -> tuple[list[Any], dict[int, Failure]]:
         """Check a reply's shape, since a program that escaped the policy could send anything."""

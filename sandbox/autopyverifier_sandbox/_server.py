@@ -18,11 +18,15 @@ from contextlib import suppress
 from typing import NoReturn
 
 from autopyverifier_sandbox._confine import die_with_parent
-from autopyverifier_sandbox._tester import serve_tests
+from autopyverifier_sandbox._tester import serve_code, serve_tests
 from autopyverifier_sandbox._wire import EXIT_MEMORY, POSITION_BYTES, Channel
 from autopyverifier_sandbox._worker import serve_program
 
-_ROLES: dict[str, Callable[..., None]] = {"program": serve_program, "tests": serve_tests}
+_ROLES: dict[str, Callable[..., None]] = {
+    "program": serve_program,
+    "code": serve_code,
+    "tests": serve_tests,
+}
 
 
 def main() -> NoReturn:

@@ -50,6 +50,10 @@ class LoadError(Exception):
     """The source was refused, or failed while its top level ran."""
 
 
+class Undecided(RuntimeError):
+    """No test failed, but one could not be run here, as when the code needs a missing package."""
+
+
 def wall_seconds(limits: Limits) -> float:
     """Seconds by the wall clock after which a call is killed, whatever CPU time it used."""
     if sys.platform == "win32":  # There is no CPU timer, so this is the only limit.

@@ -57,20 +57,21 @@ def serve_program(
         channel.send(worker.run(*pickle.loads(channel.receive())).encode())
 
 
-def _run_tests_by_host(channel: Channel) -> Callable[[str, list[str]], list[bool]]:
+def _run_tests_by_host(channel: Channel) -> Callable[..., list[bool]]:
     """A worker cannot start a process, so its `run_tests` asks the host to."""
 
-    def run_tests(code: str, tests: list[str]) -> list[bool]:
-        request = json.dumps({"code": code, "tests": require_tests(code, tests)}).encode()
+    def run_tests(code: str, tests: list[str], entry_point: str = "") -> list[bool]:
+        tests = require_tests(code, tests, entry_point)
+        request = json.dumps({"code": code, "tests": tests, "entry_point": entry_point}).encode()
         signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGPROF])
         try:
             channel.send(request)
-            passed: list[bool] | None = pickle.loads(channel.receive())
+            passed: list[bool] | RuntimeError = pickle.loads(channel.receive())
         except BaseException:  # Half an exchange would leave the two sides out of step.
             os._exit(1)
         signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGPROF])
-        if passed is None:
-            raise RuntimeError("run_tests was called too often; give it all the tests at once")
+        if isinstance(passed, RuntimeError):
+            raise passed
         return passed
 
     return run_tests

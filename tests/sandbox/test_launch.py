@@ -3,6 +3,7 @@
 import os
 import platform
 import signal
+import socket
 import subprocess
 import sys
 import textwrap
@@ -10,6 +11,8 @@ import time
 from pathlib import Path
 
 import pytest
+
+from autopyverifier_sandbox._launch import _await_greeting
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
 
@@ -175,3 +178,10 @@ def test_an_interpreter_that_cannot_start_is_no_fault_of_the_program():
             print(error)
     """)
     assert "could not start /bin/false" in output
+
+
+def test_waiting_for_a_worker_that_died_ends():
+    ours, theirs = socket.socketpair()
+    interpreter = subprocess.Popen([sys.executable, "-S", "-c", ""])
+    with ours, theirs, pytest.raises(RuntimeError, match="could not start"):
+        _await_greeting(ours, interpreter)

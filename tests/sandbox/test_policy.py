@@ -298,3 +298,15 @@ def test_what_the_script_part_shares_with_a_check_is_still_refused(sandbox):
     source = "import os\ndef f(): return os\nif __name__ == '__main__': f()"
     with pytest.raises(LoadError, match="`os` cannot be imported"):
         sandbox.load(source, "f")
+
+
+@pytest.mark.skipif(sys.version_info < (3, 15), reason="the syntax is new in Python 3.15")
+@pytest.mark.parametrize("statement", ["lazy import re", "lazy from re import sub"])
+def test_a_lazy_import_is_refused(sandbox, statement):
+    with pytest.raises(LoadError, match="`lazy import` is not allowed"):
+        sandbox.load(f"{statement}\ndef f(): pass", "f")
+
+
+def test_ast_unparse_needs_no_file(sandbox):
+    source = "import ast\ndef f(): return ast.unparse(ast.parse('f(  1 )'))"
+    assert sandbox.load(source, "f")() == "f(1)"
