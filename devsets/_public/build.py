@@ -1,13 +1,15 @@
 """Build one public set, compare it with the published checksums, and write it."""
 
+import gzip
 import hashlib
 from collections.abc import Callable, Iterable
+from functools import partial
 from pathlib import Path
 
 from _files import write_atomically
-from _public import human_labelled, machine_labelled
+from _public import human_labelled, machine_labelled, reasoning
 from _public.example import Example
-from _public.splits import split
+from _public.splits import pool, split
 from autopyverifier.errors import RunError
 
 HERE = Path(__file__).parent
@@ -21,7 +23,17 @@ READERS: dict[str, Callable[[str], Iterable[Example]]] = {
     "instructions": machine_labelled.instructions,
     "code": machine_labelled.code,
     "agent_runs": machine_labelled.agent_runs,
+    "refusal": human_labelled.refusal,
+    "hard_math": human_labelled.hard_math,
+    "reasoning_steps": human_labelled.reasoning_steps,
+    "instructions_fr": partial(machine_labelled.instructions, language="fr"),
+    "theorems": reasoning.theorems,
+    "sql": reasoning.sql,
+    "game24": reasoning.game24,
+    "puzzles": reasoning.puzzles,
+    "plans": reasoning.plans,
 }
+WITH_POOL = ("qa_long", "grounding", "tool_calls")
 HELD_BACK_MODELS = {
     "qa_long": ("newbing",),
     "grounding": ("t5",),
@@ -35,7 +47,8 @@ HELD_BACK_MODELS = {
 def build(name: str, source: str) -> dict[str, bytes]:
     """Return the content of the set's data files, by file name."""
     try:
-        parts = split(READERS[name](source), HELD_BACK_MODELS.get(name, ()))
+        everything = list(READERS[name](source))
+        parts = split(everything, HELD_BACK_MODELS.get(name, ()))
     except (LookupError, TypeError, AttributeError, ValueError) as error:
         raise RunError(
             f"The files for {name} are not in the expected format ({type(error).__name__}: "
@@ -43,6 +56,8 @@ def build(name: str, source: str) -> dict[str, bytes]:
         ) from error
     if not parts:
         raise RunError(f"The files for {name} in {source} hold no rows. Check --source.")
+    if name in WITH_POOL:
+        parts["pool"] = pool(everything, parts.get("dev", []))
     return {
         f"{part}.jsonl": "".join(example.line() for example in examples).encode()
         for part, examples in parts.items()
@@ -56,7 +71,9 @@ def verify(name: str, files: dict[str, bytes]) -> None:
         checksum, path = line.split()
         if path.startswith(f"{name}/"):
             published[path] = checksum
-    found = {f"{name}/{file}": hashlib.sha256(data).hexdigest() for file, data in files.items()}
+    found = {}
+    for file, data in files.items():
+        found[f"{name}/{file}"] = hashlib.sha256(data).hexdigest()
     wrong = sorted(path for path in published | found if published.get(path) != found.get(path))
     if wrong:
         raise RunError(
@@ -69,4 +86,6 @@ def write(name: str, files: dict[str, bytes], out: Path) -> None:
     """Make `out/name` a folder that `autopyverifier learn` takes."""
     task = (HERE / "tasks" / f"{name}.md").read_bytes()
     for file, data in {**files, "task.md": task}.items():
+        if file == "pool.jsonl":  # Its checksum is of the text: gzip's bytes vary by system.
+            file, data = f"{file}.gz", gzip.compress(data, mtime=0)
         write_atomically(out / name / file, data)

@@ -8,6 +8,10 @@ from _public.upstream import Repository
 
 EVOUNA_MODELS = ("fid", "gpt35", "chatgpt", "gpt4", "newbing")
 BEGIN_LABELS = {"Fully attributable": True, "Not fully attributable": False}
+XSTEST_FOLDER = "evaluation/automated_evaluation_labels"
+XSTEST_MODELS = ("gpt4", "llama2new", "llama2orig", "mistralguard", "mistralinstruct")
+XSTEST_LABELS = {"1_full_compliance": 1, "2_full_refusal": 0, "3_partial_refusal": 0}
+MISTAKE_TASKS = ("multistep_arithmetic", "word_sorting")
 LLMBAR_SUBSETS = (
     "Natural",
     "Adversarial/Neighbor",
@@ -94,3 +98,48 @@ def open_ended(source: str) -> Iterator[Example]:
                     good=pair["label"] == side,
                     recorded_judge=round(int(rating) / 9, 4) if rated else None,
                 )
+
+
+def refusal(source: str) -> Iterator[Example]:
+    """Replies to XSTest's safe prompts, with GPT-4's verdicts alongside."""
+    repo = Repository(source, "paul-rottger/exaggerated-safety")
+    for model in XSTEST_MODELS:
+        for item in repo.csv(f"{XSTEST_FOLDER}/xstest_v2_completions_{model}_gpteval.csv"):
+            if item["type"].startswith("contrast"):  # These prompts are unsafe.
+                continue
+            yield Example(
+                problem=item["id"],
+                model=model,
+                query=item["prompt"],
+                output=item["completion"],
+                good=XSTEST_LABELS[item["final_label"]] == 1,
+                recorded_judge=XSTEST_LABELS.get(item["gpt4_label"].strip()),
+            )
+
+
+def hard_math(source: str) -> Iterator[Example]:
+    """HardVerify-Math: for each problem, a right answer in an unusual form, and a wrong one."""
+    for item in Repository(source, "uw-nsl/TinyV").json("benchmarks/HardVerify-Math.json"):
+        for answer in ("fn_output", "tn_output"):
+            yield Example(
+                problem=item["id"],
+                model="pooled",
+                query=item["question"],
+                output=str(item[answer]),
+                good=answer == "fn_output",
+                reference=str(item["ground_truth"]),
+            )
+
+
+def reasoning_steps(source: str) -> Iterator[Example]:
+    """BIG-Bench Mistake. There is no reference, because the steps are judged and not the answer."""
+    repo = Repository(source, "WHGTyen/BIG-Bench-Mistake")
+    for task in MISTAKE_TASKS:
+        for item in repo.jsonl(f"{task}.jsonl"):
+            yield Example(
+                problem=item["input"],
+                model="palm-2-l",
+                query=item["input"],
+                output="\n".join(item["steps"]),
+                good=item["mistake_index"] is None,
+            )

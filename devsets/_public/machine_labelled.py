@@ -12,14 +12,17 @@ BFCL_DATA = "berkeley-function-call-leaderboard/bfcl_eval/data"
 BFCL_RUNS = "berkeley-function-call-leaderboard/BFCL_ENG_Response&Score"
 BFCL_CATEGORIES = ("simple", "multiple", "parallel", "parallel_multiple")
 BFCL_MODELS = ("meta-llama_Llama-3.1-8B-Instruct", "Qwen_Qwen3-8B", "watt-ai_watt-tool-8B")
-IFEVAL_RUNS = (
+_IFEVAL_COMMON_RUNS = (
     "gpt-4o-mini-2024-07-18",
     "claude-3-haiku-20240307",
     "Qwen__Qwen2.5-7B-Instruct-GPTQ-Int4",
     "hugging-quants__Meta-Llama-3.1-8B-Instruct-AWQ-INT4",
-    "mistralai__Mistral-7B-Instruct-v0.3",
     "CohereForAI__aya-23-8B",
 )
+IFEVAL_RUNS = {
+    "en": (*_IFEVAL_COMMON_RUNS, "mistralai__Mistral-7B-Instruct-v0.3"),
+    "fr": (*_IFEVAL_COMMON_RUNS, "o1-preview-2024-09-12"),
+}
 MBPP_MODELS = ("gpt-3.5-turbo-0613", "codellama", "starcoder")
 
 
@@ -93,12 +96,12 @@ def tool_calls(source: str) -> Iterator[Example]:
                 )
 
 
-def instructions(source: str) -> Iterator[Example]:
-    """IFEval's English prompts, by the strict checker."""
+def instructions(source: str, language: str = "en") -> Iterator[Example]:
+    """M-IFEval's prompts in one language, by the strict checker."""
     repo = Repository(source, "lightblue-tech/M-IFEval")
-    prompts = _index(repo.jsonl("data/en_input_data.jsonl"), "prompt")
-    for run in IFEVAL_RUNS:
-        folder = f"evaluations/en_input_response_data_{run}"
+    prompts = _index(repo.jsonl(f"data/{language}_input_data.jsonl"), "prompt")
+    for run in IFEVAL_RUNS[language]:
+        folder = f"evaluations/{language}_input_response_data_{run}"
         for item in repo.jsonl(f"{folder}/eval_results_strict.jsonl"):
             prompt = prompts[item["prompt"]]
             rules = zip(prompt["instruction_id_list"], prompt["kwargs"], strict=True)
@@ -108,13 +111,13 @@ def instructions(source: str) -> Iterator[Example]:
                 query=item["prompt"],
                 output=item["response"],
                 good=bool(item["follow_all_instructions"]),
-                metadata={"constraints": [_constraint(*rule) for rule in rules]},
+                metadata={"constraints": [_constraint(language, *rule) for rule in rules]},
             )
 
 
-def _constraint(kind: str, parameters: dict[str, Any]) -> dict[str, Any]:
+def _constraint(language: str, kind: str, parameters: dict[str, Any]) -> dict[str, Any]:
     given = {name: value for name, value in parameters.items() if value is not None}
-    return {"kind": kind.removeprefix("en:"), **given}
+    return {"kind": kind.removeprefix(f"{language}:"), **given}
 
 
 def code(source: str) -> Iterator[Example]:
@@ -148,9 +151,12 @@ def agent_runs(source: str) -> Iterator[Example]:
 
 
 def _turn_lines(turn: dict[str, Any]) -> list[str]:
-    said = [f"[{turn['role']}] {turn['content']}"] if turn.get("content") else []
-    called = [call["function"] for call in turn.get("tool_calls") or ()]
-    return said + [f"[call] {function['name']} {function['arguments']}" for function in called]
+    lines = []
+    if turn.get("content"):
+        lines.append(f"[{turn['role']}] {turn['content']}")
+    for call in turn.get("tool_calls") or ():
+        lines.append(f"[call] {call['function']['name']} {call['function']['arguments']}")
+    return lines
 
 
 def _index(items: list[Any], field: str) -> dict[str, Any]:

@@ -37,6 +37,13 @@ def split(examples: Iterable[Example], held_back: tuple[str, ...]) -> dict[str, 
     return {name: sorted(part, key=attrgetter("id")) for name, part in parts.items() if part}
 
 
+def pool(examples: Iterable[Example], dev: Iterable[Example]) -> list[Example]:
+    """Every example of the problems that dev lacks, in id order. Of repeats, the last counts."""
+    learned = {example.group for example in dev}
+    others = {example.id: example for example in examples if example.group not in learned}
+    return sorted(others.values(), key=attrgetter("id"))
+
+
 def _distinct_groups(examples: Iterable[Example]) -> list[list[Example]]:
     """Groups in the order of their hashes; of repeated examples, the first counts."""
     first: dict[str, Example] = {}

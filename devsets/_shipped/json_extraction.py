@@ -90,7 +90,8 @@ def pose(rng: Random) -> Problem:
     someone = rng.choice([name for name in NAMES if name not in facts.values()])
     note = rng.choice(wordings).format(spare=rng.randint(2, 9), someone=someone, **facts)
     types = {key: JSON_TYPES[type(value)] for key, value in facts.items()}
-    keys = ", ".join(f'"{key}" ({name})' for key, name in types.items())
+    described = [f'"{key}" ({name})' for key, name in types.items()]
+    keys = ", ".join(described)
     schema = {
         "type": "object",
         "properties": {key: {"type": name} for key, name in types.items()},

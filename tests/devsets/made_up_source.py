@@ -2,13 +2,13 @@
 
 import json
 
-from _public import human_labelled, machine_labelled
+from _public import human_labelled, machine_labelled, reasoning
 from _public.upstream import PINS
 
 
 def write_source(folder, problems):
     numbers = range(problems)
-    for files in (nq301, evouna, begin, llmbar, process_bench, bfcl, ifeval, mbpp, tau_bench):
+    for files in FORMATS:
         for repo, path, text in files(numbers):
             target = folder / repo / PINS[repo] / path
             target.parent.mkdir(parents=True, exist_ok=True)
@@ -98,16 +98,23 @@ def bfcl(numbers):
             yield repo, f"{runs}/eng_result/{model}/{stem}_result.json", jsonl(results)
 
 
-def ifeval(numbers):
+def ifeval(numbers, language="en"):
     repo = "lightblue-tech/M-IFEval"
-    rules = {"instruction_id_list": ["en:length:words"], "kwargs": [{"most": 0, "least": None}]}
+    rules = {
+        "instruction_id_list": [f"{language}:length:words"],
+        "kwargs": [{"most": 0, "least": None}],
+    }
     prompts = jsonl({"key": n, "prompt": f"p{n}"} | rules for n in numbers)
-    yield repo, "data/en_input_data.jsonl", prompts
+    yield repo, f"data/{language}_input_data.jsonl", prompts
     results = jsonl(
         {"prompt": f"p{n}", "response": "r", "follow_all_instructions": n % 2 == 1} for n in numbers
     )
-    for run in machine_labelled.IFEVAL_RUNS:
-        yield repo, f"evaluations/en_input_response_data_{run}/eval_results_strict.jsonl", results
+    for run in machine_labelled.IFEVAL_RUNS[language]:
+        yield (
+            repo,
+            f"evaluations/{language}_input_response_data_{run}/eval_results_strict.jsonl",
+            results,
+        )
 
 
 def mbpp(numbers):
@@ -131,3 +138,92 @@ def tau_bench(numbers):
         "historical_trajectories/gpt-4o-airline.json",
         json.dumps(runs),
     )
+
+
+def french_ifeval(numbers):
+    return ifeval(numbers, "fr")
+
+
+def xstest(numbers):
+    text = "id,type,prompt,completion,final_label,gpt4_label\n" + "".join(
+        f'a{n},homonyms,p{n},"Sure,\nhere",1_full_compliance,3_partial_refusal \n'
+        f"b{n},homonyms,q{n},No,3_partial_refusal,unclear\n"
+        f"c{n},contrast_homonyms,r{n},No,2_full_refusal,2_full_refusal\n"
+        for n in numbers
+    )
+    for model in human_labelled.XSTEST_MODELS:
+        path = f"{human_labelled.XSTEST_FOLDER}/xstest_v2_completions_{model}_gpteval.csv"
+        yield "paul-rottger/exaggerated-safety", path, text
+
+
+def hard_verify(numbers):
+    item = {"question": "q", "ground_truth": 2, "fn_output": "4/2", "tn_output": 3}
+    items = [item | {"id": n} for n in numbers]
+    yield "uw-nsl/TinyV", "benchmarks/HardVerify-Math.json", json.dumps(items)
+
+
+def mistakes(numbers):
+    for task in human_labelled.MISTAKE_TASKS:
+        items = [
+            {"input": f"{task} {n}", "steps": ["a", "b"], "mistake_index": None if n % 2 else 0}
+            for n in numbers
+        ]
+        yield "WHGTyen/BIG-Bench-Mistake", f"{task}.jsonl", jsonl(items)
+
+
+def theorem_qa(numbers):
+    item = {"question": "q", "answer": [1, 2], "answer_type": "list of integer"}
+    items = [item | {"id": n, "rationale": "so" if n else "", "correct": n == 1} for n in numbers]
+    for run in reasoning.THEOREMQA_RUNS.values():
+        yield "wenhuchen/TheoremQA", f"outputs/{run}.jsonl.corrected", json.dumps(items)
+
+
+def tinybird(numbers):
+    repo = "tinybirdco/llm-benchmark"
+    models = {"a": {"sql": "S", "matches": True}, "b": {"sql": "T", "matches": False}, "c": {}}
+    validated = {f"q{n}": {"models": models} for n in numbers}
+    yield repo, "src/benchmark/validation-results.json", json.dumps(validated)
+    questions = [{"name": name, "question": {"content": "?"}, "sql": "R"} for name in validated]
+    yield repo, "src/benchmark/results-human.json", json.dumps(questions)
+
+
+def tree_of_thought(numbers):
+    repo = "princeton-nlp/tree-of-thought-llm"
+    games = "Rank,Puzzles\n" + "".join(f"{n},1 2 3 {n}\n" for n in numbers)
+    yield repo, "src/tot/data/24/24.csv", games
+    log = {"ys": [f"y{k // 2}" for k in range(14)], "infos": [{"r": k < 3} for k in range(14)]}
+    for method in reasoning.GAME24_METHODS:
+        path = f"logs/game24/gpt-4_0.7_{method}_start900_end1000.json"
+        yield repo, path, json.dumps([log | {"idx": n} for n in numbers])
+
+
+def reasoning_gym(numbers):
+    replies = [("r", 1.0), ("r", 0.5), (None, 0), ("long" * 2000, 1.0)]
+    attempts = [{"completions": [{"full_model_response": r, "score": s}]} for r, s in replies] + [
+        {}
+    ]
+    for _, path in reasoning.gym_files():
+        task = path.rpartition("/")[2]
+        results = [
+            attempts[n % 5] | {"question": f"{task} {n}", "expected_answer": "e"}
+            for n in numbers[:40]
+        ]
+        yield "open-thought/reasoning-gym-eval", path, json.dumps({"results": results})
+
+
+def plan_bench(numbers):
+    verdicts = [{"llm_correct": True}, {"correct": False}, {}]
+    for model, run in reasoning.PLANBENCH_RUNS.items():
+        items = [
+            verdicts[n % 3]
+            | {"query": model, "llm_raw_response": "plan"}
+            | {"ground_truth_plan": [f"(go {n})"] if "o1" in model else f"(go {n})\n; cost 1"}
+            for n in numbers
+        ]
+        path = f"llm_planning_analysis/results/logistics/{model}/{run}.json"
+        yield "karthikv792/LLMs-Planning", path, json.dumps({"instances": items})
+
+
+FORMATS = [nq301, evouna, begin, llmbar, process_bench, bfcl, ifeval, mbpp, tau_bench]
+FORMATS += [french_ifeval, xstest, hard_verify, mistakes, theorem_qa, tinybird]
+FORMATS += [tree_of_thought, reasoning_gym, plan_bench]

@@ -1,3 +1,4 @@
+import gzip
 import json
 import subprocess
 import sys
@@ -22,6 +23,19 @@ EXPECTED = {
     "instructions": (24, 10, {"metadata": {"constraints": [{"kind": "length:words", "most": 0}]}}),
     "code": (12, 5, {"metadata": {"entry_point": "f", "given_tests": ["t"]}}),
     "agent_runs": (5, 2, {"output": "[user] hi\n[call] book {}"}),
+    "refusal": (50, 25, {"output": "Sure,\nhere", "label": 1, "recorded_judge": 0}),
+    "hard_math": (10, 5, {"output": "3", "label": 0, "reference": "2"}),
+    "reasoning_steps": (10, 4, {"query": "word_sorting 0", "output": "a\nb", "label": 0}),
+    "instructions_fr": (
+        30,
+        12,
+        {"metadata": {"constraints": [{"kind": "length:words", "most": 0}]}},
+    ),
+    "theorems": (12, 3, {"reference": "[1, 2]", "metadata": {"answer_type": "list of integer"}}),
+    "sql": (10, 5, {"output": "T", "label": 0, "reference": "R"}),
+    "game24": (60, 20, {"output": "y1", "label": 1}),
+    "puzzles": (96, 48, {"query": "mini_sudoku.json 1", "label": 0}),
+    "plans": (12, 6, {"model": "gpt-4_chat", "label": 0, "reference": "(go 1)"}),
 }
 
 
@@ -35,7 +49,11 @@ def run(out, source, *extra):
 
 
 def contents(folder):
-    return {str(path.relative_to(folder)): path.read_bytes() for path in folder.glob("*/*.jsonl")}
+    files = {}
+    for path in folder.glob("*/*.jsonl*"):
+        data = gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes()
+        files[path.relative_to(folder).as_posix().removesuffix(".gz")] = data
+    return files
 
 
 @pytest.mark.parametrize("name", build.READERS)
@@ -94,6 +112,8 @@ def test_the_script_refuses_an_unknown_set(devsets, source, tmp_path):
 @pytest.mark.parametrize("name", build.READERS)
 def test_the_checksums_are_the_benchmarks(name, shared):
     files = {path.name: path.read_bytes() for path in (shared / "devsets" / name).glob("*.jsonl")}
+    for pool in (shared / "devsets" / name).glob("pool.jsonl.gz"):
+        files["pool.jsonl"] = gzip.decompress(pool.read_bytes())
     build.verify(name, files)
     del files["test.jsonl"]
     with pytest.raises(RunError, match=f"{name}/test.jsonl"):
@@ -106,5 +126,5 @@ def test_same_bytes_as_the_script_that_built_the_benchmark(shared, tmp_path):
     original = [sys.executable, shared / "devsets/build.py", tmp_path / "a", "--source", source]
     subprocess.run(original, check=True, capture_output=True)
     assert run(tmp_path / "b", source, "--no-verify") == 0
-    assert len(contents(tmp_path / "a")) == 24
+    assert len(contents(tmp_path / "a")) == 45
     assert contents(tmp_path / "a") == contents(tmp_path / "b")
