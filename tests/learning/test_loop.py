@@ -4,8 +4,8 @@ import re
 import pytest
 
 import autopyverifier as apv
-from autopyverifier.learning._steps import CALIBRATION_SHARE
-from autopyverifier.rows import read_labelled, split_rows
+from autopyverifier.propose.model import journal_split
+from autopyverifier.rows import read_labelled
 from tests.fakes import FakeServer, behaviours, script
 from tests.learning.searching import (
     BETTER,
@@ -57,12 +57,12 @@ def test_the_model_hears_what_its_children_fixed_and_is_shown_fresh_errors():
     assert tokens_in(third) - tokens_in(second) - tokens_in(first)
 
 
-def test_no_calibration_row_and_only_half_of_the_others_enter_a_prompt():
+def test_no_calibration_row_and_only_half_of_the_others_enter_a_prompt(tmp_path):
     rows = make_rows(60, noise=0.2)
-    fitting, fresh = split_rows(read_labelled(rows).rows, CALIBRATION_SHARE, 0)
     with FakeServer() as server:
         server.handler = counting(server)
-        card = learn(server, rows, budget=50, max_tokens=25_000).card
+        card = learn(server, rows, budget=50, max_tokens=25_000, out=tmp_path).card
+    fitting, fresh = journal_split(tmp_path).divide(read_labelled(rows).rows, 0)
     shown = tokens_in("".join(request.text for request in server.requests))
     assert not shown & tokens_in(" ".join(row.output for row in fresh))
     assert abs(len(shown) - len(fitting) / 2) <= 1
