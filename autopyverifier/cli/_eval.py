@@ -8,8 +8,10 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from autopyverifier.cli._console import progress, say
+from autopyverifier.cli._gates import describe_miss, read_gates
 from autopyverifier.cli._hybrid import JudgeColumn, JudgeFlags, MaxCalls, with_judge_flags
-from autopyverifier.cli._options import AllowExec, AsJson, Data, Extract, VerifierPath, with_columns
+from autopyverifier.cli._options import AllowExec, AsJson, Data, Extract, with_columns
+from autopyverifier.cli._trusted import AnyVerifier, TimeLimit, Trusted, open_verifier
 from autopyverifier.errors import InputError
 from autopyverifier.rows import Columns, Row
 
@@ -22,7 +24,7 @@ if TYPE_CHECKING:
 @with_columns
 @with_judge_flags
 def evaluate(
-    verifier: VerifierPath,
+    verifier: AnyVerifier,
     data: Data,
     *,
     columns: Columns,
@@ -35,11 +37,21 @@ def evaluate(
     mistakes: Annotated[
         int, typer.Option(min=0, help="How many of the worst mistakes to show.")
     ] = 5,
+    least: Annotated[
+        list[str] | None,
+        typer.Option("--min", metavar="FIGURE=VALUE", help="Exit 1 if it is lower. Repeatable."),
+    ] = None,
+    most: Annotated[
+        list[str] | None,
+        typer.Option("--max", metavar="FIGURE=VALUE", help="Exit 1 if it is higher. Repeatable."),
+    ] = None,
     as_json: AsJson = False,
     page: Annotated[
         Path | None,
         typer.Option("--report", metavar="FILE", help="Also write the figures as an HTML page."),
     ] = None,
+    trusted: Trusted = False,
+    time_limit: TimeLimit = None,
     allow_exec: AllowExec = False,
     extract: Extract = None,
     judge: JudgeFlags,
@@ -54,13 +66,15 @@ def evaluate(
     from autopyverifier import report
     from autopyverifier.cli._tables import show_evaluation
     from autopyverifier.rows import read_labelled
-    from autopyverifier.verifier import load
 
+    gates = read_gates(least or (), most or ())
     has_judge = judge.is_wanted(judge_column, max_calls, extract)
     url = judge.given.get("base_url")
     if page:
         _refuse_page(page)
-    with load(verifier, allow_exec=allow_exec, extract=extract, base_url=url) as loaded:
+    with open_verifier(
+        verifier, trusted, time_limit, allow_exec=allow_exec, extract=extract, base_url=url
+    ) as loaded:
         uses = [judge_column, *(slices or ())]
         labelled = read_labelled(data, columns, learned=loaded.columns, notify=say, uses=uses)
         rows = labelled.rows
@@ -73,19 +87,30 @@ def evaluate(
                 verdicts.append(verdict)
                 advance()
     result = {**report.evaluate(rows, verdicts, slices or (), mistakes), "stale": loaded.stale}
-    of_code = result["slices"]
+    judged = None
     if has_judge:  # After the code's figures, so that a wrong --slice costs no calls.
         with judge.opinions(loaded, judge_column, rows) as opinions:
             judged, routing = _compare(loaded, opinions, rows, verdicts, max_calls)
         result |= {**report.evaluate(rows, judged, slices or (), mistakes), "routing": routing}
+    if gates:
+        result["gates"] = [gate.check(result) for gate in gates]
     if as_json:
         print(json.dumps(result, indent=2))
     else:
         show_evaluation(result)
     if page:
-        shown = {"slices": of_code, "routing": result.get("routing")}
-        _write_page(page, loaded, replace(labelled, rows=seen), verdicts, Path(data).name, shown)
-    if result["no_verdict"]:
+        _write_page(page, loaded, replace(labelled, rows=seen), verdicts, judged, data, result)
+    _exit_if_short(result)
+
+
+def _exit_if_short(result: dict[str, Any]) -> None:
+    """Rows with no verdict fail the job too, unless `--max no_verdict` says how many may be."""
+    gates = result.get("gates", [])
+    missed = [gate for gate in gates if not gate["met"]]
+    for gate in missed:
+        say(describe_miss(gate))
+    is_allowed = any(gate["figure"] == "no_verdict" and "max" in gate for gate in gates)
+    if missed or (result["no_verdict"] and not is_allowed):
         raise typer.Exit(1)
 
 
@@ -100,7 +125,8 @@ def _write_page(
     verifier: "Verifier",
     labelled: "Labelled",
     verdicts: list["Verdict"],
-    data_name: str,
+    hybrid: list["Verdict"] | None,
+    data: str,
     evaluation: dict[str, Any],
 ) -> None:
     from autopyverifier.report import render_page
@@ -113,9 +139,12 @@ def _write_page(
             labelled.rows,
             verdicts,
             columns=labelled.columns,
-            journal=read_companions(verifier.path.parent) if verifier.path else {},
+            journal=read_companions(verifier.path.parent)
+            if verifier.card and verifier.path
+            else {},
             sandbox=sandbox,
-            data_name="standard input" if data_name == "-" else data_name,
+            data_name="standard input" if data == "-" else Path(data).name,
+            hybrid=hybrid,
             evaluation=evaluation,
         )
     try:

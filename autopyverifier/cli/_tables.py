@@ -11,6 +11,7 @@ from autopyverifier.report import percent, score
 from autopyverifier.rows import counted
 
 _EXCERPT = 160
+_SIDES = ("first", "second")
 
 
 def show_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
@@ -54,13 +55,59 @@ def show_evaluation(result: Mapping[str, Any]) -> None:
             [column, "rows", "macro-F1", "coverage", "covered error"],
             (_slice_row(name, figures) for name, figures in slices.items()),
         )
-    if result["errors"]:
-        title = f"No verdict: {counted(result['no_verdict'], 'row')}, left out of the figures"
-        show_table(["rows", title], ([error["rows"], error["error"]] for error in result["errors"]))
+    _show_errors("No verdict", result)
     if result["mistakes"]:
         print("Worst mistakes")
     for mistake in result["mistakes"]:
         _show_mistake(mistake)
+
+
+def show_comparison(result: Mapping[str, Any], shown: int) -> None:
+    for side in _SIDES:
+        print(printable(f"{side + ':':<8}{result[side]['verifier']}"))
+    print()
+    if result["difference"]:
+        _show_difference(result)
+    for side in _SIDES:
+        _show_errors(f"No verdict from the {side}", result[side])
+    rows = result["disagreeing_rows"]
+    scored = counted(result["rows"] - result["no_verdict"], "row")
+    only_first = sum(row["first"]["passed"] for row in rows)
+    print(
+        f"They disagree on {len(rows):,} of {scored}. Only the first passes {only_first:,}, and "
+        f"only the second {len(rows) - only_first:,}."
+    )
+    for row in rows[:shown]:
+        _show_disagreement(row)
+    if len(rows) > shown:
+        print(f"And {len(rows) - shown:,} more: see --show, or --json for all.")
+
+
+def _show_difference(result: Mapping[str, Any]) -> None:
+    lines = []
+    for key, name in (("macro_f1", "Macro-F1"), ("accuracy", "Accuracy")):
+        difference = "{value:+.3f} ({low:+.3f} to {high:+.3f})".format(**result["difference"][key])
+        lines.append([name, *(_plain(result[side][key]["value"]) for side in _SIDES), difference])
+    for key, name in (
+        ("false_pass_rate", "Bad outputs passed"),
+        ("false_fail_rate", "Good outputs failed"),
+    ):
+        lines.append([name, *(percent(result[side][key], interval=False) for side in _SIDES), ""])
+    title = counted(result["labelled"], "labelled row")
+    show_table([title, *_SIDES, "first less second (95% interval)"], lines)
+    interval = result["difference"]["macro_f1"]
+    if interval["low"] > 0:
+        print("By macro-F1, the first is better.\n")
+    elif interval["high"] < 0:
+        print("By macro-F1, the second is better.\n")
+    else:
+        print("These rows do not show that either is better by macro-F1.\n")
+
+
+def _show_errors(title: str, result: Mapping[str, Any]) -> None:
+    if result["errors"]:
+        title += f": {counted(result['no_verdict'], 'row')}, left out of the figures"
+        show_table(["rows", title], ([error["rows"], error["error"]] for error in result["errors"]))
 
 
 def show_calibration(record: Mapping[str, Any]) -> None:
@@ -118,12 +165,30 @@ def _slice_row(name: str, figures: Mapping[str, Any]) -> list[object]:
 def _show_mistake(mistake: Mapping[str, Any]) -> None:
     kind = "passed, but labelled bad" if mistake["passed"] else "failed, but labelled good"
     covered = "covered" if mistake["covered"] else "uncovered"
-    print(printable(f"  {mistake['id']}: {kind} (score {mistake['score']:.2f}, {covered})"))
-    for field in ("query", "output", "reason"):
-        text = " ".join(mistake[field].split())
-        if len(text) > _EXCERPT and field != "reason":
+    _show_row(mistake, f"{kind} (score {mistake['score']:.2f}, {covered})")
+    _show_field("reason", mistake["reason"])
+
+
+def _show_disagreement(row: Mapping[str, Any]) -> None:
+    _show_row(row, {1: "labelled good", 0: "labelled bad", None: "no label"}[row["label"]])
+    for side in _SIDES:
+        outcome = "passed" if row[side]["passed"] else "failed"
+        _show_field(side, f"{outcome}. {row[side]['reason']}")
+
+
+def _show_row(row: Mapping[str, Any], remark: str) -> None:
+    """A row without an id has its number for one, which is not its line and would mislead."""
+    name = f" (id {row['id']})" if isinstance(row["id"], str) else ""
+    print(printable(f"  {row['where']}{name}: {remark}"))
+    for field in ("query", "output"):
+        text = " ".join(row[field].split())
+        if len(text) > _EXCERPT:
             text = f"{text[: _EXCERPT // 2]} ... {text[-_EXCERPT // 2 :]}"
-        print(f"    {field + ':':<8}{printable(text)}")
+        _show_field(field, text)
+
+
+def _show_field(name: str, text: str) -> None:
+    print(f"    {name + ':':<8}{printable(text)}")
 
 
 def printable(text: str) -> str:

@@ -9,12 +9,15 @@ from autopyverifier.verifier._folder import (
     script_hash,
     write_atomically,
 )
-from autopyverifier.verifier._load import load, make_extractor
+from autopyverifier.verifier._load import TIME_LIMIT, load, make_extractor
+from autopyverifier.verifier._reward import RewardFile, split_function
 from autopyverifier.verifier._verdict import Verdict, no_verdict
 from autopyverifier.verifier._verifier import Verifier
 
 __all__ = [
     "FORMAT",
+    "TIME_LIMIT",
+    "RewardFile",
     "Sandboxed",
     "Verdict",
     "Verifier",
@@ -26,5 +29,6 @@ __all__ = [
     "refuse_overwrite",
     "runs_code",
     "script_hash",
+    "split_function",
     "write_atomically",
 ]

@@ -1,7 +1,7 @@
 """Call a script's `verify`, in the sandbox or in this process."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, Protocol
 
 from autopyverifier.errors import InputError
@@ -56,8 +56,8 @@ class Sandboxed:
 class Trusted:
     """Runs the script as ordinary Python: no isolation and no time limit."""
 
-    def __init__(self, script: str, name: str) -> None:
-        namespace: dict[str, Any] = {"__name__": __name__}
+    def __init__(self, script: str, name: str, given: Mapping[str, Any] | None = None) -> None:
+        namespace: dict[str, Any] = {"__name__": __name__, **(given or {})}
         try:
             exec(compile(script, name, "exec"), namespace)
         except Exception as error:
@@ -116,6 +116,6 @@ def _unloadable(name: str, problem: str) -> InputError:
 
 def _no_verify(name: str) -> InputError:
     return InputError(
-        f"{name} has no `verify` function. To turn a check file into a verifier, pass it to "
-        "`learn --checks`."
+        f"{name} has no `verify` function. To run a reward of your own, name it: {name}:FUNCTION. "
+        "To turn a check file into a verifier, pass it to `learn --checks`."
     )

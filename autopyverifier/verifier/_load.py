@@ -1,47 +1,61 @@
-"""Open a verifier's folder, its script, or a bundle in the paper's format."""
+"""Open a verifier's folder, its script, a bundle in the paper's format, or a reward function."""
 
 import warnings
 from collections.abc import Mapping
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from autopyverifier.errors import InputError
 from autopyverifier.export import SourceError, read_bundle
 from autopyverifier.rows import DATA_SUFFIXES
 from autopyverifier.verifier import _folder
 from autopyverifier.verifier._engine import require_opt_in
+from autopyverifier.verifier._own import SandboxedReward, TimedVerifier
+from autopyverifier.verifier._reward import split_function
+from autopyverifier.verifier._timed import Program
 from autopyverifier.verifier._verifier import Verifier
 
 if TYPE_CHECKING:
     from autopyverifier.verifier._extract import Extractor
+
+TIME_LIMIT = 10.0
+_LONGEST_LIMIT = 86_400
 
 
 def load(
     path: str | PathLike[str],
     *,
     trusted: bool = False,
+    time_limit: float | None = None,
     allow_exec: bool = False,
     extract: str | None = None,
     base_url: str | None = None,
 ) -> Verifier:
-    """Open a verifier's folder or script, to run in the sandbox.
+    """Open a verifier's folder, its script or a reward function, to run in the sandbox.
 
     Args:
-        path: a folder written by `learn`, a script, or a bundle with `VERIFIER_SPECS`.
-        trusted: run it in this process instead, with no isolation and no time limit.
+        path: a folder written by `learn`, a script, a bundle with `VERIFIER_SPECS`, or
+            `FILE.py:FUNCTION` for a reward in our signature, verl's or TRL's.
+        trusted: run it as ordinary Python instead, with no isolation and any import.
+        time_limit: the seconds that trusted code has for a row, in a process of its own. Without
+            it, a reward has 10, and a script runs in this process with no limit.
         allow_exec: let it run the code in each output, if it was learned that way.
         extract: the model that fills the fields which a bundle `requires`, at `base_url`.
     """
-    path = Path(path)
-    file = path / _folder.SCRIPT if path.is_dir() else path
-    if not file.is_file() or file.name.lower().endswith(DATA_SUFFIXES):
-        fault = "is data, not a verifier" if file.is_file() else "does not exist"
+    if time_limit is not None and not (trusted and 0 < time_limit <= _LONGEST_LIMIT):
         raise InputError(
-            f"{file} {fault}. Name first a folder written by `autopyverifier learn`, "
-            "or the script in it."
+            f"The time limit is {time_limit!r}: give seconds from above 0 to {_LONGEST_LIMIT:,}, "
+            "and only for a trusted verifier."
         )
+    path, function = split_function(path)
+    file = _find_script(path)
     script = _folder.read_text(file)
+    if function is not None:
+        if not trusted:
+            return SandboxedReward(script, file, function, allow_exec=allow_exec)
+        program = Program(script, str(file.absolute()), function, time_limit or TIME_LIMIT)
+        return TimedVerifier(program, {}, path=file)
     card = _folder.read_card(file.parent) if file.name == _folder.SCRIPT else {}
     fields = card.get("extracted", {})
     try:
@@ -49,19 +63,33 @@ def load(
             script, fields = bundle.as_script(), bundle.requires
     except SourceError as error:
         raise InputError(f"{file} cannot be loaded: {error}") from None
+    require_opt_in(script, str(file), allow_exec)
     extractor = make_extractor(extract, base_url, fields)
-    verifier = Verifier(
-        script, card, path=file, trusted=trusted, allow_exec=allow_exec, extractor=extractor
-    )
+    options: dict[str, Any] = {"path": file, "allow_exec": allow_exec, "extractor": extractor}
+    if time_limit is None:
+        verifier = Verifier(script, card, trusted=trusted, **options)
+    else:
+        program = Program(script, str(file.absolute()), None, time_limit)
+        verifier = TimedVerifier(program, card, **options)
     if verifier.stale:
         warnings.warn(
             f"{file} has been edited, so the figures and the error bound in its card are stale. "
             "Measure it again with `autopyverifier eval`.",
             stacklevel=2,
         )
-    require_opt_in(script, str(file), allow_exec)
     # A script as `learn` wrote it is known to load, so its workers can wait for the first row.
     return verifier if card and not verifier.stale else verifier.__enter__()
+
+
+def _find_script(path: Path) -> Path:
+    file = path / _folder.SCRIPT if path.is_dir() else path
+    if not file.is_file() or file.name.lower().endswith(DATA_SUFFIXES):
+        fault = "is data, not a verifier" if file.is_file() else "does not exist"
+        raise InputError(
+            f"{file} {fault}. Name first a folder written by `autopyverifier learn`, "
+            "the script in it, or FILE.py:FUNCTION."
+        )
+    return file
 
 
 def make_extractor(
