@@ -1,4 +1,4 @@
-"""Replay recorded model-written checks through the search, beside the result with no model.
+"""Replay recorded model-written checks through the search.
 
     python -m benchmarks.replay FOLDER [SET ...] [--seed 0]
 
@@ -26,6 +26,7 @@ class Result:
     lines: int
     written: int
     """How many of the verifier's checks came from the replies."""
+    others: int
 
 
 def replies_from(folder: Path) -> list[str]:
@@ -43,13 +44,15 @@ def on_test(verifier: apv.Verifier, devset: Path) -> Result:
         not row.label if verdict.passed is None else verdict.passed
         for row, verdict in zip(rows, verdicts, strict=True)
     ]
-    written = sum(check["origin"] == "model" for check in verifier.card["checks"])
+    origins = [check["origin"] for check in verifier.card["checks"]]
+    written = origins.count("model")
     score = macro_f1([row.label for row in rows], passed)
-    return Result(score, verifier.card["code_lines"], written)
+    return Result(score, verifier.card["code_lines"], written, len(origins) - written)
 
 
 def replay(folder: Path, name: str, seed: int = 0, builtin: bool = True) -> Result:
-    devset, replies = folder / "devsets" / name, replies_from(folder / "proposals" / name)
+    devset = folder / "devsets" / name
+    replies = replies_from(folder / "proposals" / name)
     remaining = iter(replies)
 
     def answer(request: Request) -> str:
@@ -76,16 +79,11 @@ def main() -> None:
     options = parser.parse_args()
     os.environ["AUTOPYVERIFIER_CACHE"] = "off"
     os.environ.pop("OPENAI_API_KEY", None)
-    print("| Set | No model (lines) | Replay (lines) | Replayed checks used |\n|---|---|---|---|")
+    print("| Set | Macro-F1 | Lines | Replayed checks | Built-in checks |\n|---|---|---|---|---|")
     for name in options.sets or sorted(p.name for p in (options.folder / "proposals").iterdir()):
-        devset = options.folder / "devsets" / name
-        plain = on_test(apv.learn(devset, seed=options.seed, notify=lambda message: None), devset)
         result = replay(options.folder, name, options.seed)
-        print(
-            f"| `{name}` | {plain.macro_f1:.3f} ({plain.lines}) "
-            f"| {result.macro_f1:.3f} ({result.lines}) | {result.written} |",
-            flush=True,
-        )
+        cells = [f"`{name}`", f"{result.macro_f1:.3f}", result.lines, result.written, result.others]
+        print("|", " | ".join(map(str, cells)), "|", flush=True)
 
 
 if __name__ == "__main__":

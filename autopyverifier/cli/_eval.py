@@ -9,7 +9,7 @@ import typer
 
 from autopyverifier.cli._console import progress, say
 from autopyverifier.cli._gates import describe_miss, read_gates
-from autopyverifier.cli._hybrid import JudgeColumn, JudgeFlags, MaxCalls, with_judge_flags
+from autopyverifier.cli._hybrid import JudgeFlags, MaxCalls, with_judge_flags
 from autopyverifier.cli._options import AllowExec, AsJson, Data, Extract, with_columns
 from autopyverifier.cli._trusted import AnyVerifier, TimeLimit, Trusted, open_verifier
 from autopyverifier.errors import InputError
@@ -55,7 +55,6 @@ def evaluate(
     allow_exec: AllowExec = False,
     extract: Extract = None,
     judge: JudgeFlags,
-    judge_column: JudgeColumn = None,
     max_calls: MaxCalls = None,
 ) -> None:
     """Measure a verifier against labelled rows.
@@ -68,14 +67,14 @@ def evaluate(
     from autopyverifier.rows import read_labelled
 
     gates = read_gates(least or (), most or ())
-    has_judge = judge.is_wanted(judge_column, max_calls, extract)
+    has_judge = judge.is_wanted(max_calls=max_calls, extract=extract)
     url = judge.given.get("base_url")
     if page:
         _refuse_page(page)
     with open_verifier(
         verifier, trusted, time_limit, allow_exec=allow_exec, extract=extract, base_url=url
     ) as loaded:
-        uses = [judge_column, *(slices or ())]
+        uses = [judge.column, *(slices or ())]
         labelled = read_labelled(data, columns, learned=loaded.columns, notify=say, uses=uses)
         rows = labelled.rows
         if not rows:
@@ -89,7 +88,7 @@ def evaluate(
     result = {**report.evaluate(rows, verdicts, slices or (), mistakes), "stale": loaded.stale}
     judged = None
     if has_judge:  # After the code's figures, so that a wrong --slice costs no calls.
-        with judge.opinions(loaded, judge_column, rows) as opinions:
+        with judge.opinions(loaded, rows=rows) as opinions:
             judged, routing = _compare(loaded, opinions, rows, verdicts, max_calls)
         result |= {**report.evaluate(rows, judged, slices or (), mistakes), "routing": routing}
     if gates:
@@ -162,11 +161,11 @@ def _compare(
     max_calls: int | None,
 ) -> tuple[list["Verdict"], dict[str, Any]]:
     """The hybrid's verdicts, and how it stands against the other ways of spending calls."""
-    from autopyverifier.hybrid import Router, load_blend, run_trial
+    from autopyverifier.hybrid import Hybrid, run_trial
     from autopyverifier.llm import Usage
     from autopyverifier.report import Routing
 
-    router = Router(opinions, load_blend(verifier, opinions.identity, say))
+    router = Hybrid(verifier, opinions).router
     with progress("Judging every row", len(rows)) as advance:
         trial = run_trial(router, list(zip(rows, code, strict=True)), max_calls, advance)
     routing = Routing(rows, code, trial.combined)
