@@ -17,7 +17,7 @@ CALL_NAME_KEYS = ("name", "function", "tool", "tool_name", "action")
 CALL_LABEL = re.compile(
     r"""(?: \n (?:\[\w+\]\ ?|\w+:\ )? (?=[\w.-]+\ ?\Z)       # "[call] NAME {"
         | <function= | Action:\ | \[TOOL_CALLS\]\ ?          # "<function=NAME>{"
-        | \bfunctions\. | \nfunction\n | \n\n(?=[\w.-]+\n\Z) ) # Control tokens were around it.
+        | \bfunctions\. | \nfunction\n | \A\n+(?=[\w.-]+\n\Z) | \}\n+(?=[\w.-]+\n\Z) )  # Between tokens.
     ([\w.-]+)
     (?: \ ? | >\s* | \s+Action\ Input:\ ? | \[ARGS\] | (?::\d+)?\s+(?:(?:```)?json\s+)? ) \Z""",
     re.X,
@@ -54,7 +54,7 @@ def any_calls(value: Any) -> list[tuple[str, dict[str, Any]]]:
         data = json.loads(value)
         return calls_in(data) or ([] if isinstance(data, dict) else any_calls(data))
     text = "\n" + outside_thinking(value)
-    if whole := calls_in_code(text):
+    if "#" not in text and (whole := calls_in_code(text)):  # A comment could hide a call.
         return whole
     calls, position = [], 0
     found = xml_spans(text) + python_spans(text) + json_call_spans(text)

@@ -33,7 +33,6 @@ ENDORSED_LETTER = re.compile(
         (\(?[A-J]\b[^.\n]{0,40})""",
     re.X,
 )
-LEADING_LETTER = re.compile(r"(?m)^\W{0,3}([A-J])(?:[).:](?!\w)|\W{0,3}$)")
 # A reply that opens with its choice and goes on to the reason: "C, since A is too small".
 OPENING_LETTER = re.compile(r"\W{0,3}(?:Option )?([A-J])\W{0,3}(?:[,;–—-] ?[a-z]|because|since).*")
 # What a choice is set against, and the reason for it: "B, not C"; "B, since A is too small".
@@ -77,13 +76,17 @@ def committed_choice(reply: str, query: str = "") -> str | None:
 
 def phrases_with_letters(reply: str) -> list[str]:
     """Where a reply without a marked answer makes its choice."""
+    if re.fullmatch(r"[A-J\W]+", reply):
+        return [reply]
     endorsed = ["".join(found) for found in ENDORSED_LETTER.findall(reply)]
     first = OPENING_LETTER.match(reply)
     if endorsed:
         return endorsed + ([first[1]] if first else [])
     if first:
         return [first[0]]
-    return LEADING_LETTER.findall(reply) or [closing_sentence(reply, LETTER)]
+    alone = re.findall(r"(?m)^\W{0,3}([A-J])\W{0,3}$", reply)
+    listed = re.findall(r"(?m)^\W{0,3}([A-J])[).:](?!\w)", reply)
+    return alone or listed or [closing_sentence(reply, LETTER)]
 
 
 def letters_chosen(phrase: str) -> str | None:

@@ -12,6 +12,8 @@ from autopyverifier.toolkit._plain import CORRECTION, WITHDRAWAL
 
 __all__ = ["committed_answer"]
 
+WITHDRAWING = re.compile(WITHDRAWAL, re.X)
+CORRECTING = re.compile(CORRECTION)
 BOX_OPENING = re.compile(r"\\(?:boxed|fbox) ?\{(?:\\boxed\{)*")
 ANSWER_FIELD = re.compile(r'"(?:final_)?answer": ?(?:"([^"]*)"|(\[[^"]{0,999}\]|[^,}\n]+))')
 HASHED_ANSWER = re.compile(r"####(?: ?(\W{0,2}[\d,./ ]{0,30}\d%?)[ \r]*$|(.{1,80})\Z)", re.M)
@@ -28,7 +30,9 @@ ANNOUNCEMENT = re.compile(
 )
 PLACEHOLDER = re.compile(r"(?i)[\s.…]*(?:and|(?:your |final |the )*answer(?: here)?)?[\s.…]*")
 RIVAL_WORD = re.compile(r"(?i)\b(?:or|alternatively|maybe|perhaps|possibly|could|also|another)\b")
-TRAILING_RIVAL = re.compile(r"[^\w\n]{0,6}(?i:or|alternatively)\b[a-z ,]{0,25}([-$\\(]*\d[^\n]*)")
+TRAILING_RIVAL = re.compile(
+    r"[^\w\n]{0,6}(?i:or|alternatively)\b[a-z ,]{0,25}([-$\\(]*(?:\d|[A-J]\b)[^\n]*)"
+)
 CONFIRMATION = re.compile(r"(?i)\b(?:yes|(?:is|'s|was) (?:right|correct)|checks out|confirm\w*)\b")
 MOST_MARKS = 100
 
@@ -69,7 +73,7 @@ def standing_answers(reply: str) -> tuple[list[str], str]:
     if correction:
         standing = reply[correction.end() :]
         marks = find_marks(standing)
-        is_withdrawn = re.search(f"(?x){WITHDRAWAL}", reply[correction.start() :])
+        is_withdrawn = WITHDRAWING.match(reply, correction.start())
         if is_withdrawn and not marks and not re.search(r"\d|\bis\b|\bbe\b", standing):
             return [""], standing
     answers = [answer.strip().rstrip(".") for answer in last_rivals(standing, marks)]
@@ -79,13 +83,13 @@ def standing_answers(reply: str) -> tuple[list[str], str]:
 def last_correction(reply: str, marks: list[Mark]) -> re.Match[str] | None:
     """The last place where the reply takes an answer back, or doubts it and never confirms it."""
     start = marks[0].end if marks else max(0, len(reply) - 600)
-    corrections = list(re.compile(CORRECTION).finditer(reply, start))
+    corrections = list(CORRECTING.finditer(reply, start))
     for correction in reversed(corrections[-MOST_MARKS:]):
         if marks and correction.start() < marks[-1].start:
             return correction
         since_answer = reply[marks[-1].end if marks else start : correction.start()]
         is_about_option = marks and re.search(r"\b[A-J][).:]|[Oo]ption", since_answer[-600:])
-        is_doubt = not re.match(f"(?x){WITHDRAWAL}", correction[0])
+        is_doubt = not WITHDRAWING.match(reply, correction.start())
         is_confirmed = is_doubt and CONFIRMATION.search(reply[correction.end() :][-200:])
         if not is_about_option and not is_confirmed:
             return correction
@@ -114,7 +118,7 @@ def last_rivals(text: str, marks: list[Mark]) -> list[str]:
 def trailing_rival(text: str, position: int) -> list[str]:
     """The guess in "or maybe 74" right after a mark."""
     rival = TRAILING_RIVAL.match(text, position)
-    return [rival[1]] if rival else []
+    return [f"or {rival[1]}"] if rival else []
 
 
 def is_announced(text: str, mark: Mark) -> bool:

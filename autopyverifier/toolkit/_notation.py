@@ -8,6 +8,7 @@ from typing import Any
 __all__ = ["operation_count"]
 
 SCALE_POWERS = {"thousand": 3, "million": 6, "billion": 9, "trillion": 12}
+SCALE_FOR = {"k": "thousand", "K": "thousand", "M": "million", "B": "billion", "bn": "billion"}
 # Applied in order.
 NOTATION: list[tuple[re.Pattern[str], Any]] = [
     (re.compile(pattern), replacement)
@@ -20,7 +21,8 @@ NOTATION: list[tuple[re.Pattern[str], Any]] = [
         (r"[①-⑳]", lambda item: unicodedata.normalize("NFKC", item[0]) + ";"),
         (r"[！-～\u00a0\u2009\u202f]", lambda wide: unicodedata.normalize("NFKC", wide[0])),
         (r"[−–]", "-"),
-        # Typesetting.
+        # Typesetting, once "$5M" has become "5 million".
+        (r"([$€£][\d.,]{1,20}) ?(bn|[kKMB])\b", lambda money: f"{money[1]} {SCALE_FOR[money[2]]}"),
         (r"\{,\}(?=\d{3}(?!\d))|,\s?\\!\s?|(?<=\d)\\,(?=\d{3})", ""),
         (r"\{,\}", "."),
         (r"\\(?:left|right|displaystyle|[Bb]igg?[lr]?)(?![a-z])", ""),

@@ -12,23 +12,24 @@ WITHDRAWAL = r"""(?i: \b(?:that|this|my\ answer|the\ above) (?:\ answer|\ result
     | \bI\ (?:made\ an?\ (?:mistake|error|slip)|was\ wrong|take\ \w+\ back|retract|withdraw
         |give\ up)
     | \b(?:scratch|ignore|disregard|forget|discard)\ (?:that|this|the\ above|my)\b(?!\ \w+\ \w)
+    | (?<=[$}])\ (?:is|was)\ (?:wrong|incorrect)
     | \b(?:never\ mind|just\ kidding|my\ mistake|correction:) )"""
 # A withdrawal, or a doubt that may lead to one.
 CORRECTION = rf"""(?x) {WITHDRAWAL} | \b(?:Wait|Actually|Hmm|Oops|On\ reflection|On\ second)\b
     | \b(?:[Bb]ut\ wait|[Nn]o,\ (?:wait|sorry))\b | (?<=[\d$}}]\.\ )No,"""
 # What is boxed, tagged or announced, up to the end of its sentence.
-MARKED_NUMBER = r"""(?x) \\boxed\{ [^{}]{0,20}\d [^}]{0,60} (?:\}\W{0,3}or\ .*)?
-    | (?:<answer>|\#\#\#\#(?!.{0,30}[A-Za-z]{3})|[Aa]nswer(?:\ is|\*{0,2}:)) \W{0,9} [^\d\n.]{0,60}
-        \d (?:[^\n.<]|\.\d|\n(?=[-\ ]{0,2}\d+\.?(?:\n|\Z)))*"""
+MARKED_NUMBER = r"""(?x) (?:not\W{1,4})? \\boxed\{ [^{}]{0,20}\d [^}]{0,60} (?:\}\W{0,4}[Oo]r\ .*)?
+    | (?:<answer>|\#{4}(?!\#|.{0,30}[A-Za-z]{3})|[Aa]nswer(?:\ is|\*{0,2}:)) \W{0,9} [^\d\n.]{0,60}
+        \d (?:[^\n.<]|\.\d|\.\s(?=Or\b|Alternatively)|\n(?=[-\ ]{0,2}\d+\.?(?:\n|\Z)))*"""
 SENTENCE_END = r"(?<=[.?!。])\s|\n(?![-\s]{0,3}[\d,.]+\s?(?:\n|\Z))"
 # The working before the last equals sign, and the reason or the sentences after the claim.
-AROUND_CLAIM = r"(?s)^(?:(?!\.\s).)*=|(?:\.\s|\b(?:since|because) (?!.*=)).*"
+AROUND_CLAIM = r"(?s)^(?:(?!\.\s).)*=|(?:\.\s(?!Or\b|Alternatively)|\b(?:since|because) (?!.*=)).*"
 # "1,250.5", "12 500", "-$3", "2,5" or "40%", as its sign, whole part, decimals and percent sign.
 PLAIN_NUMBER = r"""(?x) ((?<![\w)])[-−])? \$? (?<![A-Za-z\d])
     ([1-9]\d{0,2}(?:[,\ \u00a0\u202f]\d{3}){1,9}(?!\d) | \d{1,30} | (?=\.\d))
     (?:[.,](\d+))? (\ ?\\?%)?"""
 # "3 or 4", "3, 4", "not 4", "more than 4", "It could be 4", "Is it 4?"
-NUMBER_HEDGE = r"""(?x) \?\s*$ | \b(?:could\ be|might\ be|[Mm]aybe|[Pp]erhaps|Or)\b
+NUMBER_HEDGE = r"""(?x) \?\s*$ | \b(?:could\ be|might\ be|[Mm]aybe|[Pp]erhaps|Or|Alternatively)\b
     | (?: \d (?:[,;]\s|\s(?!\d{3}\b)|\Wand\s|;) \s{0,9} [-$]? | (?:\bor|\bnot|n't)\b \D{0,12}
         | \b(?:than|least|most)\ \$? ) \d[\d.,]{0,30} \D*$"""
 # What this reader would misread: "3/4", "2^5", "\sqrt{2}", "1.234,5", "3 million".

@@ -10,11 +10,13 @@ from autopyverifier.toolkit._missing import is_missing
 
 __all__ = ["accepted_answers"]
 
-# The keys of an object that hold answers: "answer", "gold_answers", "normalized_aliases", "text".
+# The keys of an object that hold answers: "answer", "gold_answers", "normalized_aliases".
 ANSWER_KEY = re.compile(
     r"""(?ix) (?:(?:final|gold|correct|expected|accepted|normali[sz]ed|reference|short)[_\ ]?)?
-    (?:answer|ground_?truth|target|gold|reference|expected|label|value|text|alias|span)(?:e?s)?"""
+    (?:answer|ground_?truth|target|gold|reference|expected|alias)(?:e?s)?"""
 )
+# Keys that hold the answer only where no key names it.
+VALUE_KEY = re.compile(r"(?i)(?:normali[sz]ed_)?(?:value|text|label|span|name|solution)s?")
 ANSWER_MARK = re.compile(r"\\boxed|\\fbox|####|<answer>|[Aa]nswer(?: is\b|:)")
 
 
@@ -27,8 +29,10 @@ def accepted_answers(reference: Any) -> list[str]:
         with suppress(ValueError, RecursionError):
             reference = json.loads(reference)
     if isinstance(reference, dict):
-        named = [value for key, value in reference.items() if ANSWER_KEY.fullmatch(str(key))]
-        return accepted_answers(named)
+        keys = [key for key in reference if ANSWER_KEY.fullmatch(str(key))]
+        if all("alias" in key for key in keys):
+            keys = [key for key in reference if VALUE_KEY.fullmatch(str(key))] + keys
+        return accepted_answers([reference[key] for key in keys])
     if isinstance(reference, (list, tuple)):
         return [answer for item in reference for answer in accepted_answers(item)]
     text = str(reference)

@@ -23,6 +23,7 @@ SPELLINGS = {
     r"<(?:\|(?i:end_(?:of_)?th(?:ought|inking))|channel)\|>": "<|/think|>",
     # Harmony's channels, with their tokens or decoded without: "analysisHm.assistantfinal42".
     r"<\|channel\|>analysis|analysis(?<=\Aanalysis)(?=[A-Z])": "<|think|>",
+    r"(to=functions\.[\w.-]+) ?(<\|channel\|>commentary)": r"\2 \1",
     r"<\|channel\|>(?:final|commentary)": "<|think|><|/think|>",
     r"assistant(?:final|commentary)": "<|/think|>",
     # A tool's result or a retrieved passage, which some templates put in a turn of the user's.

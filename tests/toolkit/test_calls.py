@@ -13,6 +13,7 @@ from autopyverifier.toolkit import (
     exact_form,
     json_calls,
     python_calls,
+    reply_of,
     same_calls,
     takes_accepted_values,
     tidy_form,
@@ -140,3 +141,54 @@ def test_the_pairing_is_the_best_possible(options):
     expected = [("f", {"x": accepted}) for accepted in options]
     best = max(sum(x in options[i] for i, x in enumerate(p)) for p in permutations(range(4)))
     assert count_matched_calls(calls, expected, exact_form, takes_accepted_values) == best
+
+
+@pytest.mark.parametrize(
+    "output",
+    [
+        "[find(city='Rome', n=2)]<|eot_id|>",
+        "<|python_tag|>find(city='Rome', n=2)<|eom_id|>",
+        "I will use find() here: find(city='Rome', n=2). Wait for it.",
+        '[TOOL_CALLS]find[ARGS]{"city": "Rome", "n": 2}',
+        "<function=find>\n<parameter=city>\nRome\n</parameter>\n<parameter=n>2</parameter></function>",
+        '<invoke name="find"><parameter name="city">Rome</parameter>'
+        '<parameter name="n">2</parameter></invoke>',
+        "<tool_call>find\n<arg_key>city</arg_key>\n<arg_value>Rome</arg_value>"
+        "<arg_key>n</arg_key><arg_value>2</arg_value></tool_call>",
+        "<|channel|>analysis<|message|>Hm<|end|><|start|>assistant<|channel|>commentary "
+        'to=functions.find <|constrain|>json<|message|>{"city": "Rome", "n": 2}<|call|>',
+        "<|channel|>analysis<|message|>Hm<|end|><|start|>assistant to=functions.find"
+        '<|channel|>commentary json<|message|>{"city": "Rome", "n": 2}<|call|>',
+        "<｜tool▁calls▁begin｜><｜tool▁call▁begin｜>function<｜tool▁sep｜>find\n"
+        '```json\n{"city": "Rome", "n": 2}\n```<｜tool▁call▁end｜>',
+        '<｜tool▁calls▁begin｜><｜tool▁call▁begin｜>find<｜tool▁sep｜>{"city": "Rome", "n": 2}',
+        '<|tool_call_begin|>functions.find:0<|tool_call_argument_begin|>{"city": "Rome", "n": 2}',
+        '[{"find": {"city": "Rome", "n": 2}}]',
+        '{"tool_name": "find", "parameters": {"city": "Rome", "n": 2}}',
+    ],
+)
+def test_a_call_is_read_in_any_common_syntax(output):
+    assert any_calls(reply_of(output)) == [("find", {"city": "Rome", "n": 2})]
+
+
+@pytest.mark.parametrize("first", ["```python\n[find(city='Rome')]\n```", "[find(city='Rome')]"])
+@pytest.mark.parametrize(
+    "extra",
+    [
+        "\nThen [erase(path='/')]",
+        "\n```\nerase('/')\n```",
+        "\nerase(3)",
+        "\nAnd erase(path='/'",
+        '\n<tool_call>{"name": "erase", "arguments": {}}</tool_call>',
+        "\n<function=erase></function>",
+        " # erase(path='/')",
+    ],
+)
+def test_every_call_in_the_reply_counts(first, extra):
+    assert [name for name, _ in any_calls(first + extra)] == ["find", "erase"]
+
+
+def test_a_call_inside_an_argument_is_only_text():
+    assert any_calls('Run {"name": "sh", "arguments": {"c": "f(a=1)"}}') == [
+        ("sh", {"c": "f(a=1)"})
+    ]

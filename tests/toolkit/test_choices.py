@@ -1,6 +1,12 @@
 import pytest
 
-from autopyverifier.toolkit import chosen_label, final_choice, final_yes_no
+from autopyverifier.toolkit import (
+    chosen_label,
+    committed_choice,
+    final_choice,
+    final_yes_no,
+    same_choice,
+)
 
 MOODS = ["positive", "very positive", "negative", "not_sure"]
 
@@ -89,3 +95,41 @@ def test_no_is_a_label_only_where_it_answers():
     assert chosen_label("Yes, there is no doubt.", labels) == "yes"
     assert chosen_label("No, it does not.", labels) == "no"
     assert chosen_label("No or yes", labels) is chosen_label("Yes", []) is None
+
+
+QUESTION = "Which is a metal?\n(A) Neon\n(B) Vitamin C\n(C) Iron\n(D) Iron oxide"
+
+
+@pytest.mark.parametrize(
+    ("reply", "choice"),
+    [
+        ("C, since A is a gas.", "C"),
+        ("The answer is C, since A is a gas and B is not an element.", "C"),
+        ("The answer is C because (A) is a gas.", "C"),
+        ("Answer: C\nA) A gas. This is incorrect.\nB) No.", "C"),
+        ("C\n\nA) is a gas.\nB) is a vitamin.", "C"),
+        ("The answer is (c).", "C"),
+        ("Iron", "C"),
+        ("Vitamin C", "B"),
+        ("The answer is Vitamin C.", "B"),
+        ("It must be iron oxide.", "D"),
+        ("It is iron, not neon.", "C"),
+        ("The answer is A. Wait, neon is a gas. The answer is C.", "C"),
+        ("La réponse est C.", "C"),
+        ("A B C D", "ABCD"),
+        ("(C) A B D", "ABCD"),
+        ("C, or maybe A", ""),
+        ("The answer is C. Or maybe D.", ""),
+        ("The answer is C. That was a mistake.", ""),
+        ("Neon or iron.", ""),
+        ("Metals conduct heat.", None),
+    ],
+)
+def test_the_committed_choice(reply, choice):
+    assert committed_choice(reply, QUESTION) == choice
+
+
+@pytest.mark.parametrize("reference", ["C", "(c)", "Iron", ["C"], {"answer": "C"}, r"\boxed{C}"])
+def test_a_reference_names_its_option_by_letter_or_by_text(reference):
+    assert same_choice("C", reference, QUESTION)
+    assert not any(same_choice(choice, reference, QUESTION) for choice in ("A", "AC", "", None))

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from autopyverifier.toolkit import operation_count, same_answer, stated_answer
+from autopyverifier.toolkit import close_answer, operation_count, same_answer, stated_answer
 
 SAME = r"""
 0.375 | \dfrac38
@@ -190,3 +190,55 @@ def test_guesses_beside_the_answer_void_it(output, reference, is_right):
 )
 def test_operations_are_counted_but_not_signs_units_or_words(count, formulas):
     assert {text: operation_count(text) for text in formulas} == dict.fromkeys(formulas, count)
+
+
+@pytest.mark.parametrize(
+    ("answer", "expected", "is_same"),
+    [
+        ("5 goats and 7 ducks", "7 ducks, 5 goats", True),
+        ("7 goats and 5 ducks", "5 goats, 7 ducks", False),
+        ("y = 7, x = 5", "(5, 7)", True),
+        ("Minimum: 1, Maximum: 3", "maximum = 1, minimum = 3", False),
+        ("(2, 3)", r"\{x \mid 2 < x < 3\}", True),
+        (r"\frac58", "5:8", True),
+        ("1.36", r"\frac{1 + \sqrt{97}}{8} \approx 1.36", True),
+        (r"7 = 1.36", "7", False),
+        ("f(n) = 2n", "f(z) = z + z", True),
+        ("2^{-1200}", r"\frac{1}{2^{1200}}", True),
+        (r"\frac{1}{500!}", r"\frac{1}{502!}", False),
+        ("(b) 2, 3 and 5", "(b)", True),
+        ("(a), (b)", "(b)", False),
+        ("1,2", "1.2", True),
+        ("1, 2", "1.2", False),
+        ("150 cents", "1.5 dollars", True),
+        ("5 apples or less", "5", False),
+        ("5 at least", "5", False),
+        ("5 percent", "0.05", True),
+    ],
+)
+def test_named_parts_and_other_ways_to_write_a_value(answer, expected, is_same):
+    assert same_answer(answer, expected) is is_same
+
+
+@pytest.mark.parametrize(
+    ("answer", "expected", "is_close"),
+    [
+        ("$3,448", "3448.1", True),
+        ("3.71 m/s^2", "3.7", True),
+        ("9.98 x 10^-25", "1e-24", True),
+        ("14.1%", "0.14136", True),
+        ("$5.2 million", "5.2", True),
+        ("$5.2 million", "5200000", True),
+        ("$5.2 million", "5.2 billion", False),
+        ("$5.2B", "5.2 billion", True),
+        ("[1.414, 3.14]", "[1.41421, 3.14159]", True),
+        ("[3.14, 1.414]", "[1.41421, 3.14159]", False),
+        ("1001", "1000", False),
+        ("3.8", "3.7", False),
+        ("-3.7", "3.7", False),
+        ("0.1", "0.14", False),
+        ("3.69; 3.7; 3.71", "3.7", False),
+    ],
+)
+def test_a_measurement_may_be_rounded_or_a_little_off(answer, expected, is_close):
+    assert close_answer(answer, expected, tolerance=0.01) is is_close

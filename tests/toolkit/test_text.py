@@ -76,3 +76,8 @@ def test_views():
     assert opening("\n Dr. No won. He did.") == "Dr. No won."
     assert opening("是的。不是。") == "是的"
     assert last_line("a\nb\n \n") == "b"
+
+
+def test_words_keep_signs_and_symbols():
+    assert words("−40, C++ and C#") == ("-40", "c++", "and", "c#")
+    assert words("1939-45, B-52, a+b") == ("1939", "45", "b", "52", "a", "b")
