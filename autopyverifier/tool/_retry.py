@@ -57,7 +57,8 @@ def retry(
 
 
 def _complaint(result: Mapping[str, Any]) -> str:
-    reasons = "".join(f"- {reason}\n" for reason in result["reasons"] or [result["error"]])
+    faults = result["reasons"] or [result["error"]]
+    reasons = "".join(f"- {fault}\n" for fault in faults)
     return (
         f"A verifier did not accept that answer:\n{reasons}"
         "Answer the request again. Reply with the corrected answer only."

@@ -9,7 +9,7 @@ __all__ = ["after_thinking", "committed_value", "final_answer", "marked_answers"
 
 THINKING_TAG = re.compile(r"<(/?)(?:think|thinking|thought|reasoning|scratchpad)>")
 SENTENCE_BREAK = re.compile(r"\s(?:(?<=[.?!\]]\s)|(?<=\n))\s*(?=[A-Z*])|(?<=[。！])\s*(?=\S)")
-GUESS = re.compile(r"\?$|^(?:It (?:could|might|may) |Maybe|Perhaps|Or )")
+GUESS = re.compile(r"\?$|^(?:It (?:could|might|may) |Maybe|Perhaps|Or |Alternatively\W+\d)")
 MATHS_SPAN = r"\\\(.*?\\\)|\\\[.*?\\\]|\$\$.*?\$\$|(?<!\\)\$[^$]*\$(?!\d)"
 # A verb with a value soon after it, or with just one word.
 ASSERTION = re.compile(r"\b(?:is|are|be|equals|total of)\b\)?(?=\D{0,25}[#\d]|\W+\w+\W*$)")
@@ -22,7 +22,9 @@ CLAIM_PART = re.compile(
     | !$""",
     re.S | re.X,
 )
-MEANINGFUL_WORD = re.compile(r"not|.*n't|than|pi|sqrt|sin|cos|tan|log|ln|exp|inf|nicht|pas|.*不.*")
+MEANINGFUL_WORD = re.compile(
+    r"(?:can)?not|.*n't|never|than|pi|sqrt|sin|cos|tan|log|ln|exp|inf|nicht|pas|.*不.*"
+)
 OPENING_VERDICT = re.compile(r"(?i)\W{0,3}(yes|no|true|false)(?:[,.!:]| -)(?!\W*(?:yes|no|or)\b)")
 
 
@@ -96,6 +98,8 @@ def values_in(phrase: str) -> str:
         return verdict[1]
     masked = re.sub(MATHS_SPAN, lambda span: "#" * len(span[0]), phrase, flags=re.S)
     start = max((verb.end() for verb in ASSERTION.finditer(masked)), default=0)
+    if re.search(r"(?:not|n't|never) (?:be|equals?)$", masked[:start]):
+        return "not" + phrase[start:]
     aside = BEFORE_ASIDE.search(masked, start)
     is_aside = aside and not re.search(r"\bor\b", masked[aside.end() :])
     claim = phrase[start : aside.end() if aside and is_aside else None]

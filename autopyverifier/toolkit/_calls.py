@@ -17,7 +17,7 @@ CALL_NAME_KEYS = ("name", "function", "tool", "tool_name", "action")
 CALL_LABEL = re.compile(
     r"""(?: \n (?:\[\w+\]\ ?|\w+:\ )? (?=[\w.-]+\ ?\Z)       # "[call] NAME {"
         | <function= | Action:\ | \[TOOL_CALLS\]\ ?          # "<function=NAME>{"
-        | \bfunctions\. | \nfunction\n | \A\n+(?=[\w.-]+\n\Z) | \}\n+(?=[\w.-]+\n\Z) )  # Between tokens.
+        | \bfunctions\. | \nfunction\n | (?:\A|\})\n+(?=[\w.-]+\n\Z) )  # Between tokens.
     ([\w.-]+)
     (?: \ ? | >\s* | \s+Action\ Input:\ ? | \[ARGS\] | (?::\d+)?\s+(?:(?:```)?json\s+)? ) \Z""",
     re.X,

@@ -30,9 +30,13 @@ ANNOUNCEMENT = re.compile(
 )
 PLACEHOLDER = re.compile(r"(?i)[\s.…]*(?:and|(?:your |final |the )*answer(?: here)?)?[\s.…]*")
 RIVAL_WORD = re.compile(r"(?i)\b(?:or|alternatively|maybe|perhaps|possibly|could|also|another)\b")
+# "or maybe 74" or "It could also be B", right after a mark.
 TRAILING_RIVAL = re.compile(
-    r"[^\w\n]{0,6}(?i:or|alternatively)\b[a-z ,]{0,25}([-$\\(]*(?:\d|[A-J]\b)[^\n]*)"
+    r"""\W{0,8} (?:[Bb]ut\ )? (?i:or|alternatively|maybe|perhaps|it\ (?:could|might|may)) \b
+    [a-z\ ,]{0,25} ( [-$\\(]* (?:\d|[A-J]\b) [^\n]{0,20}? ) (?=\.?\s*(?:$|\.\s))""",
+    re.X | re.M,
 )
+DENIAL = re.compile(r"(?:not|n't|never)(?: be| equal)?[ $\\(*]{1,5}$")
 CONFIRMATION = re.compile(r"(?i)\b(?:yes|(?:is|'s|was) (?:right|correct)|checks out|confirm\w*)\b")
 MOST_MARKS = 100
 
@@ -101,7 +105,7 @@ def last_rivals(text: str, marks: list[Mark]) -> list[str]:
     if not marks:
         return []
     last = marks[-1]
-    if re.search(r"(?:\bnot|n't)[ $\\(*]{1,5}$", text[max(0, last.start - 9) : last.start]):
+    if DENIAL.search(text[max(0, last.start - 20) : last.start]):
         return [""]
     answers = [last.answer, *trailing_rival(text, last.end)]
     for index in reversed(range(len(marks) - 1)):

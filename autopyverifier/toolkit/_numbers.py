@@ -6,7 +6,7 @@ from typing import Any
 
 from autopyverifier.toolkit._answers import after_thinking, closing_sentence
 from autopyverifier.toolkit._marks import standing_answers
-from autopyverifier.toolkit._plain import NUMBER_HEDGE, Percentage
+from autopyverifier.toolkit._plain import NUMBER_HEDGE, Percentage, as_share
 from autopyverifier.toolkit._references import accepted_answers
 
 __all__ = ["committed_number", "final_number", "number_error", "numbers_in"]
@@ -105,11 +105,6 @@ def number_error(number: float | None, expected: object) -> float:
             if isinstance(number, Percentage) != isinstance(target, Percentage):
                 errors.append(relative_error(as_share(number), as_share(target)))
     return min(errors)
-
-
-def as_share(number: float) -> float:
-    """A percentage as a fraction of one, and any other number as it is."""
-    return float(f"{number / 100:.15g}") if isinstance(number, Percentage) else number
 
 
 def relative_error(first: float, second: float) -> float:

@@ -17,21 +17,26 @@ WITHDRAWAL = r"""(?i: \b(?:that|this|my\ answer|the\ above) (?:\ answer|\ result
 # A withdrawal, or a doubt that may lead to one.
 CORRECTION = rf"""(?x) {WITHDRAWAL} | \b(?:Wait|Actually|Hmm|Oops|On\ reflection|On\ second)\b
     | \b(?:[Bb]ut\ wait|[Nn]o,\ (?:wait|sorry))\b | (?<=[\d$}}]\.\ )No,"""
-# What is boxed, tagged or announced, up to the end of its sentence.
-MARKED_NUMBER = r"""(?x) (?:not\W{1,4})? \\boxed\{ [^{}]{0,20}\d [^}]{0,60} (?:\}\W{0,4}[Oo]r\ .*)?
-    | (?:<answer>|\#{4}(?!\#|.{0,30}[A-Za-z]{3})|[Aa]nswer(?:\ is|\*{0,2}:)) \W{0,9} [^\d\n.]{0,60}
-        \d (?:[^\n.<]|\.\d|\.\s(?=Or\b|Alternatively)|\n(?=[-\ ]{0,2}\d+\.?(?:\n|\Z)))*"""
+MARKED_NUMBER = r"""(?x)
+    (?:(?:not|n't)\ (?:be\ )?\W{0,3})? \\boxed\{ [^{}]{0,20}\d [^}]{0,60}    # A box.
+    | (?: <answer> | \#{4}(?!\#|.{0,30}[A-Za-z]{3}) | [Aa]nswer(?:\ is|\*{0,2}:)  # An announcement,
+        | \b(?:Or|Alternatively|(?<=\W\ )or|[Ii]t\ (?:could|might|may)) (?=.{0,40}\s*\Z)  # a rival,
+    ) \W{0,9} [^\d\n.]{0,60} \d
+    (?: [^\n.<] | \.\d | \n(?=[-\ ]{0,2}\d+\.?(?:\n|\Z)) )*  # to the end of its sentence."""
+# A line that is only a number goes on the sentence before it, since it may be a further guess.
 SENTENCE_END = r"(?<=[.?!。])\s|\n(?![-\s]{0,3}[\d,.]+\s?(?:\n|\Z))"
-# The working before the last equals sign, and the reason or the sentences after the claim.
-AROUND_CLAIM = r"(?s)^(?:(?!\.\s).)*=|(?:\.\s(?!Or\b|Alternatively)|\b(?:since|because) (?!.*=)).*"
+# The working before the last equals sign, and a reason after the claim.
+AROUND_CLAIM = r"(?s)^.*=|\b(?:since|because) .*"
 # "1,250.5", "12 500", "-$3", "2,5" or "40%", as its sign, whole part, decimals and percent sign.
 PLAIN_NUMBER = r"""(?x) ((?<![\w)])[-−])? \$? (?<![A-Za-z\d])
     ([1-9]\d{0,2}(?:[,\ \u00a0\u202f]\d{3}){1,9}(?!\d) | \d{1,30} | (?=\.\d))
     (?:[.,](\d+))? (\ ?\\?%)?"""
-# "3 or 4", "3, 4", "not 4", "more than 4", "It could be 4", "Is it 4?"
-NUMBER_HEDGE = r"""(?x) \?\s*$ | \b(?:could\ be|might\ be|[Mm]aybe|[Pp]erhaps|Or|Alternatively)\b
-    | (?: \d (?:[,;]\s|\s(?!\d{3}\b)|\Wand\s|;) \s{0,9} [-$]? | (?:\bor|\bnot|n't)\b \D{0,12}
-        | \b(?:than|least|most)\ \$? ) \d[\d.,]{0,30} \D*$"""
+NUMBER_HEDGE = r"""(?x) \?\s*$ | \b(?:(?:could|might|may)\ (?:also\ )?be|[Mm]aybe|[Pp]erhaps|Or)\b
+    | \d\W{0,3}\ (?:is\ not|isn't|is\ wrong|is\ incorrect|cannot)\b \D*$     # "4 is not it"
+    | (?: \d (?:[,;]\s|\s(?!\d{3}\b)|\Wand\s|;|\ [/|]\ ) \s{0,9} [-$]?       # "3, 4"
+        | (?:\bor|\b(?:can)?not|n't|\bnever|Alternatively)\b \D{0,12}        # "3 or 4", "not 4"
+        | \b(?:than|least|most)\ \$?                                         # "more than 4"
+    ) \d[\d.,]{0,30} \D*$"""
 # What this reader would misread: "3/4", "2^5", "\sqrt{2}", "1.234,5", "3 million".
 BEYOND_PLAIN = r"\d[/:^e]-?\d|\^\{|\\(?:.?frac|sqrt|pi)|\.\d+[.,]\d|\{,|\d \w?(?:illion|housand)"
 
@@ -76,9 +81,9 @@ def same_number(number: float | None, reference: Any) -> bool:
     if isinstance(reference, list):
         return any(same_number(number, option) for option in reference)
     expected = last_number(str(reference))
-    if number is None or expected is None:
-        return False
-    if type(number) is not type(expected) and number != expected:
-        share, percentage = (expected, number) if type(number) is Percentage else (number, expected)
-        return math.isclose(share * 100, percentage)
-    return number == expected
+    return number is not None and (number == expected or as_share(number) == as_share(expected))
+
+
+def as_share(number: Any) -> Any:
+    """A percentage as a fraction of one, and anything else as it is."""
+    return round(number / 100, 15) if isinstance(number, Percentage) else number

@@ -44,6 +44,8 @@ GIVES_36 = [
     "It goes between <answer> and </answer>. <answer>36</answer>",
     "Es sind also 36 Eier übrig.",
     "所以一共有36个鸡蛋。",
+    "Add 12 three times. Alternatively, multiply 3 by 12. So there are 36 eggs.",
+    "The answer is 36, since each of the boxes holds 12.",
     "There are 36 eggs. I hope that helps!",
 ]
 TAKES_36_BACK = [
@@ -81,6 +83,16 @@ TAKES_36_BACK = [
     "It could be 24. It could be 36.",
     "It is between 24 and 36.",
     "Is it 36?",
+    "It cannot be 36.",
+    "It can't be $\\boxed{36}$.",
+    "36 is not the answer.",
+    r"\boxed{36}. It could also be 17.",
+    r"\boxed{36} Or it may be 17.",
+    "\\boxed{36}\n\nAlternatively, the answer is 17.",
+    "\\boxed{17}\n\nAlternatively, the answer is 36.",
+    "12 / 24 / 36",
+    "12 and 24 and 36",
+    "The answer is 12; 24; 36.",
     "The answer is -36.",
 ]
 
