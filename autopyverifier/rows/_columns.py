@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from autopyverifier.errors import InputError
-from autopyverifier.rows._row import Columns
+from autopyverifier.rows._row import JUDGE_LABEL, KEY, SOURCE, Columns
 from autopyverifier.rows._table import some
 
 
@@ -125,17 +125,20 @@ def resolve(
             if key := _by_usual_name(field, free, shown, source, strict=bool(needed)):
                 chosen[field] = key
     _place_answer(chosen, [key for key in keys if key not in shown], source)
-    for field in ("output", "label"):
-        if field in fields and field not in chosen:
-            raise UnclearColumn(
-                f"{source} has no {field} column that goes by a usual name. Its columns are "
-                f"{_listed(keys)}. Name the right one with {flag(field)}.",
-                field,
-            )
+    if "output" not in chosen:
+        raise not_found("output", keys, source)
     _check_distinct(chosen, shown)
     if chosen.get("reference") in context and chosen["reference"] == "reference":
         context = tuple(name for name in context if name != "reference")
     return replace(Columns(context=context, positive=asked.positive), **chosen)  # type: ignore[arg-type]
+
+
+def not_found(field: str, keys: Iterable[str], source: str) -> UnclearColumn:
+    return UnclearColumn(
+        f"{source} has no {field} column that goes by a usual name. Its columns are "
+        f"{_listed(keys)}. Name the right one with {flag(field)}.",
+        field,
+    )
 
 
 def _taken(chosen: dict[str, str]) -> list[str]:
@@ -212,7 +215,7 @@ def _check_distinct(chosen: dict[str, str], shown: Sequence[str]) -> None:
 
 def unused(columns: Columns, keys: Iterable[str], uses: Iterable[str | None] = ()) -> list[str]:
     """The keys that are neither chosen nor among those that the caller `uses` itself."""
-    used = {simplify(name) for name in (*named(columns), *uses) if name}
+    used = {simplify(name) for name in (*named(columns), *uses, SOURCE, JUDGE_LABEL, KEY) if name}
     used |= {name.partition(".")[0] for name in used}
     return [key for key in keys if simplify(key) not in used]
 

@@ -9,6 +9,7 @@ from autopyverifier.errors import InputError
 from autopyverifier.rows._columns import Vocabulary
 from autopyverifier.rows._decode import split_lines
 from autopyverifier.rows._grid import HEADER_SEARCH, SURE, rate_header, read_grid
+from autopyverifier.rows._row import KEY
 from autopyverifier.rows._table import Notify, Records, Table
 from autopyverifier.rows._values import MAX_ROW_CHARS, TOO_LARGE
 
@@ -33,6 +34,8 @@ def read_delimited(
         notify(f"{name}: the header is on line {start + 1}. The lines above it are not rows.")
     padded = top[start].count(separator + " ") == top[start].count(separator) > 0
     rows = _parse(chain(top[start:], lines), name, start, separator, padded)
+    if KEY in top[start]:  # `label --pick` marks text that a spreadsheet would change.
+        rows = ((where, [cell.removeprefix("'") for cell in cells]) for where, cells in rows)
     records = Records(read_grid(next(rows), rows, vocabulary))
     return Table(name, records, "text", live, may_use_decimal_comma=separator != ",")
 

@@ -8,20 +8,21 @@ from typing import Any
 
 from autopyverifier.errors import InputError
 from autopyverifier.rows._build import OWN_GROUP, RowBuilder, digest
-from autopyverifier.rows._columns import resolve
+from autopyverifier.rows._columns import not_found, resolve
 from autopyverifier.rows._labels import read_labels
-from autopyverifier.rows._row import Columns, Row
+from autopyverifier.rows._row import SOURCE, Columns, Row
 from autopyverifier.rows._stream import AUTOMATIC, READY_MADE, announce, open_source
 from autopyverifier.rows._table import Notify, Records, Table, counted, ignore, some
 
 
 @dataclass(frozen=True, slots=True)
 class Labelled:
-    """The rows that have a label, in file order, and a count of those that have none."""
+    """Rows with their labels, in file order, and a count of those left out for having none."""
 
     rows: list[Row]
     columns: Columns
     unlabelled: int = 0
+    name: str = "the data"
 
 
 def read_labelled(
@@ -36,6 +37,33 @@ def read_labelled(
 
     Rows with no label are left out and reported. Repeated rows and ids are kept and reported.
     """
+    whole = read_partly_labelled(source, columns, learned=learned, notify=notify, uses=uses)
+    chosen = whole.columns
+    if chosen.label is None:
+        raise not_found("label", whole.rows[0].record, whole.name)
+    kept = [row for row in whole.rows if row.label is not None]
+    if not kept:
+        raise InputError(
+            f"No row of {whole.name} has a label in the column {chosen.label!r}. "
+            "Write 1 for each good output and 0 for each bad one."
+        )
+    if missing := [row.where for row in whole.rows if row.label is None]:
+        notify(f"Left out {counted(len(missing), 'unlabelled row')}: {some(missing)}.")
+    if chosen.query and kept[0].record:
+        _report_empty_queries(kept, chosen.query, notify)
+    _report_repeats(kept, notify)
+    return Labelled(_name_own_groups(kept, chosen, notify), chosen, len(missing), whole.name)
+
+
+def read_partly_labelled(
+    source: Any,
+    columns: Columns = AUTOMATIC,
+    *,
+    learned: Columns | None = None,
+    notify: Notify = ignore,
+    uses: Sequence[str | None] = (),
+) -> Labelled:
+    """Every row. Its label is None if its cell is empty, or if there is no column of labels."""
     learned = learned or AUTOMATIC
     table = open_source(source, columns, learned, notify, uses)
     if isinstance(table, Table):
@@ -46,22 +74,25 @@ def read_labelled(
         name, chosen = "the data", replace(READY_MADE, label="label")
         rows = [_complete(row, number) for number, row in enumerate(table, 1)]
         cells = [(row.where, row.label) for row in rows]
+    if chosen.label is None:
+        return Labelled(rows, chosen, name=name)
     inherited = learned.positive if chosen.label == learned.label else None
     labels, positive = read_labels(cells, columns.positive, inherited, notify)
-    pairs = list(zip(rows, labels, strict=True))
-    kept = [replace(row, label=label) for row, label in pairs if label is not None]
-    if not kept:
-        raise InputError(
-            f"No row of {name} has a label in the column {chosen.label!r}. "
-            "Write 1 for each good output and 0 for each bad one."
-        )
-    if missing := [row.where for row, label in pairs if label is None]:
-        notify(f"Left out {counted(len(missing), 'unlabelled row')}: {some(missing)}.")
-    if isinstance(table, Table) and chosen.query:
-        _report_empty_queries(kept, chosen.query, notify)
-    _report_repeats(kept, notify)
-    kept = _name_own_groups(kept, chosen, notify)
-    return Labelled(kept, replace(chosen, positive=positive), len(missing))
+    rows = [replace(row, label=label) for row, label in zip(rows, labels, strict=True)]
+    return Labelled(rows, replace(chosen, positive=positive), name=name)
+
+
+def judge_record(rows: Sequence[Row]) -> dict[str, int]:
+    """How a judge's labels fared. Empty without any. Only random checks show its rate of error."""
+    judged = [row for row in rows if row.judge_label is not None]
+    checked = [row for row in judged if row.record[SOURCE] == "random"]
+    counts = {
+        "judged": len(judged),
+        "overruled": sum(row.label != row.judge_label for row in judged),
+        "checked": len(checked),
+        "wrong": sum(row.label != row.judge_label for row in checked),
+    }
+    return counts if judged else {}
 
 
 def _read_table(

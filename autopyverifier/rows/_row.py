@@ -4,6 +4,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+# The columns that `label` adds. A label's source is `judge`, `given`, `picked` or `random`.
+SOURCE, JUDGE_LABEL, KEY = "label_source", "judge_label", "row_key"
+
 
 @dataclass(frozen=True, slots=True)
 class Row:
@@ -26,6 +29,18 @@ class Row:
     def arguments(self) -> tuple[str, str, dict[str, Any]]:
         """What a check, or `verify`, is called with."""
         return self.query, self.output, self.context
+
+    @property
+    def picked(self) -> bool:
+        """Whether it was labelled because of its score. Such a label must never certify."""
+        return self.record.get(SOURCE) == "picked"
+
+    @property
+    def judge_label(self) -> int | None:
+        """The label that a judge gave, whether or not a person has overruled it."""
+        if SOURCE not in self.record:
+            return None
+        return {"0": 0, "1": 1}.get(str(self.record.get(JUDGE_LABEL)).removesuffix(".0"))
 
 
 @dataclass(frozen=True, slots=True)

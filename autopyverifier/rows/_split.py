@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from functools import lru_cache
 
 from autopyverifier.errors import InputError
@@ -18,6 +19,10 @@ def split_rows(rows: Sequence[Row], share: float, seed: int) -> tuple[list[Row],
 
     A group's side depends on its name and the seed alone, unless that would leave nothing held
     out, or too little of a label to fit. Both parts come in an order set by their content.
+
+    A label that was picked for its score never certifies. To remove its row would bias the rest
+    just as much, so a held-out row keeps the label that a judge gave it. Without one, it is only
+    fitted on, or is left out if its group is held out.
     """
     if not 0 < share < 1:
         raise InputError(f"The share to hold out must be above 0 and below 1, not {share}.")
@@ -26,10 +31,23 @@ def split_rows(rows: Sequence[Row], share: float, seed: int) -> tuple[list[Row],
     for label in {row.label for row in rows}:
         places = sorted({place for place, row in placed if row.label == label})
         needed.update(places[-_FEWEST_TO_FIT:])
-    spare = sorted({place for place, _ in placed} - needed)
+    drawn = {place for place, row in placed if _as_drawn(row)}
+    if placed and not drawn:
+        raise InputError(
+            "Every row was picked for its score, so none can certify. Label some random rows too."
+        )
+    spare = sorted(drawn - needed)
     held = {place for place in spare if place < share} or set(spare[:1])
     rest = [row for place, row in placed if place not in held]
-    return rest, [row for place, row in placed if place in held]
+    held_out = [_as_drawn(row) for place, row in placed if place in held]
+    return rest, [row for row in held_out if row]
+
+
+def _as_drawn(row: Row) -> Row | None:
+    """The row as it would be if nobody had looked at its score."""
+    if not row.picked:
+        return row
+    return None if row.judge_label is None else replace(row, label=row.judge_label)
 
 
 def assign_folds(rows: Sequence[Row], folds: int, seed: int) -> list[int]:

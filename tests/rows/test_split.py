@@ -3,6 +3,7 @@ from collections import Counter
 
 import pytest
 
+from autopyverifier.errors import InputError
 from autopyverifier.rows import Row, assign_folds, read_labelled, split_as_released, split_rows
 
 
@@ -82,3 +83,22 @@ def test_few_groups_leave_the_last_folds_empty():
     rows = [Row(query, "o", label=label) for query in "ab" for label in (0, 1)]
     assert sorted(assign_folds(rows, 5, 0)) == [0, 0, 1, 1]
     assert assign_folds(rows[:2], 5, 0) == [0, 0]
+
+
+def test_picking_rows_changes_nothing_that_certifies():
+    judged = [each | {"id": n} for n, each in enumerate(make(0))]
+    for each in judged:
+        each |= {"label_source": "judge", "judge_label": int(each["label"])}
+    overruled = [each | {"label": 0, "label_source": "picked"} for each in judged[::2]]
+    extra = [
+        {"query": f"q{n}", "output": "new", "label": 1, "label_source": "picked"}
+        for n in range(300)
+    ]
+    before = split_rows(read_labelled(judged).rows, 1 / 3, 0)[1]
+    rest, held = split_rows(read_labelled(overruled + judged[1::2] + extra).rows, 1 / 3, 0)
+    assert seen(held) == seen(before)
+    assert not {row.group for row in rest} & {row.group for row in held}
+    assert all(row.label == 0 for row in rest if row.picked and row.output != "new")
+    assert {f"q{n}" for n in range(150, 300)} <= {row.query for row in rest}
+    with pytest.raises(InputError, match="random rows"):
+        split_rows(read_labelled(extra).rows, 1 / 3, 0)
