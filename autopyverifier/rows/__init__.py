@@ -14,7 +14,7 @@ from autopyverifier.rows._labelled import (
 from autopyverifier.rows._learnable import check_learnable
 from autopyverifier.rows._released import folds_as_released, split_as_released
 from autopyverifier.rows._row import JUDGE_LABEL, KEY, SOURCE, Columns, Row
-from autopyverifier.rows._split import assign_folds, split_rows
+from autopyverifier.rows._split import as_drawn, assign_folds, split_rows
 from autopyverifier.rows._stream import RowReader, RowStream, read_rows
 from autopyverifier.rows._table import counted
 from autopyverifier.rows._values import make_arguments, not_a_message
@@ -31,6 +31,7 @@ __all__ = [
     "RowReader",
     "RowStream",
     "UnclearColumn",
+    "as_drawn",
     "assign_folds",
     "cell",
     "check_learnable",

@@ -31,7 +31,7 @@ def split_rows(rows: Sequence[Row], share: float, seed: int) -> tuple[list[Row],
     for label in {row.label for row in rows}:
         places = sorted({place for place, row in placed if row.label == label})
         needed.update(places[-_FEWEST_TO_FIT:])
-    drawn = {place for place, row in placed if _as_drawn(row)}
+    drawn = {place for place, row in placed if as_drawn(row)}
     if placed and not drawn:
         raise InputError(
             "Every row was picked for its score, so none can certify. Label some random rows too."
@@ -39,11 +39,11 @@ def split_rows(rows: Sequence[Row], share: float, seed: int) -> tuple[list[Row],
     spare = sorted(drawn - needed)
     held = {place for place in spare if place < share} or set(spare[:1])
     rest = [row for place, row in placed if place not in held]
-    held_out = [_as_drawn(row) for place, row in placed if place in held]
+    held_out = [as_drawn(row) for place, row in placed if place in held]
     return rest, [row for row in held_out if row]
 
 
-def _as_drawn(row: Row) -> Row | None:
+def as_drawn(row: Row) -> Row | None:
     """The row as it would be if nobody had looked at its score."""
     if not row.picked:
         return row
