@@ -5,41 +5,39 @@ for the rows that are left to the code fits the allowance. The bound holds where
 it also says what can be promised when the calls run out.
 """
 
+import math
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import logit
+from sklearn.linear_model import LogisticRegression
 
 from autopyverifier._arrays import Flags, Floats, Indices
 from autopyverifier.trust._spot_checks import (
     FAILS,
     PASSES,
     SIDES,
+    Scores,
     Targets,
     allocate,
-    bins_of,
     charge,
-    count_by_bin,
-    doubts,
-    error_rates,
     precision_and_recall,
 )
 
-_RESERVE_SHARES = np.geomspace(0.08, 0.9, 14)  # Of the allowance.
+_RESERVE_SHARES = np.geomspace(0.05, 0.9, 14)  # Of the allowance.
+_LOOSENINGS = np.geomspace(1, 200, 25)  # Of the allowance, where a budget is too small for it.
+_PARTS = 24  # Each side is planned in this many parts, from the surest to the least sure.
 _STEP = 0.01  # The share of a side's rows that the judge takes over at a time.
 _DOUBTFUL_CHANCE = 0.4  # Rows that the judge is expected to take over are first only sampled.
-_SAMPLE_SHARE = 0.6  # Of a budget that is too small: the rest goes to the least sure rows.
 
 
-class Scores(NamedTuple):
-    """The code's verdict on every row. Where it gave none, the score is NaN."""
+class Heard(NamedTuple):
+    """What the judge has said of each row."""
 
-    scores: Floats
-    passed: Flags
-
-    def on(self, side: int) -> Flags:
-        flags: Flags = ~np.isnan(self.scores) & (self.passed == side)
-        return flags
+    asked: Flags
+    opinions: Floats
+    """1 for a pass, 0 for a fail, and NaN where it was not asked or the call failed."""
 
 
 class Side(NamedTuple):
@@ -52,93 +50,115 @@ class Side(NamedTuple):
     """A forecast."""
 
 
-@dataclass
+@dataclass(frozen=True)
 class Plan:
-    """In each method, `opinions` holds the judge's verdict on every row: 1, 0, or NaN for none."""
+    """A row is in the sample if its coin is below its chance."""
 
     code: Scores
     targets: Targets
     sides: list[Side]
-    coins: Floats
 
-    def sample(self) -> Indices:
-        drawn = [side.places[self.coins[side.places] < side.chances] for side in self.sides]
-        return np.concatenate(drawn)
+    @property
+    def calls(self) -> float:
+        """A forecast of the calls that are still to be made."""
+        unscored = int(np.isnan(self.code.scores).sum())
+        return unscored + sum(side.calls for side in self.sides)
 
-    def next_rows(self, opinions: Floats, asked: Flags) -> Indices:
-        """After the sample, the rows to judge next. There are none once the promise is kept."""
-        passes = self._passes(opinions, asked)
-        wanted = [np.flatnonzero(np.isnan(self.code.scores) & ~asked)]
+    def next_rows(self, heard: Heard, coins: Floats) -> Indices:
+        """The rows to judge next. There are none once the promise is kept."""
+        drawn = [side.places[coins[side.places] < side.chances] for side in self.sides]
+        first = np.concatenate([*drawn, np.flatnonzero(np.isnan(self.code.scores))])
+        if not heard.asked[first].all():
+            return first[~heard.asked[first]]
+
+        passes = self._passes(heard)
+        wanted = [np.array([], dtype=np.intp)]
         for side in SIDES:
-            if self._most_wrong(side, opinions, asked) > self.targets.allowance(side) * passes:
+            if self._most_wrong(side, heard, coins) > self.targets.allowance(side) * passes:
                 places = self.sides[side].places
                 step = max(round(_STEP * len(places)), 8)
-                wanted.append(places[~asked[places]][-step:])
+                wanted.append(places[~heard.asked[places]][-step:])
         return np.concatenate(wanted)
 
-    def promise(self, opinions: Floats, asked: Flags) -> tuple[float, float]:
+    def promise(self, heard: Heard, coins: Floats) -> tuple[float, float]:
         """The precision and recall that the verdicts reach, with 90% confidence."""
-        wrong_passes = self._most_wrong(PASSES, opinions, asked)
-        wrong_fails = self._most_wrong(FAILS, opinions, asked)
-        return precision_and_recall(self._passes(opinions, asked), wrong_passes, wrong_fails)
+        wrong_passes = self._most_wrong(PASSES, heard, coins)
+        wrong_fails = self._most_wrong(FAILS, heard, coins)
+        return precision_and_recall(self._passes(heard), wrong_passes, wrong_fails)
 
-    def _passes(self, opinions: Floats, asked: Flags) -> int:
-        return int(np.where(asked, opinions == 1, self.code.passed).sum())
+    def _passes(self, heard: Heard) -> int:
+        return int(np.where(heard.asked, heard.opinions == 1, self.code.passed).sum())
 
-    def _most_wrong(self, side: int, opinions: Floats, asked: Flags) -> float:
-        """The bound runs to the last row that is left to the code: later rows are all judged."""
-        places, chances, reserve, _ = self.sides[side]
-        left = np.flatnonzero(~asked[places])
-        drawn = self.coins[places] < chances
-        if not len(left) or drawn[left].any():  # An unfinished sample proves nothing.
-            return len(left)
-        caught = drawn & (opinions[places] != side)  # So does a failed call count as an error.
-        caught[left[-1] :] = False
-        bound = reserve + charge(chances[caught], reserve).sum()
-        return min(float(np.floor(bound)), len(left))
+    def _most_wrong(self, side: int, heard: Heard, coins: Floats) -> int:
+        """A row with no verdict does not pass, so it counts as a fail that may be wrong."""
+        wrong = _most_unseen(self.sides[side], side, heard, coins)
+        if side == FAILS:
+            final = np.where(heard.asked, heard.opinions, self.code.scores)
+            wrong += int(np.isnan(final).sum())
+        return wrong
 
 
-def make_plan(
-    code: Scores, opinions: Floats, coins: Floats, targets: Targets, budget: float = np.inf
-) -> Plan:
-    """The cheapest plan, by the error rates on the rows judged so far. It reads no coin."""
-    judged = ~np.isnan(opinions)
-    rates = _forecast_errors(code, opinions)
-    good = np.where(code.passed, 1 - rates, rates)
-    passes = float(np.where(judged, opinions, good).sum())
-    unsure = doubts(code.scores, code.passed)
-    sides = []
-    for side in SIDES:
-        places = np.flatnonzero(code.on(side) & ~judged)
-        places = places[np.argsort(unsure[places], kind="stable")]
-        sides.append(_plan_side(places, rates[places], targets.allowance(side) * passes))
-    if sum(side.calls for side in sides) > budget:
-        sides = _sample_within(sides, _SAMPLE_SHARE * budget)
-    return Plan(code, targets, sides, coins)
+def _most_unseen(rows: Side, verdict: int, heard: Heard, coins: Floats) -> int:
+    """A bound on the code's wrong verdicts among the rows that the judge has not seen.
+
+    The bill runs to the last such row, or to where the sample is unfinished. A failed call counts
+    as an error, and so does every unseen row after that place.
+    """
+    unseen = ~heard.asked[rows.places]
+    if not unseen.any():
+        return 0
+    drawn = coins[rows.places] < rows.chances
+    end = min([np.flatnonzero(unseen)[-1] + 1, *np.flatnonzero(drawn & unseen)[:1]])
+    caught = drawn & (heard.opinions[rows.places] != verdict)
+    bill = charge(rows.chances[:end][caught[:end]], rows.reserve).sum()
+    billed = min(math.floor(rows.reserve + bill), unseen[:end].sum())
+    return int(billed + unseen[end:].sum())
 
 
-def _forecast_errors(code: Scores, opinions: Floats) -> Floats:
-    """Each verdict's chance of being wrong."""
-    from sklearn.linear_model import LogisticRegression
-    s = np.nan_to_num(code.scores, nan=.5).clip(.002,.998)
-    x = np.log(s/(1-s))[:,None]
-    j = ~np.isnan(opinions)
-    p = LogisticRegression(C=10).fit(x[j], opinions[j]).predict_proba(x)[:,1]
-    return doubts(p, code.passed)
+def make_plan(code: Scores, heard: Heard, targets: Targets, budget: float = math.inf) -> Plan:
+    """The cheapest plan, by the rows judged so far. It reads no coin.
+
+    If `budget` calls cannot reach the targets, the sample is sized for the best that they can.
+    """
+    good = _chances_of_good(code, heard)
+    passes = float(np.where(np.isnan(heard.opinions), good, heard.opinions).sum())
+    error_rates = np.where(code.passed, 1 - good, good)
+    surest_first = np.argsort(code.doubts(), kind="stable")
+    for loosening in _LOOSENINGS:
+        sides = []
+        for side in SIDES:
+            places = surest_first[(code.on(side) & ~heard.asked)[surest_first]]
+            allowance = loosening * targets.allowance(side) * passes
+            sides.append(_plan_side(places, error_rates[places], allowance))
+        if sum(side.calls for side in sides) <= budget:
+            break
+    return Plan(code, targets, sides)
 
 
-def _plan_side(places: Indices, rates: Floats, allowance: float) -> Side:
+def _chances_of_good(code: Scores, heard: Heard) -> Floats:
+    """The scores, fitted again to all that the judge has said of this pool."""
+    judged = ~np.isnan(heard.opinions)
+    scores = np.nan_to_num(code.scores, nan=0.5).clip(0.002, 0.998)
+    if len(set(heard.opinions[judged])) < 2:
+        return scores
+    log_odds = logit(scores).reshape(-1, 1)
+    fit = LogisticRegression(C=10).fit(log_odds[judged], heard.opinions[judged])
+    chances: Floats = fit.predict_proba(log_odds)[:, 1]
+    return chances
+
+
+def _plan_side(places: Indices, error_rates: Floats, allowance: float) -> Side:
+    """Try each size of reserve, and keep the one that needs the fewest calls."""
     best = Side(places, np.ones(len(places)), 1.0, len(places))
-    parts = np.array_split(np.arange(len(places)), min(max(len(places), 1), 24))
     if not len(places):
         return best
-    sizes = np.array([len(part) for part in parts], dtype=float)
-    part_rates = np.array([rates[part].mean() for part in parts])
+    parts = np.array_split(error_rates, min(len(places), _PARTS))
+    sizes = np.array([len(part) for part in parts])
+    rates = np.array([part.mean() for part in parts])
     for reserve in _RESERVE_SHARES * allowance:
-        chances = allocate(sizes, part_rates, reserve, PL * (allowance - reserve))
+        chances = allocate(sizes.astype(float), rates, reserve, allowance - reserve)
         calls = float(chances @ sizes)
         if calls < best.calls:
-            chances = np.minimum(chances, max(_DOUBTFUL_CHANCE, chances[chances<1].max()))
-            best = Side(places, np.repeat(chances, sizes.astype(int)), reserve, calls)
+            doubtful = max(_DOUBTFUL_CHANCE, chances[chances < 1].max())
+            best = Side(places, np.repeat(np.minimum(chances, doubtful), sizes), reserve, calls)
     return best
-PL=1

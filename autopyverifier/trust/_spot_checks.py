@@ -10,12 +10,15 @@ most 1/20. Only the coins are random, so the rows may drift, repeat or come in g
 """
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from autopyverifier._arrays import Flags, Floats, Indices
 from autopyverifier.errors import InputError
+from autopyverifier.verifier import Verdict
 
 FAILS, PASSES = SIDES = (0, 1)
 _LOG_ODDS = math.log(20)  # One time in twenty for each side is one in ten for the two.
@@ -59,20 +62,34 @@ def precision_and_recall(
     return float(precision), float(recall)
 
 
-def doubts(scores: Floats, passed: Flags) -> Floats:
-    """The chance that each verdict is wrong, by its own score."""
-    return np.where(passed, 1 - scores, scores)
+class Scores(NamedTuple):
+    """The code's verdicts on some rows. Where it gave none, the score is NaN."""
 
+    scores: Floats
+    passed: Flags
 
-def bins_of(scores: Floats, passed: Flags) -> Indices:
-    """Each verdict's bin on its own side."""
-    return np.searchsorted(_DOUBT_EDGES, doubts(scores, passed))
+    @classmethod
+    def of(cls, verdicts: Sequence[Verdict]) -> "Scores":
+        scores = np.array([verdict.score for verdict in verdicts], dtype=float)
+        return cls(scores, np.array([verdict.passed for verdict in verdicts], dtype=bool))
 
+    def on(self, side: int) -> Flags:
+        flags: Flags = ~np.isnan(self.scores) & (self.passed == side)
+        return flags
 
-def count_by_bin(bins: Indices, passed: Flags, weights: Flags | Floats) -> Floats:
-    """The total weight in each bin, by side."""
-    totals = np.bincount(passed * BINS + bins, weights, minlength=2 * BINS)
-    return totals.reshape(2, BINS).astype(float)
+    def doubts(self) -> Floats:
+        """The chance that each verdict is wrong, by its own score."""
+        return np.where(self.passed, 1 - self.scores, self.scores)
+
+    def bins(self) -> Indices:
+        """Each verdict's bin on its own side."""
+        return np.searchsorted(_DOUBT_EDGES, self.doubts())
+
+    def totals(self, weights: Flags | Floats) -> Floats:
+        """The sum of the rows' weights, by side and bin."""
+        counted = np.where(np.isnan(self.scores), 0.0, weights)
+        totals = np.bincount(self.passed * BINS + self.bins(), counted, minlength=2 * BINS)
+        return totals.reshape(2, BINS).astype(float)
 
 
 def charge(chances: Floats, reserve: float) -> Floats:

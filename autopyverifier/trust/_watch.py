@@ -17,10 +17,9 @@ from autopyverifier.trust._spot_checks import (
     FAILS,
     PASSES,
     SIDES,
+    Scores,
     allocate,
-    bins_of,
     charge,
-    count_by_bin,
     error_rates,
 )
 
@@ -37,10 +36,9 @@ DOWN = 0.2  # From this share of failed calls, spot checks say too little to tru
 class Batch:
     """The code's verdicts on some rows, and what the judge has said of them so far."""
 
-    def __init__(self, scores: Floats, passed: Flags, coins: Floats) -> None:
-        self.passed = passed
-        self.scored = ~np.isnan(scores)
-        self.bins = bins_of(scores, passed)
+    def __init__(self, code: Scores, coins: Floats) -> None:
+        self.code = code
+        self.bins = code.bins()
         self.coins = coins
         self.chances = np.ones(len(coins))
         """A row is judged if its coin is below its chance. `review` may raise a chance to 1."""
@@ -55,14 +53,7 @@ class Batch:
         """Take in the judge's verdicts: 1 for a pass, 0 for a fail, NaN where the call failed."""
         self.asked[places] = True
         self.answered[places] = ~np.isnan(opinions)
-        self.wrong[places] = opinions == ~self.passed[places]
-
-    def on(self, side: int) -> Flags:
-        flags: Flags = self.scored & (self.passed == side)
-        return flags
-
-    def counts(self, flags: Flags) -> Floats:
-        return count_by_bin(self.bins, self.passed, flags & self.scored)
+        self.wrong[places] = opinions == ~self.code.passed[places]
 
     def failed(self) -> Flags:
         return self.asked & ~self.answered
@@ -83,25 +74,25 @@ class Watch:
     failure_share: float = 0.0
     """Of the latest batch's calls to the judge."""
 
-    def draw(self, scores: Floats, passed: Flags, coins: Floats) -> Batch:
-        """Choose a batch's spot checks. A row without a score (NaN) always goes to the judge."""
-        batch = Batch(scores, passed, coins)
+    def draw(self, code: Scores, coins: Floats) -> Batch:
+        """Choose a batch's spot checks. A row without a score always goes to the judge."""
+        batch = Batch(code, coins)
         if self.failure_share >= DOWN:
             return batch
         for side in SIDES:
             reserve = RESERVE_SHARE * self.ledger.earning(side) * self.ledger.window
-            mine = batch.on(side)
+            mine = batch.code.on(side)
             batch.chances[mine] = self._chances(side, reserve)[batch.bins[mine]]
             batch.reserves[side] = reserve
         return batch
 
     def review(self, batch: Batch) -> list[int]:
         """Bill the errors that were caught. Return the sides that slipped, which are now judged."""
+        slipped = [side for side in SIDES if self._has_slipped(batch, side)]
         for side in SIDES:
             self._bill(batch, side)
-        slipped = [side for side in SIDES if self._has_slipped(batch, side)]
         for side in slipped:
-            batch.chances[batch.on(side)] = 1
+            batch.chances[batch.code.on(side)] = 1
             self.checked[side] = self.wrong[side] = self.alarms[side] = 0
         if batch.failure_share() >= DOWN:
             batch.chances[:] = 1
@@ -111,10 +102,10 @@ class Watch:
         """Take in a finished batch."""
         missed = np.zeros(2)
         for side in SIDES:
-            errors = batch.wrong & batch.on(side)
+            errors = batch.wrong & batch.code.on(side)
             self.ledger.refund(side, (errors & batch.unseen).sum())
             missed[side] = (1 / batch.chances[errors] - 1).sum()
-        passes = (batch.passed != batch.wrong) & ~batch.failed()
+        passes = (batch.code.passed != batch.wrong) & ~batch.failed()
         earlier_pass_rate = self.ledger.pass_rate()
         self.ledger.add_rows(len(passes), passes.sum(), batch.asked.sum(), missed)
         self._follow_pass_rate(earlier_pass_rate, self.ledger.pass_rate())
@@ -140,7 +131,7 @@ class Watch:
     def _bill(self, batch: Batch, side: int) -> None:
         """Go through the rows in order. From the first that risks too much, all are judged."""
         reserve = batch.reserves[side]
-        risked = np.flatnonzero(batch.on(side) & (batch.chances < 1))
+        risked = np.flatnonzero(batch.code.on(side) & (batch.chances < 1))
         if not len(risked):
             return
         charges = charge(batch.chances[risked], reserve)
@@ -154,7 +145,7 @@ class Watch:
 
     def _has_slipped(self, batch: Batch, side: int) -> bool:
         """A CUSUM test for a jump in the error rate. It never goes below 0, so it banks nothing."""
-        heard = batch.answered & batch.on(side)
+        heard = batch.answered & batch.code.on(side) & (batch.chances < 1)
         usual = error_rates(self.checked[side], self.wrong[side])[batch.bins[heard]]
         jumped = usual + JUMP * (1 - usual)
         ratios = np.where(batch.wrong[heard], jumped / usual, 1 - JUMP)
@@ -172,8 +163,8 @@ class Watch:
 
     def _count(self, batch: Batch) -> None:
         fading = math.exp(-len(batch.coins) / (MEMORY * self.ledger.window))
-        self.seen = fading * self.seen + batch.counts(batch.scored)
-        checked = fading * self.checked + batch.counts(batch.answered)
-        wrong = fading * self.wrong + batch.counts(batch.wrong)
+        self.seen = fading * self.seen + batch.code.totals(np.ones(len(batch.coins)))
+        checked = fading * self.checked + batch.code.totals(batch.answered)
+        wrong = fading * self.wrong + batch.code.totals(batch.wrong)
         kept = MOST_CHECKS / np.maximum(checked, MOST_CHECKS)
         self.checked, self.wrong = kept * checked, kept * wrong
