@@ -84,8 +84,9 @@ class Ledger:
         wrong_fails, wrong_passes = self.blocks["missed"].sum(axis=0)
         return precision_and_recall(self.blocks["passes"].sum(), wrong_passes, wrong_fails)
 
-    def judge_share(self) -> float:
-        return float(self.blocks["judged"].sum() / max(self.blocks["rows"].sum(), 1))
+    def share(self, counted: str) -> float:
+        """The share of the latest window's rows that were `judged`, or that are `passes`."""
+        return float(self.blocks[counted].sum() / max(self.blocks["rows"].sum(), 1))
 
     def add_bill(self, side: int, amount: float, reserve: float) -> None:
         latest = self.blocks[-1]

@@ -43,6 +43,8 @@ class Batch:
         self.chances = np.ones(len(coins))
         """A row is judged if its coin is below its chance. `review` may raise a chance to 1."""
         self.reserves = [0.0, 0.0]
+        self.is_outdated = False
+        """Another verifier has taken over since. The rows count, but say nothing of its bins."""
         self.asked, self.answered, self.wrong, self.unseen = np.zeros((4, len(coins)), bool)
 
     def wanted(self) -> Indices:
@@ -109,9 +111,15 @@ class Watch:
         earlier_pass_rate = self.ledger.pass_rate()
         self.ledger.add_rows(len(passes), passes.sum(), batch.asked.sum(), missed)
         self._follow_pass_rate(earlier_pass_rate, self.ledger.pass_rate())
-        self._count(batch)
+        if not batch.is_outdated:
+            self._count(batch)
         if batch.asked.any():
             self.failure_share = batch.failure_share()
+
+    def start_afresh(self, seen: Floats, checked: Floats, wrong: Floats) -> None:
+        """Watch another verifier, of which this much is known. The ledger goes on."""
+        self.seen, self.checked, self.wrong = seen, checked, wrong
+        self.alarms = np.zeros(2)
 
     def is_suspended(self) -> bool:
         return self.failure_share > 0 or not self.ledger.is_kept()
@@ -145,6 +153,8 @@ class Watch:
 
     def _has_slipped(self, batch: Batch, side: int) -> bool:
         """A CUSUM test for a jump in the error rate. It never goes below 0, so it banks nothing."""
+        if batch.is_outdated:
+            return False
         heard = batch.answered & batch.code.on(side) & (batch.chances < 1)
         usual = error_rates(self.checked[side], self.wrong[side])[batch.bins[heard]]
         jumped = usual + JUMP * (1 - usual)
