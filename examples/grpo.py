@@ -1,10 +1,11 @@
 """Learn a reward from labelled JSON extractions, and train a small model on it with GRPO.
 
     pip install trl
-    python examples/grpo.py out/grpo
+    python examples/grpo.py out/grpo [--adapt]
 
 It runs on a CPU. The program that labelled the set measures true accuracy before and after, on
-problems that neither the verifier nor the policy was trained on. Training never sees that program.
+problems that neither the verifier nor the policy was trained on. Training sees that program only
+with `--adapt`, where it is the judge of an adaptive hybrid.
 """
 
 import argparse
@@ -25,8 +26,13 @@ DEVSETS = Path(__file__).resolve().parent.parent / "devsets"
 TASK = DEVSETS / "json_extraction"
 MAX_TOKENS = 40
 BATCH = 32
+WINDOW = 2000  # Far below the default, since the whole run has a few hundred rollouts.
 
 is_correct = runpy.run_path(str(DEVSETS / "_shipped" / "labellers.py"))["extracts_correctly"]
+
+
+def judge(query: str, output: str, context: dict[str, Any]) -> bool:
+    return is_correct(output, context["reference"])
 
 
 def read_problems(path: Path) -> list[dict[str, Any]]:
@@ -84,6 +90,7 @@ def main() -> None:
     parser.add_argument("out", type=Path, help="a folder for the verifier and result.json")
     parser.add_argument("--model", default="HuggingFaceTB/SmolLM2-135M-Instruct")
     parser.add_argument("--verifier", type=Path, help="use this one instead of learning one")
+    parser.add_argument("--adapt", action="store_true", help="spot-check the verifier, and relearn")
     parser.add_argument("--steps", type=int, default=20)
     parser.add_argument("--problems", type=int, help="test on only this many problems")
     parser.add_argument("--bf16", action="store_true", help="faster where the CPU has it")
@@ -93,10 +100,15 @@ def main() -> None:
         verifier = apv.load(options.verifier)
     else:
         verifier = apv.learn(TASK, out=options.out / "verifier")
+    grader = verifier
+    if options.adapt:
+        grader = apv.AdaptiveHybrid(
+            judge, options.out / "state", verifier, window=WINDOW, task=TASK / "task.md", seed=0
+        )
     trainer = GRPOTrainer(
         model=options.model,
         reward_funcs=reward_function(
-            verifier, dense=True, uncovered_file=options.out / "uncovered.jsonl"
+            grader, dense=True, uncovered_file=options.out / "uncovered.jsonl"
         ),
         train_dataset=Dataset.from_list(read_problems(TASK / "dev.jsonl")),
         args=GRPOConfig(
@@ -119,13 +131,17 @@ def main() -> None:
     )
     problems = read_problems(TASK / "test.jsonl")[: options.problems]
     result = {"before": measure(trainer, verifier, problems)}
-    trainer.train()
+    with grader:
+        trainer.train()
     result["after"] = measure(trainer, verifier, problems)
     for moment, figures in result.items():
         print(
             f"{moment}: true accuracy {figures['true_accuracy']:.1%}, the verifier passes "
             f"{figures['pass_rate']:.1%}, {figures['false_passes']} of {len(problems)} wrongly"
         )
+    if options.adapt:
+        print(f"The judge saw {grader.metrics()['judge_share']:.0%} of the latest rollouts.")
+        print(f"What changed, and why: {grader.report()}")
     record = {**result, "log": trainer.state.log_history}
     (options.out / "result.json").write_text(json.dumps(record, indent=2) + "\n", "utf-8")
 

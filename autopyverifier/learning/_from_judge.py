@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from autopyverifier.errors import InputError
 from autopyverifier.hybrid import Opinions
 from autopyverifier.learning._recertify import recertify
 from autopyverifier.learning._settings import Settings
@@ -21,6 +22,14 @@ def judge_name(opinions: Opinions) -> str:
     if "column" in identity:
         return f"the column {identity['column']}"
     return str(identity.get("model") or identity.get("function"))
+
+
+def can_learn_from(rows: Sequence[Row]) -> bool:
+    try:
+        check_learnable(read_labelled(list(rows)))
+    except InputError:
+        return False
+    return True
 
 
 def learn_draft(

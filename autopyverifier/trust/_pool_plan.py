@@ -71,7 +71,7 @@ class Plan:
         if not heard.asked[first].all():
             return first[~heard.asked[first]]
 
-        passes = self._passes(heard)
+        passes = _passes(self.code, heard)
         wanted = [np.array([], dtype=np.intp)]
         for side in SIDES:
             if self._most_wrong(side, heard, coins) > self.targets.allowance(side) * passes:
@@ -84,10 +84,7 @@ class Plan:
         """The precision and recall that the verdicts reach, with 90% confidence."""
         wrong_passes = self._most_wrong(PASSES, heard, coins)
         wrong_fails = self._most_wrong(FAILS, heard, coins)
-        return precision_and_recall(self._passes(heard), wrong_passes, wrong_fails)
-
-    def _passes(self, heard: Heard) -> int:
-        return int(np.where(heard.asked, heard.opinions == 1, self.code.passed).sum())
+        return precision_and_recall(_passes(self.code, heard), wrong_passes, wrong_fails)
 
     def _most_wrong(self, side: int, heard: Heard, coins: Floats) -> int:
         """A row with no verdict does not pass, so it counts as a fail that may be wrong."""
@@ -123,16 +120,38 @@ def make_plan(code: Scores, heard: Heard, targets: Targets, budget: float = math
     good = _chances_of_good(code, heard)
     passes = float(np.where(np.isnan(heard.opinions), good, heard.opinions).sum())
     error_rates = np.where(code.passed, 1 - good, good)
-    surest_first = np.argsort(code.doubts(), kind="stable")
     for loosening in _LOOSENINGS:
         sides = []
         for side in SIDES:
-            places = surest_first[(code.on(side) & ~heard.asked)[surest_first]]
+            places = _surest_first(code, heard, side)
             allowance = loosening * targets.allowance(side) * passes
             sides.append(_plan_side(places, error_rates[places], allowance))
         if sum(side.calls for side in sides) <= budget:
             break
     return Plan(code, targets, sides)
+
+
+def outlook(code: Scores, heard: Heard, share: float) -> tuple[float, float]:
+    """A forecast of the precision and recall to be had by judging this share of the other rows."""
+    good = _chances_of_good(code, heard)
+    error_rates = np.where(code.passed, 1 - good, good)
+    most_wrong = {}
+    for side in SIDES:
+        places = _surest_first(code, heard, side)
+        allowances = np.geomspace(1, len(places) + 1, 60)
+        plans = ((size, _plan_side(places, error_rates[places], size)) for size in allowances)
+        cheap = (size for size, plan in plans if plan.calls <= share * len(places))
+        most_wrong[side] = min(next(cheap, math.inf), len(places))
+    return precision_and_recall(_passes(code, heard), most_wrong[PASSES], most_wrong[FAILS])
+
+
+def _passes(code: Scores, heard: Heard) -> int:
+    return int(np.where(heard.asked, heard.opinions == 1, code.passed).sum())
+
+
+def _surest_first(code: Scores, heard: Heard, side: int) -> Indices:
+    places = np.flatnonzero(code.on(side) & ~heard.asked)
+    return places[np.argsort(code.doubts()[places], kind="stable")]
 
 
 def _chances_of_good(code: Scores, heard: Heard) -> Floats:

@@ -44,6 +44,10 @@ class Targets:
             if not isinstance(value, int | float) or not 0.5 <= value <= 1:
                 raise InputError(f"{name} is {value!r}: give a share from 0.5 to 1, such as 0.95.")
 
+    def are_met_by(self, precision: float, recall: float) -> bool:
+        rounding = 1e-9
+        return precision >= self.precision - rounding and recall >= self.recall - rounding
+
     def allowance(self, side: int) -> float:
         """The wrong verdicts that a side may give for each row that passes."""
         if side == PASSES:
