@@ -50,7 +50,9 @@ def diagnose(draft: Draft, paid: Paid, targets: Targets) -> list[str]:
             f"Code cannot do this job: the best checks agree with the judge on {agreement:.0%} of "
             f"the rows so far, so learning has stopped. {cost} {offer} {advice}"
         ]
-    return [f"Code can do only part of this job, or the judge errs steadily. {cost} {offer} {advice}"]
+    return [
+        f"Code can do only part of this job, or the judge errs steadily. {cost} {offer} {advice}"
+    ]
 
 
 def outcome(paid: Paid, precision: float, recall: float, reached: bool) -> str:

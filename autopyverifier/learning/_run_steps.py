@@ -61,7 +61,8 @@ class Round:
         was_down = state.watch.failure_share >= DOWN
         state.watch.record(self._batch)
         state.run.rows += len(self._rows)
-        state.add_examples([self._example(at) for at in np.flatnonzero(self._batch.answered)])
+        answered = np.flatnonzero(self._batch.answered).tolist()
+        state.add_examples([self._example(place) for place in answered])
         state.add_point()
 
         for side in self._slipped:

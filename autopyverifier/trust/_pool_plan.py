@@ -69,7 +69,7 @@ class Plan:
         drawn = [side.places[coins[side.places] < side.chances] for side in self.sides]
         first = np.concatenate([*drawn, np.flatnonzero(np.isnan(self.code.scores))])
         if not heard.asked[first].all():
-            return first[~heard.asked[first]]
+            return first.compress(~heard.asked[first])
 
         passes = _passes(self.code, heard)
         wanted = [np.array([], dtype=np.intp)]
