@@ -6,6 +6,7 @@ Rivals offered together all stay, so that a hedge matches nothing.
 """
 
 import re
+from functools import lru_cache
 from typing import NamedTuple
 
 from autopyverifier.toolkit._plain import CORRECTION, WITHDRAWAL
@@ -15,6 +16,7 @@ __all__ = ["committed_answer"]
 WITHDRAWING = re.compile(WITHDRAWAL, re.X)
 CORRECTING = re.compile(CORRECTION)
 BOX_OPENING = re.compile(r"\\(?:boxed|fbox) ?\{(?:\\boxed\{)*")
+BRACE = re.compile(r"\\.|[{}]")
 ANSWER_FIELD = re.compile(r'"(?:final_)?answer": ?(?:"([^"]*)"|(\[[^"]{0,999}\]|[^,}\n]+))')
 HASHED_ANSWER = re.compile(r"####(?: ?(\W{0,2}[\d,./ ]{0,30}\d%?)[ \r]*$|(.{1,80})\Z)", re.M)
 ANNOUNCEMENT = re.compile(
@@ -150,6 +152,7 @@ def enclosed_marks(text: str) -> list[Mark]:
     return real + marks[-1:] if is_cut_off else real
 
 
+@lru_cache(maxsize=2)
 def box_marks(text: str) -> list[Mark]:
     """What each box holds. One that is never closed holds nothing."""
     openings = list(BOX_OPENING.finditer(text))
@@ -157,7 +160,7 @@ def box_marks(text: str) -> list[Mark]:
     marks = []
     for index, opening in enumerate(openings):
         mark, depth = Mark(opening.start(), limits[index], ""), 1
-        for brace in re.compile(r"\\.|[{}]").finditer(text, opening.end(), limits[index]):
+        for brace in BRACE.finditer(text, opening.end(), limits[index]):
             depth += {"{": 1, "}": -1}.get(brace[0], 0)
             if depth == 0:
                 mark = Mark(opening.start(), brace.end(), text[opening.end() : brace.start()])
@@ -192,17 +195,16 @@ def matched_marks(pattern: re.Pattern[str], text: str) -> list[Mark]:
 
 
 def announced_marks(text: str, start: int) -> list[Mark]:
-    """What follows "the answer is" near the end, in the first lines, or with no number after it."""
-    found = list(ANNOUNCEMENT.finditer(text, start))
-    if not found:
-        return []
-    last = found[-1]
-    is_near_end = len(text) - last.start() <= 600
-    is_at_top = text.count("\n", 0, last.start()) <= 1
-    if not is_near_end and not is_at_top and re.search(r"\d", text[last.end() :]):
-        return []
-    near = [match for match in found if last.start() - match.start() < 600]
-    return [Mark(*match.span(), without_stress(match[1])) for match in near]
+    """What follows "the answer is" near the end, in the first two lines, or at the last number."""
+    found = list(ANNOUNCEMENT.finditer(text, max(start, len(text) - 600)))
+    if not found and len(text) - start > 600:
+        top = "\n".join(text.split("\n", 2)[:2])
+        numbered = re.match(r"(?s).*\d.{0,50}", text)
+        end = numbered.end() if numbered else 0
+        found = list(ANNOUNCEMENT.finditer(top, start))
+        if end < len(text) - 300:
+            found = found or list(ANNOUNCEMENT.finditer(text, max(start, end - 200), end))
+    return [Mark(*match.span(), without_stress(match[1])) for match in found]
 
 
 def without_stress(answer: str) -> str:

@@ -60,13 +60,18 @@ NOTATION: list[tuple[re.Pattern[str], Any]] = [
         (r"(?<=[A-Za-z]{3}) *: (?=[-\d\\])", " = "),
     ]
 ]
+# Most answers are like "-12" or "\frac{3\sqrt{2}}{4}", and need none of that.
+ALREADY_PLAIN = re.compile(
+    r"(?:[-+/^(){}0-9.a-d]|(?<![\d ])\\frac\{|\\sqrt|\\pi| (?!\d)|(?<=[-+]) )*"
+)
 
 
 @lru_cache(maxsize=256)
 def plain_maths(text: str) -> str:
     """The answer without its typesetting. A matrix becomes a tuple of rows."""
-    if text.isascii() and text.strip(" -").isdecimal():
-        return text
+    bare = text.strip(" $").replace("\\dfrac", "\\frac")
+    if ALREADY_PLAIN.fullmatch(bare):
+        return bare
     for pattern, replacement in NOTATION:
         if pattern.search(text):  # Quicker than a `sub` that finds nothing.
             text = pattern.sub(replacement, text)

@@ -11,7 +11,7 @@ from typing import Any
 from autopyverifier.toolkit._expressions import evaluate_maths
 
 TRAILING_UNIT = re.compile(
-    r"""(.*?[\d})] | .*?\\pi) \ *
+    r"""(.*?(?:[\d})]|\\pi)) \ *
     ( % | °\ *[CF]? | (?<=\d)_\{?\d+\}? | [\u3040-\ud7ff]+       # A sign, a base, a counter word.
     | (?<=\ ) (?!pi|sin|cos|tan|log|ln|exp)
       (?: [^\W\d_]{3} | (?<=\ \ )[A-Za-z]                          # A word, or a letter as text.
@@ -79,15 +79,19 @@ def same_quantity(given: str, expected: str, tolerance: float) -> bool:
 
 def split_unit(text: str) -> tuple[str, str]:
     """A quantity's value, and the unit or noun after it."""
-    match = None if ALTERS_VALUE.search(text) else TRAILING_UNIT.fullmatch(text)
-    return (match[1], match[2].strip()) if match else (text, "")
+    match = TRAILING_UNIT.fullmatch(text)
+    if not match or ALTERS_VALUE.search(text):
+        return text, ""
+    return match[1], match[2].strip()
 
 
 def unit_size(unit: str) -> tuple[str, float] | None:
     """What a common unit measures, and how large it is."""
+    if not unit:
+        return None
     for kind, sizes in UNITS.items():
         for names, size in sizes.items():
-            if unit and re.fullmatch(names, unit):
+            if re.fullmatch(names, unit):
                 return kind, size
     return None
 
@@ -110,7 +114,9 @@ def same_expression(given: str, expected: str, tolerance: float) -> bool:
 
 def is_approximation(given: str, expected: str, tolerance: float) -> bool:
     """Whether one of two unequal constants is the other rounded, or near enough to it."""
-    ours, theirs = evaluate_maths(given), evaluate_maths(expected)
+    if not tolerance and "." not in given + expected:
+        return False
+    ours, theirs = evaluate_maths(given, 1), evaluate_maths(expected, 1)
     if isinstance(ours, int) and isinstance(theirs, int):
         return False
     if not tolerance:
