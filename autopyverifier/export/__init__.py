@@ -11,6 +11,7 @@ from autopyverifier.export._card import (
     RowCounts,
     RuleCard,
 )
+from autopyverifier.export._checks import check_names, write_checks
 from autopyverifier.export._link import Linked, Symbol, link, reach
 from autopyverifier.export._literals import paragraph
 from autopyverifier.export._module import Definition, Module
@@ -57,6 +58,7 @@ __all__ = [
     "Symbol",
     "Term",
     "Thresholds",
+    "check_names",
     "link",
     "link_rule",
     "markup_in",
@@ -67,4 +69,5 @@ __all__ = [
     "render_tests",
     "shape_of",
     "with_thresholds",
+    "write_checks",
 ]

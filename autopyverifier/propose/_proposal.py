@@ -19,8 +19,7 @@ class Proposal:
     """For source that was fitted to labels: write it again, with the same check names, from
     other rows. The pool uses it so that no row is scored by a check that saw its label."""
     stand_ins: frozenset[str] = frozenset()
-    """The checks that only go with the label, such as length, wording and overlap. Names are as
-    the pool has them, without `check_`."""
+    """The names of the checks that only go with the label, such as `check_count_words`."""
 
 
 class Proposer(Protocol):

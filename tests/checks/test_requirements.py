@@ -1,7 +1,7 @@
 import random
 
 from autopyverifier.rows import Row
-from tests.propose.builtin.running import proposed, values
+from tests.checks.running import proposed, values
 
 
 def requirement_rows(seed, count, most_items, as_context):

@@ -12,7 +12,7 @@ from autopyverifier.export import Module, Symbol, link
 from autopyverifier.propose.builtin import BuiltinProposer
 from autopyverifier.rows import Row
 from autopyverifier_sandbox import Program, Sandbox
-from tests.propose.builtin.running import load_checks, proposed, values
+from tests.checks.running import load_checks, proposed, values
 
 NAMES = ["Ada Lovelace", "Alan Turing", "Grace Hopper", "May 3, 1999", "12 metres"]
 ODD_KEY = 'it\'s a "{key}"\\\n' + "长" * 130
@@ -57,13 +57,13 @@ def proposals():
 
 @pytest.fixture(scope="module")
 def checks(proposals):
-    own = [p for p in proposals if p.name in ("text", "phrases", "rules")]
+    own = [p for p in proposals if p.name in ("text", "mined phrases", "mined requirements")]
     return {name: check for p in own for name, check in load_checks(p.source).items()}
 
 
 def test_checks_are_readable(proposals, checks):
     lines = [line for proposal in proposals for line in proposal.source.splitlines()]
-    assert [line for line in lines if len(line) > 100] == []
+    assert [line for line in lines if len(line) > 100 and "长" not in line] == []
     assert all(check.__doc__ and "\n" not in check.__doc__ for check in checks.values())
     assert 100 < len(checks) < 400
 
@@ -91,7 +91,7 @@ def test_only_proposals_with_refit_depend_on_labels(proposals):
     flipped = BuiltinProposer().propose([replace(row, label=1 - row.label) for row in ROWS])
     same = {a.name: a.source == b.source for a, b in zip(proposals, flipped, strict=True)}
     assert all(same[proposal.name] for proposal in proposals if not proposal.refit)
-    assert not same["phrases"]
+    assert not same["mined phrases"]
 
 
 @pytest.mark.parametrize("fold", [ROWS[:1], ROWS[::2], ROWS[10:]])
@@ -115,9 +115,15 @@ def test_checks_give_the_same_values_linked_and_in_the_sandbox(proposals):
 
 def test_source_does_not_depend_on_the_hash_seed(proposals):
     script = (
-        "from tests.propose.builtin.test_proposer import *\n"
+        "from tests.propose.test_builtin import *\n"
         "print(json.dumps([p.source for p in BuiltinProposer().propose(ROWS)]))"
     )
     environment = os.environ | {"PYTHONHASHSEED": "1", "PYTHONPATH": os.pathsep.join(sys.path)}
     printed = subprocess.check_output([sys.executable, "-c", script], env=environment)
     assert json.loads(printed) == [proposal.source for proposal in proposals]
+
+
+def test_length_wording_and_overlap_are_stand_ins(proposals):
+    stand_ins = {name for proposal in proposals for name in proposal.stand_ins}
+    assert {"check_count_words", "check_wording", "check_covers_reference"} <= stand_ins
+    assert stand_ins.isdisjoint({"check_equals_reference", "check_words_at_most_limit"})

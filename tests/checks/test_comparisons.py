@@ -1,5 +1,5 @@
 from autopyverifier.rows import Row
-from tests.propose.builtin.running import proposed
+from tests.checks.running import proposed
 
 
 def test_known_wrong_answers_count_against_an_output():
@@ -27,3 +27,16 @@ def test_measures_that_the_data_gives_no_use_for_are_left_out():
 def test_a_wide_context_gives_a_bounded_number_of_checks():
     context = {f"field {n}": f"Ada Lovelace 1815 {n}" for n in range(300)}
     assert len(proposed([Row("q", "It was she.\nAda, in 1815.", context, 1)])) < 300
+
+
+def test_only_the_answer_in_an_object_reference_counts():
+    context = {"reference": {"style": "rule", "ground_truth": "Shakespeare"}}
+    check = proposed([Row("q", "Shakespeare", context, 1)])["contains_reference"]
+    assert check("q", "It is by Shakespeare.", context) is True
+    assert check("q", "As a rule, Dickens", context) is False
+
+
+def test_an_object_with_unknown_keys_is_compared_key_by_key():
+    context = {"reference": {"style": "rule", "who": "Shakespeare"}}
+    checks = proposed([Row("q", "Shakespeare", context, 1)])
+    assert "contains_reference_who" in checks and "contains_reference" not in checks

@@ -8,10 +8,10 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-from autopyverifier.propose.builtin._shape import Field, View, group_of, read_field, share, thinned
-from autopyverifier.propose.builtin._writing import assignment, quoted, write_check
+from autopyverifier.checks._survey import Field, Survey, group_of, share, thinned
+from autopyverifier.checks._tree import CONTEXT, REPLY, Blueprint, Mined, call
 from autopyverifier.rows import Row
-from autopyverifier.toolkit._requirements import COUNTABLE, satisfies, tally
+from autopyverifier.toolkit._requirements import COUNTABLE, Rule, broken_rules, satisfies, tally
 
 _MAX_ROWS = 2_000
 _MAX_OUTPUT = 5_000
@@ -43,48 +43,43 @@ class _Rule(NamedTuple):
         unusual = _RELATIONS.index(self.relation) - len(_RELATIONS) * is_anchored
         return (2.5, 1.4, 1.3)[reads_item] + 0.01 * unusual
 
-    def written(self) -> list[str]:
-        when = [f"{quoted(key)}: {quoted(value)}" for key, value in self.when]
-        when[0] = "({" + when[0]
-        when[-1] += "}"
-        bound = quoted(self.bound) if isinstance(self.bound, str) else self.bound
-        return [*when, quoted(self.what), f'"{self.relation}", {bound})']
 
-
-class RuleMiner:
-    """Mines the first field whose items have a kind, or else the context as one such item."""
-
-    def __init__(self, view: View, fields: Sequence[Field], sample: Sequence[Row]) -> None:
-        self._view = view
-        self._field: Field | None = None
-        self._kind: str | None = None
-        self._seen: dict[int, tuple[Row, list[_Rule]]] = {}
-        self._rules: dict[_Rule, _Rule] = {}
-        if view.size > _MAX_OUTPUT:
-            return
-        for self._field in [*(field for field in fields if len(field.path) == 1), None]:
-            if choices := _choice_keys([item for row in sample for item in self._items(row)]):
-                self._kind, *self._modes = choices
-                break
-
-    def checks(self, rows: Sequence[Row]) -> Iterator[str]:
-        """One check, whose table holds the rules that these rows support."""
-        if self._kind is None:
-            return
-        field, view = self._field, self._view
-        rules = sorted(self._choose(thinned(rows, _MAX_ROWS)), key=lambda rule: rule.when)
-        table = assignment("rules", "[]", [rule.written() for rule in rules])
-        yield write_check(
-            view.named(f"breaks_{field.name if field else 'context'}"),
-            f"Number of requirements in {field.label if field else 'the context'} that are broken.",
-            "return broken_rules({text}, {field}, rules)",
-            table,
-            text=view.code,
-            field=field.code if field else "context",
+def requirements(survey: Survey) -> Iterator[Blueprint]:
+    """One check, whose table holds the rules that the rows support."""
+    miner = _Miner(survey)
+    if miner.kind is not None:
+        field = miner.field
+        yield Blueprint(
+            f"breaks_{field.name if field else 'context'}",
+            f"The number of broken requirements in {field.label if field else 'the context'}.",
+            call(
+                broken_rules, REPLY, field.expr if field else CONTEXT, Mined("RULES", miner.rules)
+            ),
         )
 
+
+class _Miner:
+    """Mines the first field whose items have a kind, or else the context as one such item."""
+
+    def __init__(self, survey: Survey) -> None:
+        self._survey = survey
+        self.field: Field | None = None
+        self.kind: str | None = None
+        self._seen: dict[int, tuple[Row, list[_Rule]]] = {}
+        self._rules: dict[_Rule, _Rule] = {}
+        if survey.views[0].size > _MAX_OUTPUT:
+            return
+        for self.field in [*(field for field in survey.fields if len(field.path) == 1), None]:
+            if choices := _choice_keys([item for row in survey.rows for item in self._items(row)]):
+                self.kind, *self._modes = choices
+                break
+
+    def rules(self, rows: Sequence[Row]) -> list[Rule]:
+        rules = sorted(self._choose(thinned(rows, _MAX_ROWS)), key=lambda rule: rule.when)
+        return [(dict(rule.when), rule.what, rule.relation, rule.bound) for rule in rules]
+
     def _items(self, row: Row) -> list[dict[str, Any]]:
-        value = read_field(self._field.path, row) if self._field else row.context
+        value = self._survey.value(self.field.expr, row) if self.field else row.context
         items = value if isinstance(value, list) else [value]
         return [item for item in items[:_MAX_ITEMS] if isinstance(item, dict)]
 
@@ -116,7 +111,7 @@ class RuleMiner:
     def _broken(self, row: Row) -> list[_Rule]:
         """Every rule of the grammar that the row breaks. It needs no label, so folds share it."""
         if id(row) not in self._seen:
-            text = self._view.read(row.output)
+            text = self._survey.reply(row)
             counts = {what: tally(text, what) for what in COUNTABLE}
             found = (rule for item in self._items(row) for rule in self._fails(text, counts, item))
             shared = [self._rules.setdefault(rule, rule) for rule in dict.fromkeys(found)]
@@ -124,13 +119,13 @@ class RuleMiner:
         return self._seen[id(row)][1]
 
     def _fails(self, text: str, counts: dict[str, int], item: dict[str, Any]) -> Iterator[_Rule]:
-        if self._kind is None or not _is_name(item.get(self._kind)):
+        if self.kind is None or not _is_name(item.get(self.kind)):
             return
-        kind = ((self._kind, item[self._kind]),)
+        kind = ((self.kind, item[self.kind]),)
         # A setting such as "at least" may turn a comparison round, so each gets its own rule.
         modes = [key for key in self._modes if _is_name(item.get(key))][:2]
         whens: list[_When] = [(*kind, (key, item[key])) for key in modes] or [kind]
-        keys = sorted(key for key in item if _is_name(key) and key != self._kind)
+        keys = sorted(key for key in item if _is_name(key) and key != self.kind)
         phrases = [key for key in keys if isinstance(item[key], (str, list))][:_MAX_KEYS]
         numbers = [key for key in keys if type(item[key]) in (int, float)][:_MAX_KEYS]
         lookups = [f"{lookup} {key}" for key in phrases for lookup in _LOOKUPS]
@@ -145,7 +140,7 @@ class RuleMiner:
 
 
 def _is_name(value: object, longest: int = _MAX_NAME) -> bool:
-    return isinstance(value, str) and len(quoted(value)) <= longest
+    return isinstance(value, str) and len(repr(value)) <= longest
 
 
 def _choice_keys(items: Sequence[dict[str, Any]]) -> list[str]:

@@ -1,5 +1,5 @@
 from autopyverifier.rows import Row
-from tests.propose.builtin.running import proposed
+from tests.checks.running import proposed
 
 
 def test_lengths_are_compared_with_numbers_in_the_context():
@@ -16,6 +16,14 @@ def test_a_flag_can_say_when_to_decline():
     assert found == [True, False, False, True]
 
 
-def test_a_view_that_may_be_missing_is_measured_as_text():
+def test_a_view_that_may_be_missing_gives_none():
     check = proposed([Row("q", "So:\n\\boxed{ab cd}", {}, 1)])["final_answer_count_words"]
-    assert [check("q", output, {}) for output in ("So:\n\\boxed{ab cd}", "No\nidea")] == [2, 0]
+    assert [check("q", output, {}) for output in ("So:\n\\boxed{ab cd}", "No\nidea")] == [2, None]
+
+
+def test_the_tags_of_whole_outputs_are_checked():
+    good = "<think>Hm.</think>\n<answer>4</answer>"
+    checks = proposed([Row("q", good, {}, 1)])
+    outputs = [good, "Sure! " + good, good + "<answer>5</answer>", "<answer>4</answer>"]
+    assert [checks["is_only_tag_pairs"]("q", o, {}) for o in outputs] == [True, False, False, False]
+    assert [checks["has_one_answer_pair"]("q", o, {}) for o in outputs] == [True, True, False, True]

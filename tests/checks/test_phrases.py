@@ -3,7 +3,7 @@ import random
 import pytest
 
 from autopyverifier.rows import Row
-from tests.propose.builtin.running import proposed, values
+from tests.checks.running import proposed, values
 
 FILLER = [a + b for a in "bcdfghjklm" for b in ("an", "el", "ir", "ot", "ux")]
 REFUSALS = {

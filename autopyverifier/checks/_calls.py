@@ -1,0 +1,203 @@
+"""Checks on tool calls: against the tools' schemas, and against the expected calls.
+
+Whole outputs are surveyed, since a transcript makes its calls before its last turn.
+"""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache, partial
+from typing import Any
+
+from autopyverifier.checks._structures import FORMS
+from autopyverifier.checks._survey import OFTEN, RARE, Field, Survey, share
+from autopyverifier.checks._tree import REPLY, Blueprint, Call, Expr, Mined, call, named, required
+from autopyverifier.rows import Row
+from autopyverifier.toolkit import (
+    any_calls,
+    calls_fit_tools,
+    count_matched_calls,
+    exact_form,
+    fits_schema,
+    has_schema_type,
+    same_calls,
+    same_json,
+    takes_accepted_values,
+    tidy_form,
+    tool_schemas,
+    with_defaults,
+    without_failed_calls,
+)
+
+Calls = list[tuple[str, dict[str, Any]]]
+_Test = Callable[..., Any]
+
+
+def calls_read(text: str, wanted: Any) -> Calls | None:
+    """Every call in the text. None if calls are wanted and none could be read."""
+    calls = any_calls(text)
+    return calls if calls or not wanted else None
+
+
+def without_tools(calls: Calls, names: list[str]) -> Calls:
+    return [(name, arguments) for name, arguments in calls if name not in names]
+
+
+def same_tools(calls: Calls, wanted: Calls) -> bool:
+    return sorted(name for name, _ in calls) == sorted(name for name, _ in wanted)
+
+
+def share_of(found: int, calls: Calls) -> float | None:
+    return found / len(calls) if calls else None
+
+
+@dataclass(frozen=True)
+class _Source:
+    """The calls that count: all of them, or those that did not fail."""
+
+    noun: str
+    text: Expr[str]
+    read: Callable[[str], Calls]
+
+
+@dataclass(frozen=True)
+class _Expected:
+    """A field that holds expected calls."""
+
+    field: Field
+    calls: list[Calls]
+    same: _Test
+    """How arguments are compared: some fields list the values that each may take."""
+
+
+def calls(survey: Survey) -> Iterator[Blueprint]:
+    """The checks on calls, if the outputs hold any."""
+    for source in _sources(survey):
+        count = call(len, call(any_calls, source.text))
+        summary = "The number of tool calls made."
+        yield Blueprint(f"number_of_{source.noun}", summary, count, stand_in=True)
+        tools = list(filter(_holds_tools, survey.fields))
+        for field in tools:
+            yield from _against_tools(source, field)
+        for field in survey.fields:
+            if field not in tools and (expected := _expected_in(field)):
+                yield from _against_expected(survey, source, expected, tools)
+
+
+def _sources(survey: Survey) -> Iterator[_Source]:
+    outputs = [row.output for row in survey.rows]
+    read = cache(any_calls)
+    if share(map(read, outputs)) < OFTEN:
+        return
+    yield _Source("calls", REPLY, read)
+    if any(without_failed_calls(output) != output for output in outputs):
+        text = call(without_failed_calls, REPLY)
+        yield _Source("successful_calls", text, lambda output: read(without_failed_calls(output)))
+
+
+def _holds_tools(field: Field) -> bool:
+    def has_properties(value: Any) -> bool:
+        schemas = tool_schemas(value).values()
+        return any(isinstance(schema, dict) and "properties" in schema for schema in schemas)
+
+    return share(map(has_properties, field.present)) > 0.5
+
+
+def _expected_in(field: Field) -> _Expected | None:
+    if len(field.path) != 1:
+        return None
+    found = [any_calls(value) for value in field.values]
+    if share(found) < OFTEN:
+        return None
+    values = (value for row in found for _, arguments in row for value in arguments.values())
+    lists_options = share(isinstance(value, list) for value in values) >= 0.95
+    return _Expected(field, found, takes_accepted_values if lists_options else same_json)
+
+
+def _against_tools(source: _Source, tools: Field) -> Iterator[Blueprint]:
+    made = required(call(calls_read, source.text, True), "calls")
+    tests: list[tuple[str, str, _Test]] = [
+        ("fit", "", has_schema_type),
+        ("fully_fit", ", options, bounds", fits_schema),
+    ]
+    for name, more, fits in tests:
+        yield Blueprint(
+            f"{source.noun}_{name}_{tools.name}",
+            f"The calls have the names, arguments{more} and types in {tools.label}.",
+            call(calls_fit_tools, made, tools.value, fits),
+        )
+
+
+def _against_expected(
+    survey: Survey, source: _Source, expected: _Expected, tool_fields: Sequence[Field]
+) -> Iterator[Blueprint]:
+    field, noun, same = expected.field, source.noun, expected.same
+    wanted = named(call(any_calls, field.value), "wanted")
+    made = required(call(calls_read, source.text, wanted), "calls")
+    seen = [source.read(row.output) for row in survey.rows]
+    for form, suffix, aside in FORMS:
+        summary = f"The calls are those in {field.label}, in any order{aside}."
+        match = call(same_calls, made, wanted, form, same)
+        yield Blueprint(f"{noun}_match_{field.name}_{suffix}", summary, match)
+    summary = f"The tools called are those in {field.label}, whatever the arguments."
+    named_alike = call(same_tools, made, wanted)
+    yield Blueprint(f"{noun}_name_the_tools_in_{field.name}", summary, named_alike, stand_in=True)
+    for tools in tool_fields:
+        if same is same_json and list(map(with_defaults, seen, tools.values)) != seen:
+            yield from _with_defaults(f"filled_{noun}", made, wanted, field, tools)
+
+    # Recall forgives extra calls and precision missing ones, so the rows must show those.
+    found = named(call(count_matched_calls, made, wanted, tidy_form, same), "found")
+    with_extra_calls = _share_with_more(seen, expected.calls)
+    if with_extra_calls >= RARE:
+        summary = f"The share of the calls in {field.label} that are made."
+        recall = call(share_of, found, wanted)
+        yield Blueprint(f"{noun}_recall_of_{field.name}", summary, recall, stand_in=True)
+    if _share_with_more(expected.calls, seen) >= RARE:
+        summary = f"The share of the calls made that are in {field.label}."
+        precision = call(share_of, found, made)
+        yield Blueprint(f"{noun}_precision_of_{field.name}", summary, precision, stand_in=True)
+    if with_extra_calls >= OFTEN:
+        free = Mined("FREE_TOOLS", partial(_free_tools, survey, source, expected))
+        ours = named(call(without_tools, made, free), "made")
+        theirs = named(call(without_tools, wanted, free), "needed")
+        summary = f"The calls that matter are those in {field.label}."
+        match = call(same_calls, ours, theirs, exact_form, same)
+        yield Blueprint(f"{noun}_that_matter_match_{field.name}", summary, match)
+
+
+def _with_defaults(
+    noun: str, made: Call[Calls], wanted: Call[Calls], field: Field, tools: Field
+) -> Iterator[Blueprint]:
+    """Naming an argument's default value is the same call as leaving it out."""
+    ours = named(call(with_defaults, made, tools.expr), "made")
+    theirs = named(call(with_defaults, wanted, tools.expr), "needed")
+    for form, suffix, aside in FORMS:
+        summary = f"The calls, with defaults, are those in {field.label}{aside}."
+        match = call(same_calls, ours, theirs, form)
+        yield Blueprint(f"{noun}_match_{field.name}_{suffix}", summary, match)
+
+
+def _share_with_more(these: list[Calls], those: list[Calls]) -> float:
+    return share(len(ours) > len(theirs) for ours, theirs in zip(these, those, strict=True))
+
+
+def _free_tools(
+    survey: Survey, source: _Source, expected: _Expected, rows: Sequence[Row]
+) -> list[str]:
+    """The tools, such as look-ups, that good outputs often call otherwise than expected."""
+    involved: Counter[str] = Counter()
+    differed: Counter[str] = Counter()
+    for row in rows:
+        if row.label != 1:
+            continue
+        made = source.read(row.output)
+        wanted = any_calls(survey.value(expected.field.expr, row))
+        for tool in {name for name, _ in made + wanted}:
+            ours = [one for one in made if one[0] == tool]
+            theirs = [one for one in wanted if one[0] == tool]
+            involved[tool] += 1
+            if not same_calls(ours, theirs, exact_form, expected.same):
+                differed[tool] += 1
+    free = (tool for tool in differed if 3 * differed[tool] > involved[tool])
+    return sorted(tool for tool in free if len(tool) < 80)

@@ -1,0 +1,179 @@
+"""Checks on replies that hold JSON or Python code."""
+
+import ast
+import operator
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from typing import Any
+
+from autopyverifier.checks._survey import OFTEN, Field, Survey, mention, share, slug
+from autopyverifier.checks._tree import REPLY, Blueprint, Expr, Mined, call, named, required
+from autopyverifier.rows import Row
+from autopyverifier.toolkit import (
+    defined_functions,
+    exact_form,
+    fits_schema,
+    is_json,
+    json_field,
+    loose_form,
+    parse_json,
+    parse_python,
+    same_json,
+    share_of_fields,
+    texts,
+    tidy_form,
+)
+
+# How values may be compared: the toolkit's function, the end of a check's name, and in words.
+FORMS: list[tuple[Callable[[Any], Any], str, str]] = [
+    (exact_form, "exactly", ""),
+    (tidy_form, "but_for_case", ", case and separators aside"),
+    (loose_form, "loosely", ", case, separators and quoting aside"),
+]
+_NEARLY_ALWAYS = 0.95
+_MAX_KEYS = 20
+_VALUE: Expr[Any] = required(call(parse_json, REPLY), "value")
+
+
+def has_keys(value: Any, keys: Any) -> bool:
+    return isinstance(value, dict) and set(texts(keys)) <= set(value)
+
+
+def same_keys(value: Any, wanted: Any) -> bool:
+    return isinstance(value, dict) and isinstance(wanted, dict) and set(value) == set(wanted)
+
+
+def same_types(value: Any, wanted: Any) -> bool:
+    if not isinstance(wanted, dict):
+        return False
+    return has_types(value, {key: [type(item).__name__] for key, item in wanted.items()})
+
+
+def has_types(value: Any, types: dict[str, list[str]]) -> bool:
+    """Whether the value is an object with each of these keys, and a type listed for it."""
+    if not isinstance(value, dict):
+        return False
+    found = {key: type(item).__name__ for key, item in value.items()}
+    return all(found.get(key) in types[key] for key in types)
+
+
+def is_python(reply: str) -> bool:
+    tree = parse_python(reply)
+    return tree is not None and bool(tree.body)
+
+
+def structures(survey: Survey) -> Iterator[Blueprint]:
+    """Whether the reply parses, fits its schema and matches what is expected."""
+    fields = [field for field in survey.fields if field.path]
+    if share(map(_holds_json, survey.replies)) >= OFTEN:
+        yield from _json_checks(survey, fields)
+    if share(map(_holds_code, survey.replies)) >= OFTEN:
+        yield Blueprint("is_python", "The code is valid Python.", call(is_python, REPLY))
+        defined = call(defined_functions, REPLY)
+        names = [found or [] for found in survey.values(defined)]
+        for field in fields:
+            if share(map(operator.contains, names, field.values)) >= OFTEN:
+                summary = f"The code defines the function that {field.label} names."
+                defines = call(operator.contains, defined, field.value)
+                yield Blueprint(f"defines_{field.name}", summary, defines)
+
+
+def _holds_json(reply: str) -> bool:
+    """Whether JSON is a good part of the reply, and not a citation or a line of a transcript."""
+    value = parse_json(reply)
+    return isinstance(value, dict | list) and 3 * len(str(value)) > len(reply)
+
+
+def _holds_code(reply: str) -> bool:
+    tree = parse_python(reply)
+    return tree is not None and not all(isinstance(line, ast.Expr) for line in tree.body)
+
+
+def _json_checks(survey: Survey, fields: Sequence[Field]) -> Iterator[Blueprint]:
+    yield Blueprint("is_json", "The reply is valid JSON and nothing else.", call(is_json, REPLY))
+    holds = call(operator.is_not, call(parse_json, REPLY), None)
+    yield Blueprint("holds_json", "The reply holds valid JSON.", holds)
+    parsed = survey.values(_VALUE)
+    if share(isinstance(value, dict) for value in parsed) >= OFTEN:
+        usual = call(has_types, _VALUE, Mined("USUAL_TYPES", partial(_usual_types, survey)))
+        summary = "The JSON has the keys and types that good replies have."
+        yield Blueprint("json_has_usual_keys_and_types", summary, usual)
+    for field in fields:
+        values = [json_field(value) for value in field.values]
+        wanted = (
+            named(call(json_field, field.value), "wanted") if field.mostly(str) else field.value
+        )
+        if share(_is_schema(value) for value in values if value is not None) > 0.5:
+            summary = f"The JSON fits the schema in {field.label}."
+            yield Blueprint(f"json_fits_{field.name}", summary, call(fits_schema, _VALUE, wanted))
+        elif len(field.path) == 1 and share(map(_are_alike, parsed, values)) >= OFTEN:
+            yield from _equality_checks(field, wanted)
+            if keys := _common_keys([value for value in values if value is not None], 0.5):
+                yield from _key_checks(field, wanted, keys)
+        elif share(map(_has_some_key, parsed, field.items)) >= OFTEN:
+            summary = f"The JSON has every key that {field.label} names."
+            has_all = call(has_keys, _VALUE, field.value)
+            yield Blueprint(f"json_has_keys_in_{field.name}", summary, has_all)
+
+
+def _is_schema(value: Any) -> bool:
+    if not isinstance(value, dict):
+        return False
+    is_array = value.get("type") == "array" and "items" in value
+    return is_array or isinstance(value.get("properties"), dict)
+
+
+def _are_alike(ours: Any, theirs: Any) -> bool:
+    """Whether both are lists, or objects with a key in common."""
+    if isinstance(theirs, dict):
+        return _has_some_key(ours, list(theirs))
+    return isinstance(ours, list) and isinstance(theirs, list)
+
+
+def _has_some_key(value: Any, keys: Sequence[str]) -> bool:
+    return isinstance(value, dict) and not set(value).isdisjoint(keys)
+
+
+def _equality_checks(field: Field, wanted: Expr[Any]) -> Iterator[Blueprint]:
+    for form, suffix, aside in FORMS:
+        summary = f"The JSON equals {field.label}{aside}."
+        equal = call(same_json, _VALUE, wanted, form)
+        yield Blueprint(f"json_equals_{field.name}_{suffix}", summary, equal)
+        if field.mostly(dict, str):
+            summary = f"The share of the fields in {field.label} that match{aside}."
+            matching = call(share_of_fields, _VALUE, wanted, form)
+            yield Blueprint(f"json_fields_of_{field.name}_{suffix}", summary, matching)
+
+
+def _key_checks(field: Field, wanted: Expr[Any], keys: Sequence[str]) -> Iterator[Blueprint]:
+    summary = f"The JSON has exactly the keys of {field.label}."
+    yield Blueprint(
+        f"json_keys_are_those_of_{field.name}", summary, call(same_keys, _VALUE, wanted)
+    )
+    summary = f"The JSON has each key of {field.label}, with a value of the same type."
+    typed_alike = call(same_types, _VALUE, wanted)
+    yield Blueprint(f"json_types_are_those_of_{field.name}", summary, typed_alike)
+    for key in keys:
+        ours = named(call(json_field, _VALUE, key), "given")
+        theirs = named(call(json_field, field.value, key), "wanted")
+        summary = f"The JSON's `{mention(key)}` is that of {field.label}."
+        equal = call(same_json, ours, theirs, tidy_form)
+        yield Blueprint(f"json_{slug(key)}_matches_{field.name}", summary, equal)
+
+
+def _common_keys(values: Sequence[Any], least: float) -> list[str]:
+    counts = Counter(key for value in values if isinstance(value, dict) for key in value)
+    common = (key for key in counts if counts[key] >= least * len(values))
+    return sorted(key for key in common if len(repr(key)) <= 40)[:_MAX_KEYS]
+
+
+def _usual_types(survey: Survey, rows: Sequence[Row]) -> dict[str, list[str]]:
+    """The keys that nearly all good replies have, each with the types that it has there."""
+    values = [survey.value(_VALUE, row) for row in rows if row.label == 1]
+    objects = [value for value in values if isinstance(value, dict)]
+    usual = {}
+    for key in _common_keys(objects, _NEARLY_ALWAYS):
+        names = {type(value[key]).__name__ for value in objects if key in value}
+        usual[key] = sorted(names | {"int"} if "float" in names else names)
+    return usual

@@ -1,0 +1,143 @@
+"""A check as a typed tree of calls, which can be evaluated here or written out by `export`."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Generic, TypeAlias, TypeVar, overload
+
+from autopyverifier.rows import Row
+
+T = TypeVar("T")
+T_co = TypeVar("T_co", covariant=True)
+A = TypeVar("A")
+B = TypeVar("B")
+C = TypeVar("C")
+D = TypeVar("D")
+
+
+class _NoValue(Exception):
+    """A required step gave None."""
+
+
+class Expr(Generic[T_co]):
+    """Something that has a value on each row."""
+
+    def on(self, query: str, reply: str, context: dict[str, Any]) -> T_co | None:
+        """The value, or None if a required step has none."""
+        try:
+            return self._value({"query": query, "reply": reply, "context": context})
+        except _NoValue:
+            return None
+
+    def _value(self, inputs: dict[str, Any]) -> T_co:
+        raise ValueError("A mined table has a value only once its check is written.")
+
+    def walk(self) -> Iterator["Expr[Any]"]:
+        """Every node of the tree, each after those that it needs."""
+        yield self
+
+
+@dataclass(frozen=True, eq=False)
+class Input(Expr[T_co]):
+    """One of a check's three arguments."""
+
+    name: str
+
+    def _value(self, inputs: dict[str, Any]) -> Any:
+        return inputs[self.name]
+
+
+QUERY = Input[str]("query")
+REPLY = Input[str]("reply")
+CONTEXT = Input[dict[str, Any]]("context")
+
+
+@dataclass(frozen=True, eq=False)
+class Table(Expr[T_co]):
+    """A constant with a name of its own, such as `LABELS`."""
+
+    name: str
+    value: T_co
+
+    def _value(self, inputs: dict[str, Any]) -> T_co:
+        return self.value
+
+
+@dataclass(frozen=True, eq=False)
+class Mined(Expr[T_co]):
+    """A table that is fitted to labelled rows, and again without each fold.
+
+    It is the only way by which a label can reach a check.
+    """
+
+    name: str
+    fit: Callable[[Sequence[Row]], T_co]
+
+
+@dataclass(frozen=True, eq=False)
+class Call(Expr[T_co]):
+    """A function of other nodes, of JSON constants and of functions."""
+
+    function: Callable[..., T_co]
+    arguments: tuple[Any, ...]
+    name: str = ""
+    """The variable that holds the result. A call without one is written in place."""
+    is_required: bool = False
+
+    def _value(self, inputs: dict[str, Any]) -> T_co:
+        values = [a._value(inputs) if isinstance(a, Expr) else a for a in self.arguments]
+        result = self.function(*values)
+        if result is None and self.is_required:
+            raise _NoValue
+        return result
+
+    def walk(self) -> Iterator[Expr[Any]]:
+        for argument in self.arguments:
+            if isinstance(argument, Expr):
+                yield from argument.walk()
+        yield self
+
+
+Given: TypeAlias = Expr[T] | T
+
+
+@overload
+def call(function: Callable[[A], T], a: Given[A], /) -> Call[T]: ...
+@overload
+def call(function: Callable[[A, B], T], a: Given[A], b: Given[B], /) -> Call[T]: ...
+@overload
+def call(function: Callable[[A, B, C], T], a: Given[A], b: Given[B], c: Given[C], /) -> Call[T]: ...
+@overload
+def call(
+    function: Callable[[A, B, C, D], T], a: Given[A], b: Given[B], c: Given[C], d: Given[D], /
+) -> Call[T]: ...
+def call(function: Callable[..., T], /, *arguments: Any) -> Call[T]:
+    """A call to a function of the toolkit, of Python itself, or at the top level of any module."""
+    return Call(function, arguments)
+
+
+def named(step: Call[T], name: str) -> Call[T]:
+    """The same call, on a line of its own."""
+    return replace(step, name=name)
+
+
+def required(step: Call[T | None], name: str) -> Call[T]:
+    """A named step. Where it gives None, so does the check."""
+    function: Callable[..., Any] = step.function
+    return Call(function, step.arguments, name, is_required=True)
+
+
+@dataclass(frozen=True)
+class Blueprint:
+    """One check, before it is written out."""
+
+    name: str
+    """Without `check_`."""
+    summary: str
+    """A statement that is true when the check is, or a noun phrase for what it measures."""
+    value: Expr[float | None]
+    stand_in: bool = False
+    """It only goes with the label, as length, wording and overlap do."""
+
+    @property
+    def is_mined(self) -> bool:
+        return any(isinstance(node, Mined) for node in self.value.walk())
