@@ -7,7 +7,7 @@ from typing import Any
 __all__ = ["chat_text"]
 
 # Signs that an object wraps a model's reply, and is not JSON data that the model wrote.
-NOT_DATA = r"""(?x) ^" | \ object\ at\ 0x | "\w*(?:_tokens|TokenCount)":\ \d
+NOT_DATA = r"""(?x) ^" | \ object\ at\ 0x | "(?:(?:total|completion|output)_tokens|\w+TokenCount)":
     | "(?:finish|stop|done)_?[rR]eason": | "(?:generated_text|tokenUsage|token_ids)":
     | "(?:role|from)":\ "(?:assistant"|gpt"|\w+",\ "content"|\w+",\ "parts")
     | "type":\ "(?:text",\ "text|output_text|thinking|ai|image(?:_url)?",\ "(?:image|source))"""

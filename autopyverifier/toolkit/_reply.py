@@ -19,10 +19,10 @@ SPELLINGS = {
     r"""(?x) [<◁] (?<!`<) (/?) (?i: (?:\w+:)? (?:think(?:ing)?|thoughts?|reasoning|scratchpad
         |reflection|(?:inner_)?monologue) ) [>▷] (?!\ tags?\b|\ and\ </)""": r"<|\1think|>",
     r"\[(/?)THINK\]": r"<|\1think|>",
-    r"<\|(?i:(?:begin|start)_(?:of_)?th(?:ought|inking)\|>|channel>thought)": "<|think|>",
-    r"<(?:\|(?i:end_(?:of_)?th(?:ought|inking))|channel)\|>": "<|/think|>",
+    r"<\|(?i:(?:begin|start)_(?:of_)?(?:thought|thinking|reasoning)\|>)": "<|think|>",
+    r"<(?:\|(?i:end_(?:of_)?(?:thought|thinking|reasoning))|channel)\|>": "<|/think|>",
     # Harmony's channels, with their tokens or decoded without: "analysisHm.assistantfinal42".
-    r"<\|channel\|>analysis|analysis(?<=\Aanalysis)(?=[A-Z])": "<|think|>",
+    r"<\|channel(?:\|>analysis|>thought)|analysis(?<=\Aanalysis)(?=[A-Z])": "<|think|>",
     r"(to=functions\.[\w.-]+) ?(<\|channel\|>commentary)": r"\2 \1",
     r"<\|channel\|>(?:final|commentary)": "<|think|><|/think|>",
     r"assistant(?:final|commentary)": "<|/think|>",
@@ -42,9 +42,14 @@ SPELLINGS = {
     r"<\|(?:ipython|observation|functions?)\|>": "<|tool|>",
 }
 OTHERS_TURN = r"(?s)<\|(?:user|tool)\|>.*?(?:<\|assistant\|>|\Z)"
-CONTROL_TOKEN = r"""(?x) <(?: [|｜][\w▁.:-]{1,40}[|｜]>
-    | (?:end_of_turn|turn\||(?:\w+:)?[be]os|pad)>
-    | (?<=\A<)s> | /s>(?=\s*(?:</s>|<pad>|<\||\Z)) )"""
+# An unknown token stays unless it ends the text, since it may set off what is not the reply.
+CONTROL_TOKEN = r"""(?x) <(?:
+    [|｜] (?: assistant | im_\w+ | eo[tm]_id | end | return | call | message | constrain
+        | python_tag | end_header_id | pad | tool.(?:calls?.\w+|sep) | (?:start|end)oftext
+        | (?i:(?:begin|start|end) (?:.of)? . (?:text|sentence|role|solution|box|response|turn\w*))
+        | [\w▁.:-]{1,40} (?=[|｜]>(?:\s*<\S{1,40}>){0,9}\s*\Z) ) [|｜]
+    | end_of_turn | turn\| | (?:\w+:)?[be]os | pad
+    | (?<=\A<)s | /s(?=>\s*(?:</s>|<pad>|<\||\Z)) )>"""
 NEXT_TURN = r"<\|(?:user|endoftext|end_of_text)\|>"
 NEXT_QUESTION = r"\n[#* ]{0,4}(?:Q|Question|Problem|User|Human|Instruction):"
 # Openings after which turns and questions are no run-on.
