@@ -9,19 +9,32 @@ if TYPE_CHECKING:
     from autopyverifier.errors import InputError, RunError
     from autopyverifier.hybrid import Hybrid
     from autopyverifier.judge import Judge
-    from autopyverifier.learning import learn
+    from autopyverifier.learning import AdaptiveHybrid, distill, learn
     from autopyverifier.verifier import Verdict, Verifier, load
 
-__all__ = ["Hybrid", "InputError", "Judge", "RunError", "Verdict", "Verifier", "learn", "load"]
+__all__ = [
+    "AdaptiveHybrid",
+    "Hybrid",
+    "InputError",
+    "Judge",
+    "RunError",
+    "Verdict",
+    "Verifier",
+    "distill",
+    "learn",
+    "load",
+]
 
 # Each name is imported when it is first used, so that running a verifier never waits for NumPy.
 _HOMES = {
+    "AdaptiveHybrid": "learning",
     "Hybrid": "hybrid",
     "InputError": "errors",
     "Judge": "judge",
     "RunError": "errors",
     "Verdict": "verifier",
     "Verifier": "verifier",
+    "distill": "learning",
     "learn": "learning",
     "load": "verifier",
 }

@@ -14,6 +14,8 @@ from autopyverifier.cli import (
     _audit,
     _calibrate,
     _certify,
+    _compare,
+    _distill,
     _eval,
     _judge,
     _learn,
@@ -46,10 +48,12 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 app.command("learn")(_learn.learn)
+app.command("distill")(_distill.distill)
 app.command("try")(_try.try_draft)
 app.command("certify")(_certify.certify)
 app.command("run", cls=_HybridCommand)(_run.run)
 app.command("eval", cls=_HybridCommand)(_eval.evaluate)
+app.command("compare")(_compare.compare)
 app.command("calibrate", cls=_HybridCommand)(_calibrate.calibrate)
 app.command("audit", cls=_HybridCommand)(_audit.audit)
 app.command("judge")(_judge.judge)

@@ -24,7 +24,10 @@ def learn(
     ] = None,
     checks: Annotated[
         list[Path] | None,
-        typer.Option(metavar="PATH", help="Your own check file, or a folder of them. Repeatable."),
+        typer.Option(
+            metavar="PATH",
+            help="Your check file, a folder of them, or FILE.py:FUNCTION. Repeatable.",
+        ),
     ] = None,
     model: Annotated[
         str | None, typer.Option(metavar="NAME", help="A model that writes checks too.")

@@ -16,6 +16,7 @@ from autopyverifier.export._link import Linked, Symbol, link, reach
 from autopyverifier.export._literals import paragraph
 from autopyverifier.export._module import Definition, Module
 from autopyverifier.export._parse import SourceError
+from autopyverifier.export._rewrite import rename
 from autopyverifier.export._rule import (
     Check,
     DecisionList,
@@ -29,7 +30,7 @@ from autopyverifier.export._rule import (
 )
 from autopyverifier.export._runtime import markup_in, shape_of
 from autopyverifier.export._script import link_rule, render_script, with_thresholds
-from autopyverifier.export._template import MEASURES
+from autopyverifier.export._template import MEASURES, is_doubted
 from autopyverifier.export._tests import Example, render_tests
 
 __all__ = [
@@ -59,12 +60,14 @@ __all__ = [
     "Term",
     "Thresholds",
     "check_names",
+    "is_doubted",
     "link",
     "link_rule",
     "markup_in",
     "paragraph",
     "reach",
     "read_bundle",
+    "rename",
     "render_script",
     "render_tests",
     "shape_of",

@@ -109,6 +109,8 @@ class Card:
     """A model's reasons to doubt a label, by the row's file and line."""
     extracted: Mapping[str, str] = field(default_factory=dict)
     runs_code: bool = False
+    takes_json: bool = True
+    """Whether any labelled output was JSON. If not, an object that is no message is an error."""
 
     @classmethod
     def from_dict(cls, stored: Mapping[str, Any]) -> Self:

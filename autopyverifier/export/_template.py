@@ -27,8 +27,18 @@ def no_verdict(error):
     return Verdict(None, None, False, "No verdict.", "code", f"{type(error).__name__}: {error}")"""
 
 
+_UNREAD = "The reply was not read."
+_UNCONFIRMED = "No label confirms that such outputs are bad."
+
+
+def is_doubted(reason: str) -> bool:
+    """Whether a verdict with this reason is uncovered whatever its score."""
+    return reason.endswith((" is unfamiliar.", _UNREAD, _UNCONFIRMED))
+
+
 def constants(rule: Rule, familiar: Familiar, names: Names) -> Iterator[str]:
-    sentences = (f"{name}: {quote(otherwise(check))}," for check, name in names.items())
+    reasons = {name: quote(otherwise(check)) for check, name in names.items()}
+    sentences = (f"{name}: {reason}," for name, reason in reasons.items())
     about = "# Every check that runs, with its reason when it gives false or a number."
     yield f"{about}\n{table('CHECKS', '{}', sentences)}"
     if whole := [name for check, name in names.items() if check.reads_whole]:
@@ -85,7 +95,7 @@ _DEFEND = (
     "if defence and score >= PASS_AT:",
     "    score, deciders = 0.0, [defence]",
     "    if not is_confirmed:",
-    '        doubt = "No label confirms that such outputs are bad."',
+    f'        doubt = "{_UNCONFIRMED}"',
 )
 
 
@@ -114,7 +124,7 @@ def find_doubt(rule: Rule, familiar: Familiar, names: Names) -> str:
         f"if not {shortest} <= len(reply) <= {longest}:",
         '    return "The reply\'s length is unfamiliar."',
         f"if markup_in({'output' if reads_whole else 'reply'}, MARKUP).difference(KNOWN_MARKUP):",
-        '    return "The reply holds unfamiliar markup."',
+        '    return "The reply\'s markup is unfamiliar."',
     ]
     if familiar.least_ascii:
         lines += [
@@ -131,5 +141,5 @@ def find_doubt(rule: Rule, familiar: Familiar, names: Names) -> str:
     if len(unread) == len(names) > 0:
         unread = ["None in values.values()"]
     for condition in unread:
-        lines += [f"if {condition}:", '    return "The reply was not read."']
+        lines += [f"if {condition}:", f'    return "{_UNREAD}"']
     return "\n    ".join([*lines, 'return ""'])

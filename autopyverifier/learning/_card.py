@@ -23,7 +23,7 @@ from autopyverifier.learning._unchecked import find_unchecked
 from autopyverifier.learning._worth import direction, worth
 from autopyverifier.propose.model import Split
 from autopyverifier.report import cautions, summarise
-from autopyverifier.rows import Labelled
+from autopyverifier.rows import Labelled, Row, judge_record
 from autopyverifier.search import Candidate, Pool
 from autopyverifier.search.refine import SearchResult
 from autopyverifier.trust import beats_guessing
@@ -44,6 +44,7 @@ def make_card(
     rule = best.rule
     names = link_rule(rule)[1]
     checks = [_describe(pool, rule, check, name) for check, name in names.items()]
+    judge = {"judge": settings.labelled_by} if settings.labelled_by else {}
     return Card(
         task=settings.task,
         rows=RowCounts(
@@ -65,7 +66,8 @@ def make_card(
         unchecked=find_unchecked(pool.rows, named_in(rule)),
         columns=labelled.columns,
         seed=settings.seed,
-        labels={"judge": settings.labelled_by} if settings.labelled_by else None,
+        labels=(judge | judge_record(labelled.rows)) or None,
+        takes_json=any(map(_is_json_data, labelled.rows)),
         runs_code=runs_code(certified.script),
     )
 
@@ -99,6 +101,10 @@ def _describe(pool: Pool, rule: Rule, check: Check, name: str) -> CheckCard:
         loss=loss,
         confirmed=all(confirmed) if confirmed else None,
     )
+
+
+def _is_json_data(row: Row) -> bool:
+    return '{"' in "".join(row.output.split())
 
 
 def _code_lines(rule: Rule) -> int:

@@ -10,7 +10,7 @@ from autopyverifier.export import MEASURES, Card, CheckCard, Module, RowCounts, 
 from autopyverifier.learning._certify import certify_script
 from autopyverifier.learning._journal import FITTED, problem_key
 from autopyverifier.report import render_page, summarise
-from autopyverifier.rows import Labelled, Row, counted, split_as_released
+from autopyverifier.rows import Labelled, Row, as_drawn, counted, judge_record, split_as_released
 from autopyverifier.trust import Limits, beats_guessing
 from autopyverifier.verifier import Verifier, read_companions, runs_code, script_hash
 from autopyverifier_sandbox import Sandbox
@@ -24,8 +24,18 @@ _FIGURES = re.compile(
 _PASS_MARK = re.compile(r"(?m)^PASS_AT *= *(\d*\.?\d+)")
 
 
-def recertify(verifier: Verifier, labelled: Labelled, limits: Limits, notify: Notify) -> Verifier:
-    """The same checks and rule. Only the thresholds and the docstring's figures change."""
+def recertify(
+    verifier: Verifier,
+    labelled: Labelled,
+    limits: Limits,
+    notify: Notify,
+    *,
+    are_fresh: bool = False,
+) -> Verifier:
+    """The same checks and rule. Only the thresholds and the docstring's figures change.
+
+    `are_fresh` vouches that the rows are a new random sample, though their queries may be old.
+    """
     card = verifier.typed_card
     if card is None or verifier.path is None:
         raise InputError(
@@ -33,7 +43,7 @@ def recertify(verifier: Verifier, labelled: Labelled, limits: Limits, notify: No
             "from your own checks, give them to `learn --checks`."
         )
     files = read_companions(verifier.path.parent)
-    rows = _unseen(labelled.rows, card, files, notify)
+    rows = list(labelled.rows) if are_fresh else _unseen(labelled.rows, card, files, notify)
     rows = list(verifier.extractor.fill_all(rows)) if verifier.extractor else rows
     certified = certify_script(verifier.script, rows, limits, len(rows))
     if verifier.stale:
@@ -45,7 +55,7 @@ def recertify(verifier: Verifier, labelled: Labelled, limits: Limits, notify: No
         held_out=certified.figures,
         beats_baseline=beats_guessing(certified.figures),
         bound=certified.bound,
-        labels=None,
+        labels=card.labels if are_fresh else judge_record(rows) or None,
     )
     figures = "\n\n".join(map(paragraph, summarise(card))) + "\n"
     script = _FIGURES.sub(lambda _: figures, certified.script, count=1)
@@ -67,7 +77,8 @@ def _unseen(
 ) -> list[Row]:
     """The rows that can certify: neither fitted on, nor picked for their scores."""
     fitted = _fitted_problems(rows, card, files)
-    unseen = [row for row in rows if problem_key(row) not in fitted and not _is_picked(row)]
+    drawn = filter(None, map(as_drawn, rows))
+    unseen = [row for row in drawn if problem_key(row) not in fitted]
     if not unseen:
         raise InputError(
             "No labelled row is new: the verifier was fitted on these queries, or the rows were "
@@ -79,10 +90,6 @@ def _unseen(
             "it was fitted on, or picked for their scores."
         )
     return unseen
-
-
-def _is_picked(row: Row) -> bool:
-    return bool(getattr(row, "picked", False))
 
 
 def _fitted_problems(rows: Sequence[Row], card: Card, files: Mapping[str, bytes]) -> set[str]:

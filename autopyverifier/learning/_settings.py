@@ -24,8 +24,8 @@ class Settings:
     force: bool = False
     allow_exec: bool = False
     extract: str | None = None
-    held_out: float = 1 / 3
-    """The share of groups that certify."""
+    held_out: float | None = None
+    """The share of groups that certify. By default, it is chosen from the rows."""
     attack: bool = True
     """Whether to search against counterexamples."""
     report: bool = True

@@ -15,10 +15,11 @@ from autopyverifier.learning._harden import Hardened, harden
 from autopyverifier.learning._journal import journal_files
 from autopyverifier.learning._model import model_proposer
 from autopyverifier.learning._settings import Settings
+from autopyverifier.learning._share import share_to_hold_out
 from autopyverifier.propose import ExecProposer, FileProposer, Proposer
 from autopyverifier.propose.builtin import BuiltinProposer
 from autopyverifier.propose.model import Split, journal_split
-from autopyverifier.rows import Labelled
+from autopyverifier.rows import Labelled, Row
 from autopyverifier.search import Candidate, Entry, ErrorLimits, Pool, compose
 from autopyverifier.verifier import Verifier, script_hash
 from autopyverifier_sandbox import Sandbox
@@ -31,16 +32,18 @@ def learn_from(
     labelled: Labelled, settings: Settings, notify: Notify, progress: Progress | None = None
 ) -> tuple[Verifier, RunError | None]:
     """The verifier, and what cut the model's search short, if anything did."""
-    split = _choose_split(settings)
-    fitting, held_out = split.divide(labelled.rows, settings.seed)
     files = FileProposer(settings.checks, notify)
     extraction = Extraction(settings, files.requires, labelled.rows)
     with _open_sandbox(settings) as sandbox:
+        proposers = [*_built_in(settings), files]
+        split = _choose_split(labelled.rows, proposers, sandbox, settings)
+        fitting, held_out = split.divide(labelled.rows, settings.seed)
+
         # Propose, compose and attack, on the fitting rows alone.
         limits = ErrorLimits(settings.limits.passes, settings.limits.fails)
         pool = Pool(extraction.fill(fitting), sandbox, settings.seed, limits=limits)
         model = model_proposer(pool, settings, split, notify)
-        _fill(pool, [*_built_in(settings), files, model], notify, progress)
+        _fill(pool, [*proposers, model], notify, progress)
         hardened = _choose_rule(pool, settings, notify)
         best = _guards_as_defences(hardened[0])
 
@@ -100,10 +103,13 @@ def _guards_as_defences(best: Candidate) -> Candidate:
     return replace(best, rule=replace(best.rule, guards=(), defences=defences))
 
 
-def _choose_split(settings: Settings) -> Split:
+def _choose_split(
+    rows: Sequence[Row], proposers: Sequence[Proposer], sandbox: Sandbox, settings: Settings
+) -> Split:
     """A search that has begun keeps its split."""
-    begun = journal_split(settings.out) if settings.search.is_wanted else None
-    return begun or Split(settings.held_out)
+    if settings.search.is_wanted and (begun := journal_split(settings.out)):
+        return begun
+    return Split(settings.held_out or share_to_hold_out(rows, proposers, sandbox, settings))
 
 
 def _open_sandbox(settings: Settings) -> Sandbox:

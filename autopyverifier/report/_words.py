@@ -120,6 +120,8 @@ def _advice(card: Card) -> str:
 
 def _judge_labels(labels: Mapping[str, object]) -> str:
     text = "Its labels are a judge's, so right means agreeing with that judge."
+    if labels.get("judged"):
+        text = f"A judge gave {labels['judged']} of its labels, which a person's label overrules."
     if labels.get("checked"):
         text += (
             f" People overruled it on {labels['wrong']} of the {labels['checked']} random rows "

@@ -9,7 +9,9 @@ from autopyverifier.trust._certify import (
     certify,
     cross_cover,
 )
+from autopyverifier.trust._compare import paired_differences
 from autopyverifier.trust._metrics import beats_guessing, group_indices, macro_f1, measure
+from autopyverifier.trust._planning import expected_coverage
 
 __all__ = [
     "CONFIDENCE",
@@ -21,7 +23,9 @@ __all__ = [
     "cross_cover",
     "effective_share",
     "error_bound",
+    "expected_coverage",
     "group_indices",
     "macro_f1",
     "measure",
+    "paired_differences",
 ]

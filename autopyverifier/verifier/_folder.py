@@ -12,6 +12,7 @@ from autopyverifier.export import FORMAT as FORMAT
 
 SCRIPT = "verifier.py"
 CARD = "card.json"
+_COMPANIONS = ("report.html", "judge.json", "parts.py", "test_verifier.py")
 
 
 def script_hash(script: str) -> str:
@@ -21,7 +22,8 @@ def script_hash(script: str) -> str:
 
 def write_atomically(files: Mapping[Path, bytes]) -> None:
     """Put every file beside its place first, so that a full disk leaves the old ones whole."""
-    drafts = {path: path.with_name(f".{path.name}.{os.getpid()}.tmp") for path in files}
+    suffix = f"{os.getpid()}.tmp"
+    drafts = {path: path.with_name(f".{path.name}.{suffix}") for path in files}
     try:
         for path, content in files.items():
             path.parent.mkdir(parents=True, exist_ok=True)
@@ -81,7 +83,7 @@ def read_card(folder: Path) -> dict[str, Any]:
 
 def read_companions(folder: Path) -> dict[str, bytes]:
     """The files that belong with a script and its card, by their names within the folder."""
-    paths = [folder / name for name in ("report.html", "judge.json", "test_verifier.py")]
+    paths = [folder / name for name in _COMPANIONS]
     paths += sorted(folder.glob("search/**/*"))
     files = filter(Path.is_file, paths)
     return {file.relative_to(folder).as_posix(): file.read_bytes() for file in files}

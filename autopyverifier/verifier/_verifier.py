@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 from autopyverifier.errors import InputError
 from autopyverifier.export import Card
-from autopyverifier.rows import Columns, Row, make_arguments, read_rows
+from autopyverifier.rows import Columns, Row, make_arguments, not_a_message, read_rows
 from autopyverifier.verifier import _folder
 from autopyverifier.verifier._engine import Arguments, Engine, start_engine
 from autopyverifier.verifier._verdict import Verdict, no_verdict
@@ -76,9 +76,15 @@ class Verifier:
         """The context fields without which it gives no verdict."""
         return () if self.stale else tuple(self.card.get("needs", ()))
 
+    @property
+    def _refuses_data(self) -> bool:
+        return self.card.get("takes_json") is False
+
     def verify(self, query: Any, output: Any, context: Mapping[str, Any] | None = None) -> Verdict:
         """Judge one output. `query` and `output` are text or chat messages."""
         arguments = make_arguments(query, output, context)
+        if self._refuses_data and (refusal := not_a_message(output)):
+            return no_verdict(refusal)
         if self.extractor:
             row, error = self.extractor.fill(Row(*arguments))
             return no_verdict(error) if error else self._engine().one(row.arguments)
@@ -97,7 +103,8 @@ class Verifier:
         def arguments() -> Iterator[Arguments]:
             try:
                 for row, failure in filled:
-                    waiting.append((row, failure))
+                    refusal = row.not_a_message if self._refuses_data else None
+                    waiting.append((row, failure or refusal))
                     yield row.arguments
             except InputError as error:  # The rows before a broken one still get their verdicts.
                 unreadable.append(error)
@@ -113,9 +120,7 @@ class Verifier:
         folder = Path(folder)
         if not force:
             _folder.refuse_overwrite(folder, self.script)
-        files = dict(self._files or {})
-        if self._files is None and self.card and self.path:
-            files = _folder.read_companions(self.path.parent)
+        files = self._companions()
         files[_folder.SCRIPT] = self.script.encode()
         if self.card:
             files[_folder.CARD] = (json.dumps(self.card, indent=2) + "\n").encode()
@@ -124,6 +129,16 @@ class Verifier:
         except OSError as error:
             problem = f"{folder} cannot be written ({error.strerror})"
             raise InputError(f"{problem}: free some space, or choose another folder.") from error
+
+    def companion(self, name: str) -> bytes | None:
+        """A file that belongs with the script, such as `judge.json`."""
+        if self._files is not None or self.path is None:
+            return (self._files or {}).get(name)
+        file = self.path.parent / name
+        return file.read_bytes() if file.is_file() else None
+
+    def add_companion(self, name: str, content: bytes) -> None:
+        self._files = {**self._companions(), name: content}
 
     def close(self) -> None:
         """Stop the worker processes. They start again if the verifier is used."""
@@ -148,6 +163,11 @@ class Verifier:
     def __repr__(self) -> str:
         checks = ", ".join(check["name"] for check in self.card.get("checks", ()))
         return f"<Verifier {checks or self.path or 'without checks'}>"
+
+    def _companions(self) -> dict[str, bytes]:
+        if self._files is None and self.card and self.path:
+            return _folder.read_companions(self.path.parent)
+        return dict(self._files or {})
 
     def _engine(self) -> Engine:
         if running := self._running:

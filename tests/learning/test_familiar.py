@@ -5,7 +5,7 @@ import json
 import pytest
 
 import autopyverifier as apv
-from autopyverifier.export import markup_in
+from autopyverifier.export import is_doubted, markup_in
 from autopyverifier.learning._markup import choose_markup
 from tests import toy
 
@@ -38,7 +38,7 @@ def verifier(toy_folder):
 def test_a_wrapper_that_the_dev_set_lacks_is_uncovered(verifier, output):
     verdict = verifier.verify(QUERY, output, CONTEXT)
     assert (verdict.passed, verdict.covered) == (True, False)
-    assert "unfamiliar markup" in verdict.reason
+    assert "markup" in verdict.reason and is_doubted(verdict.reason)
 
 
 def test_long_reasoning_leaves_a_row_covered_and_is_not_graded(verifier):
@@ -81,3 +81,10 @@ def test_a_kind_of_markup_that_varies_freely_costs_no_coverage():
     patterns, known = choose_markup(texts, list(map(str, range(200))))
     assert markup_in("Another name: **z**", patterns) <= set(known)
     assert not markup_in("Name 1: <aside>z</aside>", patterns) <= set(known)
+
+
+def test_an_object_that_is_no_message_is_an_error_that_names_it(verifier):
+    output = {"blurb": REPLY}
+    row = {"query": QUERY, "output": output, **CONTEXT}
+    for verdict in (verifier.verify(QUERY, output, CONTEXT), *verifier.verify_many([row])):
+        assert verdict.passed is None and "blurb" in verdict.error

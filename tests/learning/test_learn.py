@@ -148,3 +148,12 @@ def test_a_check_that_depends_on_the_hash_seed_is_dropped(learn_with, toy_rows):
 def test_bad_options_name_the_fix(toy_rows, options, message):
     with pytest.raises(apv.InputError, match=message):
         apv.learn(toy_rows, **options)
+
+
+@pytest.mark.parametrize(("groups", "share"), [(54, 0.6), (480, 1 / 3)])
+def test_an_exact_check_leaves_its_labels_to_the_bound_when_groups_are_few(
+    learn_with, groups, share
+):
+    rows = [row for row in toy.make_rows(600) if "answer" in row["output"]]
+    card = learn_with([{**row, "group": n % groups} for n, row in enumerate(rows)])[0].card
+    assert card["split"]["share"] == share and card["held_out"]["coverage"]["value"] == 1

@@ -1,0 +1,54 @@
+"""Decide how many labels fit the rule, and how many certify it.
+
+Some groups always fit, and some always certify. Those in between go where they count, by a trial
+on the first kind alone, so that no label that certifies has had a say.
+"""
+
+from collections.abc import Sequence
+
+from autopyverifier.learning._certify import out_of_fold
+from autopyverifier.learning._settings import Settings
+from autopyverifier.propose import Proposer
+from autopyverifier.rows import Row, split_rows
+from autopyverifier.search import Candidate, Pool, compose
+from autopyverifier.trust import expected_coverage
+from autopyverifier_sandbox import Sandbox
+
+USUAL_SHARE = 1 / 3
+LARGE_SHARE = 0.6
+
+_ENOUGH_GROUPS = 240
+"""At a limit of 0.1, a third of this many groups certify well. Half the limit takes four times."""
+_FEWEST_TO_FIT = 100
+_NEARLY_PERFECT = 0.99
+_WORTHWHILE = 0.05
+
+
+def share_to_hold_out(
+    rows: Sequence[Row], proposers: Sequence[Proposer], sandbox: Sandbox, settings: Settings
+) -> float:
+    """The large share, if the rule needs no more labels and the bound does."""
+    strictest = min(settings.limits.passes, settings.limits.fails)
+    groups = len({row.group for row in rows})
+    first, _ = split_rows(rows, LARGE_SHARE, settings.seed)
+    if groups * (strictest / 0.1) ** 2 >= _ENOUGH_GROUPS or len(first) < _FEWEST_TO_FIT:
+        return USUAL_SHARE
+    pool = Pool(first, sandbox, settings.seed)
+    for proposer in proposers:
+        pool.add(proposer.propose(first))
+    best = compose(pool, settings.max_checks)[0]
+    if _is_still_learning(pool, best):
+        return USUAL_SHARE
+    scored = out_of_fold(pool, best)
+    usual, large = (
+        expected_coverage(scored, settings.limits, share / (1 - LARGE_SHARE))
+        for share in (USUAL_SHARE, LARGE_SHARE)
+    )
+    return LARGE_SHARE if large - usual >= _WORTHWHILE else USUAL_SHARE
+
+
+def _is_still_learning(pool: Pool, best: Candidate) -> bool:
+    """Choosing among fixed checks takes few labels. Mining phrases or rules takes all there are."""
+    mined = {entry.proposal.name for entry in pool.entries if entry.proposal.refit}
+    uses_mined = any(check.proposal in mined for check in best.rule.checks)
+    return uses_mined and best.macro_f1 < _NEARLY_PERFECT
