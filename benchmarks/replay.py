@@ -82,8 +82,8 @@ def main() -> None:
     print("| Set | Macro-F1 | Lines | Replayed checks | Built-in checks |\n|---|---|---|---|---|")
     for name in options.sets or sorted(p.name for p in (options.folder / "proposals").iterdir()):
         result = replay(options.folder, name, options.seed)
-        cells = [f"`{name}`", f"{result.macro_f1:.3f}", result.lines, result.written, result.others]
-        print("|", " | ".join(map(str, cells)), "|", flush=True)
+        counts = f"{result.lines} | {result.written} | {result.others}"
+        print(f"| `{name}` | {result.macro_f1:.3f} | {counts} |", flush=True)
 
 
 if __name__ == "__main__":

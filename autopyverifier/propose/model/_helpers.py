@@ -10,23 +10,24 @@ from autopyverifier.rows import Row
 _SAMPLE = 100
 _LEAST_SHARE = 0.05
 _LONG_QUERY = 300  # Characters. Such a query may hold a source.
-_ALREADY_APPLIED = ("_chat", "_messages", "_reply")
-_CALL = re.compile(r"""["'](?:name|function|tool)["']\s*:|<tool|\w\(\w+=""")
-_OPTION = re.compile(r"(?i)(?:^|\s)\(?b[.):]\s")
-_STRUCTURE = re.compile(r"""[{\[]\s*["'\[{]|\bdef \w+\(""")
+_ALREADY_APPLIED = ("as_text", "chat_text", "reply_of", "after_thinking", "cell")
 
 
 def _has_calls(row: Row) -> bool:
-    return bool(_CALL.search(row.output))
+    return bool(re.search(r"""["'](?:name|function|tool)["']\s*:|<tool|\w\(\w+=""", row.output))
 
 
-def _has_structure(row: Row) -> bool:
-    return bool(_STRUCTURE.search(row.output))
+def _has_json(row: Row) -> bool:
+    return _has_calls(row) or bool(re.search(r"""\{\s*["']|\[\s*[\[{]""", row.output))
+
+
+def _has_code(row: Row) -> bool:
+    return bool(re.search(r"```|\bdef \w+\(|\breturn\b", row.output))
 
 
 def _has_options(row: Row) -> bool:
     reference = toolkit.joined(row.context.get("reference"))
-    return bool(_OPTION.search(row.query)) or reference.isalpha()
+    return bool(re.search(r"(?i)(?:^|\s)\(?b[.):]\s", row.query)) or reference.isalpha()
 
 
 def _has_numbers(row: Row) -> bool:
@@ -35,36 +36,38 @@ def _has_numbers(row: Row) -> bool:
 
 
 def _has_text_to_compare(row: Row) -> bool:
-    return len(row.query) > _LONG_QUERY or bool(
-        re.search(r"[^\W\d]{3}", toolkit.joined(row.context))
-    )
+    has_words = re.search(r"[^\W\d]{3}", toolkit.joined(row.context))
+    return bool(has_words) or len(row.query) > _LONG_QUERY
 
 
-# The sign that a row needs a module of the toolkit. Any other module is always listed.
-SIGNS: dict[str, Callable[[Row], bool]] = {
-    "_calls": _has_calls,
-    "_schemas": lambda row: _has_calls(row) or _has_structure(row),
-    "_structures": lambda row: _has_calls(row) or _has_structure(row),
-    "_choices": _has_options,
-    "_equivalence": _has_numbers,
-    "_expressions": _has_numbers,
-    "_facts": _has_text_to_compare,
-    "_overlap": _has_text_to_compare,
+def _has_context(row: Row) -> bool:
+    return bool(row.context)
+
+
+# A helper whose name or parameters have one of these words needs rows with this sign.
+_NEEDS: dict[str, Callable[[Row], bool]] = {
+    "calls tools": _has_calls,
+    "json schema form": _has_json,
+    "code python functions": _has_code,
+    "choice option label labels yes": _has_options,
+    "number numbers maths formula equations": _has_numbers,
+    "target source": _has_text_to_compare,
+    "reference expected field rules item": _has_context,
 }
 
 
 def helper_lines(rows: Sequence[Row], *, documented: bool) -> list[str]:
     """Each helper's signature, and if `documented` its result and summary."""
     sample = rows[:: max(len(rows) // _SAMPLE, 1)]
-    left_out = set(_ALREADY_APPLIED)
-    for module, has_sign in SIGNS.items():
+    useless: set[str] = set()
+    for words, has_sign in _NEEDS.items():
         if sum(map(has_sign, sample)) < _LEAST_SHARE * len(sample):
-            left_out.add(module)
-    helpers = [getattr(toolkit, name) for name in toolkit.__all__]
+            useless.update(words.split())
+    helpers = [getattr(toolkit, name) for name in toolkit.__all__ if name not in _ALREADY_APPLIED]
     return [
         _describe(helper, documented)
         for helper in filter(callable, helpers)
-        if helper.__module__.rpartition(".")[2] not in left_out
+        if useless.isdisjoint([*helper.__name__.split("_"), *inspect.signature(helper).parameters])
     ]
 
 
@@ -74,7 +77,8 @@ def _describe(helper: Callable[..., object], documented: bool) -> str:
     signature = signature.replace(parameters=parameters)
     if documented:
         summary = (inspect.getdoc(helper) or "").partition("\n\n")[0]
-        text = f"{signature}  # {' '.join(summary.split())}".replace("typing.", "")
+        text = f"{signature}  # {' '.join(summary.split())}"
+        text = text.replace("typing.", "").replace("collections.abc.", "")
     else:
         text = str(signature.replace(return_annotation=signature.empty))
     return helper.__name__ + re.sub(r"<function (\w+) at \w+>", r"\1", text)

@@ -139,8 +139,9 @@ class Feedback:
         known = values[~np.isnan(values)]
         tops = np.unique(known)
         if len(tops) > _MOST_VALUES:
-            shares = np.linspace(0, 1, _MOST_VALUES)
-            tops = np.unique(np.quantile(known, shares, method="lower"))
+            shares = np.linspace(0, 1, _MOST_VALUES)[1:]
+            quantiles = np.quantile(known, shares, method="lower")
+            tops = np.union1d(quantiles, tops[tops == 0])  # In a count, none at all stands apart.
         bands = {}
         for above, top in zip([-np.inf, *tops], tops, strict=False):
             inside = (values > above) & (values <= top)

@@ -12,7 +12,6 @@ from autopyverifier.propose.model import (
     repair_prompt,
     writing_prompt,
 )
-from autopyverifier.propose.model._helpers import SIGNS
 from autopyverifier.rows import Row
 
 ROWS = [Row("query", "output", {"field": "a value"}, int(n < 30)) for n in range(100)]
@@ -97,7 +96,6 @@ def test_only_helpers_that_could_apply_are_listed():
     assert "final_choice" in listed("Pick one.\nA) x\nB) y", "The second.", {})
     assert "word_recall" in listed("Who?", "Ada.", {"reference": "Ada Lovelace"})
     assert {"same_calls", "same_json"} <= listed("Go.", '{"name": "f", "arguments": {}}', {})
-    assert all(hasattr(toolkit, module) for module in SIGNS)
 
 
 RULES = "\n\n".join(f"Rule {n}: a block may go on block {n} only if it is clear." for n in range(9))
