@@ -21,7 +21,8 @@ _ENOUGH_GROUPS = 240
 """At a limit of 0.1, a third of this many groups certify well. Half the limit takes four times."""
 _FEWEST_TO_FIT = 100
 _NEARLY_PERFECT = 0.99
-_WORTHWHILE = 0.05
+_SOME_COVERAGE = 0.05
+_SOME_GAIN = 1.02
 
 
 def share_to_hold_out(
@@ -44,7 +45,7 @@ def share_to_hold_out(
         expected_coverage(scored, settings.limits, share / (1 - LARGE_SHARE))
         for share in (USUAL_SHARE, LARGE_SHARE)
     )
-    return LARGE_SHARE if large - usual >= _WORTHWHILE else USUAL_SHARE
+    return LARGE_SHARE if large >= max(_SOME_COVERAGE, _SOME_GAIN * usual) else USUAL_SHARE
 
 
 def _is_still_learning(pool: Pool, best: Candidate) -> bool:

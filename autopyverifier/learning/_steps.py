@@ -16,8 +16,7 @@ from autopyverifier.learning._journal import journal_files
 from autopyverifier.learning._model import model_proposer
 from autopyverifier.learning._settings import Settings
 from autopyverifier.learning._share import share_to_hold_out
-from autopyverifier.propose import ExecProposer, FileProposer, Proposer
-from autopyverifier.propose.builtin import BuiltinProposer
+from autopyverifier.propose import BuiltinProposer, ExecProposer, FileProposer, Proposer
 from autopyverifier.propose.model import Split, journal_split
 from autopyverifier.rows import Labelled, Row
 from autopyverifier.search import Candidate, Entry, ErrorLimits, Pool, compose
@@ -35,7 +34,7 @@ def learn_from(
     files = FileProposer(settings.checks, notify)
     extraction = Extraction(settings, files.requires, labelled.rows)
     with _open_sandbox(settings) as sandbox:
-        proposers = [*_built_in(settings), files]
+        proposers = [*_built_in(settings, notify), files]
         split = _choose_split(labelled.rows, proposers, sandbox, settings)
         fitting, held_out = split.divide(labelled.rows, settings.seed)
 
@@ -74,10 +73,11 @@ def learn_from(
     return verifier, model.result.interruption
 
 
-def _built_in(settings: Settings) -> list[Proposer]:
+def _built_in(settings: Settings, notify: Notify) -> list[Proposer]:
     if not settings.builtin:
         return []
-    return [BuiltinProposer(), ExecProposer()] if settings.allow_exec else [BuiltinProposer()]
+    built_in = BuiltinProposer(settings.task, notify)
+    return [built_in, ExecProposer()] if settings.allow_exec else [built_in]
 
 
 def _fill(

@@ -76,7 +76,7 @@ def test_calibration_labels_cannot_change_the_rule(learn_with, toy_rows):
 
 
 def test_few_labels_still_give_a_guess_and_say_how_many_would_do(learn_with):
-    rows = [row for row in toy.make_rows(75) if "answer" in row["output"]]
+    rows = [row for row in toy.make_rows(90) if "answer" in row["output"]]
     verifier, _ = learn_with(rows)
     with verifier:
         verdict = verifier.verify("q", "The answer is 12.", {"reference": "12"})
