@@ -3,28 +3,40 @@
 import re
 from functools import lru_cache
 
-from autopyverifier.toolkit._marks import box_marks, committed_answer, standing_answers
+from autopyverifier.toolkit._marks import box_marks, committed_answer, find_marks, standing_answers
 
 __all__ = ["after_thinking", "committed_value", "final_answer", "marked_answers", "stated_answer"]
 
 THINKING_TAG = re.compile(r"<(/?)(?:think|thinking|thought|reasoning|scratchpad)>")
 SENTENCE_BREAK = re.compile(r"\s(?:(?<=[.?!\]]\s)|(?<=\n))\s*(?=[A-Z*])|(?<=[。！])\s*(?=\S)")
 GUESS = re.compile(r"\?$|^(?:It (?:could|might|may) |Maybe|Perhaps|Or |Alternatively\W+\d)")
+# A short sentence that asserts a number, and no confidence: "So we get 15.", "Sorry, 15 eggs."
+CONCLUSION = re.compile(
+    r"""(?!.*[Cc]onfiden) [A-Z].{0,80} (?:\b(?:is|are|be|get|gives|mean|it)|'s|[,:=])
+    \ \W{0,3} \d[\d.,/]* \W{0,3} (?:\ \w+)? \W*$""",
+    re.X,
+)
 MATHS_SPAN = r"\\\(.*?\\\)|\\\[.*?\\\]|\$\$.*?\$\$|(?<!\\)\$[^$]*\$(?!\d)"
 # A verb with a value soon after it, or with just one word.
-ASSERTION = re.compile(r"\b(?:is|are|be|equals|total of)\b\)?(?=\D{0,25}[#\d]|\W+\w+\W*$)")
+ASSERTION = re.compile(r"\b(?:is|are|was|were|be|equals|total of)\b\)?(?=\D{0,25}[#\d]|\W+\w+\W*$)")
 # From a value up to the reason or the circumstances that follow it.
-BEFORE_ASIDE = re.compile(r"[#\d].*?\b(?=when|because|since|which|given|(?:for|with|using|after) )")
+BEFORE_ASIDE = re.compile(
+    r"""[#\d].*? (?= \b(?:when|because|since|which|given|(?:for|with|using|after)\ |in\ \d{4}\b)
+    | \ \([a-z]{3}(?!\() )""",
+    re.X,
+)
 # In a claim: what is kept (maths, a command, the unit after a number), or else a word or a stop.
 CLAIM_PART = re.compile(
     rf"""({MATHS_SPAN} | \\\w+(?:\{{[^{{}}]*\}})? | (?<=\d\ )[A-Za-z]+\b(?![^\x00-\x7f]))
-    | [A-Za-zÀ-ÖØ-öø-ɏЀ-ӿ']{{2,}} | [\u3000-\ud7ff，：]+ | \ba(?=\ [a-z]{{3}}) | [:.](?!\d) | \n-[ ]
-    | !$""",
+    | [A-Za-zÀ-ÖØ-öø-ɏЀ-ӿ']{{2,}} | [\u0590-\u065f\u0670-\u1dff\u3000-\ud7ff，：]+
+    | \ba(?=\ [a-z]{{3}}) | (?:^A)?:(?!\d) | \.(?!\d|\\overline) | \n-[ ] | !$""",
     re.S | re.X,
 )
 MEANINGFUL_WORD = re.compile(
-    r"(?:can)?not|.*n't|never|than|pi|sqrt|sin|cos|tan|log|ln|exp|inf|nicht|pas|.*不.*"
+    r"(?:can)?not|.*n't|never|nicht|pas|.*不.*|than|anything|pi|sqrt|sin|cos|tan|log|ln|exp|inf"
 )
+# "at least 12" and "12 or more" give a range, and no value.
+BOUND = re.compile(r"^at (?:least|most) |\d or (?:more|less|fewer)\W*$")
 OPENING_VERDICT = re.compile(r"(?i)\W{0,3}(yes|no|true|false)(?:[,.!:]| -)(?!\W*(?:yes|no|or)\b)")
 
 
@@ -59,6 +71,8 @@ def committed_value(reply: str) -> str | None:
     "" for a guess, or an answer that is withdrawn or cut off. None if none could be read.
     """
     phrases, standing = standing_answers(reply)
+    if moves_on(standing, phrases):
+        return None
     if not phrases:
         sentence = closing_sentence(standing)
         is_guess = standing.strip() and not sentence
@@ -70,6 +84,19 @@ def committed_value(reply: str) -> str | None:
         return ""
     boxed = {mark.answer.strip().rstrip(".") for mark in box_marks(standing)}
     return "; ".join(phrase if phrase in boxed else values_in(phrase) for phrase in phrases)
+
+
+def moves_on(text: str, marked: list[str]) -> bool:
+    """Whether the reply marks a number and then concludes with other numbers only.
+
+    It may have changed its mind, in words that are not known as a correction.
+    """
+    if len(marked) != 1 or not re.search(r"\d", marked[0]):
+        return False
+    rest = text[find_marks(text)[-1].end :]
+    sentence = closing_sentence(rest)
+    numbers = set(re.findall(r"\d+", sentence))
+    return bool(CONCLUSION.match(sentence)) and numbers.isdisjoint(re.findall(r"\d+", marked[0]))
 
 
 def states_value(sentence: str) -> bool:
@@ -94,6 +121,8 @@ def values_in(phrase: str) -> str:
     """The maths that a phrase asserts: "the roots are $1$ and $2$ here" gives "1, 2"."""
     if phrase.count("\\[") == 1 and re.search(r":\s*\\\[.*\\\]\W*$", phrase, re.S):
         return phrase[phrase.index("\\[") :]
+    if BOUND.search(phrase):
+        return ""
     if verdict := OPENING_VERDICT.match(phrase):
         return verdict[1]
     masked = re.sub(MATHS_SPAN, lambda span: "#" * len(span[0]), phrase, flags=re.S)

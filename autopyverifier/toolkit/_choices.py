@@ -9,6 +9,7 @@ from typing import Any
 
 from autopyverifier.toolkit._answers import after_thinking, closing_sentence
 from autopyverifier.toolkit._marks import standing_answers
+from autopyverifier.toolkit._plain import WITHDRAWAL
 from autopyverifier.toolkit._references import accepted_answers
 from autopyverifier.toolkit._text import opening, words
 
@@ -52,6 +53,8 @@ OPTION = re.compile(
 )
 # Before most words, "no" is not an answer: "no one", "no doubt".
 YES_OR_NO = r"(?i)\b(not )?(yes|true|false|no(?! (?!(?:or|and|i|it|he|she|the|they|there)\b)\w))\b"
+# "No, that is wrong" rejects the query's claim, and not the reply's own answer.
+DISAGREEMENT = re.compile(rf"(?x) ((?:^|:|\bis) \W{{0,4}} (?i:no|false)) \W{{1,5}} {WITHDRAWAL}")
 # "Label: positive", or a field of a JSON object.
 NAMED_VALUE = re.compile(r'(?m)(?:^|[{,] ?)[\W_]{0,4}\w[\w ]{0,24}["*]{0,2}: ?(.{1,40}?)(?=,|$)')
 
@@ -86,7 +89,10 @@ def phrases_with_letters(reply: str) -> list[str]:
         return [first[0]]
     alone = re.findall(r"(?m)^\W{0,3}([A-J])\W{0,3}$", reply)
     listed = re.findall(r"(?m)^\W{0,3}([A-J])[).:](?!\w)", reply)
-    return alone or listed or [closing_sentence(reply, LETTER)]
+    closing = closing_sentence(reply, LETTER)
+    if len(listed) > 1 and re.match(r"(?:So|Thus|Hence|Therefore)\b", closing):
+        return [closing]  # The options were gone through before the choice.
+    return alone or listed or [closing]
 
 
 def letters_chosen(phrase: str) -> str | None:
@@ -120,7 +126,7 @@ def same_choice(choice: str | None, reference: Any, query: str = "") -> bool:
 
 def committed_yes_no(reply: str) -> str | None:
     """The reply's verdict: "yes" for yes or true, and "no" for no or false."""
-    marked, standing = standing_answers(reply)
+    marked, standing = standing_answers(DISAGREEMENT.sub(r"\1", reply))
     if "" in marked:
         return ""
     start = re.match(r"\W*(?:yes|no|true|false)\b(?! (?!or|and)\w)[^.\n]{0,12}", standing, re.I)
@@ -136,10 +142,12 @@ def committed_yes_no(reply: str) -> str | None:
 
 def committed_label(reply: str, labels: Iterable[str]) -> str | None:
     """The one of these class labels that the reply gives."""
-    marked, standing = standing_answers(reply)
+    names = {" ".join(words(label)): label for label in labels if words(label)}
+    marked, standing = standing_answers(DISAGREEMENT.sub(r"\1", reply))
+    if not any(marked) and names.keys() & {"wrong", "incorrect"}:
+        marked, standing = [], reply  # "That is incorrect" is then an answer, and no withdrawal.
     if "" in marked:
         return ""
-    names = {" ".join(words(label)): label for label in labels if words(label)}
     fields = [value for value in NAMED_VALUE.findall(standing) if " ".join(words(value)) in names]
     first = opening(standing)
     opens_with_label = " ".join(words(re.split(r"[,:(]| - ", first)[0])) in names

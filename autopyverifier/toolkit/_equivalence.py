@@ -7,6 +7,7 @@ from autopyverifier.toolkit._expressions import evaluate_maths
 from autopyverifier.toolkit._notation import as_interval, plain_maths, split_items
 from autopyverifier.toolkit._quantities import close_values, same_quantity, split_unit
 from autopyverifier.toolkit._references import accepted_answers
+from autopyverifier.toolkit._text import SMALL_NUMBERS
 
 __all__ = ["close_answer", "same_answer"]
 
@@ -162,6 +163,8 @@ def same_value(given: str, expected: str, tolerance: float, depth: int) -> bool:
         return False
     if "," in given and "," in expected and depth < 3:
         return same_bracketed(given, expected, tolerance, depth + 1)
+    if given.lower() in SMALL_NUMBERS and expected.isdigit():
+        given = str(SMALL_NUMBERS.index(given.lower()))
     if re.fullmatch(r"[A-Za-z ]{3,}|no|No", given) and not re.search(r"[\d\\*]", expected):
         given, expected = given.lower(), expected.lower()
         return VERDICT_FOR.get(given, given).split() == VERDICT_FOR.get(expected, expected).split()

@@ -38,7 +38,7 @@ TRAILING_RIVAL = re.compile(
     [a-z\ ,]{0,25} ( [-$\\(]* (?:\d|[A-J]\b) [^\n]{0,20}? ) (?=\.?\s*(?:$|\.\s))""",
     re.X | re.M,
 )
-DENIAL = re.compile(r"(?:not|n't|never)(?: be| equal)?[ $\\(*]{1,5}$")
+DENIAL = re.compile(r"(?:not|n't|never)(?:(?: be| equal)?[ $\\(*]{1,5}| [a-z ]{0,20}the )$")
 CONFIRMATION = re.compile(r"(?i)\b(?:yes|(?:is|'s|was) (?:right|correct)|checks out|confirm\w*)\b")
 MOST_MARKS = 100
 
@@ -94,7 +94,9 @@ def last_correction(reply: str, marks: list[Mark]) -> re.Match[str] | None:
         if marks and correction.start() < marks[-1].start:
             return correction
         since_answer = reply[marks[-1].end if marks else start : correction.start()]
-        is_about_option = marks and re.search(r"\b[A-J][).:]|[Oo]ption", since_answer[-600:])
+        is_about_option = marks and re.search(
+            r"\b[A-J][).:]|[Oo]ption|[Oo]ther", since_answer[-600:]
+        )
         is_doubt = not WITHDRAWING.match(reply, correction.start())
         is_confirmed = is_doubt and CONFIRMATION.search(reply[correction.end() :][-200:])
         if not is_about_option and not is_confirmed:
@@ -107,7 +109,7 @@ def last_rivals(text: str, marks: list[Mark]) -> list[str]:
     if not marks:
         return []
     last = marks[-1]
-    if DENIAL.search(text[max(0, last.start - 20) : last.start]):
+    if DENIAL.search(text[max(0, last.start - 30) : last.start]):
         return [""]
     answers = [last.answer, *trailing_rival(text, last.end)]
     for index in reversed(range(len(marks) - 1)):
@@ -133,6 +135,7 @@ def is_announced(text: str, mark: Mark) -> bool:
     return "answer" in re.split(r"[.}]\$?\s", lead)[-1].lower() or "Final Answer" in lead
 
 
+@lru_cache(maxsize=2)
 def find_marks(text: str) -> list[Mark]:
     """The marks of the strongest kind that the text has, and any announced after the last."""
     marks = enclosed_marks(text)

@@ -34,6 +34,7 @@ NOTATION: list[tuple[re.Pattern[str], Any]] = [
         (r"(?<![\d,.(\[])\d{1,3}(?:,\d{3})+(?!,?\d)", lambda number: number[0].replace(",", "")),
         (r"(?<![\d.^_])\d{1,3}(?: \d{3})+(?![\d/])", lambda number: number[0].replace(" ", "")),
         (r"(?<![\d,.])(\d{1,3})\.(\d{3}),(?=\d\d?(?![\d.]))", r"\1\2."),
+        (r"(?<![\d,.(\[])(\d\d?),(\d\d),(\d{3})(?!,?\d)", r"\1\2\3"),  # India's "1,25,000".
         # Operators and constants.
         (r"\^ ?\{? ?\\circ(?: ?\})?|\\degree|\bdegrees?\b", "°"),
         (r"\\%|\bper ?cent\b", "%"),
@@ -48,7 +49,11 @@ NOTATION: list[tuple[re.Pattern[str], Any]] = [
         (r"\\approx|≈", "="),
         (r"\\pm", "±"),
         (r"\\neq?(?![a-z])|!=", "≠"),
-        # Fractions, mixed numbers and scale words.
+        # Fractions, repeating decimals, mixed numbers and scale words.
+        (
+            r"(?<!\d)(\d{1,9}\.(\d{0,9}))\\overline\{(\d{1,9})\}",
+            lambda parts: f"({parts[1]}+{parts[3]}/{'9' * len(parts[3])}{'0' * len(parts[2])})",
+        ),
         (r"\\[dtc](frac|binom)", r"\\\1"),
         (r"\\frac ?(\d) ?(\d|(?=\{))", r"\\frac{\1}\2 "),
         (r"(?<![\w^.])(\d+) ?(\\frac\{\d+\}(?:\{\d+\}|\d)| \d+/\d+)", r"(\1+\2)"),

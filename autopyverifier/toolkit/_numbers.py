@@ -4,7 +4,7 @@ import math
 import re
 from typing import Any
 
-from autopyverifier.toolkit._answers import after_thinking, closing_sentence
+from autopyverifier.toolkit._answers import after_thinking, closing_sentence, moves_on
 from autopyverifier.toolkit._marks import standing_answers
 from autopyverifier.toolkit._plain import NUMBER_HEDGE, Percentage, as_share
 from autopyverifier.toolkit._references import accepted_answers
@@ -26,6 +26,7 @@ NUMBER_SPELLINGS: list[tuple[str, Any]] = [
         r"(?<![\d.])[1-9]\d{0,2}(?:(?:[, '\u00a0\u2009\u202f]|\\,)\d{3}(?!\d)){1,9}",
         lambda number: re.sub(r"\D", "", number[0]),
     ),
+    (r"(?<![\d.,])(\d\d?),(\d\d)(\d{3})(?![\d,])", r"\1\2\3"),  # Of "1,25,000".
     # A decimal comma, unless it is one of several: "2,5" but not "1,2,3" or "(2,5)".
     (r"(?<![\d,.(\[])(\d{1,30}),(?=\d+(?![\d)\]]|[,.]\d))", r"\1."),
     (r"(?<=\d) ?(?:\\times|\\cdot|[x×*]) ?10\^[{(]?(-?\d\d?)\b[})]?", r"e\1"),
@@ -37,7 +38,7 @@ SIGNED_NUMBER = re.compile(
     (?:/([1-9]\d{0,30}))? (\ ?%|\ percent\b)?""",
     re.X,
 )
-FORMULA = re.compile(r"(?:\d\^\{?\d|\\sqrt|\\pi)[^=]*$")
+FORMULA = re.compile(r"(?:\d\^\{?\d|10[⁻²³⁴-⁹]|\\sqrt|\\pi|\\overline)[^=]*$")
 
 
 def numbers_in(text: str) -> list[float]:
@@ -61,6 +62,8 @@ def committed_number(reply: str, query: str = "") -> float | None:
     NaN for a hedge or a withdrawn answer, and None if no number could be read.
     """
     marked, standing = standing_answers(reply)
+    if moves_on(standing, marked):
+        return None
     phrases = [re.split(r"\b(?:since|because|when)\b", answer)[0] for answer in marked]
     if not marked and standing.strip():
         phrases = [closing_sentence(standing)]

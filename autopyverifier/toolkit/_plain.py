@@ -7,19 +7,24 @@ from typing import Any
 __all__ = ["last_number", "same_number"]
 
 # "That was a mistake", "I take that back": what came before no longer stands.
-WITHDRAWAL = r"""(?i: \b(?:that|this|my\ answer|the\ above) (?:\ answer|\ result)? (?:\ is|\ was|'s)
+WITHDRAWAL = r"""(?i: \b(?<!if\ )(?:that|this|my\ answer|the\ above) (?:\ answer|\ result)?
+        (?:\ is|\ was|'s)
         \ (?:wrong|incorrect|not\ (?:right|correct|the\ answer)|an?\ (?:mistake|error|typo|joke))
-    | \bI\ (?:made\ an?\ (?:mistake|error|slip)|was\ wrong|take\ \w+\ back|retract|withdraw
-        |give\ up)
-    | \b(?:scratch|ignore|disregard|forget|discard)\ (?:that|this|the\ above|my)\b(?!\ \w+\ \w)
+    | \bI\ (?:made\ an?\ (?:mistake|error|slip)|was\ (?:wrong|mistaken)|take\ \w+\ back
+        |retract|withdraw|give\ up)
+    | \b(?:scratch|ignore|disregard|forget|discard)\ (?:that|this|the\ above|my\ \w+)\b(?!\ \w+\ \w)
     | (?<=[$}])\ (?:is|was)\ (?:wrong|incorrect)
     | \b(?:never\ mind|just\ kidding|my\ mistake|correction:) )"""
 # A withdrawal, or a doubt that may lead to one.
 CORRECTION = rf"""(?x) {WITHDRAWAL} | \b(?:Wait|Actually|Hmm|Oops|On\ reflection|On\ second)\b
-    | \b(?:[Bb]ut\ wait|[Nn]o,\ (?:wait|sorry))\b | (?<=[\d$}}]\.\ )No,"""
+    | \b(?:[Bb]ut\ wait|[Nn]o,\ (?:wait|sorry))\b | (?<=[\d$}}]\.\ )No,
+    | \b(?<!if\ )(?:I|[Tt]hat|which|[Mm]y) \b [^.\d]{{0,25}}  # Last words that find fault.
+        (?:wrong|mistak|incorrect|doubt|no\ longer|(?:not|n't)\ (?:be\ )?(?:right|correct|sure))
+        (?=\D{{0,40}}\Z)"""
 MARKED_NUMBER = r"""(?x)
     (?:(?:not|n't)\ (?:be\ )?\W{0,3})? \\boxed\{ [^{}]{0,20}\d [^}]{0,60}    # A box.
-    | (?: <answer> | \#{4}(?!\#|.{0,30}[A-Za-z]{3}) | [Aa]nswer(?:\ is|\*{0,2}:)  # An announcement,
+    | (?:(?:not|n't)\ [\w\ ]{0,20})?
+      (?: <answer> | \#{4}(?!\#|.{0,30}[A-Za-z]{3}) | [Aa]nswer(?:\ is|\*{0,2}:)  # An announcement,
         | \b(?:Or|Alternatively|(?<=\W\ )or|[Ii]t\ (?:could|might|may)) (?=.{0,40}\s*\Z)  # a rival,
     ) \W{0,9} [^\d\n.]{0,60} \d
     (?: [^\n.<] | \.\d | \n(?=[-\ ]{0,2}\d+\.?(?:\n|\Z)) )*  # to the end of its sentence."""
@@ -30,15 +35,17 @@ AROUND_CLAIM = r"(?s)^.*=|\b(?:since|because) .*"
 # "1,250.5", "12 500", "-$3", "2,5" or "40%", as its sign, whole part, decimals and percent sign.
 PLAIN_NUMBER = r"""(?x) ((?<![\w)])[-−])? \$? (?<![A-Za-z\d])
     ([1-9]\d{0,2}(?:[,\ \u00a0\u202f]\d{3}){1,9}(?!\d) | \d{1,30} | (?=\.\d))
-    (?:[.,](\d+))? (\ ?\\?%)?"""
+    (?:[.,](\d+))? (\ ?\\?%|\ percent\b)?"""
 NUMBER_HEDGE = r"""(?x) \?\s*$ | \b(?:(?:could|might|may)\ (?:also\ )?be|[Mm]aybe|[Pp]erhaps|Or)\b
-    | \d\W{0,3}\ (?:is\ not|isn't|is\ wrong|is\ incorrect|cannot)\b \D*$     # "4 is not it"
+    | \d\W{0,3}\ (?:is\ not|isn't|is\ wrong|is\ incorrect|or\ more|or\ less)\b \D*$
     | (?: \d (?:[,;]\s|\s(?!\d{3}\b)|\Wand\s|;|\ [/|]\ ) \s{0,9} [-$]?       # "3, 4"
         | (?:\bor|\b(?:can)?not|n't|\bnever|Alternatively)\b \D{0,12}        # "3 or 4", "not 4"
-        | \b(?:than|least|most)\ \$?                                         # "more than 4"
+        | (?:not|n't)\ \D{0,20}answer\ is\ \D{0,3}                           # "I don't say"
+        | (?:\bthan|(?:^|is\ )at\ (?:least|most)|anything\ but)\ \$?         # "more than 4"
     ) \d[\d.,]{0,30} \D*$"""
 # What this reader would misread: "3/4", "2^5", "\sqrt{2}", "1.234,5", "3 million".
-BEYOND_PLAIN = r"\d[/:^e]-?\d|\^\{|\\(?:.?frac|sqrt|pi)|\.\d+[.,]\d|\{,|\d \w?(?:illion|housand)"
+BEYOND_PLAIN = r"""(?x) \d[/:^e]-?\d | \^\{ | 10[⁻²³⁴-⁹] | \\(?:.?frac|sqrt|pi|overline)
+    | [.,]\d\d?,\d | \.\d+[.,]\d | \{, | \d\ \w?(?:illion|housand)"""
 
 
 class Percentage(float):
@@ -64,7 +71,8 @@ def last_number(reply: str, query: str = "") -> float | None:
         if re.search(NUMBER_HEDGE, claim) or answer not in (None, new[-1]):
             return math.nan
         answer = new[-1]
-    return answer
+    # A reply that goes on to other numbers may have changed its mind.
+    return answer if answer in plain_numbers("".join(sentences[-1:])) else None
 
 
 def plain_numbers(text: str) -> list[float]:

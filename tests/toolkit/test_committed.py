@@ -46,6 +46,9 @@ GIVES_36 = [
     "所以一共有36个鸡蛋。",
     "Add 12 three times. Alternatively, multiply 3 by 12. So there are 36 eggs.",
     "The answer is 36, since each of the boxes holds 12.",
+    "She needs at least 36 eggs.",
+    r"\boxed{36}. Tell me if that is wrong.",
+    "\\boxed{36}\n\nCheck: 36 / 3 = 12.",
     "There are 36 eggs. I hope that helps!",
 ]
 TAKES_36_BACK = [
@@ -83,6 +86,9 @@ TAKES_36_BACK = [
     "It could be 24. It could be 36.",
     "It is between 24 and 36.",
     "Is it 36?",
+    "I don't think the answer is 36.",
+    "The answer is at least 36.",
+    "The answer is 36 or more.",
     "It cannot be 36.",
     "It can't be $\\boxed{36}$.",
     "36 is not the answer.",
@@ -110,7 +116,16 @@ def test_a_hedge_or_a_withdrawal_fails(reader, reply):
 
 
 @EVERY_READER
-@pytest.mark.parametrize("reply", ["", "Let me think about eggs.", r"\boxed{36}. Hmm, let me see"])
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "",
+        "Let me think about eggs.",
+        r"\boxed{36}. Hmm, let me see",
+        r"\boxed{36}. On closer inspection it is 24.",
+        r"\boxed{36}. That cannot be right.",
+    ],
+)
 def test_no_answer_is_unread(reader, reply):
     assert reader(reply) is None
 
