@@ -1,6 +1,6 @@
 """Read files, find columns, read labels and split rows."""
 
-from autopyverifier.rows._columns import LABEL_NAMES, UnclearColumn, is_usual, unused
+from autopyverifier.rows._columns import LABEL_NAMES, UnclearColumn, is_usual, spare_columns
 from autopyverifier.rows._devset import DATA_SUFFIXES, find_devset, read_task
 from autopyverifier.rows._exports import cell
 from autopyverifier.rows._frames import unpad
@@ -47,8 +47,8 @@ __all__ = [
     "read_partly_labelled",
     "read_rows",
     "read_task",
+    "spare_columns",
     "split_as_released",
     "split_rows",
     "unpad",
-    "unused",
 ]

@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from autopyverifier.errors import InputError
-from autopyverifier.rows._row import JUDGE_LABEL, KEY, SOURCE, Columns
+from autopyverifier.rows._row import LABELLING_COLUMNS, Columns
 from autopyverifier.rows._table import some
 
 
@@ -215,9 +215,16 @@ def _check_distinct(chosen: dict[str, str], shown: Sequence[str]) -> None:
 
 def unused(columns: Columns, keys: Iterable[str], uses: Iterable[str | None] = ()) -> list[str]:
     """The keys that are neither chosen nor among those that the caller `uses` itself."""
-    used = {simplify(name) for name in (*named(columns), *uses, SOURCE, JUDGE_LABEL, KEY) if name}
+    used = {simplify(name) for name in (*named(columns), *uses, *LABELLING_COLUMNS) if name}
     used |= {name.partition(".")[0] for name in used}
     return [key for key in keys if simplify(key) not in used]
+
+
+def spare_columns(columns: Columns, record: Mapping[str, object]) -> dict[str, object]:
+    """The simple values, such as a model's name, that no command would take for a field."""
+    taken = vocabulary().names
+    names = [name for name in unused(columns, record) if simplify(name) not in taken]
+    return {name: record[name] for name in names if isinstance(record[name], str | int | float)}
 
 
 def describe(columns: Columns, keys: Iterable[str], uses: Iterable[str | None] = ()) -> str:

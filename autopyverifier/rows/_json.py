@@ -40,7 +40,9 @@ def read_json_document(pieces: Iterable[str], name: str) -> Iterator[Placed]:
         lines = text.count("\n", start, gap.end())
         line += lines
         rows += 1
-        where = f"{name}:{line}" if lines or rows == 1 else f"{name}:{line} (row {rows})"
+        where = f"{name}:{line}"
+        if rows > 1 and not lines:
+            where += f" (row {rows})"
         start = gap.end()
         try:
             value, end = DECODER.raw_decode(text, start)

@@ -82,6 +82,8 @@ def _explain(value: Any, word: str, words: Sequence[str]) -> str:
 
 
 def _tally(words: Sequence[str]) -> str:
-    counts = Counter(word for word in words if word)
-    tallies = [f"{word[:40]!r} ({count:,})" for word, count in counts.most_common()]
-    return some(tallies) or "empty"
+    counts = Counter(word[:40] for word in words if word)
+    if not counts:
+        return "empty"
+    commonest = counts.most_common()
+    return some(f"{word!r} ({count:,})" for word, count in commonest)

@@ -6,6 +6,7 @@ from typing import Any
 
 # The columns that `label` adds. A label's source is `judge`, `given`, `picked` or `random`.
 SOURCE, JUDGE_LABEL, KEY = "label_source", "judge_label", "row_key"
+LABELLING_COLUMNS = (SOURCE, JUDGE_LABEL, KEY, "label_format")
 
 
 @dataclass(frozen=True, slots=True)

@@ -45,7 +45,8 @@ def read_workbook(
             f"Warning: cells have {_CELL_LIMIT:,} characters, the most that a spreadsheet holds, "
             f"and were probably cut short ({some(full)}). Use JSONL for long outputs."
         )
-    lines = ((f"{name}:{number}", cells) for number, cells in enumerate(grid[start:], start + 1))
+    numbered = enumerate(grid[start:], start + 1)
+    lines = ((f"{name}:{number}", cells) for number, cells in numbered)
     yield from read_grid(next(lines), lines, vocabulary)
 
 

@@ -1,0 +1,98 @@
+import csv
+import shutil
+from pathlib import Path
+
+import openpyxl
+import pytest
+
+from autopyverifier.rows import judge_record, read_labelled, read_rows
+from tests import toy
+from tests.labelling.conftest import read
+
+AWKWARD = ["=1+1", "+33 1", "-x", "@a", "007", "1/2", "1.50", "May 3", "TRUE", "'q'", "a\n <b>&"]
+
+
+def fill(sheet, truth):
+    book = openpyxl.load_workbook(sheet)
+    header, *lines = book.active.iter_rows()
+    names = [cell.value for cell in header]
+    for cells in lines:
+        cells[names.index("label")].value = truth[cells[0].value]["label"]
+    book.save(sheet)
+
+
+@pytest.mark.parametrize("suffix", [".xlsx", ".csv", ".tsv"])
+def test_text_stays_text(cli, tmp_path, suffix):
+    texts = [*AWKWARD, "\x1b[0m _x0041_", "-40"]
+    rows = [{"query": text, "output": text, "reference": text} for text in texts]
+    data, sheet = toy.write_jsonl(tmp_path / "d.jsonl", rows), tmp_path / f"s{suffix}"
+    assert cli("label", data, "--pick", 99, "--out", sheet).status == 0
+    expected = {row.output: row.arguments for row in read_rows(data)}
+    assert {row.output: row.arguments for row in read_rows(sheet)} == expected
+    if suffix == ".xlsx":
+        cells = [cell for line in openpyxl.load_workbook(sheet).active for cell in line]
+        assert {(cell.data_type, cell.number_format) for cell in cells} == {("s", "@")}
+    if suffix == ".csv":
+        with sheet.open(encoding="utf-8-sig", newline="") as file:
+            outputs = {line["output"] for line in csv.DictReader(file)}
+        assert outputs >= {"-40", *(f"'{text}" for text in AWKWARD[:-1])}
+
+
+def test_a_persons_labels_overrule_a_judges(cli, toy_folder, truth, tmp_path):
+    clear = [row for row in truth.values() if "answer" in row["output"]]
+    flipped = {row["id"] for row in clear[::10]}
+    rows = [row | {"label": None, "score": row["label"] ^ (row["id"] in flipped)} for row in clear]
+    data = toy.write_jsonl(tmp_path / "judged.jsonl", rows)
+    sheet, again, out = (tmp_path / name for name in ("a.xlsx", "b.csv", "labels.jsonl"))
+    command = ["label", data, "--judge-column", "score"]
+    assert cli(*command, "--verifier", toy_folder, "--pick", 30, "--out", sheet).status == 0
+    offered = list(read_rows(sheet))
+    assert flipped <= {row.id for row in offered}
+    assert not offered[0].record.keys() & {"score", "judge_label"}
+
+    fill(sheet, truth)
+    assert cli(*command, "--merge", sheet, "--out", out).status == 0
+    labelled = read_labelled(out).rows
+    assert {row.id: row.label for row in labelled} == {row["id"]: row["label"] for row in clear}
+    random = {row["id"] for row in read(out) if row["label_source"] == "random"}
+    assert judge_record(labelled) == {
+        "judged": len(clear),
+        "overruled": len(flipped),
+        "checked": len(random),
+        "wrong": len(random & flipped),
+    }
+    assert cli(*command, "--merge", out, "--pick", 30, "--out", again).status == 0
+    assert not {row.id for row in read_rows(again)} & {row.id for row in offered}
+
+
+def test_a_sheet_from_another_seed_turns_no_pick_into_a_random_row(
+    cli, unlabelled, toy_folder, truth, tmp_path
+):
+    sheet, out = tmp_path / "a.xlsx", tmp_path / "labels.jsonl"
+    cli("label", unlabelled, "--verifier", toy_folder, "--pick", 20, "--seed", 1, "--out", sheet)
+    fill(sheet, truth)
+    assert cli("label", unlabelled, "--merge", sheet, "--out", out).status == 0
+    assert sum(row.picked for row in read_labelled(out).rows) == 10
+
+
+def test_no_file_is_overwritten(cli, unlabelled, tmp_path):
+    other = toy.write_jsonl(tmp_path / "dev.jsonl", toy.make_rows(3))
+    (tmp_path / "filled.csv").write_text("labels")
+    before = {path: path.read_bytes() for path in tmp_path.iterdir()}
+    for flags, message in [
+        (["--out", unlabelled], "is the input"),
+        (["--out", other], "did not write it"),
+        (["--out", tmp_path / "filled.csv", "--pick", 5], "may hold labels"),
+        (["--out", tmp_path / "filled.csv"], "add --pick"),
+    ]:
+        result = cli("label", unlabelled, *flags)
+        assert result.status == 2 and message in result.err
+    assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
+
+
+def test_a_stored_file_of_labels_still_resumes(cli, tmp_path):
+    stored = Path(__file__).parent.parent / "formats" / "labels-1"
+    out = shutil.copy(stored / "labels.jsonl", tmp_path / "labels.jsonl")
+    result = cli("label", stored / "data.jsonl", "--merge", out, "--out", out)
+    assert result.status == 0
+    assert read(out) == read(stored / "labels.jsonl")
