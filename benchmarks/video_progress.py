@@ -18,6 +18,10 @@ from autopyverifier.judge import Judge, video_steps
 
 SIDE = 256
 LENGTH = 21
+# A small vision model keeps to a scale of letters only if they are offered as choices.
+CRITERIA = {
+    "done": "Does the latest picture show the task done?\nA. Yes\nB. No\nAnswer with the letter."
+}
 
 Scene = Callable[[ImageDraw.ImageDraw, float], None]
 
@@ -70,10 +74,9 @@ def main() -> None:
     parser.add_argument("--base-url")
     parser.add_argument("--frames", type=int, default=5)
     parser.add_argument("--earlier-frames", type=int, default=1)
-    parser.add_argument("--granularity", type=int, default=20)
     flags = parser.parse_args()
     judge = Judge(
-        flags.model, base_url=flags.base_url, granularity=flags.granularity, concurrency=1
+        flags.model, base_url=flags.base_url, criteria=CRITERIA, granularity=2, concurrency=1
     )
     forwards = [number / (LENGTH - 1) for number in range(LENGTH)]
     print("| Clip | Played | Scores | VOC |\n|---|---|---|---|")
