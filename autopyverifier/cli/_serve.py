@@ -1,22 +1,16 @@
 """The `serve` command."""
 
 from contextlib import ExitStack
-from dataclasses import replace
 from importlib.util import find_spec
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, cast
+from typing import Annotated, Any, cast
 
 import typer
 
 from autopyverifier.cli._console import say
 from autopyverifier.cli._hybrid import JudgeFlags, with_judge_flags
-from autopyverifier.cli._judge_flags import make_judge
 from autopyverifier.cli._options import AllowExec, option
 from autopyverifier.errors import InputError, missing_extra
-
-if TYPE_CHECKING:
-    from autopyverifier.judge import Judge
-    from autopyverifier.verifier import Verifier
 
 _BEST_OF = 4
 
@@ -50,24 +44,42 @@ def serve(
         float, _number("SECONDS", "How long a request waits for the judge.", 0.001, 86_400)
     ] = 120.0,
     upstream: Annotated[
-        str | None, option("URL", "Also be a best-of-N proxy for this OpenAI-compatible server.")
+        str | None, option("URL", "Also be a best-of-N proxy for this model server.")
     ] = None,
     best_of: Annotated[
         int | None, _number("N", f"Replies to sample for each request. Default: {_BEST_OF}.", 1, 64)
     ] = None,
-    upstream_timeout: Annotated[float, _number("SECONDS", "The wait for one sample.")] = 600.0,
+    best_of_model: Annotated[
+        list[str] | None, option("PATTERN", "Only models such as 'claude-opus*' get N. Repeatable.")
+    ] = None,
+    best_of_turns: Annotated[
+        str, option("CHOICE", "Which turns get N: all, user (no tool has answered) or final.")
+    ] = "all",
+    winner_usage: Annotated[
+        bool,
+        typer.Option("--winner-usage", help="A chat completion's usage is the winner's alone."),
+    ] = False,
+    upstream_timeout: Annotated[float, _number("SECONDS", "The deadline for one sample.")] = 600.0,
     track: Annotated[
         bool, typer.Option(help="Have the judge score each conversation's progress, for the page.")
     ] = True,
+    hold: Annotated[
+        bool,
+        typer.Option(
+            "--hold", help="When progress drops or stalls, wait for Continue on the page."
+        ),
+    ] = False,
     judge: JudgeFlags,
 ) -> None:
     """Serve verdicts and rewards over HTTP, until Ctrl-C or SIGTERM.
 
-    With --upstream, it also answers OpenAI chat requests with the best of N replies, and shows them
-    on a live page. VERIFIER may then be left out, for --judge to choose alone.
+    With --upstream, it also answers chat completions, Anthropic Messages and OpenAI Responses with
+    the best of N replies, and shows them on a live page. VERIFIER may then be left out, for --judge
+    to choose alone.
     """
     if not all(map(find_spec, ("fastapi", "uvicorn", "prometheus_client"))):
         raise missing_extra("serve", "`autopyverifier serve`")
+    from autopyverifier.hybrid import Asked
     from autopyverifier.integrations._reward import OnJudgeError, Options
     from autopyverifier.serve import _server
     from autopyverifier.serve._app import Routes, create_app
@@ -78,29 +90,42 @@ def serve(
 
     policy = Policy(_server.read_token(host), max_body_mb * 2**20, max_pending)
     has_judge = judge.is_wanted()
-    if best_of and not upstream:
-        raise InputError("--best-of needs a model to sample from: add --upstream URL.")
+    for_the_proxy = {
+        "--best-of": best_of,
+        "--best-of-model": best_of_model,
+        "--best-of-turns": best_of_turns != "all",
+        "--winner-usage": winner_usage,
+        "--hold": hold,
+    }
+    for flag, given in for_the_proxy.items():
+        if given and not upstream:
+            raise InputError(f"{flag} needs a model to sample from: add --upstream URL.")
+    if hold and verifier is None and not track:
+        raise InputError("--hold needs scores of progress: leave out --no-track.")
     if verifier is None and not (upstream and has_judge):
         raise InputError("Name a VERIFIER. Only a proxy with --upstream and --judge needs none.")
     options = Options(
         dense=dense, on_judge_error=cast(OnJudgeError, on_judge_error), judge_timeout=judge_timeout
     )
     # A call that no request waits for any longer should give up its place.
-    judge = replace(judge, given={"timeout": judge_timeout, **judge.given})
+    judge = judge.with_defaults(timeout=judge_timeout)
     with ExitStack() as stack:
         loaded = stack.enter_context(load(verifier, allow_exec=allow_exec)) if verifier else None
-        model = _open_judge(stack, judge, loaded) if has_judge else None
+        opinions = stack.enter_context(judge.opinions(loaded)) if has_judge else None
         metrics = Metrics()
-        parts: list[Routes] = [Verifying(loaded, model, metrics, options)] if loaded else []
+        parts: list[Routes] = [Verifying(loaded, opinions, metrics, options)] if loaded else []
         if upstream:
-            from autopyverifier.serve._proxy import Chooser, Proxy, Upstream
+            from autopyverifier.serve._proxy import Chooser, Proxy, Sampling, Upstream
 
             sampler = Upstream.at(upstream, upstream_timeout, forwards_keys=not policy.token)
-            chooser = Chooser(loaded, model, judge_timeout)
-            parts.append(Proxy(sampler, chooser, best_of or _BEST_OF, metrics, track=track))
+            chooser = Chooser(loaded, opinions, judge_timeout)
+            sampling = Sampling(best_of or _BEST_OF, best_of_model or (), best_of_turns)
+            switches = {"track": track, "hold": hold, "winner_usage": winner_usage}
+            parts.append(Proxy(sampler, chooser, sampling, metrics, **switches))
         listener = stack.enter_context(_server.listen(host, port))
         _server.refuse_loop(listener, "--upstream", upstream)
-        _server.refuse_loop(listener, "--base-url", model.settings["base_url"] if model else None)
+        if isinstance(opinions, Asked):
+            _server.refuse_loop(listener, "--base-url", opinions.judge.settings["base_url"])
         url = _server.address(listener)
         hint = f" (the live page), with {url}/v1 as the clients' base URL" if upstream else ""
         _server.run(
@@ -110,11 +135,3 @@ def serve(
             stop_work=loaded.close if loaded else lambda: None,
         )
     say("Stopped.")
-
-
-def _open_judge(stack: ExitStack, flags: JudgeFlags, verifier: "Verifier | None") -> "Judge":
-    from autopyverifier.hybrid import Asked
-
-    if verifier is None:
-        return make_judge(model=str(flags.model), **flags.given)
-    return cast(Asked, stack.enter_context(flags.opinions(verifier))).judge

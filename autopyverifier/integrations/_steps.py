@@ -7,7 +7,8 @@ from concurrent.futures import wait
 from typing import TYPE_CHECKING, Any, Literal
 
 from autopyverifier.errors import InputError, RunError
-from autopyverifier.integrations._reward import JUDGE_TIMEOUT, check_judging, too_slow
+from autopyverifier.hybrid import too_slow
+from autopyverifier.integrations._reward import JUDGE_TIMEOUT, check_judging
 
 if TYPE_CHECKING:
     from autopyverifier.hybrid import Hybrid

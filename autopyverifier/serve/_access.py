@@ -3,6 +3,7 @@
 import base64
 import hmac
 import ipaddress
+from contextlib import suppress
 from urllib.parse import urlsplit
 
 from starlette.datastructures import Headers
@@ -34,10 +35,10 @@ def check_access(headers: Headers, token: str | None) -> None:
                 "Without a token, this server answers only to localhost and loopback addresses. "
                 f"Call it by one of those, or start it with {TOKEN_VARIABLE} set.",
             )
-    elif not hmac.compare_digest(_presented(headers.get("authorization", "")), token.encode()):
+    elif not _has_token(headers, token):
         raise Refused(
             401,
-            f"Send the server's {TOKEN_VARIABLE} as 'Authorization: Bearer TOKEN', "
+            f"Send the server's {TOKEN_VARIABLE} as 'Authorization: Bearer TOKEN', in x-api-key, "
             "or as the password of Basic authentication.",
             # Chromium ignores a header with two challenges, and only browsers act on this one.
             {"WWW-Authenticate": 'Basic realm="autopyverifier"'},
@@ -51,12 +52,17 @@ def _hostname(host: str) -> str:
         return ""
 
 
-def _presented(authorization: str) -> bytes:
-    """Basic is for browsers, and for clients such as OpenRLHF that take only a URL."""
-    scheme, _, value = authorization.partition(" ")
+def presented_keys(headers: Headers) -> list[str]:
+    """Anthropic's clients use `x-api-key`. Basic is for browsers, and for a key in a URL."""
+    keys = [headers.get("x-api-key", "")]
+    scheme, _, value = headers.get("authorization", "").partition(" ")
+    keys.append(value or scheme)
     if scheme.lower() == "basic":
-        try:
-            return base64.b64decode(value).partition(b":")[2]
-        except ValueError:
-            return b""
-    return value.strip().encode("latin-1") if scheme.lower() == "bearer" else b""
+        with suppress(ValueError):
+            keys.append(base64.b64decode(value).partition(b":")[2].decode("latin-1"))
+    return [key.strip() for key in keys if key.strip()]
+
+
+def _has_token(headers: Headers, token: str) -> bool:
+    keys = (key.encode("latin-1") for key in presented_keys(headers))
+    return any(hmac.compare_digest(key, token.encode()) for key in keys)

@@ -11,7 +11,8 @@ from starlette.exceptions import HTTPException
 from autopyverifier._version import __version__
 from autopyverifier.serve._gate import Gate, Policy
 from autopyverifier.serve._metrics import Metrics
-from autopyverifier.serve._wire import refusal, reply
+from autopyverifier.serve._refusals import error_body
+from autopyverifier.serve._wire import reply
 
 
 class Routes(Protocol):
@@ -37,12 +38,15 @@ def create_app(parts: Iterable[Routes], policy: Policy, metrics: Metrics) -> Fas
     @app.exception_handler(HTTPException)
     async def unknown(request: Request, error: HTTPException) -> Response:
         known = ", ".join(f"{min(route.methods)} {route.path}" for route in routes)
-        return refusal(error.status_code, f"{error.detail}. The routes are {known}.", error.headers)
+        said = f"{error.detail}. The routes are {known}."
+        body = error_body(error.status_code, said, request.url.path)
+        return reply(body, error.status_code, error.headers)
 
     @app.exception_handler(RequestValidationError)
     async def malformed(request: Request, error: RequestValidationError) -> Response:
         first = error.errors()[0]
-        return refusal(400, f"{first['loc'][-1]}: {first['msg']}.")
+        said = f"{first['loc'][-1]}: {first['msg']}."
+        return reply(error_body(400, said, request.url.path), 400)
 
     app.add_middleware(Gate, policy, metrics, {route.path for route in routes})
     return app

@@ -12,7 +12,8 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from autopyverifier.errors import InputError, RunError
 from autopyverifier.serve._access import check_access
 from autopyverifier.serve._metrics import Metrics
-from autopyverifier.serve._wire import Refused, refusal
+from autopyverifier.serve._refusals import error_body
+from autopyverifier.serve._wire import Refused, reply
 
 _log = logging.getLogger("autopyverifier")
 _CLIENT_LEFT = 499
@@ -51,9 +52,10 @@ class Gate:
         except ClientDisconnect:
             pass
         except (Exception, asyncio.CancelledError) as error:
-            refused = _explain(error)
+            refused = explain(error)
             if status == _CLIENT_LEFT:
-                await refusal(refused.status, str(refused), refused.headers)(scope, receive, noting)
+                body = error_body(refused.status, str(refused), scope["path"])
+                await reply(body, refused.status, refused.headers)(scope, receive, noting)
         route = scope["path"] if scope["path"] in self._routes else "other"
         self._metrics.requests.labels(route, status).inc()
         self._metrics.seconds.labels(route).observe(time.perf_counter() - began)
@@ -105,7 +107,8 @@ class Gate:
             left.cancel()
 
 
-def _explain(error: BaseException) -> Refused:
+def explain(error: BaseException) -> Refused:
+    """What a client is told about any exception."""
     if isinstance(error, Refused):
         return error
     if isinstance(error, InputError):

@@ -3,7 +3,9 @@ import threading
 import pytest
 
 import autopyverifier as apv
-from tests.fakes import FakeServer, judge_reply
+from tests.fakes import FakeServer, judge_reply, scoring
+from tests.serve.running import proxying
+from tests.serve.talking import Agent
 
 
 @pytest.fixture(autouse=True)
@@ -36,3 +38,11 @@ def release(model):
     model.handler = lambda request: event.wait() and judge_reply(request)
     yield event
     event.set()
+
+
+@pytest.fixture
+def agent(model):
+    model.handler = scoring(lambda output, request: float(output.split()[-1]))
+    judge = apv.Judge("judge", base_url=model.url)
+    with FakeServer() as upstream, proxying(upstream.url, judge=judge) as call:
+        yield Agent(call, upstream)

@@ -12,11 +12,12 @@ from contextlib import closing, contextmanager
 import openai
 from prometheus_client.parser import text_string_to_metric_families
 
+from autopyverifier.hybrid import open_judge
 from autopyverifier.serve import _server
 from autopyverifier.serve._app import create_app
 from autopyverifier.serve._gate import Policy
 from autopyverifier.serve._metrics import Metrics
-from autopyverifier.serve._proxy import Chooser, Proxy, Upstream
+from autopyverifier.serve._proxy import Chooser, Proxy, Sampling, Upstream
 from autopyverifier.serve._verify import Verifying
 from tests.waiting import PATIENCE
 
@@ -30,6 +31,16 @@ class Caller:
 
     def client(self, key="the-clients-key"):
         return openai.OpenAI(base_url=f"{self.url}/v1", api_key=key, max_retries=0)
+
+    def anthropic(self, key="the-clients-key"):
+        import anthropic
+
+        return anthropic.Anthropic(base_url=self.url, api_key=key, max_retries=0, timeout=PATIENCE)
+
+    def put(self, path):
+        with closing(self.connect()) as connection:
+            connection.request("PUT", path)
+            return connection.getresponse().status
 
     def connect(self):
         return http.client.HTTPConnection("127.0.0.1", self.port, timeout=PATIENCE)
@@ -74,10 +85,21 @@ def verifying(source, policy=None, **options):
     return in_thread(create_app([routes], policy or Policy(), metrics))
 
 
-def proxying(url, verifier=None, judge=None, *, token=None, patience=PATIENCE, track=True):
-    """Best of three."""
-    metrics, upstream = Metrics(), Upstream.at(url, PATIENCE, forwards_keys=not token)
-    proxy = Proxy(upstream, Chooser(verifier, judge, patience), 3, metrics, track=track)
+def proxying(
+    url,
+    verifier=None,
+    judge=None,
+    *,
+    token=None,
+    patience=PATIENCE,
+    timeout=PATIENCE,
+    sampling=None,
+    **switches,
+):
+    """Best of three, unless `sampling` says otherwise."""
+    metrics, upstream = Metrics(), Upstream.at(url, timeout, forwards_keys=not token)
+    chooser = Chooser(verifier, judge and open_judge(judge), patience)
+    proxy = Proxy(upstream, chooser, sampling or Sampling(3), metrics, **switches)
     return in_thread(create_app([proxy], Policy(token), metrics))
 
 

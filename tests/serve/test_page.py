@@ -1,12 +1,15 @@
+import signal
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 import autopyverifier as apv
-from tests.fakes import FakeServer, error, scoring
-from tests.serve.running import TOKEN, proxying
-from tests.serve.test_proxy import RIGHT, WRONG, by_last_score, chat, converse, liking, replies
+from tests.fakes import FakeServer, error
+from tests.serve.running import TOKEN, as_process, proxying
+from tests.serve.talking import user
+from tests.serve.test_proxy import RIGHT, WRONG, chat, liking, replies
+from tests.waiting import until
 
 pytestmark = pytest.mark.browser
 MARKUP = "<img src=x onerror=alert()><script>alert()</script> a few dozens."
@@ -43,12 +46,13 @@ def test_the_page_follows_requests_as_they_arrive(page, toy, model, tmp_path):
         assert page.locator("main img, main script").count() == 0
 
         upstream.handler = replies(WRONG, RIGHT, error(500, "The model is loading."))
-        model.handler = scoring(by_last_score)
-        converse(call, "Add the numbers.", [0.2, 0.5, 0.8, 0.3])
-        converse(call, "Add them again.", [0.4, 0.4, 0.4, 0.4])
-        expect(page.locator("#conversations .badge")).to_have_text(["stalled", "dropped"])
-        expect(page.locator("#conversations circle")).to_have_count(9)
+        chat(call)
         expect(newest).to_contain_text("The model is loading.")
+        expect(newest.locator(".badge").first).to_have_class("badge good")
+
+        upstream.handler = replies(WRONG, WRONG, WRONG)
+        chat(call)
+        expect(newest.locator(".badge").first).to_have_text("none passed")
 
         upstream.handler, model.handler = answer, lambda request: error(400, "Out of order.")
         chat(call)
@@ -60,3 +64,71 @@ def test_the_page_follows_requests_as_they_arrive(page, toy, model, tmp_path):
         assert page.evaluate("document.documentElement.scrollWidth") <= 380
     expect(page.locator("#connection")).to_contain_text("disconnected")
     assert not faults
+
+
+def test_a_held_request_goes_on_from_the_page(page, agent, tmp_path):
+    from playwright.sync_api import expect
+
+    page.goto(agent.call.url)
+    page.get_by_label("Hold when progress").check()
+    until(lambda: agent.state()["holds"])
+    agent.turns([user("Add them again.")], [0.4] * 4)
+    history = agent.turns([user("Add the numbers.")], [0.2, 0.5, 0.8, 0.3])
+    with ThreadPoolExecutor() as pool:
+        held = pool.submit(agent.turn, history, 0.9)
+        expect(page.locator("#held")).to_have_text("1 held")
+        expect(page.locator("#conversations .badge")).to_have_text(["dropped", "stalled"])
+        expect(page.locator("#conversations circle")).to_have_count(8)
+        page.screenshot(path=tmp_path / "held.png")
+        assert not held.done()
+        page.get_by_role("button", name="Continue").click()
+        held.result()
+    expect(page.locator("#held")).to_be_hidden()
+
+
+def test_what_is_being_read_stays_still(page, agent):
+    from playwright.sync_api import expect
+
+    cards, go = page.locator("#requests article"), threading.Event()
+    first = agent.turn([user("First.")], 0.5)
+    page.goto(agent.call.url)
+    agent.upstream.handler = lambda request: go.wait(240) and "At 0.5"
+    with ThreadPoolExecutor() as pool:
+        ask = {"model": "m", "messages": [user("A line.\n" * 200)]}
+        pending = pool.submit(agent.call, "/v1/chat/completions", ask)
+        card = page.locator('#requests [data-id="2"]')
+        card.locator("pre").first.evaluate("pre => pre.scrollTop = 300")
+        go.set()
+        pending.result()
+    expect(card).to_contain_text("At 0.5")
+    assert card.locator("pre").first.evaluate("pre => pre.scrollTop") == 300
+
+    later = agent.turns(first, [0.5] * 6)
+    expect(cards).to_have_count(8)
+    expect(page.locator("#conversations h3")).to_have_text(["Conversation 2", "Conversation 1"])
+    card.scroll_into_view_if_needed()
+    top = card.bounding_box()["y"]
+    later = agent.turn(later, 0.5)
+    expect(cards).to_have_count(9)
+    assert card.bounding_box()["y"] == pytest.approx(top, abs=2)
+
+    page.get_by_role("button", name="Pause").click()
+    expect(page.locator("#connection")).to_have_text("paused")
+    agent.turn(later, 0.5)
+    for _ in range(2):
+        page.wait_for_event("response")
+    assert cards.count() == 9
+    page.get_by_role("button", name="Resume").click()
+    expect(cards).to_have_count(10)
+
+
+def test_a_frozen_server_is_not_called_live(page, toy_folder, model):
+    from playwright.sync_api import expect
+
+    with as_process(toy_folder, "--upstream", model.url) as call:
+        page.goto(call.url)
+        expect(page.locator("#connection")).to_have_text("live")
+        call.process.send_signal(signal.SIGSTOP)
+        expect(page.locator("#connection")).to_have_text("not responding")
+        call.process.send_signal(signal.SIGCONT)
+        expect(page.locator("#connection")).to_have_text("live")

@@ -4,11 +4,9 @@ import openai
 import pytest
 
 import autopyverifier as apv
-from autopyverifier.serve._proxy._board import KEPT, Board, clip, prefixes
 from tests.docs import fences
 from tests.fakes import HANG_UP, FakeServer, Raw, error, scoring
 from tests.serve.running import TOKEN, as_process, proxying
-from tests.waiting import until
 
 QUESTION = [{"role": "user", "content": "What is 20 + 22?"}]
 ASK = {"model": "m", "messages": QUESTION, "seed": 0}
@@ -169,50 +167,6 @@ def test_which_key_reaches_the_upstream(upstream, toy, monkeypatch):
     monkeypatch.setenv("AUTOPYVERIFIER_UPSTREAM_KEY", "the-upstreams-key")
     upstream.key = "another"  # Its error repeats the key that it was given.
     assert key_sent("mine") == "the-upstreams-key"
-
-
-def converse(call, opening, scores, **options):
-    """A conversation whose progress at each turn, for `by_last_score`, is given."""
-    messages = [{"role": "user", "content": opening}, {"role": "assistant", "content": "Ready."}]
-    for score in scores:
-        messages.append({"role": "user", "content": f"Go on. Progress={score}"})
-        messages.append(chat(call, messages=messages, **options).choices[0].message.to_dict())
-
-
-def by_last_score(output, request):
-    return float(output.rpartition("Progress=")[2].split()[0]) if "Progress=" in output else 0.5
-
-
-def test_each_conversation_has_a_curve_with_flags(upstream, toy, judge, model):
-    model.handler = scoring(by_last_score)
-
-    def curves():
-        found = [each["points"] for each in call("/live.json").body["conversations"]]
-        return all(point["score"] is not None for points in found for point in points) and found
-
-    with proxying(upstream.url, toy, judge) as call:
-        converse(call, "Add.", [0.2, 0.8, 0.3])
-        converse(call, "Add.", [0.4, 0.4, 0.4, 0.4])
-        for opening in ("One history.", "Another, after a summary."):
-            converse(call, opening, [0.5], extra_headers={"X-Conversation-Id": "named"})
-        falling, level, named = until(curves)
-    assert [point["score"] for point in falling] == pytest.approx([0.2, 0.8, 0.3])
-    assert [point["flag"] for point in falling] == [None, None, "dropped"]
-    assert [point["flag"] for point in level] == [None, None, None, "stalled"]
-    assert len(named) == 2
-
-
-def test_the_board_is_bounded_and_sends_only_changes():
-    board = Board()
-    for number in range(KEPT + 5):
-        record = board.open(prompt=clip("x" * 100_000))
-        board.conversation(prefixes([str(number)]), None, "title")
-    state = board.changes("", 0)
-    assert len(state["requests"]) == len(state["conversations"]) == KEPT
-    assert len(record["prompt"]) < 5000
-    board.update(record, status="done")
-    assert board.changes(state["run"], state["version"])["requests"] == [record]
-    assert len(board.changes("an earlier run", 10**6)["requests"]) == KEPT
 
 
 @pytest.mark.slow

@@ -3,19 +3,20 @@
 import asyncio
 import copy
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, cast
+from typing import Any, TypeVar, cast
 
 from autopyverifier.errors import InputError, RunError
-from autopyverifier.hybrid._select import select
-from autopyverifier.judge import Game, Judge, Selection
+from autopyverifier.hybrid import Asked, Opinions, play, run_code, select, too_slow
+from autopyverifier.judge import Game, Selection
 from autopyverifier.llm import Client, ModelSetupError, Reply, Usage
 from autopyverifier.llm._workers import Workers
 from autopyverifier.rows import Row
 from autopyverifier.verifier import Verdict, Verifier
 
 _log = logging.getLogger("autopyverifier")
+_Result = TypeVar("_Result")
 
 
 @dataclass
@@ -27,9 +28,16 @@ class Choice:
     preferences: tuple[float | None, ...] = ()
     comparisons: tuple[Game, ...] = ()
     usage: Usage = field(default_factory=Usage)
+    error: str | None = None
+    skipped: str | None = None
+    """Why the judge was not asked, if that was on purpose."""
     verified: bool = False
     """Whether the checks or the judge stand behind the first place. It may still be a fail."""
-    error: str | None = None
+
+    @property
+    def verdict(self) -> Verdict | None:
+        """The code's verdict on the winner."""
+        return self.verdicts[self.ranking[0]] if self.verdicts else None
 
 
 @dataclass(frozen=True)
@@ -37,72 +45,88 @@ class Chooser:
     """A verifier, a judge, or both. `patience` is how long a request waits for the judge."""
 
     verifier: Verifier | None
-    judge: Judge | None
+    judge: Opinions | None
     patience: float
 
-    async def choose(self, rows: list[Row], checked: Callable[[list[Verdict]], None]) -> Choice:
+    async def choose(
+        self, rows: list[Row], calls: Sequence[str], checked: Callable[[list[Verdict]], None]
+    ) -> Choice:
+        """`calls` holds each row's tool calls. Rows that make the same ones are judged as one."""
         choice, meter = Choice(list(range(len(rows)))), _Meter()
         try:
             if self.verifier:
                 choice.verdicts = await asyncio.to_thread(_check, self.verifier, rows)
                 choice.ranking = list(select(choice.verdicts, _by_the_code).ranking)
                 checked(choice.verdicts)
-            if self.judge:
-                selection = await self._judge(meter.around(self.judge), rows, choice.verdicts)
-                _adopt(choice, selection)
+            if len(rows) > 1 and calls[0] and len(set(calls)) == 1:
+                choice.skipped = "Every candidate makes the same tool calls."
+            if self.judge and not choice.skipped:
+                players = _by_calls(rows, calls)
+                _adopt(choice, await self._rank(meter.around(self.judge), players, choice.verdicts))
             else:
                 _conclude(choice)
-        except TimeoutError:
-            choice.error = self._too_slow()
         except Exception as error:
-            choice.error = _explain(error)
+            choice.error = self._explain(error)
         finally:
             choice.usage = meter.stop()
         return choice
 
-    async def progress(
-        self, judge: Judge, opening: Row, so_far: str
-    ) -> tuple[float | None, str | None]:
-        """How near the conversation is to what its opening asked for, or why that is unknown."""
+    async def progress(self, judge: Opinions, so_far: Row) -> tuple[float | None, str | None]:
+        """How near the work is to what the query asks for, or why that is unknown."""
         meter = _Meter()
+        metered = meter.around(judge)
 
         def score() -> tuple[float | None, str | None]:
-            [point] = meter.around(judge).track(opening.query, [so_far], opening.context).history
-            return point.score, point.error
+            if isinstance(metered, Asked):
+                tracker = metered.judge.track(so_far.query, context=so_far.context)
+                point = tracker.update(so_far.output)
+                return point.score, point.error
+            judgement = metered(so_far)
+            return judgement.score, judgement.error
 
         try:
-            return await asyncio.wait_for(
-                asyncio.wrap_future(Workers(1).submit(score)), self.patience
-            )
-        except TimeoutError:
-            return None, self._too_slow()
+            return await self._patiently(score)
         except Exception as error:
-            return None, _explain(error)
+            return None, self._explain(error)
         finally:
             meter.stop()
 
-    async def _judge(self, judge: Judge, rows: list[Row], verdicts: list[Verdict]) -> Selection:
+    async def _rank(self, judge: Opinions, rows: list[Row], verdicts: list[Verdict]) -> Selection:
         def tournament(places: list[int]) -> Selection:
-            outputs = [rows[place].output for place in places]
-            return judge.select(rows[0].query, outputs, rows[0].context)
+            return play(judge, [rows[place] for place in places])
 
         def rank() -> Selection:
-            return select(verdicts, tournament) if verdicts else tournament(list(range(len(rows))))
+            return select(verdicts, tournament) if verdicts else play(judge, rows)
 
-        return await asyncio.wait_for(asyncio.wrap_future(Workers(1).submit(rank)), self.patience)
+        return await self._patiently(rank)
 
-    def _too_slow(self) -> str:
-        return f"The judge did not answer within {self.patience:g} s (--judge-timeout)."
+    async def _patiently(self, job: Callable[[], _Result]) -> _Result:
+        return await asyncio.wait_for(asyncio.wrap_future(Workers(1).submit(job)), self.patience)
+
+    def _explain(self, error: Exception) -> str:
+        if isinstance(error, TimeoutError):
+            return too_slow(self.patience)
+        if isinstance(error, InputError | RunError):
+            return str(error)
+        _log.error("Selection failed.", exc_info=error)
+        return f"Selection failed with {type(error).__name__}. The server's log has the details."
 
 
 def _check(verifier: Verifier, rows: list[Row]) -> list[Verdict]:
-    distinct = {row.output: row for row in rows}.values()
-    verdicts = {row.output: verdict for row, verdict in verifier.stream(distinct)}
+    distinct = {row.output: row for row in rows}
+    verdicts = dict(zip(distinct, run_code(verifier, list(distinct.values())), strict=True))
     return [verdicts[row.output] for row in rows]
 
 
+def _by_calls(rows: list[Row], calls: Sequence[str]) -> list[Row]:
+    """Each row, or else the first that makes the same tool calls."""
+    first: dict[str, Row] = {}
+    pairs = zip(rows, calls, strict=True)
+    return [first.setdefault(made, row) if made else row for row, made in pairs]
+
+
 def _by_the_code(places: list[int]) -> Selection:
-    """Stands in for a tournament: the candidates arrive in the order of the code's scores."""
+    """Takes the place of a tournament: the candidates arrive in the order of the code's scores."""
     return Selection(tuple(range(len(places))), (None,) * len(places), ())
 
 
@@ -116,35 +140,34 @@ def _adopt(choice: Choice, selection: Selection) -> None:
 
 
 def _conclude(choice: Choice) -> None:
-    verdict = choice.verdicts[choice.ranking[0]] if choice.verdicts else None
-    choice.verified = bool(choice.comparisons) or (verdict is not None and not verdict.error)
-    if not choice.verified:
-        alone = "There were no two different replies to compare."
-        choice.error = alone if verdict is None else verdict.error
-
-
-def _explain(error: Exception) -> str:
-    if isinstance(error, InputError | RunError):
-        return str(error)
-    _log.error("Selection failed.", exc_info=error)
-    return f"Selection failed with {type(error).__name__}. The server's log has the details."
+    verdict = choice.verdict
+    judged = any(preference is not None for preference in choice.preferences)
+    choice.verified = judged or (verdict is not None and not verdict.error)
+    if choice.verified:
+        return
+    if verdict is not None:
+        choice.error = verdict.error
+    elif not choice.skipped:
+        choice.error = "There were no two different replies to compare."
 
 
 class _Meter:
-    """Counts one request's share of a judge that all share, and ends its calls when it is over."""
+    """Counts one request's share of a model that all share, and ends its calls when it is over."""
 
     def __init__(self) -> None:
         self.usages: list[Usage] = []
         self.stopped = False
 
-    def around(self, judge: Judge) -> Judge:
-        scoring, metered = judge._scoring, copy.copy(judge)
+    def around(self, judge: Opinions) -> Opinions:
+        if not isinstance(judge, Asked):
+            return judge
+        scoring, metered = judge.judge._scoring, copy.copy(judge.judge)
         scorer, reasoner = (
             cast(Client, client and _Metered(client, self))
             for client in (scoring.scorer, scoring.reasoner)
         )
         metered._scoring = replace(scoring, scorer=scorer, reasoner=reasoner)
-        return metered
+        return Asked(metered)
 
     def stop(self) -> Usage:
         self.stopped = True

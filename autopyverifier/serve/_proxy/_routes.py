@@ -1,234 +1,165 @@
-"""One chat request, from its arrival to its reply, and the page that watches."""
+"""One request, from its arrival to its reply. It is the same for every protocol."""
 
-import asyncio
-import json
-import math
-from contextlib import suppress
-from dataclasses import dataclass
+import os
+from collections.abc import Awaitable, Callable
 from functools import partial
-from importlib.resources import files
-from typing import Any
 
 from fastapi import FastAPI, Request, Response
 
-from autopyverifier.errors import InputError
-from autopyverifier.judge._tracker import step_text
 from autopyverifier.llm._errors import Refusal
-from autopyverifier.rows import Row, make_arguments
+from autopyverifier.rows import Row
 from autopyverifier.serve._metrics import Metrics
-from autopyverifier.serve._proxy._board import Board, Conversation, Record, clip, prefixes
+from autopyverifier.serve._proxy._api import REPORT, Api, Json
+from autopyverifier.serve._proxy._ask import Ask
+from autopyverifier.serve._proxy._board import Board, Card
+from autopyverifier.serve._proxy._chat import Chat
 from autopyverifier.serve._proxy._choose import Choice, Chooser
-from autopyverifier.serve._proxy._completion import REPORT, as_openai, replay, total_usage
+from autopyverifier.serve._proxy._messages import Messages
+from autopyverifier.serve._proxy._page import Page
+from autopyverifier.serve._proxy._progress import Progress
+from autopyverifier.serve._proxy._respond import Outcome, Stream, respond
+from autopyverifier.serve._proxy._responses import Responses
+from autopyverifier.serve._proxy._sampling import Candidate, Sampling
 from autopyverifier.serve._proxy._upstream import Upstream
-from autopyverifier.serve._wire import read_object, refusal, reply
+from autopyverifier.serve._wire import read_object
 from autopyverifier.verifier import Verdict
 
-_MOST_TRACKING = 64
-_PAGE = {
-    "/": ("index.html", "text/html"),
-    "/live.js": ("live.js", "text/javascript"),
-    "/live.css": ("live.css", "text/css"),
-}
-_PAGE_HEADERS = {
-    "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; "
-    "connect-src 'self'; img-src data:; base-uri 'none'; frame-ancestors 'none'",
-    "X-Content-Type-Options": "nosniff",
-    "Cache-Control": "no-store",
-}
-
-
-@dataclass(frozen=True)
-class _Ask:
-    """A client's request, checked before anything is paid for."""
-
-    body: dict[str, Any]
-    query: str
-    context: dict[str, Any]
-    steps: list[str]
-    """Each message as text."""
-    opening: int
-    """How many messages come before the model's first."""
-    choices: int
-
-    @classmethod
-    def of(cls, body: dict[str, Any], best_of: int) -> "_Ask":
-        messages, choices = body.get("messages"), 1 if body.get("n") is None else body["n"]
-        if not (messages and isinstance(messages, list) and all(map(_is_message, messages))):
-            raise InputError("The body needs 'messages', a list of objects that each have a role.")
-        if type(choices) is not int or not 1 <= choices <= best_of:
-            raise InputError(f"n must be from 1 to --best-of ({best_of}); got {choices!r:.40}.")
-        if not isinstance(body.get("stream_options"), dict | None):
-            raise InputError("stream_options must be an object.")
-        query, _, context = make_arguments(messages, "", body.get("verifier_context"))
-        opening = [*(message["role"] for message in messages), "assistant"].index("assistant")
-        return cls(body, query, context, list(map(step_text, messages)), opening, choices)
+_ENDED = ("selected", "unverified", "failed")
 
 
 class Proxy:
-    """`track` spends one more judge call on each request, after the reply, for the curve."""
+    """`winner_usage` gives chat completions the winner's `usage`, as the other routes have."""
 
     def __init__(
-        self, upstream: Upstream, chooser: Chooser, best_of: int, metrics: Metrics, *, track: bool
+        self,
+        upstream: Upstream,
+        chooser: Chooser,
+        sampling: Sampling,
+        metrics: Metrics,
+        *,
+        track: bool = True,
+        hold: bool = False,
+        winner_usage: bool = False,
     ) -> None:
-        self._upstream, self._chooser, self._best_of = upstream, chooser, best_of
-        self._metrics, self._tracks = metrics, track
+        self._upstream, self._chooser, self._sampling = upstream, chooser, sampling
+        self._metrics, self._winner_usage = metrics, winner_usage
         self._board = Board()
-        self._tracking: set[asyncio.Task[None]] = set()
+        self._progress = Progress(self._board, chooser, tracks=track, holds=hold)
 
     def attach(self, app: FastAPI) -> None:
-        app.post("/v1/chat/completions")(self._complete)
-        app.get("/v1/models")(self._models)
-        app.get("/live.json")(self._changes)
-        for path in _PAGE:
-            app.get(path)(_page)
+        for api in (Chat(), Messages(), Responses()):
+            app.post(f"/v1{api.path}")(self._route(api))
+        app.post("/v1/messages/count_tokens")(self._forward)
+        app.get("/v1/models")(self._forward)
+        Page(self._board, self._progress).attach(app)
 
-    async def _models(self, request: Request) -> Response:
-        answer = await self._upstream.models(request.headers.get("authorization"))
-        return self._pass_on(answer) if isinstance(answer, Refusal) else reply(answer)
+    def _route(self, api: Api) -> Callable[[Request], Awaitable[Response]]:
+        async def route(request: Request) -> Response:
+            ask = await Ask.read(api, request)
+            if ask.body.get("stream"):
+                return Stream(partial(self._answer, ask), api.events(ask.body))
+            return respond(await self._answer(ask), request.url.path)
 
-    async def _changes(self, run: str = "", since: int = 0) -> Response:
-        return reply(self._board.changes(run, since), headers=_PAGE_HEADERS)
+        return route
 
-    async def _complete(self, request: Request) -> Response:
-        ask = _Ask.of(await read_object(request), self._best_of)
-        name, title = request.headers.get("x-conversation-id"), ask.steps[max(ask.opening - 1, 0)]
-        conversation = self._board.conversation(prefixes(ask.steps), name, title)
-        record = self._board.open(
-            conversation=conversation.id,
-            model=str(ask.body.get("model") or "")[:200],
-            prompt=clip(ask.steps[-1]),
-            status="sampling",
-            candidates=[{} for _ in range(self._best_of)],
+    async def _forward(self, request: Request) -> Response:
+        path = request.url.path
+        body = await read_object(request) if request.method == "POST" else None
+        answer = await self._upstream.call(path.removeprefix("/v1"), body, request)
+        return respond(self._for_client(answer) if isinstance(answer, Refusal) else answer, path)
+
+    async def _answer(self, ask: Ask) -> Outcome:
+        self._sampling.count(ask)  # A request for too many is refused before it is shown.
+        keys = [*self._upstream.keys(ask.request), os.environ.get("OPENAI_API_KEY", "")]
+        card = self._board.open(
+            ask.digests[-1], keys, model=ask.model[:200], prompt=ask.latest, status="waiting"
         )
         try:
-            return await self._answer(
-                ask, request.headers.get("authorization"), record, conversation
-            )
+            return await self._best(ask, card)
         finally:
-            if record["status"] in ("sampling", "choosing"):
-                self._board.update(record, status="abandoned")
-            self._metrics.completions.labels(record["status"]).inc()
+            if card.record["status"] not in _ENDED:
+                card.update(status="abandoned")
+            self._metrics.completions.labels(card.record["status"]).inc()
 
-    async def _answer(
-        self, ask: _Ask, authorization: str | None, record: Record, conversation: Conversation
-    ) -> Response:
-        sample = partial(self._sample, ask, authorization, record)
-        answers = await asyncio.gather(*map(sample, range(self._best_of)))
-        samples = {i: answer for i, answer in enumerate(answers) if not isinstance(answer, Refusal)}
-        if not samples:
-            refused = max((a for a in answers if isinstance(a, Refusal)), key=lambda a: a.status)
-            self._board.update(record, status="failed", error=refused.message)
-            return self._pass_on(refused)
-        places, (completions, rows) = list(samples), zip(*samples.values(), strict=True)
+    async def _best(self, ask: Ask, card: Card) -> Outcome:
+        is_followed = self._sampling.covers(ask.model)
+        conversation = await self._progress.admit(ask, card) if is_followed else None
+        card.update(status="sampling")
+        drawn = await self._sampling.draw(ask, self._upstream, card)
+        arrived = [each for each in drawn if isinstance(each, Candidate)]
+        if not arrived:
+            refusals = [each for each in drawn if isinstance(each, Refusal)]
+            refused = max(refusals, key=lambda each: each.status)
+            card.update(status="failed", error=refused.message)
+            return self._for_client(refused)
+        candidates = [each for each in arrived if not each.filtered] or arrived
+        choice = await self._choose(ask, card, candidates, len(drawn))
+        reply = self._reply(ask, [candidates[place] for place in choice.ranking], arrived, choice)
+        reply[REPORT]["request"] = card.record["id"]
+        _show(card, choice, candidates, reply[REPORT])
+        if conversation:
+            winner = candidates[choice.ranking[0]]
+            self._progress.follow(conversation, ask, card, winner.text, choice.verdict)
+        return reply
+
+    async def _choose(
+        self, ask: Ask, card: Card, candidates: list[Candidate], drawn: int
+    ) -> Choice:
+        as_sampled = list(range(len(candidates)))
+        if candidates[0].filtered:
+            return Choice(as_sampled, error="A content filter stopped every reply.")
+        if drawn < self._sampling.best_of:
+            return Choice(as_sampled, skipped="This request does not get the best of N.")
 
         def checked(verdicts: list[Verdict]) -> None:
             self._metrics.count(verdicts)
-            for place, verdict in zip(places, verdicts, strict=True):
-                record["candidates"][place]["verdict"] = verdict._asdict()
-            self._board.update(record)
+            for candidate, verdict in zip(candidates, verdicts, strict=True):
+                card.candidate(candidate.place, verdict=verdict._asdict())
 
-        self._board.update(record, status="choosing")
-        choice = await self._chooser.choose(list(rows), checked)
-        best = [completions[place] for place in choice.ranking[: ask.choices]]
-        completion = {
-            **best[0],
-            "choices": [{**each["choices"][0], "index": i} for i, each in enumerate(best)],
-            "usage": total_usage(completions, choice.usage),
-            REPORT: _report(choice, record["id"]),
+        card.update(status="choosing")
+        rows = [Row(ask.query, candidate.text, ask.context) for candidate in candidates]
+        return await self._chooser.choose(rows, [each.calls for each in candidates], checked)
+
+    def _reply(
+        self, ask: Ask, ranked: list[Candidate], paid_for: list[Candidate], choice: Choice
+    ) -> Json:
+        api = ask.api
+        reply = api.combine([each.reply for each in ranked[: api.choices(ask.body)]])
+        total = api.total_usage([each.reply for each in paid_for], choice.usage)
+        if isinstance(api, Chat) and not self._winner_usage:
+            reply["usage"] = total
+        reply[REPORT] = {
+            "status": "selected" if choice.verified else "unverified",
+            "candidates": len(ranked),
+            "verdict": choice.verdict._asdict() if choice.verdict else None,
+            "comparisons": len(choice.comparisons),
+            "judge_usage": api.usage(choice.usage),
+            "total_usage": total,
+            "error": choice.error,
+            "skipped": choice.skipped,
         }
-        self._show(record, choice, places, completion)
-        self._follow(ask, conversation, record, rows[choice.ranking[0]], completion[REPORT])
-        headers = {"X-Autopyverifier-Status": completion[REPORT]["status"]}
-        if not ask.body.get("stream"):
-            return reply(completion, headers=headers)
-        include_usage = bool((ask.body.get("stream_options") or {}).get("include_usage"))
-        events = replay(completion, include_usage=include_usage)
-        return Response(events, headers=headers, media_type="text/event-stream")
+        return reply
 
-    async def _sample(
-        self, ask: _Ask, authorization: str | None, record: Record, index: int
-    ) -> tuple[dict[str, Any], Row] | Refusal:
-        answer = await self._upstream.sample(ask.body, index, authorization)
-        if not isinstance(answer, Refusal):
-            try:
-                message = {**answer["choices"][0]["message"], "role": "assistant"}
-                row = Row(ask.query, make_arguments("", [message])[1], ask.context)
-            except InputError as error:
-                answer = Refusal(0, str(error))
-            else:
-                record["candidates"][index]["text"] = clip(row.output)
-                self._board.update(record)
-                return answer, row
-        record["candidates"][index]["error"] = answer.message or f"HTTP {answer.status}"
-        self._board.update(record)
-        return answer
-
-    def _show(self, record: Record, choice: Choice, places: list[int], completion: Record) -> None:
-        """The page numbers candidates as they were sampled, failed ones included."""
-        for place, preference in zip(places, choice.preferences, strict=False):
-            record["candidates"][place]["preference"] = preference
-        games = [
-            g._replace(first=places[g.first], second=places[g.second]) for g in choice.comparisons
-        ]
-        self._board.update(
-            record,
-            status=completion[REPORT]["status"],
-            error=choice.error,
-            winner=places[choice.ranking[0]],
-            comparisons=[game._asdict() for game in games],
-            tokens=completion["usage"]["total_tokens"],
-        )
-
-    def _follow(
-        self, ask: _Ask, conversation: Conversation, record: Record, winner: Row, report: Record
-    ) -> None:
-        """Add a point to the conversation's curve. The client does not wait for it."""
-        steps = [*ask.steps, step_text({"role": "assistant", "content": winner.output})]
-        conversation.asked, conversation.answered = prefixes(steps)[-2:]
-        point = self._board.add_point(conversation, record["id"])
-        settle = partial(self._board.score_point, conversation, point)
-        if not (self._tracks and (judge := self._chooser.judge)):
-            verdict = report["verdict"] or {"score": None, "error": "Not scored (--no-track)."}
-            return settle(verdict["score"], verdict["error"])
-        if len(self._tracking) >= _MOST_TRACKING:
-            return settle(None, "Not scored: the judge was too far behind.")
-
-        async def track() -> None:
-            opening = Row(*make_arguments(ask.body["messages"][: ask.opening], "", ask.context))
-            settle(*await self._chooser.progress(judge, opening, "\n".join(steps[ask.opening :])))
-
-        task = asyncio.create_task(track())
-        self._tracking.add(task)
-        return task.add_done_callback(self._tracking.discard)
-
-    def _pass_on(self, refused: Refusal) -> Response:
-        """The upstream's own error, which clients read: a full context, say, or a rate limit."""
-        wait = refused.retry_after
-        headers = None if wait is None else {"Retry-After": str(math.ceil(wait))}
-        if refused.status < 400:
-            return refusal(502, f"The upstream {self._upstream.url} failed: {refused.message}")
-        with suppress(ValueError):
-            return reply(json.loads(refused.body), refused.status, headers)
-        return refusal(refused.status, refused.message, headers)
+    def _for_client(self, refused: Refusal) -> Refusal:
+        if refused.status >= 400:
+            return refused
+        return Refusal(502, f"The upstream {self._upstream.url} failed: {refused.message}")
 
 
-def _report(choice: Choice, request: int) -> Record:
-    return {
-        "status": "selected" if choice.verified else "unverified",
-        "request": request,
-        "candidates": len(choice.ranking),
-        "verdict": choice.verdicts[choice.ranking[0]]._asdict() if choice.verdicts else None,
-        "comparisons": len(choice.comparisons),
-        "judge_usage": as_openai(choice.usage),
-        "error": choice.error,
-    }
-
-
-def _is_message(message: Any) -> bool:
-    return isinstance(message, dict) and isinstance(message.get("role"), str)
-
-
-async def _page(request: Request) -> Response:
-    name, kind = _PAGE[request.scope["path"]]
-    content = files(__package__).joinpath("page", name).read_bytes()
-    return Response(content, headers=_PAGE_HEADERS, media_type=kind)
+def _show(card: Card, choice: Choice, candidates: list[Candidate], report: Json) -> None:
+    """The page numbers candidates as they were sampled, failed ones included."""
+    places = [candidate.place for candidate in candidates]
+    for place, preference in zip(places, choice.preferences, strict=False):
+        card.candidate(place, preference=preference)
+    games = [
+        game._replace(first=places[game.first], second=places[game.second])._asdict()
+        for game in choice.comparisons
+    ]
+    card.update(
+        status=report["status"],
+        error=choice.error,
+        skipped=choice.skipped,
+        winner=places[choice.ranking[0]],
+        comparisons=games,
+        tokens=report["total_usage"]["total_tokens"],
+    )

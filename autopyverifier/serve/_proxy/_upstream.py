@@ -1,18 +1,23 @@
 """The model server behind the proxy. Requests and replies pass as JSON, so no field is lost."""
 
+import asyncio
 import json
 import os
 from dataclasses import dataclass, field
 from typing import Any
 
 import openai
+from fastapi import Request
 
 from autopyverifier.errors import InputError
 from autopyverifier.llm._errors import Refusal
-from autopyverifier.llm._transport import _SHORTEST_SECRET, _retry_after, is_web_address
+from autopyverifier.llm._transport import CONNECT_SECONDS, as_refusal, encodable, is_web_address
+from autopyverifier.serve._access import presented_keys
+from autopyverifier.serve._proxy._api import Json
 
 KEY_VARIABLE = "AUTOPYVERIFIER_UPSTREAM_KEY"
-_OURS = ("n", "stream", "stream_options", "verifier_context")
+_PASSED_ON = ("anthropic-", "openai-", "x-claude-code-", "x-codex-", "originator", "session")
+"""How the names start of the headers that a protocol or an agent adds."""
 
 
 @dataclass(frozen=True)
@@ -22,6 +27,7 @@ class Upstream:
     url: str
     timeout: float
     forwards_keys: bool
+    _key: str = field(repr=False)
     _client: openai.AsyncOpenAI = field(repr=False)
 
     @classmethod
@@ -33,60 +39,48 @@ class Upstream:
             )
         url = url.rstrip("/").removesuffix("/chat/completions")
         key = os.environ.get(KEY_VARIABLE, "").strip()
-        limit = openai.Timeout(timeout, connect=min(timeout, 10))
+        if not (key.isascii() and key.isprintable()):
+            raise InputError(f"{KEY_VARIABLE} holds a line break or a non-ASCII character.")
+        limit = openai.Timeout(None, connect=CONNECT_SECONDS)
+        # Clients retry for themselves, and each of their tries is already N calls.
         client = openai.AsyncOpenAI(
             base_url=url, api_key=key or "none", max_retries=0, timeout=limit
         )
-        return cls(url, timeout, forwards_keys and not key, client)
+        return cls(url, timeout, forwards_keys and not key, key, client)
 
-    async def models(self, authorization: str | None) -> dict[str, Any] | Refusal:
-        return await self._call("/models", None, authorization)
+    def keys(self, request: Request) -> list[str]:
+        """Every key that this request brought or will be given."""
+        return [key for key in (self._key, *presented_keys(request.headers)) if key]
 
-    async def sample(
-        self, request: dict[str, Any], index: int, authorization: str | None
-    ) -> dict[str, Any] | Refusal:
-        """One completion. Servers limit or ignore `n`, so each candidate is a call of its own."""
-        body = {name: value for name, value in request.items() if name not in _OURS}
-        if isinstance(body.get("seed"), int) and body["seed"] >= 0:
-            body["seed"] += index  # One seed would give N equal replies.
-        answer = await self._call("/chat/completions", body, authorization)
-        if isinstance(answer, Refusal) or _has_message(answer):
-            return answer
-        return Refusal(0, f"it sent no completion: {self._hide_key(json.dumps(answer))[:300]}")
-
-    async def _call(
-        self, path: str, body: dict[str, Any] | None, authorization: str | None
-    ) -> dict[str, Any] | Refusal:
-        options: Any = {}
-        if self.forwards_keys and authorization:
-            options = {"headers": {"Authorization": authorization}}
+    async def call(self, path: str, body: Json | None, request: Request) -> Json | Refusal:
+        """POST a body, or else GET, on behalf of a client's request."""
+        options: Any = {"headers": self._headers(request), "params": dict(request.query_params)}
         try:
-            if body is None:
-                text = await self._client.get(path, cast_to=str, options=options)
-            else:
-                # A lone surrogate cannot be encoded, and must not stop the call.
-                body = json.loads(json.dumps(body, ensure_ascii=False).encode(errors="replace"))
-                text = await self._client.post(path, body=body, cast_to=str, options=options)
+            async with asyncio.timeout(self.timeout):
+                if body is None:
+                    sent = self._client.get(path, cast_to=str, options=options)
+                else:
+                    body = encodable(body)
+                    sent = self._client.post(path, body=body, cast_to=str, options=options)
+                text = await sent
             answer = json.loads(text)
-        except openai.APIStatusError as error:
-            wait = _retry_after(error.response.headers)
-            return Refusal(error.status_code, self._hide_key(error.response.text), wait)
-        except openai.APITimeoutError:
+        except TimeoutError:
             return Refusal(0, f"no reply within {self.timeout:g} seconds (--upstream-timeout)")
-        except openai.APIConnectionError as error:
-            return Refusal(0, self._hide_key(str(error.__cause__ or "") or str(error)))
+        except openai.APIError as error:
+            return as_refusal(error, self.keys(request))
         except (ValueError, RecursionError):
             answer = None
         return answer if isinstance(answer, dict) else Refusal(0, "its reply is not a JSON object")
 
-    def _hide_key(self, text: str) -> str:
-        """Some servers repeat a wrong key in their error, which goes on to the client."""
-        key = self._client.api_key
-        return text.replace(key, "[key]") if len(key) >= _SHORTEST_SECRET else text
-
-
-def _has_message(completion: dict[str, Any]) -> bool:
-    match completion:
-        case {"choices": [{"message": dict()}, *_]}:
-            return True
-    return False
+    def _headers(self, request: Request) -> dict[str, Any]:
+        given = request.headers
+        headers: dict[str, Any] = {}
+        for name in given:
+            if name.startswith(_PASSED_ON):
+                headers[name] = ",".join(given.getlist(name))
+        if self.forwards_keys and presented_keys(given):
+            headers["Authorization"] = given.get("authorization", openai.Omit())
+            headers["x-api-key"] = given.get("x-api-key", openai.Omit())
+        elif self._key and ("anthropic-version" in given or "/messages" in request.url.path):
+            headers["x-api-key"] = self._key
+        return headers

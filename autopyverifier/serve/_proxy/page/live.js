@@ -2,11 +2,17 @@
 "use strict";
 
 const POLL_MS = 500;
+const PATIENCE_MS = 3000;
+const TITLE = document.title;
 const SVG_TAGS = new Set(["svg", "line", "text", "polyline", "circle", "title"]);
 const TONES = {
-  selected: "good", unverified: "warn", failed: "bad", abandoned: "bad",
-  stalled: "warn", dropped: "bad",
+  unverified: "warn", held: "warn", failed: "bad", abandoned: "bad", stalled: "warn", dropped: "bad",
 };
+
+let paused = false;
+let holding = false;
+
+const byId = (id) => document.getElementById(id);
 
 function make(tag, attributes, ...children) {
   const node = SVG_TAGS.has(tag)
@@ -27,6 +33,18 @@ function verdictBadge(verdict) {
   if (!verdict.covered) return badge(`${result}, uncovered`, "warn");
   return badge(result, verdict.passed ? "good" : "bad");
 }
+
+/** Green means that the reply passed the checks, and not just that it was the best of its kind. */
+function statusBadge({ status, skipped, candidates, winner }) {
+  const verdict = candidates[winner]?.verdict;
+  if (status === "unverified" && skipped) return badge("not judged");
+  if (status !== "selected" || !verdict || verdict.error) return badge(status);
+  if (verdict.passed) return badge(status, verdict.covered ? "good" : "accent");
+  return verdict.covered ? badge("none passed", "bad") : badge(status, "warn");
+}
+
+const continueButton = (conversation) =>
+  make("button", { type: "button", "data-conversation": conversation }, "Continue");
 
 function candidateCard({ text, error, verdict, preference }, index, request) {
   const won = index === request.winner;
@@ -51,18 +69,23 @@ function comparisonLine({ first, second, preference, error }) {
 
 function requestCard(request) {
   const games = request.comparisons ?? [];
+  const unanswered = ["failed", "abandoned"].includes(request.status);
+  const candidates = unanswered && !request.candidates.some((each) => each.text) ? [] : request.candidates;
   const facts = [
-    `conversation ${request.conversation}`, request.model,
+    request.conversation && `conversation ${request.conversation}`, request.model,
+    request.tries > 1 && `try ${request.tries}`,
     new Date(request.time * 1000).toLocaleTimeString(), request.tokens && count(request.tokens, "token"),
   ];
   return make("article", {},
     make("header", {},
-      make("h3", {}, `Request ${request.id}`), badge(request.status),
-      make("span", { class: "dim" }, facts.filter(Boolean).join(" · "))),
+      make("h3", {}, `Request ${request.id}`), statusBadge(request),
+      make("span", { class: "dim" }, facts.filter(Boolean).join(" · ")),
+      request.status === "held" && continueButton(request.conversation)),
     make("pre", {}, request.prompt),
+    make("div", { class: "candidates" }, ...candidates.map((each, index) => candidateCard(each, index, request))),
     note(request.error, "warn"),
-    make("div", { class: "candidates" },
-      ...request.candidates.map((candidate, index) => candidateCard(candidate, index, request))),
+    note(request.skipped),
+    request.status === "held" && note("Held, because the conversation's progress has dropped or stalled."),
     games.length > 0 && make("details", games.length <= 12 ? { open: "" } : {},
       make("summary", {}, count(games.length, "comparison")),
       make("ul", {}, ...games.map(comparisonLine))));
@@ -99,47 +122,95 @@ function conversationCard({ id, title, points }) {
     note(points.at(-1)?.error, "warn"));
 }
 
-/** Redraw only the cards that changed, so that scrolling and selected text survive elsewhere. */
+/** Make `old` like `fresh` and keep its nodes, so that scrolling, selection and focus survive. */
+function morph(old, fresh) {
+  if (old.nodeName !== fresh.nodeName) return old.replaceWith(fresh);
+  if (old.nodeType === Node.TEXT_NODE) {
+    if (old.data !== fresh.data) old.data = fresh.data;
+    return;
+  }
+  if (old.nodeName !== "DETAILS") {  // Whether that is open is the reader's choice.
+    for (const name of old.getAttributeNames()) if (!fresh.hasAttribute(name)) old.removeAttribute(name);
+    for (const { name, value } of fresh.attributes) old.setAttribute(name, value);
+  }
+  const [olds, freshes] = [[...old.childNodes], [...fresh.childNodes]];
+  freshes.forEach((child, place) => (place < olds.length ? morph(olds[place], child) : old.append(child)));
+  for (const extra of olds.slice(freshes.length)) extra.remove();
+}
+
+/** Cards stay in the order of their numbers, the newest on top, and never change places. */
 function patch(name, ids, changed, draw) {
-  const list = document.getElementById(name);
+  const list = byId(name);
   const cards = new Map([...list.children].map((card) => [Number(card.dataset.id), card]));
   for (const [id, card] of cards) if (!ids.includes(id)) card.remove();
   for (const item of changed) {
     const card = draw(item);
     card.dataset.id = item.id;
-    cards.get(item.id)?.replaceWith(card);
-    cards.set(item.id, card);
+    if (cards.has(item.id)) morph(cards.get(item.id), card);
+    else list.prepend(card);
   }
-  [...ids].reverse().forEach((id, place) => {
-    if (list.children[place] !== cards.get(id)) list.insertBefore(cards.get(id), list.children[place] ?? null);
-  });
 }
 
 function showConnection(text, tone) {
-  const status = document.getElementById("connection");
+  const status = byId("connection");
   if (status.textContent !== text) Object.assign(status, { textContent: text, className: `badge ${tone}` });
+}
+
+function showControls({ held, holds }) {
+  Object.assign(byId("held"), { hidden: !held, textContent: `${held} held` });
+  document.title = held ? `(${held} held) ${TITLE}` : TITLE;
+  if (holds !== holding) byId("hold").checked = holding = holds;
 }
 
 // Built from the origin, because `fetch` refuses a URL with the token in it.
 const beside = (path) => new URL(path, location.origin + location.pathname).href;
+const call = (path, method = "GET") => fetch(beside(path), { method, signal: AbortSignal.timeout(PATIENCE_MS) });
 
+async function send(path) {
+  const response = await call(path, "PUT").catch(() => null);
+  if (!response?.ok) showConnection("that did not reach the server", "bad");
+  return response?.ok;
+}
+
+function draw(state, restarted) {
+  if (restarted) for (const name of ["requests", "conversations"]) byId(name).replaceChildren();
+  patch("requests", state.request_ids, state.requests, requestCard);
+  patch("conversations", state.conversation_ids, state.conversations, conversationCard);
+}
+
+/** While paused it goes on asking, to show the server's health, and draws nothing. */
 async function watch() {
-  let [run, since] = ["", 0];
+  let drawn = { run: "", version: 0 };
+  let seen = drawn;
   for (;;) {
+    const wasPaused = paused;
+    const { run, version } = wasPaused ? seen : drawn;
     try {
-      const response = await fetch(beside(`live.json?run=${run}&since=${since}`));
+      const response = await call(`live.json?run=${run}&since=${version}`);
       if (response.status === 401) return showConnection("the token was refused: reload", "bad");
-      const state = await response.json();
-      patch("requests", state.request_ids, state.requests, requestCard);
-      patch("conversations", state.conversation_ids, state.conversations, conversationCard);
-      [run, since] = [state.run, state.version];
-      showConnection("live", "good");
-    } catch {
-      showConnection("disconnected, retrying", "bad");
+      seen = await response.json();
+      showControls(seen);
+      if (!wasPaused && !paused) {
+        draw(seen, seen.run !== drawn.run);
+        drawn = seen;
+      }
+      showConnection(paused ? "paused" : "live", paused ? "warn" : "good");
+    } catch (error) {
+      showConnection(error.name === "TimeoutError" ? "not responding" : "disconnected, retrying", "bad");
     }
     await new Promise((resolve) => setTimeout(resolve, POLL_MS));
   }
 }
 
-document.getElementById("base").textContent = beside("v1");
+byId("pause").addEventListener("click", ({ target }) => {
+  paused = !paused;
+  target.textContent = paused ? "Resume" : "Pause";
+});
+byId("hold").addEventListener("change", async ({ target }) => {
+  if (!(await send(`live/hold?on=${target.checked}`))) target.checked = holding;
+});
+document.querySelector("main").addEventListener("click", ({ target }) => {
+  if (target.dataset.conversation) send(`live/continue?conversation=${target.dataset.conversation}`);
+});
+byId("base").textContent = beside("v1");
 watch();

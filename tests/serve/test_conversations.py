@@ -1,0 +1,126 @@
+"""What the live page is told: conversations, holds, and never a key."""
+
+import json
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from autopyverifier.serve._proxy._board import KEPT, Board
+from tests.fakes import error, script
+from tests.fakes.judging import fields
+from tests.serve.talking import assistant, user
+from tests.serve.test_protocols import ASKS, CHAT, MESSAGES, every_route, in_turn
+from tests.waiting import until
+
+KEY = "k3y/of+the-client.0123456789"
+
+
+def test_each_conversation_has_a_curve_with_flags(agent):
+    agent.turns([user("Add.")], [0.2, 0.8, 0.3])
+    agent.turns([user("Add.")], [0.4, 0.4, 0.4, 0.4])
+    for opening in ("One history.", "Another, after a summary."):
+        agent.turn([user(opening)], 0.5, x_conversation_id="named")
+    assert agent.curves()[0] == pytest.approx([0.2, 0.8, 0.3])
+    assert agent.curves("flag") == [[None, None, "dropped"], [None] * 3 + ["stalled"], [None] * 2]
+
+
+@pytest.mark.parametrize("before", [[], [0.2]])
+def test_a_regenerated_turn_stays_in_its_conversation(agent, before):
+    history = agent.turns([user("Add.")], before)
+    agent.turn(history, 0.8)
+    agent.turn(agent.turn(history, 0.3), 0.9)
+    assert agent.curves("flag") == [[None] * len(before) + [None, "dropped", None]]
+
+
+def test_going_back_to_an_earlier_turn_branches_the_curve(agent):
+    history = agent.turn([user("Add.")], 0.6)
+    agent.turns(history, [0.7, 0.9])
+    agent.turn([*history[:-1], user("Try another way.")], 0.1)
+    assert agent.curves("flag") == [[None, None, None], [None, "dropped"]]
+
+
+def test_a_few_shot_prompt_is_titled_and_tracked_by_its_question(agent, model):
+    example = [user("An example?"), assistant("Its answer.")]
+    agent.turns([*example, user("The question?")], [0.2, 0.4])
+    agent.turn([*example, user("Another question?")], 0.5)
+    assert list(map(len, agent.curves())) == [2, 1]
+    titles = [each["title"] for each in agent.state()["conversations"]]
+    assert titles == ["The question?", "Another question?"]
+    for shown in map(fields, model.requests):
+        assert shown["Query"].endswith("question?") and "Its answer." not in shown["Output"]
+
+
+def test_an_agents_session_names_its_conversation_but_not_its_side_calls(agent):
+    agent.upstream.handler = in_turn(MESSAGES, "At 0.5")
+    main = ASKS[MESSAGES] | {"tools": [{"name": "add"}]}
+    for ask in (main, ASKS[MESSAGES], main | {"messages": [user("A summary.")]}):
+        agent.call(MESSAGES, ask, x_claude_code_session_id="one")
+    assert list(map(len, agent.curves())) == [2, 1]
+
+
+def test_retries_leave_no_empty_cards(agent):
+    agent.upstream.handler = script(error(503, "Busy."))
+    for _ in range(2):
+        agent.call(CHAT, {"model": "m", "messages": [user("Add.")]})
+    assert not agent.state()["conversations"]
+    agent.turn([user("Add.")], 0.5)
+    state = agent.state()
+    assert [card["tries"] for card in state["requests"]] == [3]
+    assert len(state["conversations"]) == 1
+
+
+@pytest.mark.parametrize("scores", [[0.8, 0.3], [0.4] * 4], ids=["dropped", "stalled"])
+@pytest.mark.parametrize("control", ["/live/continue?conversation=1", "/live/hold?on=false"])
+def test_a_flagged_conversation_is_held_until_the_user_goes_on(agent, scores, control):
+    agent.call.put("/live/hold?on=true")
+    history = agent.turns([user("Add.")], scores)
+    sampled = len(agent.upstream.requests)
+    with ThreadPoolExecutor() as pool:
+        held = pool.submit(agent.turn, history, scores[-1])
+        until(lambda: agent.state()["held"])
+        assert len(agent.upstream.requests) == sampled
+        agent.turn([user("Another conversation.")], scores[-1])
+        assert not held.done()
+        assert agent.call.put(control) == 204
+        agent.turn(held.result(), scores[-1])  # The same drop does not hold it again.
+
+
+@every_route
+@pytest.mark.parametrize("key", [KEY, "hunter2"])
+def test_no_key_reaches_the_page_or_the_log(agent, caplog, route, key):
+    escaped = json.dumps(key).replace("/", "\\/")
+    echoes = [f"Bad key: {key}.", f"{'x' * 390} {key}", f"Bad key {key[:14]}...", f"In {escaped}"]
+    for number, echo in enumerate(echoes):
+        agent.upstream.handler = script(error(401, echo))
+        header = {"x_api_key": key} if number % 2 else {"authorization": f"Bearer {key}"}
+        assert agent.call(route, ASKS[route], **header).status == 401
+        shown = json.dumps(agent.state())
+        assert "[key]" in shown
+        assert key[:7] not in shown + caplog.text and key[-7:] not in shown + caplog.text
+
+
+def test_a_key_in_a_prompt_or_a_reply_is_hidden_on_the_page_alone(agent):
+    agent.upstream.handler = script(f"It is {KEY}, at 0.5")
+    ask = {"model": "m", "messages": [user(f"Is it {KEY} or sk-somebody-elses-key?")]}
+    assert KEY in json.dumps(agent.call(CHAT, ask, authorization=f"Bearer {KEY}").body)
+    shown = json.dumps(agent.state())
+    assert KEY not in shown and "somebody" not in shown
+
+
+def test_the_board_is_bounded_and_keeps_held_requests():
+    board = Board()
+    held = board.open(b"held", [], status="held")
+    for number in range(KEPT + 5):
+        card = board.open(bytes([number]), [], prompt="x" * 100_000, status="selected")
+    assert len(board.cards) == KEPT and held in board.cards
+    assert len(card.record["prompt"]) < 5000
+
+
+def test_the_page_is_sent_only_changes(agent):
+    agent.turn([user("One.")], 0.5)
+    agent.curves()
+    state = agent.state()
+    agent.turn([user("Two.")], 0.5)
+    changes = agent.call(f"/live.json?run={state['run']}&since={state['version']}").body
+    assert [card["prompt"] for card in changes["requests"]] == ["Two."]
+    assert len(agent.call("/live.json?run=earlier&since=999").body["requests"]) == 2
