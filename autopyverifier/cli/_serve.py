@@ -19,6 +19,16 @@ def _number(metavar: str, text: str, least: float = 1, most: int | None = None) 
     return typer.Option(min=least, max=most, metavar=metavar, help=text)
 
 
+def _given(**flags: Any) -> dict[str, Any]:
+    return {name: value for name, value in flags.items() if value is not None}
+
+
+def _refuse(idle: dict[str, Any], need: str) -> None:
+    """A flag that would be ignored is an error."""
+    if idle:
+        raise InputError(f"--{min(idle).replace('_', '-')} needs {need}.")
+
+
 @with_judge_flags
 def serve(
     verifier: Annotated[
@@ -43,6 +53,19 @@ def serve(
     judge_timeout: Annotated[
         float, _number("SECONDS", "How long a request waits for the judge.", 0.001, 86_400)
     ] = 120.0,
+    adapt: Annotated[
+        Path | None,
+        option("STATE_DIR", "Spot-check the code and relearn it while serving. Needs a judge."),
+    ] = None,
+    precision: Annotated[
+        float | None, option("P", "With --adapt, passes that the judge would pass. Default: 0.95.")
+    ] = None,
+    recall: Annotated[
+        float | None, option("R", "With --adapt, the judge's passes that pass. Default: 0.9.")
+    ] = None,
+    window: Annotated[
+        int | None, option("N", "With --adapt, the rows of each promise. Default: 10000.")
+    ] = None,
     upstream: Annotated[
         str | None, option("URL", "Also be a best-of-N proxy for this model server.")
     ] = None,
@@ -90,20 +113,22 @@ def serve(
 
     policy = Policy(_server.read_token(host), max_body_mb * 2**20, max_pending)
     has_judge = judge.is_wanted()
-    for_the_proxy = {
-        "--best-of": best_of,
-        "--best-of-model": best_of_model,
-        "--best-of-turns": best_of_turns != "all",
-        "--winner-usage": winner_usage,
-        "--hold": hold,
-    }
-    for flag, given in for_the_proxy.items():
-        if given and not upstream:
-            raise InputError(f"{flag} needs a model to sample from: add --upstream URL.")
+    promise = _given(precision=precision, recall=recall, window=window)
+    if not adapt:
+        _refuse(promise, "a run that adapts: add --adapt STATE_DIR")
+    if not has_judge:
+        _refuse(_given(adapt=adapt), "a judge to check the code against: add --judge")
+    if not upstream:
+        turns = None if best_of_turns == "all" else best_of_turns
+        sampled = _given(best_of=best_of, best_of_model=best_of_model or None, best_of_turns=turns)
+        switched = _given(hold=hold or None, winner_usage=winner_usage or None)
+        _refuse(sampled | switched, "a model to sample from: add --upstream URL")
+    if judge.column and upstream:
+        raise InputError("A proxy's replies have no columns: give --judge, not --judge-column.")
     if hold and verifier is None and not track:
         raise InputError("--hold needs scores of progress: leave out --no-track.")
-    if verifier is None and not (upstream and has_judge):
-        raise InputError("Name a VERIFIER. Only a proxy with --upstream and --judge needs none.")
+    if verifier is None and not (has_judge and (upstream or adapt)):
+        raise InputError("Name a VERIFIER. Only --judge with --upstream or --adapt needs none.")
     options = Options(
         dense=dense, on_judge_error=cast(OnJudgeError, on_judge_error), judge_timeout=judge_timeout
     )
@@ -113,7 +138,15 @@ def serve(
         loaded = stack.enter_context(load(verifier, allow_exec=allow_exec)) if verifier else None
         opinions = stack.enter_context(judge.opinions(loaded)) if has_judge else None
         metrics = Metrics()
-        parts: list[Routes] = [Verifying(loaded, opinions, metrics, options)] if loaded else []
+        parts: list[Routes] = []
+        if adapt and opinions:
+            from autopyverifier.learning import AdaptiveHybrid
+
+            task = judge.given.get("task")
+            adaptive = AdaptiveHybrid(opinions, adapt, loaded, task=task, **promise)
+            parts.append(Verifying(stack.enter_context(adaptive), None, metrics, options))
+        elif loaded:
+            parts.append(Verifying(loaded, opinions, metrics, options))
         if upstream:
             from autopyverifier.serve._proxy import Chooser, Proxy, Sampling, Upstream
 

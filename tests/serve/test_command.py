@@ -8,6 +8,7 @@ import pytest
 
 from autopyverifier.serve import _server
 from tests.docs import fences
+from tests.fakes import script
 from tests.serve.running import as_process, verifying
 from tests.serve.test_verify import VAGUE
 from tests.waiting import PATIENCE, until
@@ -22,6 +23,14 @@ from tests.waiting import PATIENCE, until
         (["--on-judge-error", "skip"], "", "cannot be 'skip'"),
         (["--repeats", "2"], "", "needs a model"),
         (["--best-of", "2"], "", "add --upstream"),
+        (["--hold"], "", "add --upstream"),
+        (["--window", "500"], "", "add --adapt"),
+        (["--adapt", "state"], "", "add --judge"),
+        (
+            ["--upstream", "http://127.0.0.1:1/v1", "--best-of-turns", "some"],
+            "",
+            "all, user, final",
+        ),
         (["--upstream", "localhost:1"], "", "must be a URL"),
     ],
 )
@@ -46,6 +55,21 @@ def test_a_proxy_needs_a_chooser_and_may_not_call_itself(cli):
         url = f"http://localhost:{ours.getsockname()[1]}/v1"
         patch.setattr(_server, "listen", lambda *_: ours)
         assert "call itself" in cli("serve", "--upstream", url, "--judge", "any").err
+
+
+@pytest.mark.slow
+def test_a_function_judges_for_an_adaptive_server_and_for_its_proxy(tmp_path, model):
+    (tmp_path / "mine.py").write_text("def judge(query, output, context): return '42' in output")
+    model.handler = script("It is 41.", "It is 42.", "It is 43.")
+    flags = ["--judge", f"{tmp_path}/mine.py:judge", "--upstream", model.url, "--best-of", 3]
+    with as_process(*flags, "--adapt", tmp_path / "state", "--window", 500) as call:
+        verdict = call("/verify", {"query": "20 + 22?", "output": "42"}).body
+        assert call.metric("autopyverifier_hybrid_judge_share") == 1
+        ask = {"model": "m", "messages": [{"role": "user", "content": "20 + 22?"}]}
+        reply = call("/v1/chat/completions", ask).body
+    assert (verdict["passed"], verdict["source"]) == (True, "judge")
+    assert reply["choices"][0]["message"]["content"] == "It is 42."
+    assert reply["autopyverifier"]["status"] == "selected"
 
 
 def is_closed(call):
