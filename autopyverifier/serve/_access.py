@@ -56,8 +56,9 @@ def presented_keys(headers: Headers) -> list[str]:
     """Anthropic's clients use `x-api-key`. Basic is for browsers, and for a key in a URL."""
     keys = [headers.get("x-api-key", "")]
     scheme, _, value = headers.get("authorization", "").partition(" ")
-    keys.append(value or scheme)
-    if scheme.lower() == "basic":
+    if scheme.lower() == "bearer":
+        keys.append(value)
+    elif scheme.lower() == "basic":
         with suppress(ValueError):
             keys.append(base64.b64decode(value).partition(b":")[2].decode("latin-1"))
     return [key.strip() for key in keys if key.strip()]

@@ -50,7 +50,8 @@ class Upstream:
 
     def keys(self, request: Request) -> list[str]:
         """Every key that this request brought or will be given."""
-        return [key for key in (self._key, *presented_keys(request.headers)) if key]
+        any_scheme = request.headers.get("authorization", "").rpartition(" ")[2]
+        return [self._key, any_scheme, *presented_keys(request.headers)]
 
     async def call(self, path: str, body: Json | None, request: Request) -> Json | Refusal:
         """POST a body, or else GET, on behalf of a client's request."""
@@ -78,7 +79,7 @@ class Upstream:
         for name in given:
             if name.startswith(_PASSED_ON):
                 headers[name] = ",".join(given.getlist(name))
-        if self.forwards_keys and presented_keys(given):
+        if self.forwards_keys and ("authorization" in given or "x-api-key" in given):
             headers["Authorization"] = given.get("authorization", openai.Omit())
             headers["x-api-key"] = given.get("x-api-key", openai.Omit())
         elif self._key and ("anthropic-version" in given or "/messages" in request.url.path):
