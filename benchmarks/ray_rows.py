@@ -59,7 +59,8 @@ def stage(verifier: Path, data: Path, out: Path, address: str) -> list[dict]:
     ray.init(address)
     verify_dataset(ray.data.read_json(str(data)), verifier).write_parquet(str(out))
     rows = pyarrow.parquet.read_table(out, columns=["id", "verdict"]).to_pylist()
-    return sorted(({"id": r["id"], **r["verdict"]} for r in rows), key=lambda r: int(r["id"][1:]))
+    verdicts = [{"id": row["id"], **row["verdict"]} for row in rows]
+    return sorted(verdicts, key=lambda verdict: int(verdict["id"][1:]))
 
 
 def main() -> int:

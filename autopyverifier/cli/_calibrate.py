@@ -1,6 +1,9 @@
 """The `calibrate` command."""
 
 import json
+from typing import Annotated
+
+import typer
 
 from autopyverifier.cli._console import progress_to, say
 from autopyverifier.cli._hybrid import JudgeFlags, with_judge_flags
@@ -18,6 +21,9 @@ def calibrate(
     columns: Columns,
     allow_exec: AllowExec = False,
     judge: JudgeFlags,
+    save_calls: Annotated[
+        bool, typer.Option("--save-calls", help="Ask the judge only at scores where it helped.")
+    ] = False,
     as_json: AsJson = False,
 ) -> None:
     """Fit a judge to the labelled rows that a verifier does not cover.
@@ -44,9 +50,14 @@ def calibrate(
             judge.opinions(loaded, as_calibrated=False) as opinions,
             progress_to("Judging") as move,
         ):
-            blend = hybrid.calibrate(loaded, opinions, rows, say, move)
+            blend = hybrid.calibrate(loaded, opinions, rows, say, move, save_calls=save_calls)
     say(f"Wrote {blend.save(verifier if verifier.is_dir() else verifier.parent)}.")
     if as_json:
         print(json.dumps(blend.record, indent=2))
-    else:
-        show_calibration(blend.record)
+        return
+    for task, record in blend.record.get("tasks", {"": blend.record}).items():
+        if task:
+            print(f"\nTask {task}:")
+        show_calibration(record)
+        if save_calls:
+            print(hybrid.describe_band(record["ask_between"]))

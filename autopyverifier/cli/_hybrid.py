@@ -34,7 +34,7 @@ _Judge = Annotated[
 ]
 _MODEL_FLAGS = dict(inspect.signature(make_judge).parameters)
 del _MODEL_FLAGS["model"]
-_SCORING = {"task", "criteria", "granularity", "repeats", "reason", "scorer"}
+_SCORING = {"task", "criteria", "granularity", "repeats", "reason", "scorer", "whole_output"}
 
 
 @dataclass(frozen=True)
@@ -96,7 +96,7 @@ class JudgeFlags:
 
         if verifier is not None:
             task = task or verifier.card.get("task")
-        return open_judge(self._make(verifier if as_calibrated else None), task)
+        return open_judge(self._make(verifier, as_calibrated), task)
 
     @contextmanager
     def opinions(
@@ -116,18 +116,20 @@ class JudgeFlags:
         with judging(opinions):
             yield opinions
 
-    def _make(self, calibrated_for: "Verifier | None") -> "AnyJudge":
-        from autopyverifier.hybrid import Called, FileFunction, Recorded, calibrated_arguments
+    def _make(self, verifier: "Verifier | None", as_calibrated: bool) -> "AnyJudge":
+        from autopyverifier import hybrid
 
         if self.name is None:
-            return Recorded(self.column or "")
+            return hybrid.Recorded(self.column or "")
         arguments = {**self.shared, **self.given}
         if self.model is None:
             concurrency = arguments.get("concurrency", _MODEL_FLAGS["concurrency"].default)
             with redirect_stdout(sys.stderr):
-                return Called(FileFunction(self.name), concurrency=concurrency)
-        if calibrated_for and not arguments.keys() & _SCORING:
-            arguments |= calibrated_arguments(calibrated_for, self.name)
+                return hybrid.Called(hybrid.FileFunction(self.name), concurrency=concurrency)
+        if verifier and as_calibrated and not arguments.keys() & _SCORING:
+            arguments |= hybrid.calibrated_arguments(verifier, self.name)
+        elif verifier:
+            arguments |= hybrid.default_arguments(verifier)
         return make_judge(model=self.name, **arguments)
 
 

@@ -25,12 +25,17 @@ def make_judge(
     granularity: Annotated[int, option("G", "Letters on the scale, from 2 to 20.")] = 20,
     repeats: Annotated[int, option("K", "Readings for each criterion.")] = 1,
     reason: Annotated[bool, typer.Option("--reason", help="Analyse before scoring.")] = False,
+    whole_output: Annotated[
+        bool, typer.Option("--whole-output", help="Show the judge reasoning and tool results too.")
+    ] = False,
     scorer: Annotated[
         str | None, option("NAME", "A model with logprobs, to score the first one's analysis.")
     ] = None,
     scorer_base_url: Annotated[str | None, option("URL", "The scorer's server.")] = None,
     concurrency: Annotated[int, option("N", "The most calls at once.")] = 8,
-    timeout: Annotated[float, option("SECONDS", "The longest wait for one reply.")] = 600.0,
+    timeout: Annotated[
+        float, option("SECONDS", "The deadline for a call and its retries.")
+    ] = 600.0,
     cache: Annotated[bool, typer.Option(help="Reuse and keep the model's replies.")] = True,
 ) -> "Judge":
     from autopyverifier.judge import Judge
@@ -46,5 +51,6 @@ def make_judge(
         granularity=granularity,
         repeats=repeats,
         reason=reason,
+        whole_output=whole_output,
         scorer=connect(scorer, base_url=scorer_base_url or base_url) if scorer else None,
     )

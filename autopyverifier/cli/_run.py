@@ -9,8 +9,9 @@ import typer
 
 from autopyverifier.cli._console import say
 from autopyverifier.cli._hybrid import JudgeFlags, MaxCalls, judging, with_judge_flags
-from autopyverifier.cli._options import AllowExec, Data, Extract, VerifierPath, with_columns
+from autopyverifier.cli._options import AllowExec, Data, Extract, with_columns
 from autopyverifier.cli._ray import RayAddress, checking
+from autopyverifier.cli._trusted import AnyVerifier, TimeLimit, Trusted, open_verifier
 from autopyverifier.cli._verdicts import write_verdicts
 from autopyverifier.rows import Columns, Row
 
@@ -22,7 +23,7 @@ if TYPE_CHECKING:
 @with_columns
 @with_judge_flags
 def run(
-    verifier: VerifierPath,
+    verifier: AnyVerifier,
     data: Data,
     *,
     columns: Columns,
@@ -30,6 +31,8 @@ def run(
         Path | None, typer.Option(metavar="FILE", help="Write here: JSON lines, or .parquet.")
     ] = None,
     ray: RayAddress = None,
+    trusted: Trusted = False,
+    time_limit: TimeLimit = None,
     allow_exec: AllowExec = False,
     extract: Extract = None,
     judge: JudgeFlags,
@@ -41,15 +44,18 @@ def run(
     resumes when it is started again.
     """
     from autopyverifier.rows import read_rows
-    from autopyverifier.verifier import load
+    from autopyverifier.verifier._mixed import Mixed
 
     has_judge = judge.is_wanted(max_calls=max_calls, extract=extract)
     url = judge.given.get("base_url")
     with (
-        load(verifier, allow_exec=allow_exec, extract=extract, base_url=url) as loaded,
+        open_verifier(
+            verifier, trusted, time_limit, allow_exec=allow_exec, extract=extract, base_url=url
+        ) as loaded,
         checking(loaded, ray) as stream,
     ):
-        rows = read_rows(data, columns, learned=loaded.columns, notify=say, uses=[judge.column])
+        uses = [judge.column, loaded.by if isinstance(loaded, Mixed) else None]
+        rows = read_rows(data, columns, learned=loaded.columns, notify=say, uses=uses)
         if not has_judge:
             write_verdicts(stream(rows), out, data)
             return

@@ -10,14 +10,15 @@ from typing import Any, Self
 
 from autopyverifier.errors import InputError
 from autopyverifier.hybrid._budget import Pair
-from autopyverifier.hybrid._calls import Calls
+from autopyverifier.hybrid._calls import Calls, run_in_thread
 from autopyverifier.hybrid._opinions import AnyJudge, Asked, Opinions, open_judge, with_columns_of
 from autopyverifier.hybrid._router import Routed
 from autopyverifier.hybrid._select import by_verdicts, candidate_rows
-from autopyverifier.judge import DEFAULT_PIVOTS, Judge, Scorecard, Selection
+from autopyverifier.judge import DEFAULT_PIVOTS, Judge, Judgement, Selection
 from autopyverifier.llm._workers import Workers
-from autopyverifier.rows import Columns, Row, make_arguments, read_rows
+from autopyverifier.rows import Columns, Row, cell, make_arguments, not_a_message, read_rows
 from autopyverifier.verifier import Verdict, Verifier
+from autopyverifier.verifier._mixed import Mixed
 
 Context = Mapping[str, Any] | None
 
@@ -48,9 +49,9 @@ class BaseHybrid(ABC):
         """The means to ask the judge, for one batch."""
         return Calls(self.opinions, self._workers, timeout, tolerant=tolerant)
 
-    def second_opinion(self, row: Row, routed: Routed, scorecard: Scorecard) -> Verdict:
+    def second_opinion(self, row: Row, routed: Routed, judgement: Judgement) -> Verdict:
         """The judge's verdict on a row that the code has settled."""
-        return scorecard.verdict
+        return judgement.verdict
 
     @property
     def judge(self) -> Judge | Opinions:
@@ -121,7 +122,7 @@ class BaseHybrid(ABC):
         """`verify`, without blocking the event loop."""
         calls = self.calls()
         work = partial(self._verify, query, output, context, always_judge, calls)
-        return await calls.run_in_thread(work)
+        return await run_in_thread(work, calls)
 
     async def averify_many(self, rows: Any, *, max_calls: int | None = None) -> list[Verdict]:
         """`verify_many`, without blocking the event loop."""
@@ -166,21 +167,23 @@ class BaseHybrid(ABC):
     def _verify(
         self, query: Any, output: Any, context: Context, always_judge: bool, calls: Calls
     ) -> Verdict:
-        row = Row(*make_arguments(query, output, context))
+        row = Row(*make_arguments(query, output, context), not_a_message=not_a_message(output))
         [routed] = self.decide([row], calls)
         if always_judge and routed.judged is None:
-            [scorecard] = calls.ask([row])
-            return self.second_opinion(row, routed, scorecard)
+            [judgement] = calls.ask([row])
+            return self.second_opinion(row, routed, judgement)
         return routed.verdict
 
     def _read(self, source: Any) -> Iterable[Row]:
         rows = with_columns_of(self.opinions, read_rows(source, learned=self.columns))
-        return map(self.portable, rows)
+        return map(self._portable, rows)
 
-    def portable(self, row: Row) -> Row:
+    def _portable(self, row: Row) -> Row:
         """The row without its unused columns, which may hold objects that cannot be pickled."""
-        record = {column: row.record.get(column) for column in self.opinions.uses}
-        return replace(row, record=record)
+        columns = list(self.opinions.uses)
+        if isinstance(self.verifier, Mixed):
+            columns.append(self.verifier.by)
+        return replace(row, record={column: cell(row.record, column) for column in columns})
 
 
 class CodeAlone(BaseHybrid):
@@ -198,11 +201,11 @@ class CodeAlone(BaseHybrid):
 
 def run_code(verifier: Verifier, rows: Sequence[Row]) -> list[Verdict]:
     """The code's verdict on each row."""
-    if len(rows) > 1:
-        return [verdict for _, verdict in verifier.stream(rows)]
-    # A stream starts threads, which one row does not repay.
-    return [verifier.verify(*row.arguments) for row in rows]
+    is_plain = len(rows) == 1 and not rows[0].not_a_message and not isinstance(verifier, Mixed)
+    if is_plain:  # A stream starts threads, which one row does not repay.
+        return [verifier.verify(*rows[0].arguments)]
+    return [verdict for _, verdict in verifier.stream(rows)] if rows else []
 
 
-def _no_judge(query: str, output: str, context: Context) -> Scorecard:
-    return Scorecard(None, error="There is no judge.")
+def _no_judge(query: str, output: str, context: Context) -> Judgement:
+    return Judgement(None, error="There is no judge.")

@@ -2,19 +2,23 @@
 
 import json
 import math
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from autopyverifier.errors import InputError
-from autopyverifier.verifier import Verifier, read_text, script_hash, write_atomically
+from autopyverifier.export import is_doubted
+from autopyverifier.rows import Row
+from autopyverifier.verifier import Verdict, Verifier, script_hash, write_atomically
+from autopyverifier.verifier._mixed import Mixed, folder_names
 
 FILE = "judge.json"
 FORMAT = 1
 
 _MARGIN = 0.005  # Keeps scores of 0 and 1 finite. Stored weights depend on it.
-_ARGUMENTS = ("task", "criteria", "granularity", "repeats", "reason", "scorer")
+_ARGUMENTS = ("task", "criteria", "granularity", "repeats", "reason", "scorer", "whole_output")
 _WEIGHTS = {"blend": ("base", "code", "judge"), "judge_alone": ("base", "judge")}
 
 
@@ -36,10 +40,23 @@ class Blend:
             total += weights["code"] * log_odds(code)
         return (1 + math.tanh(total / 2)) / 2
 
+    def can_do_without_judge(self, code: Verdict) -> bool:
+        """Whether the code read the row, and gave a score at which the judge was of little help."""
+        band = self.record.get("ask_between")
+        if band is None or code.score is None or is_doubted(code.reason):
+            return False
+        return not band or not band[0] <= code.score <= band[1]
+
+    def for_row(self, row: Row) -> "Blend":
+        return self
+
+    def as_bytes(self) -> bytes:
+        return (json.dumps(self.record, indent=2) + "\n").encode()
+
     def save(self, folder: Path) -> Path:
         path = folder / FILE
         try:
-            write_atomically({path: (json.dumps(self.record, indent=2) + "\n").encode()})
+            write_atomically({path: self.as_bytes()})
         except OSError as error:
             raise InputError(
                 f"{path} cannot be written ({error.strerror}): copy the verifier to a folder "
@@ -48,15 +65,48 @@ class Blend:
         return path
 
 
+@dataclass(frozen=True)
+class TaskBlends:
+    """The calibrations of those tasks of a mixed verifier that have one."""
+
+    mixed: Mixed
+    by_task: Mapping[str, Blend]
+
+    @property
+    def record(self) -> dict[str, Any]:
+        return {"tasks": {task: blend.record for task, blend in self.by_task.items()}}
+
+    def for_row(self, row: Row) -> Blend | None:
+        return self.by_task.get(self.mixed.task_of(row))
+
+    def save(self, folder: Path) -> Path:
+        names = folder_names(self.mixed.tasks)
+        for task, blend in self.by_task.items():
+            blend.save(folder / names[task])
+        return folder / "*" / FILE
+
+
 def load_blend(
     verifier: Verifier, identity: Mapping[str, Any], notify: Callable[[str], None]
-) -> Blend | None:
+) -> Blend | TaskBlends | None:
     """The calibration beside the script, if it was made for this script and this judge."""
+    if not isinstance(verifier, Mixed):
+        return _load(verifier, identity, notify)
+    blends = {}
+    for task, part in verifier.tasks.items():
+        if blend := _load(part, identity, notify):
+            blends[task] = blend
+    return TaskBlends(verifier, blends) if blends else None
+
+
+def _load(
+    verifier: Verifier, identity: Mapping[str, Any], notify: Callable[[str], None]
+) -> Blend | None:
     record = _read(verifier)
     if record is None:
         return None
     stored = record["judge"]
-    changed = [key for key in identity if stored.get(key) != identity[key]]
+    changed = [key for key in stored | dict(identity) if stored.get(key) != identity.get(key)]
     if record["script_sha256"] != script_hash(verifier.script):
         problem = "another version of the script"
     elif _name(stored) != _name(identity):
@@ -74,13 +124,20 @@ def load_blend(
 
 def calibrated_arguments(verifier: Verifier, model: str) -> dict[str, Any]:
     """The `Judge` arguments that this model was calibrated with, if it was."""
-    record = _read(verifier)
-    if record is None or record["judge"].get("model") != model:
-        return {}
-    if record["script_sha256"] != script_hash(verifier.script):
-        return {}
-    stored = record["judge"]
-    return {key: stored[key] for key in _ARGUMENTS if stored.get(key)}
+    for part in verifier.tasks.values() if isinstance(verifier, Mixed) else [verifier]:
+        record = _read(part)
+        if record is None or record["script_sha256"] != script_hash(part.script):
+            continue
+        stored = record["judge"]
+        if stored.get("model") == model:
+            return {key: stored[key] for key in _ARGUMENTS if stored.get(key)}
+    return default_arguments(verifier)
+
+
+def default_arguments(verifier: Verifier) -> dict[str, Any]:
+    """Where the labels showed that the whole transcript matters, the judge sees it too."""
+    has_whole = re.search(r"(?m)^READS_WHOLE = ", verifier.script)
+    return {"whole_output": True} if has_whole else {}
 
 
 def _name(identity: Mapping[str, Any]) -> str:
@@ -89,17 +146,15 @@ def _name(identity: Mapping[str, Any]) -> str:
 
 
 def _read(verifier: Verifier) -> dict[str, Any] | None:
-    if verifier.path is None or not (path := verifier.path.parent / FILE).exists():
+    content = verifier.companion(FILE)
+    if content is None:
         return None
+    path = verifier.path.parent / FILE if verifier.path else FILE
     try:
-        record: dict[str, Any] = json.loads(read_text(path))
+        record: dict[str, Any] = json.loads(content)
         is_newer = record["format"] > FORMAT
-        is_whole = is_newer or (
-            isinstance(record["judge"], dict)
-            and isinstance(record["script_sha256"], str)
-            and all(math.isfinite(record[part][k]) for part in _WEIGHTS for k in _WEIGHTS[part])
-        )
-    except (json.JSONDecodeError, KeyError, TypeError):
+        is_whole = is_newer or _is_whole(record)
+    except (ValueError, KeyError, TypeError):
         is_newer = is_whole = False
     if not is_whole:
         raise InputError(f"{path} is damaged: restore it, or delete it and calibrate again.")
@@ -109,3 +164,11 @@ def _read(verifier: Verifier) -> dict[str, Any] | None:
             "upgrade autopyverifier."
         )
     return record
+
+
+def _is_whole(record: Mapping[str, Any]) -> bool:
+    weights = [record[part][name] for part, names in _WEIGHTS.items() for name in names]
+    band = record.get("ask_between") or []
+    if len(band) not in (0, 2) or not all(map(math.isfinite, [*weights, *band])):
+        return False
+    return isinstance(record["judge"], dict) and isinstance(record["script_sha256"], str)

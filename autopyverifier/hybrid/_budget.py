@@ -10,7 +10,7 @@ from typing import IO, Any
 
 from autopyverifier.errors import InputError
 from autopyverifier.hybrid._opinions import Opinions
-from autopyverifier.judge import Scorecard
+from autopyverifier.judge import Judgement
 from autopyverifier.rows import Row
 from autopyverifier.verifier import Verdict
 
@@ -34,8 +34,8 @@ def least_certain(pairs: Iterable[Pair], is_wanted: Wanted, count: int) -> list[
 
 def afford(
     pairs: Iterable[Pair], is_wanted: Wanted, opinions: Opinions, max_calls: int
-) -> dict[int, Scorecard | None]:
-    """The places of the rows to judge, each with its scorecard if it has been judged already.
+) -> dict[int, Judgement | None]:
+    """The places of the rows to judge, each with its judgement if it has been judged already.
 
     The first is judged here, since only a reply shows whether a row takes more calls than the
     settings say: without logprobs, scores are sampled. `pairs` is read twice.

@@ -4,50 +4,90 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from autopyverifier.errors import InputError, RunError
-from autopyverifier.hybrid._blend import FORMAT, Blend
+from autopyverifier.hybrid._band import Example, helpful_band
+from autopyverifier.hybrid._blend import FORMAT, Blend, TaskBlends
+from autopyverifier.hybrid._budget import Pair, doubt
 from autopyverifier.hybrid._opinions import Opinions, with_columns_of
 from autopyverifier.judge import map_in_order
-from autopyverifier.rows import Row, counted, split_rows
-from autopyverifier.verifier import Verdict, Verifier, script_hash
+from autopyverifier.rows import Row, counted, split_as_released, split_rows
+from autopyverifier.verifier import Verifier, script_hash
+from autopyverifier.verifier._mixed import Mixed
+
+Notify = Callable[[str], None]
+Progress = Callable[[int, int], None]
 
 _FEWEST_OF_EACH = 5
 _ENOUGH = 50
-_HELD_OUT = 1 / 3  # As in `learn`. The card's counts confirm that the split is the same.
+_ENOUGH_TO_SAVE_CALLS = 100
+_RELEASED_SPLIT = {"share": 1 / 3, "by_hash": False}
+
+
+class TooFewRows(InputError):
+    """There is nothing to calibrate on. The judge can still be used as it is."""
 
 
 def calibrate(
     verifier: Verifier,
     opinions: Opinions,
     rows: Sequence[Row],
-    notify: Callable[[str], None],
-    progress: Callable[[int, int], None] = lambda done, total: None,
-) -> Blend:
-    """Fit the judge's score, and the code's, to the labels of the uncovered rows."""
-    from autopyverifier.hybrid._fit import Example, fit  # It needs NumPy.
+    notify: Notify,
+    progress: Progress | None = None,
+    *,
+    save_calls: bool = False,
+) -> Blend | TaskBlends:
+    """Fit the judge's score, and the code's, to the labels of the uncovered rows.
 
+    With `save_calls`, also learn at which of the code's scores the judge helps.
+    """
     with_columns_of(opinions, rows)
-    pairs = list(verifier.stream(_unseen(rows, verifier.card, notify)))
-    uncovered = [(row, code) for row, code in pairs if not code.covered]
-    if shortage := _shortage([row for row, _ in uncovered]):
-        raise InputError(
-            f"The verifier leaves {len(uncovered):,} of these {len(pairs):,} rows to the judge: "
+
+    def fit_one(part: Verifier, own_rows: Sequence[Row]) -> Blend:
+        unseen = _unseen(own_rows, part.card, notify)
+        return fit_blend(part, opinions, unseen, notify, progress, save_calls=save_calls)
+
+    if not isinstance(verifier, Mixed):
+        return fit_one(verifier, rows)
+    blends = {}
+    for task, own_rows in verifier.divide(rows).items():
+        notify(f"Task {task}:")
+        try:
+            blends[task] = fit_one(verifier.tasks[task], own_rows)
+        except TooFewRows as error:
+            notify(f"Not calibrated. {error}")
+    if not blends:
+        raise TooFewRows("No task has enough uncovered rows to calibrate on: label more.")
+    return TaskBlends(verifier, blends)
+
+
+def fit_blend(
+    verifier: Verifier,
+    opinions: Opinions,
+    rows: Sequence[Row],
+    notify: Notify,
+    progress: Progress | None,
+    *,
+    save_calls: bool,
+) -> Blend:
+    """The calibration of one script, from rows that it was not fitted on."""
+    from autopyverifier.hybrid._fit import fit  # It needs scikit-learn.
+
+    pairs = list(verifier.stream(rows))
+    chosen = _to_judge(pairs, _ENOUGH_TO_SAVE_CALLS if save_calls else 0)
+    if shortage := _shortage([row for row, _ in chosen]):
+        raise TooFewRows(
+            f"The verifier leaves {len(chosen):,} of these {len(pairs):,} rows to the judge: "
             f"{shortage}. Label more rows, or use the judge without calibrating it."
         )
-    examples, errors = [], []
-    scorecards = map_in_order(opinions, (row for row, _ in uncovered), opinions.concurrency)
-    for (row, code), scorecard in zip(uncovered, scorecards, strict=True):
-        if scorecard.score is None:
-            errors.append(f"{row.where}: {scorecard.error}")
-        else:
-            examples.append(Example(row, code, scorecard.score))
-        progress(len(examples) + len(errors), len(uncovered))
-    failures = (
-        errors
-        and f"The judge gave no score for {counted(len(errors), 'row')}. The first is {errors[0]}"
-    )
+    examples, errors = _ask(opinions, chosen, progress)
+    failures = None
+    if errors:
+        failed = counted(len(errors), "row")
+        failures = f"The judge gave no score for {failed}. The first is {errors[0]}"
     if shortage := _shortage([example.row for example in examples]):
         raise RunError(f"{failures} That leaves {shortage}.")
     fitted = fit(examples)
+    if save_calls:
+        fitted["ask_between"] = helpful_band(examples, Blend(fitted))
     warnings = [failures, _flattery(pairs, verifier.card), *_findings(fitted, len(examples))]
     record = {
         "format": FORMAT,
@@ -63,14 +103,43 @@ def calibrate(
     return Blend(record)
 
 
-def _unseen(
-    rows: Sequence[Row], card: Mapping[str, Any], notify: Callable[[str], None]
-) -> Sequence[Row]:
+def _to_judge(pairs: Sequence[Pair], fewest: int) -> list[Pair]:
+    """The uncovered rows, made up to `fewest` with the least certain of the covered ones."""
+    uncovered = [(row, code) for row, code in pairs if not code.covered]
+    covered = [(row, code) for row, code in pairs if code.covered]
+    covered.sort(key=lambda pair: doubt(pair[1]), reverse=True)
+    return uncovered + covered[: max(fewest - len(uncovered), 0)]
+
+
+def _ask(
+    opinions: Opinions, pairs: Sequence[Pair], progress: Progress | None
+) -> tuple[list[Example], list[str]]:
+    """The rows that got a score, and the errors of the others."""
+    examples, errors = [], []
+    judgements = map_in_order(opinions, (row for row, _ in pairs), opinions.concurrency)
+    for (row, code), judgement in zip(pairs, judgements, strict=True):
+        if judgement.score is None:
+            errors.append(f"{row.where}: {judgement.error}")
+        else:
+            examples.append(Example(row, code, judgement.score))
+        if progress:
+            progress(len(examples) + len(errors), len(pairs))
+    return examples, errors
+
+
+def held_out_rows(rows: Sequence[Row], card: Mapping[str, Any]) -> list[Row]:
+    """The part of the dev set that `learn` did not fit on."""
+    split = card.get("split") or _RELEASED_SPLIT
+    divide = split_rows if split["by_hash"] else split_as_released
+    return divide(rows, split["share"], card["seed"])[1]
+
+
+def _unseen(rows: Sequence[Row], card: Mapping[str, Any], notify: Notify) -> Sequence[Row]:
     """Of the dev set itself, only the part that the checks were not fitted on."""
     counts = card.get("rows", {})
     if (len(rows), _good(rows)) != (counts.get("labelled"), counts.get("good")):
         return rows
-    held_out = split_rows(rows, _HELD_OUT, card["seed"])[1]
+    held_out = held_out_rows(rows, card)
     if len(held_out) != counts["calibration"]:
         return rows
     notify(
@@ -91,7 +160,7 @@ def _shortage(rows: Sequence[Row]) -> str | None:
     return f"{good:,} good and {bad:,} bad, and calibration needs {_FEWEST_OF_EACH} of each"
 
 
-def _flattery(pairs: Sequence[tuple[Row, Verdict]], card: Mapping[str, Any]) -> str | None:
+def _flattery(pairs: Sequence[Pair], card: Mapping[str, Any]) -> str | None:
     """A part of the dev set cannot be recognised, but its effect can."""
     expected = card.get("held_out", {}).get("accuracy")
     right = [code.passed == (row.label == 1) for row, code in pairs if code.error is None]
@@ -111,7 +180,7 @@ def _findings(fitted: Mapping[str, Any], rows: int) -> list[str]:
             "The judge is inverted: it scores bad outputs above good ones. The calibration turns "
             "its scores round, but `select` does not. Word each criterion so that yes means good."
         )
-    if not fitted["adds_something"]:
+    if not fitted["adds_something"] and fitted.get("ask_between") != []:
         findings.append(
             "The judge adds nothing to the code's score that these rows can show, so its calls "
             "may be wasted. Try a stronger model, clearer criteria or more rows."

@@ -11,9 +11,9 @@ from typing import TypeVar
 
 from autopyverifier.errors import InputError, RunError
 from autopyverifier.hybrid._opinions import Opinions
-from autopyverifier.judge import Scorecard
+from autopyverifier.judge import Judgement
 from autopyverifier.llm._workers import Workers
-from autopyverifier.rows import Row
+from autopyverifier.rows import Row, cell
 
 Result = TypeVar("Result")
 
@@ -33,11 +33,11 @@ class Calls:
         self._opinions, self._workers = opinions, workers
         self._timeout, self._tolerant = timeout, tolerant
         self._began: float | None = None
-        self._started: dict[str, Future[Scorecard]] = {}
+        self._started: dict[str, Future[Judgement]] = {}
         self._abandoned = False
 
-    def ask(self, rows: Sequence[Row]) -> list[Scorecard]:
-        """A scorecard for each row. One that comes too late is a failed call."""
+    def ask(self, rows: Sequence[Row]) -> list[Judgement]:
+        """A judgement for each row. One that comes too late is a failed call."""
         if not rows:
             return []
         self._began = self._began or time.monotonic()
@@ -51,42 +51,48 @@ class Calls:
                 call.cancel()
         return [self._collect(call) for call in calls]
 
-    async def run_in_thread(self, work: Callable[[], Result]) -> Result:
-        """Await work that asks. If the caller leaves, calls that have not begun are dropped."""
-        try:
-            return await asyncio.wrap_future(Workers(1).submit(work))
-        finally:
-            self._abandoned = True
+    def abandon(self) -> None:
+        """Drop the calls that have not begun."""
+        self._abandoned = True
 
     def _seconds_left(self) -> float | None:
         if self._timeout is None or self._began is None:
             return None
         return max(0, self._began + self._timeout - time.monotonic())
 
-    def _start(self, row: Row) -> Future[Scorecard]:
-        recorded = [row.record.get(column) for column in self._opinions.uses]
+    def _start(self, row: Row) -> Future[Judgement]:
+        recorded = [cell(row.record, column) for column in self._opinions.uses]
         name = f"{fingerprint(row)} {recorded}"
         if name not in self._started:
             self._started[name] = self._workers.submit(partial(self._call, row))
         return self._started[name]
 
-    def _call(self, row: Row) -> Scorecard:
+    def _call(self, row: Row) -> Judgement:
         if self._abandoned:
-            return Scorecard(None, error="The caller stopped waiting for the judge.")
+            return Judgement(None, error="The caller stopped waiting for the judge.")
         try:
             return self._opinions(row)
         except (InputError, RunError) as error:
             if self._tolerant:
-                return Scorecard(None, error=str(error))
+                return Judgement(None, error=str(error))
             raise
 
-    def _collect(self, call: Future[Scorecard]) -> Scorecard:
+    def _collect(self, call: Future[Judgement]) -> Judgement:
         if call.done() and not call.cancelled():
             return call.result()
         return self._too_late()
 
-    def _too_late(self) -> Scorecard:
-        return Scorecard(None, error=too_slow(self._timeout or 0))
+    def _too_late(self) -> Judgement:
+        return Judgement(None, error=too_slow(self._timeout or 0))
+
+
+async def run_in_thread(work: Callable[[], Result], *batches: Calls) -> Result:
+    """Await work that asks the judge. If the caller leaves, its calls are abandoned."""
+    try:
+        return await asyncio.wrap_future(Workers(1).submit(work))
+    finally:
+        for calls in batches:
+            calls.abandon()
 
 
 def too_slow(seconds: float) -> str:

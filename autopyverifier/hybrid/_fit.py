@@ -1,7 +1,7 @@
 """Fit the blend, and test by cross-validation whether the judge earns its place in it."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,6 +9,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import accuracy_score
 from sklearn.model_selection import PredefinedSplit
 
+from autopyverifier.hybrid._band import Example
 from autopyverifier.hybrid._blend import log_odds
 from autopyverifier.rows import Row, assign_folds
 from autopyverifier.trust import group_indices
@@ -22,12 +23,6 @@ _INVERSE_RIDGE = 2.0
 _LEAST_SPREAD = {"code": 1.0, "judge": 0.05}
 """Inputs are standardised, since a small judge keeps to a narrow band of the scale. The code's
 score is a probability already, and a narrow band of it must not be stretched."""
-
-
-class Example(NamedTuple):
-    row: Row
-    code: Verdict
-    judge: float
 
 
 def fit(examples: Sequence[Example]) -> dict[str, Any]:

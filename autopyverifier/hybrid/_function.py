@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from autopyverifier.errors import InputError
-from autopyverifier.judge import Scorecard
+from autopyverifier.judge import Judgement
 from autopyverifier.llm import Usage
 from autopyverifier.rows import Row
 from autopyverifier.verifier import Verdict
@@ -44,30 +44,30 @@ class Called:
     def usage(self) -> Usage:
         return Usage(calls=self._calls)
 
-    def __call__(self, row: Row) -> Scorecard:
+    def __call__(self, row: Row) -> Judgement:
         self._calls += 1
         try:
             result = self.function(row.query, row.output, dict(row.context))
             if inspect.isawaitable(result):
                 result = _wait_for(result)
         except Exception as error:
-            return Scorecard(None, error=f"{self._name} raised {type(error).__name__}: {error}")
+            return Judgement(None, error=f"{self._name} raised {type(error).__name__}: {error}")
         return self._read(result)
 
     def __repr__(self) -> str:
         return f"Called({self._name})"
 
-    def _read(self, result: Any) -> Scorecard:
-        if isinstance(result, Scorecard):
+    def _read(self, result: Any) -> Judgement:
+        if isinstance(result, Judgement):
             return result
         if isinstance(result, Verdict):
             score = None if result.passed is None else float(result.passed)
-            return Scorecard(score, error=result.error)
+            return Judgement(score, error=result.error)
         value = _as_number(result)
         if value is not None and 0 <= value <= 1:
-            return Scorecard(value)
+            return Judgement(value)
         problem = f"{self._name} returned {result!r:.60}: return a bool, or a score from 0 to 1."
-        return Scorecard(None, error=problem)
+        return Judgement(None, error=problem)
 
 
 class FileFunction:

@@ -12,7 +12,7 @@ from typing import Any, Self, TypeAlias
 
 from autopyverifier.errors import InputError
 from autopyverifier.hybrid._base import BaseHybrid, CodeAlone, Context, run_code
-from autopyverifier.hybrid._blend import calibrated_arguments, load_blend
+from autopyverifier.hybrid._blend import TaskBlends, calibrated_arguments, load_blend
 from autopyverifier.hybrid._budget import Pair
 from autopyverifier.hybrid._calibrate import calibrate
 from autopyverifier.hybrid._calls import Calls
@@ -20,9 +20,10 @@ from autopyverifier.hybrid._function import names_a_file
 from autopyverifier.hybrid._opinions import AnyJudge
 from autopyverifier.hybrid._router import Routed, Router
 from autopyverifier.hybrid._select import candidate_rows, play, select
-from autopyverifier.judge import DEFAULT_PIVOTS, Judge, Scorecard, Selection
+from autopyverifier.judge import DEFAULT_PIVOTS, Judge, Judgement, Selection
 from autopyverifier.rows import Row, read_labelled
 from autopyverifier.verifier import Verdict, Verifier, load
+from autopyverifier.verifier._mixed import Mixed
 
 Source: TypeAlias = "str | PathLike[str] | Verifier | BaseHybrid"
 
@@ -53,8 +54,10 @@ class Hybrid(BaseHybrid):
         if isinstance(judge, str) and not names_a_file(judge):
             judge = Judge(judge, **calibrated_arguments(self.verifier, judge))
         super().__init__(judge, self.verifier.card.get("task"))
-        warn = partial(warnings.warn, stacklevel=3)
-        self.router = Router(self.opinions, load_blend(self.verifier, self.opinions.identity, warn))
+        blend = load_blend(
+            self.verifier, self.opinions.identity, partial(warnings.warn, stacklevel=3)
+        )
+        self.router = Router(self.opinions, blend)
 
     @property
     def calibration(self) -> dict[str, Any] | None:
@@ -65,8 +68,8 @@ class Hybrid(BaseHybrid):
         code = run_code(self.verifier, rows)
         return self.router.route_batch(list(zip(rows, code, strict=True)), calls)
 
-    def second_opinion(self, row: Row, routed: Routed, scorecard: Scorecard) -> Verdict:
-        return self.router.combine(row, routed.verdict, scorecard)
+    def second_opinion(self, row: Row, routed: Routed, judgement: Judgement) -> Verdict:
+        return self.router.combine(row, routed.verdict, judgement)
 
     def doubting_passes(self) -> Self:
         """A copy that sends the code's passes to the judge too, covered or not."""
@@ -108,15 +111,16 @@ class Hybrid(BaseHybrid):
         return select([verdicts[row.output] for row in rows], tournament)
 
     def calibrate(
-        self, rows: Any, *, notify: Callable[[str], None] = _log.warning
+        self, rows: Any, *, save_calls: bool = False, notify: Callable[[str], None] = _log.warning
     ) -> dict[str, Any]:
         """Fit the judge on the uncovered ones of these labelled rows, and use the fit from now on.
 
         It is written beside the script of a loaded verifier. For any other, call `save`.
+        With `save_calls`, the judge is then asked only at the code's scores where it helped.
         Returns the calibration, with its figures and warnings.
         """
         labelled = read_labelled(rows, learned=self.columns).rows
-        blend = calibrate(self.verifier, self.opinions, labelled, notify)
+        blend = calibrate(self.verifier, self.opinions, labelled, notify, save_calls=save_calls)
         self.router = replace(self.router, blend=blend)
         if self.verifier.path:
             blend.save(self.verifier.path.parent)
@@ -129,10 +133,24 @@ class Hybrid(BaseHybrid):
             self.router.blend.save(Path(folder))
 
 
-def as_hybrid(source: Source) -> BaseHybrid:
+def split_by_task(hybrid: BaseHybrid) -> tuple[str, dict[str, BaseHybrid]] | None:
+    """For a fixed verifier of several tasks: their column, and a hybrid for each."""
+    mixed = hybrid.verifier
+    if not isinstance(mixed, Mixed) or not isinstance(hybrid, Hybrid | CodeAlone):
+        return None
+    tasks: dict[str, BaseHybrid] = {}
+    for task, verifier in mixed.tasks.items():
+        part = tasks[task] = copy.copy(hybrid)  # They share the judge, and its threads.
+        part.verifier = verifier
+        if isinstance(part, Hybrid) and isinstance(part.router.blend, TaskBlends):
+            part.router = replace(part.router, blend=part.router.blend.by_task.get(task))
+    return mixed.by, tasks
+
+
+def as_hybrid(source: Source, allow_exec: bool = False) -> BaseHybrid:
     """A verifier's path, a verifier or any hybrid, in the one shape that is served."""
     if isinstance(source, str | PathLike):
-        source = load(source)
+        source = load(source, allow_exec=allow_exec)
     if isinstance(source, Verifier):
         return CodeAlone(source)
     if isinstance(source, BaseHybrid):

@@ -9,10 +9,10 @@ from typing import Any, Protocol, TypeAlias, cast
 
 from autopyverifier.errors import InputError
 from autopyverifier.hybrid._function import Called, FileFunction, Function, names_a_file
-from autopyverifier.judge import Judge, Scorecard
+from autopyverifier.judge import Judge, Judgement
 from autopyverifier.judge._criteria import read_criteria
 from autopyverifier.llm import Usage
-from autopyverifier.rows import Row
+from autopyverifier.rows import Row, cell
 
 _WORDS = {
     **dict.fromkeys(("true", "yes", "pass", "correct"), 1.0),
@@ -23,7 +23,7 @@ _ROWS_TO_FIND_A_COLUMN = 1000
 
 
 class Opinions(Protocol):
-    """Any judge, in one shape. One row's failure comes back as its scorecard's `error`."""
+    """Any judge, in one shape. One row's failure comes back as its judgement's `error`."""
 
     @property
     def identity(self) -> dict[str, Any]:
@@ -43,7 +43,7 @@ class Opinions(Protocol):
     @property
     def usage(self) -> Usage: ...
 
-    def __call__(self, row: Row) -> Scorecard: ...
+    def __call__(self, row: Row) -> Judgement: ...
 
 
 @dataclass(frozen=True)
@@ -74,11 +74,11 @@ class Asked:
     def usage(self) -> Usage:
         return self.judge.usage
 
-    def __call__(self, row: Row) -> Scorecard:
+    def __call__(self, row: Row) -> Judgement:
         try:
             return self.judge.score(*row.arguments)
         except InputError as error:
-            return Scorecard(None, error=str(error))
+            return Judgement(None, error=str(error))
 
 
 class Recorded:
@@ -97,16 +97,16 @@ class Recorded:
     def usage(self) -> Usage:
         return Usage(calls=self._calls)
 
-    def __call__(self, row: Row) -> Scorecard:
+    def __call__(self, row: Row) -> Judgement:
         self._calls += 1
-        value = row.record.get(self._column)
+        value = cell(row.record, self._column)
         text = str(value).strip().casefold()
         if text in _EMPTY:
-            return Scorecard(None, error=f"The column {self._column!r} is empty in this row.")
+            return Judgement(None, error=f"The column {self._column!r} is empty in this row.")
         with suppress(ValueError):
             score = _WORDS[text] if text in _WORDS else float(text)
             if 0 <= score <= 1:
-                return Scorecard(score)
+                return Judgement(score)
         raise InputError(
             f"{row.where}: {self._column!r} holds {value!r:.40}, which is not a judge's score. "
             "Write a number from 0 (bad) to 1 (good), or true or false."
@@ -149,7 +149,7 @@ def with_columns_of(opinions: Opinions, rows: Iterable[Row]) -> Iterator[Row]:
     first: list[Row] = []
     for row in islice(rest, _ROWS_TO_FIND_A_COLUMN):
         first.append(row)
-        if column in row.record:
+        if column in row.record or cell(row.record, column) is not None:
             return chain(first, rest)
     if not first:
         return rest

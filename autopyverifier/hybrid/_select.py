@@ -58,8 +58,8 @@ def play(
         query, _, context = rows[0].arguments
         return opinions.judge.select(query, outputs, context, pivots=pivots, seed=seed)
     distinct = {row.output: row for row in rows}
-    scorecards = map_in_order(opinions, distinct.values(), opinions.concurrency)
-    by_output = dict(zip(distinct, scorecards, strict=True))
+    judgements = map_in_order(opinions, distinct.values(), opinions.concurrency)
+    by_output = dict(zip(distinct, judgements, strict=True))
     return by_verdicts([by_output[output].verdict for output in outputs])
 
 

@@ -7,7 +7,7 @@ from typing import Any, cast
 from autopyverifier.hybrid._budget import Pair, least_certain
 from autopyverifier.hybrid._opinions import Opinions
 from autopyverifier.hybrid._router import Router
-from autopyverifier.judge import Scorecard, map_in_order
+from autopyverifier.judge import Judgement, map_in_order
 from autopyverifier.llm import Usage
 from autopyverifier.rows import Row
 from autopyverifier.verifier import Verdict
@@ -32,16 +32,16 @@ class _Remembered:
 
     def __init__(self, opinions: Opinions, advance: Callable[[], None]) -> None:
         self._opinions, self._advance = opinions, advance
-        self._scorecards: dict[int, Scorecard] = {}
+        self._judgements: dict[int, Judgement] = {}
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self._opinions, name)
 
-    def __call__(self, row: Row) -> Scorecard:
-        if id(row) not in self._scorecards:
-            self._scorecards[id(row)] = self._opinions(row)
+    def __call__(self, row: Row) -> Judgement:
+        if id(row) not in self._judgements:
+            self._judgements[id(row)] = self._opinions(row)
             self._advance()
-        return self._scorecards[id(row)]
+        return self._judgements[id(row)]
 
 
 def run_trial(
@@ -55,11 +55,11 @@ def run_trial(
     hybrid_usage = opinions.usage - start
     rows = [row for row, _ in pairs]
     code = [verdict for _, verdict in pairs]
-    scorecards = list(map_in_order(opinions, rows, opinions.concurrency))
+    judgements = list(map_in_order(opinions, rows, opinions.concurrency))
     return Trial(
         hybrid=hybrid,
-        judge=[scorecard.verdict for scorecard in scorecards],
-        combined=list(map(router.combine, rows, code, scorecards)),
+        judge=[judgement.verdict for judgement in judgements],
+        combined=list(map(router.combine, rows, code, judgements)),
         order=least_certain(pairs, lambda row, verdict: not verdict.covered, len(pairs)),
         hybrid_usage=hybrid_usage,
         judge_usage=opinions.usage - start,

@@ -74,10 +74,6 @@ class Monitor:
             logger.warning("%s (%d so far): %.300s", what, count, error)
 
     def totals(self) -> dict[str, float]:
+        """The number of rows, and the sum of each metric over them."""
         with self._lock:
-            totals: dict[str, float] = dict(self._totals)
-        rows = totals.pop("rows", 0)
-        shares = {name: total / rows for name, total in totals.items()}
-        if shares.get("spot_checks"):
-            shares["disagreement"] = shares["spot_disagreements"] / shares["spot_checks"]
-        return {"rows": rows, **shares}
+            return dict(self._totals)

@@ -1,46 +1,42 @@
-"""The reward core: verdicts in, numbers out, with every failure given a stated meaning."""
+"""The reward that every framework's module wraps. It sends each rollout to its task's scorer."""
 
 import os
-from collections.abc import Iterable, Mapping
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
-from typing import Any, Literal, NamedTuple, TypedDict, get_args
+from statistics import fmean
+from typing import Any, TypeAlias, TypedDict, get_args
 
-from autopyverifier.errors import InputError, RunError
-from autopyverifier.hybrid import Calls, CodeAlone, Hybrid, Routed, as_hybrid, fingerprint
-from autopyverifier.hybrid import Source as Source
+from autopyverifier import hybrid
+from autopyverifier.errors import InputError
+from autopyverifier.hybrid import BaseHybrid, Calls, as_hybrid, run_in_thread, split_by_task
 from autopyverifier.hybrid import too_slow as too_slow
-from autopyverifier.integrations._monitor import Monitor
-from autopyverifier.integrations._rollouts import Rollout, RowMaker
-from autopyverifier.integrations._uncovered import UncoveredLog
-from autopyverifier.rows import Row
-from autopyverifier.verifier import Verdict, Verifier, no_verdict
+from autopyverifier.integrations._rollouts import Rollout, named_cell
+from autopyverifier.integrations._scorer import OnJudgeError as OnJudgeError
+from autopyverifier.integrations._scorer import Rewarded as Rewarded
+from autopyverifier.integrations._scorer import Scorer, Terms
+from autopyverifier.judge import map_in_order
+from autopyverifier.rows import Columns
+from autopyverifier.verifier import Verifier
+from autopyverifier.verifier._mixed import find_task, task_name
 
-OnJudgeError = Literal["guess", "skip", "lowest", "raise"]
+Source: TypeAlias = "hybrid.Source | Mapping[Any, hybrid.Source]"
 
-LOWEST = 0.0
 JUDGE_TIMEOUT = 120.0
+_ONLY_TASK = ""
 
 
 class Options(TypedDict, total=False):
     """The keywords of `Reward`, which every framework's module passes on."""
 
+    by: str | None
+    allow_exec: bool
     dense: bool
     on_judge_error: OnJudgeError
     judge_timeout: float
     spot_check: float
     uncovered_file: str | os.PathLike[str] | None
     columns: Mapping[str, Any] | None
-
-
-class Rewarded(NamedTuple):
-    """What one rollout earned."""
-
-    value: float | None
-    """From 0 to 1. None only with `on_judge_error="skip"`."""
-    verdict: Verdict
-    """The verdict behind the value, or the failure."""
-    metrics: dict[str, float]
-    """The same keys on every row, named for what their mean is."""
 
 
 class Reward:
@@ -50,8 +46,12 @@ class Reward:
     earns 0, because a policy can provoke that.
 
     Args:
-        verifier: A verifier's folder or script, a `Verifier`, or any hybrid.
-        dense: Grade by the score: passes from 2/3 to 1, fails from 0 to 1/3. Otherwise 1 or 0.
+        verifier: A verifier's folder or script, a `Verifier`, any hybrid, or a mapping from each
+            task's name to one of those.
+        by: The column that names a row's task. A folder from `learn --by` knows its own.
+        allow_exec: Let a verifier that is given by its path run the code in each output.
+        dense: Passes earn from 2/3 to 1 by their score. Fails earn up to 1/3, by the share of
+            the task's parts that are right, or else by their score. Otherwise 1 or 0.
         on_judge_error: What a row earns when its judge call fails: the code's `guess`, None
             (`skip`), 0 (`lowest`), or a RunError (`raise`).
         judge_timeout: The seconds that one call waits for the judge, for all its rows together.
@@ -65,6 +65,8 @@ class Reward:
         self,
         verifier: Source,
         *,
+        by: str | None = None,
+        allow_exec: bool = False,
         dense: bool = False,
         on_judge_error: OnJudgeError = "guess",
         judge_timeout: float = JUDGE_TIMEOUT,
@@ -75,14 +77,10 @@ class Reward:
         check_judging(on_judge_error, judge_timeout, get_args(OnJudgeError))
         if not 0 <= spot_check <= 1:
             raise InputError(f"spot_check must be from 0 to 1; got {spot_check!r}.")
-        self.hybrid = as_hybrid(verifier)
-        if spot_check and isinstance(self.hybrid, CodeAlone):
-            raise InputError("spot_check needs a judge: pass Hybrid(verifier, judge).")
-        self._dense, self._on_judge_error = dense, on_judge_error
-        self._judge_timeout, self._spot_check = judge_timeout, spot_check
-        self._rows = RowMaker(self.hybrid, columns)
-        self._log = UncoveredLog(uncovered_file, self.hybrid.columns) if uncovered_file else None
-        self._monitors: dict[int, Monitor] = {}
+        self._terms = Terms(dense, on_judge_error, spot_check, uncovered_file, columns)
+        self._judge_timeout = judge_timeout
+        self.by, tasks = _open_tasks(verifier, by, allow_exec)
+        self._scorers = {task: Scorer(each, self._terms, self.by) for task, each in tasks.items()}
 
     def __call__(self, query: Any, output: Any, /, **columns: Any) -> float | None:
         """The reward for one output, given the dataset's other columns by name."""
@@ -90,114 +88,103 @@ class Reward:
 
     def score(self, rollouts: Iterable[Rollout]) -> list[Rewarded]:
         """Reward a batch, in order: checks on all cores, then judge calls concurrently."""
-        return self._score(list(rollouts), self.hybrid.calls(self._judge_timeout))
+        return self._score(list(rollouts), self._calls())
 
     async def ascore(self, rollouts: Iterable[Rollout]) -> list[Rewarded]:
         """`score`, without blocking the event loop."""
-        calls = self.hybrid.calls(self._judge_timeout)
-        return await calls.run_in_thread(partial(self._score, list(rollouts), calls))
+        calls = self._calls()
+        return await run_in_thread(partial(self._score, list(rollouts), calls), *calls.values())
 
     @property
     def verifier(self) -> Verifier | None:
-        """The verifier in use now."""
-        return self.hybrid.verifier
+        """The verifier in use now. With several tasks, the first one's."""
+        return self._first.verifier
 
     @property
-    def stats(self) -> dict[str, float]:
-        """The rows rewarded in this process, and the mean of each metric over them."""
-        return self._monitor.totals() | self.hybrid.metrics()
+    def columns(self) -> Columns:
+        """The columns that the verifier was learned from. With several tasks, the first one's."""
+        return self._first.columns
+
+    @property
+    def needs(self) -> tuple[str, ...]:
+        """What every row must have."""
+        return (self.by,) if self.by else self._first.needs
 
     @property
     def metric_names(self) -> tuple[str, ...]:
         """The keys of each result's `metrics`."""
-        unseen = no_verdict("")
-        flags = self._measure(Routed(unseen, unseen), None, unseen, drifting=False)
-        return tuple(flags | self.hybrid.metrics())
-
-    def __getstate__(self) -> dict[str, Any]:
-        return {**self.__dict__, "_monitors": {}}
+        flags = dict.fromkeys(self._terms.flag_names, 0.0)
+        return tuple(flags | self._task_flags(_ONLY_TASK, flags) | self._own_metrics())
 
     @property
-    def _monitor(self) -> Monitor:
-        """One for each process, since a fork may copy a lock while it is held."""
-        pid = os.getpid()
-        if pid not in self._monitors:
-            relies_on_card = isinstance(self.hybrid, Hybrid | CodeAlone) and not self.hybrid.stale
-            card = self.hybrid.card if relies_on_card else {}
-            self._monitors.setdefault(pid, Monitor(card.get("held_out") or {}))
-        return self._monitors[pid]
+    def stats(self) -> dict[str, float]:
+        """The rows rewarded in this process, and each metric's mean: in all, and by task."""
+        totals = {task: scorer.monitor.totals() for task, scorer in self._scorers.items()}
+        stats = _means(totals.values())
+        if self.by:
+            for task, counts in totals.items():
+                stats |= _prefixed(task, _means([counts]))
+        return stats | self._own_metrics()
 
-    def _score(self, rollouts: list[Rollout], calls: Calls) -> list[Rewarded]:
-        made = self._rows.make(rollouts)
-        rows = [row for row in made if isinstance(row, Row)]
-        routed = self.hybrid.decide(rows, calls)
-        seconds = self._second_opinions(rows, routed, calls)
-        drifting = self._monitor.watch([each.code for each in routed if each.code is not None])
-        own_metrics = self.hybrid.metrics()
-        decided = zip(routed, seconds, strict=True)
-        results = []
-        for row in made:
-            if isinstance(row, Row):
-                outcome, second = next(decided)
-            else:
-                outcome, second = Routed(no_verdict(row), no_verdict(row)), None
-            self._monitor.report_failures(outcome, second)
-            value, verdict = self._pay(outcome)
-            if self._log and isinstance(row, Row) and not outcome.verdict.covered:
-                self._log.add(row, verdict)
-            metrics = self._measure(outcome, second, verdict, drifting)
-            self._monitor.count(metrics)
-            results.append(Rewarded(value, verdict, metrics | own_metrics))
+    def summarise(self, rows: Sequence[Mapping[str, float]]) -> dict[str, float]:
+        """The means of a batch's `metrics`: in all, and for each task that has rows in it."""
+        summary = self._mean_flags(rows)
+        for task in self._scorers if self.by and rows else ():
+            own = [metrics for metrics in rows if metrics[f"{task}/share"]]
+            summary[f"{task}/share"] = len(own) / len(rows)
+            summary |= _prefixed(task, self._mean_flags(own))
+        return summary | self._own_metrics()
+
+    def _mean_flags(self, rows: Sequence[Mapping[str, float]]) -> dict[str, float]:
+        names = self._terms.flag_names if rows else ()
+        return {name: fmean(metrics[name] for metrics in rows) for name in names}
+
+    @property
+    def _first(self) -> BaseHybrid:
+        return next(iter(self._scorers.values())).hybrid
+
+    def _calls(self) -> dict[str, Calls]:
+        timeout = self._judge_timeout
+        return {task: scorer.hybrid.calls(timeout) for task, scorer in self._scorers.items()}
+
+    def _score(self, rollouts: list[Rollout], calls: Mapping[str, Calls]) -> list[Rewarded]:
+        """Tasks are scored side by side, so that none waits for another's judge."""
+        tasks = list(map(self._task_of, rollouts))
+        divided = defaultdict(list)
+        for task, rollout in zip(tasks, rollouts, strict=True):
+            divided[task].append(rollout)
+
+        def score_task(task: str) -> list[Rewarded]:
+            return self._scorers[task].score(divided[task], calls[task])
+
+        scored = map_in_order(score_task, divided, max(len(divided), 1))
+        waiting = dict(zip(divided, map(iter, scored), strict=True))
+        results = [next(waiting[task]) for task in tasks]
+        own_metrics = self._own_metrics()
+        for task, result in zip(tasks, results, strict=True):
+            result.metrics.update(self._task_flags(task, result.metrics) | own_metrics)
         return results
 
-    def _second_opinions(
-        self, rows: list[Row], routed: list[Routed], calls: Calls
-    ) -> list[Verdict | None]:
-        """Spot checks come last, since no reward waits on them."""
-        seconds: list[Verdict | None] = [None] * len(rows)
-        if not self._spot_check:
-            return seconds
-        covered = [place for place, each in enumerate(routed) if each.verdict.covered]
-        places = [place for place in covered if _lot(rows[place]) < self._spot_check]
-        scorecards = calls.ask([rows[place] for place in places])
-        for place, scorecard in zip(places, scorecards, strict=True):
-            seconds[place] = self.hybrid.second_opinion(rows[place], routed[place], scorecard)
-        return seconds
+    def _task_of(self, rollout: Rollout) -> str:
+        if self.by is None:
+            return _ONLY_TASK
+        return find_task(named_cell(rollout.columns or {}, self.by), self.by, self._scorers)
 
-    def _pay(self, routed: Routed) -> tuple[float | None, Verdict]:
-        verdict, code, judged = routed
-        if judged is None or verdict.error is None:
-            return self._value(verdict), verdict
-        if self._on_judge_error == "raise":
-            raise RunError(f"A judge call failed, and on_judge_error is 'raise': {verdict.error}")
-        if code is not None and (code.error or self._on_judge_error == "guess"):
-            return self._value(code), code
-        return (None if self._on_judge_error == "skip" else LOWEST), verdict
+    def _task_flags(self, own_task: str, metrics: Mapping[str, float]) -> dict[str, float]:
+        """Frameworks average over all rows, so a task's pass rate is `passes` over `share`."""
+        flags = {}
+        for task in self._scorers if self.by else ():
+            is_own = task == own_task
+            flags[f"{task}/share"] = 1.0 if is_own else 0.0
+            flags[f"{task}/passes"] = metrics["pass_rate"] if is_own else 0.0
+        return flags
 
-    def _value(self, verdict: Verdict) -> float:
-        if verdict.passed is None or verdict.score is None:
-            return LOWEST
-        if not self._dense:
-            return float(verdict.passed)
-        return (2 + verdict.score) / 3 if verdict.passed else verdict.score / 3
-
-    def _measure(
-        self, routed: Routed, second: Verdict | None, final: Verdict, drifting: bool
-    ) -> dict[str, float]:
-        asked = [verdict for verdict in (routed.judged, second) if verdict is not None]
-        flags = {
-            "pass_rate": final.passed,
-            "coverage": routed.verdict.covered,
-            "judge_share": routed.judged is not None,
-            "check_errors": routed.code is not None and routed.code.error,
-            "judge_errors": any(verdict.error for verdict in asked),
-            "drift": drifting,
-        }
-        if self._spot_check:
-            opinion = None if second is None else second.passed
-            flags["spot_checks"] = opinion is not None
-            flags["spot_disagreements"] = opinion not in (None, final.passed)
-        return {name: float(bool(flag)) for name, flag in flags.items()}
+    def _own_metrics(self) -> dict[str, float]:
+        """The latest figures of hybrids that keep their own."""
+        figures: dict[str, float] = {}
+        for task, scorer in self._scorers.items():
+            figures |= _prefixed(task, scorer.hybrid.metrics())
+        return figures
 
 
 def check_judging(on_judge_error: str, judge_timeout: float, allowed: tuple[str, ...]) -> None:
@@ -218,7 +205,38 @@ def refuse_skip(options: Options, framework: str) -> None:
         )
 
 
-def _lot(row: Row) -> float:
-    """From 0 to 1, and the same whenever the row comes again."""
-    digits = fingerprint(row)
-    return int(digits, 16) / (1 << 4 * len(digits))
+def _open_tasks(
+    source: Source, by: str | None, allow_exec: bool
+) -> tuple[str | None, dict[str, BaseHybrid]]:
+    """The column of tasks, if there are several, and each one's hybrid."""
+    if isinstance(source, Mapping):
+        if not source or not by:
+            raise InputError(
+                'A mapping needs tasks, and the column that names them: {"math": "out/math"}, '
+                'by="data_source".'
+            )
+        return by, {task_name(task): as_hybrid(source[task], allow_exec) for task in source}
+    whole = as_hybrid(source, allow_exec)
+    if split := split_by_task(whole):
+        column, tasks = split
+        return by or column, tasks
+    if by:
+        raise InputError("by= needs a mapping of verifiers, or a folder from `learn --by`.")
+    return None, {_ONLY_TASK: whole}
+
+
+def _means(tallies: Iterable[Mapping[str, float]]) -> dict[str, float]:
+    totals: dict[str, float] = defaultdict(int)
+    for tally in tallies:
+        for name, count in tally.items():
+            totals[name] += count
+    rows = totals.pop("rows", 0)
+    shares = {name: total / rows for name, total in totals.items()}
+    if shares.get("spot_checks"):
+        shares["disagreement"] = shares["spot_disagreements"] / shares["spot_checks"]
+    return {"rows": rows, **shares}
+
+
+def _prefixed(task: str, figures: Mapping[str, float]) -> dict[str, float]:
+    prefix = "" if task == _ONLY_TASK else f"{task}/"
+    return {prefix + name: value for name, value in figures.items()}

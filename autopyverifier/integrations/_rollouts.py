@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 
 from autopyverifier.errors import InputError
 from autopyverifier.hybrid import BaseHybrid
-from autopyverifier.rows import Columns, Row, make_arguments, read_rows
-from autopyverifier.rows._frames import _unpad
+from autopyverifier.rows import Columns, Row, RowReader, cell, make_arguments, not_a_message
+from autopyverifier.rows import unpad as unpad_arrow
 from autopyverifier.verifier import Verifier
 
 logger = logging.getLogger("autopyverifier")
@@ -18,6 +18,8 @@ logger = logging.getLogger("autopyverifier")
 _NAMEABLE = ("query", "reference", "metadata", "context")
 # The framework's own fields go under names that no dataset uses.
 _QUERY, _OUTPUT, _REFERENCE = "(prompt)", "(completion)", "(reference)"
+_MOST_LAYOUTS = 1000  # Names that differ on every row must not fill the memory.
+_MEDIA = ("image", "image_url", "video", "video_url", "audio", "input_audio")
 _NEEDS = re.compile(r"^NEEDS = (\[[^\]]*\])", re.MULTILINE)
 
 
@@ -39,33 +41,57 @@ class RowMaker:
         self._learned = replace(hybrid.columns, output=_OUTPUT, label=None, id=None, group=None)
         self._needs = _find_needs(hybrid.verifier) if hybrid.verifier else ()
         self._served: set[frozenset[str]] = set()
+        self._readers: dict[tuple[str, ...], RowReader] = {}
 
     def make(self, rollouts: Sequence[Rollout]) -> list[Row | str]:
         """A row for each rollout, or why its output cannot be read.
 
         A policy can provoke a fault in its output, so only a fault in the dataset raises.
         """
-        rows = [self._without_output(rollout) for rollout in rollouts]
+        try:
+            rows = [self._without_output(rollout) for rollout in rollouts]
+        except InputError as error:
+            raise InputError(f"The reward cannot read the dataset's row: {error}") from None
         if rows:
             self._check(rows, frozenset(rollouts[0].columns or ()))
-        return [_with_output(row, r.output) for row, r in zip(rows, rollouts, strict=True)]
+        outputs = [rollout.output for rollout in rollouts]
+        return list(map(_with_output, rows, outputs))
 
     def _without_output(self, rollout: Rollout) -> Row:
         given = dict(rollout.columns or {})
-        record, asked = {**given, _OUTPUT: ""}, replace(self._asked, output=_OUTPUT)
+        record = {**given, _OUTPUT: ""}
         # The column that it was learned from is free of system prompts and chat templates.
-        if not asked.query and rollout.query and given.get(self._learned.query or "") is None:
-            record[_QUERY], asked = rollout.query, replace(asked, query=_QUERY)
-        if not asked.reference and rollout.reference is not None:
-            record[_REFERENCE], asked = rollout.reference, replace(asked, reference=_REFERENCE)
-        try:
-            [row] = read_rows([record], asked, learned=self._learned)
-        except InputError as error:
-            raise InputError(f"The reward cannot read the dataset's row: {error}") from None
+        has_query = self._asked.query or cell(given, self._learned.query or "") is not None
+        if rollout.query and not has_query:
+            record[_QUERY] = rollout.query
+        for name in (_QUERY, self._asked.query, self._learned.query):
+            if name and name in record:
+                record[name] = _without_media(record[name])
+        if rollout.reference is not None and not self._asked.reference:
+            record[_REFERENCE] = rollout.reference
+        row = self._reader(record)(record)
         # Frameworks with one bag of extra fields hold the metadata's keys at the top level.
-        loose = {key: given.get(key) for key in self._needs if key not in row.context}
-        context = {**row.context, **make_arguments("", "", loose)[2]}
+        loose = {key: named_cell(given, key) for key in self._needs if key not in row.context}
+        context = row.context | make_arguments("", "", loose)[2]
         return Row(row.query, "", context, group=row.group if row.query else "", record=given)
+
+    def _reader(self, record: Mapping[str, Any]) -> RowReader:
+        """Columns are resolved once for each set of names."""
+        names = tuple(record)
+        if reader := self._readers.get(names):
+            return reader
+        asked = replace(self._asked, output=_OUTPUT)
+        if _QUERY in record:
+            asked = replace(asked, query=_QUERY)
+        if _REFERENCE in record:
+            asked = replace(asked, reference=_REFERENCE)
+        reader = RowReader(record, asked, self._learned)
+        if len(self._readers) < _MOST_LAYOUTS:
+            self._readers[names] = reader
+        return reader
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**self.__dict__, "_readers": {}}
 
     def _check(self, rows: Sequence[Row], names: frozenset[str]) -> None:
         """Once a set of columns has served, an empty cell is one row's error, not the run's end."""
@@ -76,7 +102,7 @@ class RowMaker:
             raise InputError(self._explain(missing[0], names))
         if not self._served:
             self._warn_of_absent(rows, present)
-        if len(self._served) < 1000:
+        if len(self._served) < _MOST_LAYOUTS:
             self._served.add(names)
 
     def _explain(self, field: str, names: frozenset[str]) -> str:
@@ -108,17 +134,42 @@ class RowMaker:
             )
 
 
-def unpad(cell: Any) -> Any:
+def named_cell(columns: Mapping[str, Any], name: str) -> Any:
+    """A column or a dotted path. A framework may have taken the path's start off, as verl does."""
+    value = cell(columns, name)
+    return cell(columns, name.partition(".")[2]) if value is None and "." in name else value
+
+
+def unpad(value: Any) -> Any:
     """Drop the null keys that Arrow pads objects with, as `learn` does for a Dataset."""
     try:
-        return _unpad(cell)
+        return unpad_arrow(value)
     except (TypeError, ValueError):  # Not from Arrow: a trainer's own value among the columns.
-        return cell
+        return value
+
+
+def _without_media(messages: Any) -> Any:
+    """Checks and judges read text, and a vision prompt holds its images as Python objects."""
+    if not isinstance(messages, list):
+        return messages
+    kept = []
+    for message in messages:
+        if isinstance(message, Mapping) and isinstance(message.get("content"), list):
+            parts = [part for part in message["content"] if not _is_media(part)]
+            message = {**message, "content": parts}
+        kept.append(message)
+    return kept
+
+
+def _is_media(part: Any) -> bool:
+    return isinstance(part, Mapping) and part.get("type") in _MEDIA
 
 
 def _with_output(row: Row, output: Any) -> Row | str:
+    output = _without_media(output)
     try:
-        return replace(row, output=make_arguments("", output)[1])
+        text = make_arguments("", output)[1]
+        return replace(row, output=text, not_a_message=not_a_message(output))
     except InputError as error:
         return str(error)
 

@@ -8,6 +8,7 @@ from typing import Any
 
 from autopyverifier.errors import InputError
 from autopyverifier.hybrid import fingerprint
+from autopyverifier.integrations._rollouts import named_cell
 from autopyverifier.rows import Columns, Row
 from autopyverifier.verifier import Verdict
 
@@ -20,8 +21,8 @@ MAX_BYTES = 100_000_000
 class UncoveredLog:
     """Appends JSON lines with the dev set's column names, so that the two can be joined."""
 
-    def __init__(self, path: str | PathLike[str], columns: Columns) -> None:
-        self._path, self._columns = Path(path).absolute(), columns
+    def __init__(self, path: str | PathLike[str], columns: Columns, by: str | None) -> None:
+        self._path, self._columns, self._by = Path(path).absolute(), columns, by
         self._written: set[str] = set()
         self._problem = ""
         try:
@@ -61,6 +62,8 @@ class UncoveredLog:
             columns.query or "query": row.query,
             columns.output or "output": row.output,
         }
+        if self._by:
+            record[self._by] = named_cell(row.record, self._by)
         if "reference" in rest:
             record[columns.reference or "reference"] = rest.pop("reference")
         record.update({key: rest.pop(key) for key in columns.context if key in rest})

@@ -39,7 +39,7 @@ class _Metric:
 
     def _rollout(self, example: Any, prediction: Any) -> Rollout:
         columns, field = dict(example.items()), self._find_output(list(prediction.keys()))
-        learned = self.reward.hybrid.columns
+        learned = self.reward.columns
         named = learned.reference in columns or "reference" in columns
         reference = None if named else columns.get(field)
         try:
@@ -51,7 +51,7 @@ class _Metric:
         return Rollout(query, prediction[field], reference, columns)
 
     def _find_output(self, fields: list[str]) -> str:
-        wanted = self._output or self.reward.hybrid.columns.output
+        wanted = self._output or self.reward.columns.output
         if wanted in fields:
             return wanted
         answers = [field for field in fields if field not in _WORKING]

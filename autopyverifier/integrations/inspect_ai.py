@@ -1,6 +1,5 @@
 """A scorer for Inspect AI."""
 
-from statistics import fmean
 from typing import Any, Unpack
 
 from autopyverifier.integrations._reward import Options, Reward, Source
@@ -37,9 +36,9 @@ def scorer(
         )
 
     def shares(scores: list[inspect.SampleScore]) -> dict[str, float]:
-        rows = [sample.score.metadata for sample in scores]
-        names = [name for name in reward.metric_names if not name.endswith("_errors")]
-        return {name: fmean(row[name] for row in rows) for name in names} if rows else {}
+        summary = reward.summarise([sample.score.metadata for sample in scores])
+        # Samples with an error are unscored, so the others' share of errors says nothing.
+        return {name: summary[name] for name in summary if not name.endswith("_errors")}
 
     register_metric = inspect.metric(name="autopyverifier_shares", scores="unreduced")
     metrics = [inspect.mean(), inspect.stderr(), register_metric(lambda: shares)()]

@@ -43,7 +43,7 @@ class _Function:
                 f"Got {len(queries)} queries, {len(prompts)} prompts and {len(labels)} labels: "
                 "send one of each for every row."
             )
-        if queries and not given and (needs := self.reward.hybrid.needs):
+        if queries and not given and (needs := self.reward.needs):
             raise InputError(
                 f"The verifier needs {needs[0]!r}, and no labels came. Name the dataset's column "
                 "with OpenRLHF's label key, or send 'labels' with one for every row."
@@ -59,9 +59,9 @@ class _Function:
         if isinstance(label, str) and label.lstrip().startswith("{"):
             with suppress(ValueError, RecursionError):
                 fields = json.loads(label)
-        learned = self.reward.hybrid.columns
+        learned = self.reward.columns
         names = {"reference", "metadata", learned.reference, learned.metadata, *learned.context}
-        if isinstance(fields, dict) and fields.keys() & {*names, *self.reward.hybrid.needs}:
+        if isinstance(fields, dict) and fields.keys() & {*names, *self.reward.needs}:
             return None, fields
         return (None if label == "" else label), None
 

@@ -44,5 +44,7 @@ def _query(prompt: Any) -> Any:
         parsed = json.loads(prompt)
     except (TypeError, ValueError, RecursionError):
         return prompt
-    is_chat = isinstance(parsed, list) and all(isinstance(m, dict) and "role" in m for m in parsed)
-    return parsed if is_chat and parsed else prompt
+    if not isinstance(parsed, list) or not parsed:
+        return prompt
+    is_chat = all(isinstance(message, dict) and "role" in message for message in parsed)
+    return parsed if is_chat else prompt

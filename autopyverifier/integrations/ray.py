@@ -9,7 +9,7 @@ import time
 from collections import deque
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import fields
+from dataclasses import fields, replace
 from typing import Any, cast
 from urllib.parse import urlsplit
 
@@ -19,7 +19,8 @@ from autopyverifier.integrations._parquet import storable, verdict_type
 from autopyverifier.integrations._rollouts import read_names
 from autopyverifier.rows import Columns, Row, read_rows
 from autopyverifier.verifier import Verdict, Verifier
-from autopyverifier.verifier._engine import Arguments, Sandboxed
+from autopyverifier.verifier._engine import Sandboxed
+from autopyverifier.verifier._mixed import Mixed
 from autopyverifier_sandbox import Sandbox
 
 try:
@@ -115,25 +116,40 @@ def _verify_rows(rows: list[Row], shipped: bytes | None, judging: Any) -> list[V
 
 
 def _ship(verifier: Verifier) -> bytes:
+    return pickle.dumps(_light(verifier))
+
+
+def _light(verifier: Verifier) -> Verifier:
+    """The report and the journal are large, and decide nothing."""
+    if isinstance(verifier, Mixed):
+        return Mixed({task: _light(part) for task, part in verifier.tasks.items()}, verifier.by)
     light = copy.copy(verifier)
-    light._files = {}  # The report and the journal are large, and decide nothing.
-    return pickle.dumps(light)
+    light._files = {}
+    return light
 
 
 @functools.lru_cache(maxsize=4)
 def _unship(shipped: bytes) -> Verifier:
     """A Ray worker keeps its sandbox between tasks, and it has one core, not the node's all."""
     verifier: Verifier = pickle.loads(shipped)
-    if not verifier._trusted:
-        sandbox = Sandbox(workers=1, allow_exec=verifier.allow_exec)
-        verifier._running = Sandboxed(verifier.script, str(verifier.path), sandbox)
+    for part in verifier.tasks.values() if isinstance(verifier, Mixed) else [verifier]:
+        if type(part) is Verifier and not part._trusted:
+            sandbox = Sandbox(workers=1, allow_exec=part.allow_exec)
+            part._running = Sandboxed(part.script, str(part.path), sandbox)
     return verifier
 
 
-def _verify_batch(shipped: bytes, batch: list[Arguments]) -> tuple[list[Any], float]:
+def _portable(verifier: Verifier, row: Row) -> Row:
+    """Of a row's other columns, only its task travels."""
+    if isinstance(verifier, Mixed):
+        return replace(row, record={verifier.by: verifier.task_of(row)})
+    return replace(row, record={})
+
+
+def _verify_batch(shipped: bytes, batch: list[Row]) -> tuple[list[Any], float]:
     verifier = _unship(shipped)
     began = time.perf_counter()
-    verdicts = [tuple(verdict) for _, verdict in verifier.stream(Row(*each) for each in batch)]
+    verdicts = [tuple(verdict) for _, verdict in verifier.stream(batch)]
     return verdicts, time.perf_counter() - began
 
 
@@ -168,7 +184,8 @@ def _stream(verifier: Verifier, rows: Iterable[Row]) -> Iterator[tuple[Row, Verd
             batch, unreadable = _take(source, size)
             more = bool(batch) and not unreadable
             if batch:
-                sent.append((batch, task.remote(shipped, [row.arguments for row in batch])))
+                travelling = [_portable(verifier, row) for row in batch]
+                sent.append((batch, task.remote(shipped, travelling)))
         if sent:
             batch, result = sent.popleft()
             verdicts, seconds = _collect(result)

@@ -2,7 +2,6 @@
 
 import asyncio
 from collections.abc import Sequence
-from statistics import fmean
 from typing import Any, Unpack
 
 from autopyverifier.errors import InputError
@@ -20,10 +19,10 @@ class _Function:
         self.__name__ = name
 
     def _report(self, results: list[Rewarded], given: dict[str, Any]) -> list[float | None]:
-        """Every rank logs the same names, as TRL's gathering needs."""
         if results and callable(log_metric := given.get("log_metric")):
-            for name in results[0].metrics:
-                log_metric(f"{self.__name__}/{name}", fmean(r.metrics[name] for r in results))
+            summary = self.reward.summarise([result.metrics for result in results])
+            for name, value in summary.items():
+                log_metric(f"{self.__name__}/{name}", value)
         if results and callable(log_extra := given.get("log_extra")):
             reasons = [result.verdict.error or result.verdict.reason for result in results]
             log_extra(f"{self.__name__}_reason", reasons)
@@ -44,7 +43,8 @@ class _Async(_Function):
     async def __call__(
         self, prompts: Sequence[Any], completions: Sequence[Any], **given: Any
     ) -> list[float | None]:
-        return self._report(await self.reward.ascore(_rollouts(prompts, completions, given)), given)
+        results = await self.reward.ascore(_rollouts(prompts, completions, given))
+        return self._report(results, given)
 
 
 def reward_function(

@@ -5,16 +5,22 @@ import os
 import threading
 from collections.abc import Mapping
 from functools import cache
+from importlib import import_module
+from pathlib import Path
 from typing import Any, Unpack
 
 from autopyverifier.errors import InputError
 from autopyverifier.hybrid import Hybrid
 from autopyverifier.integrations._reward import Options, Reward, Source, refuse_skip
 from autopyverifier.integrations._rollouts import Rollout, unpad
+from autopyverifier.verifier import load
+from autopyverifier.verifier._mixed import folder_names
 
 __all__ = ["compute_score", "reward_function"]
 
 _FROM_VERL = ("reward_router_address", "reward_model_tokenizer")
+_PREFIX = "+reward.custom_reward_function.reward_kwargs"
+_PROMISE = ("precision", "recall", "window")
 _LOCKS: dict[int, threading.Lock] = {}
 
 
@@ -55,8 +61,9 @@ def compute_score(
 ) -> dict[str, float]:
     """For `path=pkg://autopyverifier.integrations.verl`.
 
-    `reward_kwargs` holds `verifier` (a path), and optionally `judge` (a model's name) and
-    `Reward`'s options.
+    `reward_kwargs` holds `verifier` (a path, or one for each `data_source`), and optionally
+    `judge` (a model's name, or `FILE.py:FUNCTION`), `adapt` (an adaptive hybrid's folder, with its
+    `precision`, `recall` and `window`) and `Reward`'s options.
     """
     settings = {key: value for key, value in reward_kwargs.items() if key not in _FROM_VERL}
     with _LOCKS.setdefault(os.getpid(), threading.Lock()):  # The first calls come all at once.
@@ -67,17 +74,32 @@ def compute_score(
 @cache
 def _configured(settings: str) -> _Function:
     options = json.loads(settings)
+    allowed = ["verifier", "judge", "adapt", *_PROMISE, *Options.__annotations__]
+    if unknown := options.keys() - allowed:
+        raise InputError(f"reward_kwargs can hold {', '.join(allowed)}; got {min(unknown)!r}.")
     verifier, judge = options.pop("verifier", None), options.pop("judge", None)
-    if verifier is None:
-        raise InputError(
-            "Name the verifier's folder: +reward.custom_reward_function.reward_kwargs.verifier=PATH"
-        )
-    if unknown := options.keys() - Options.__annotations__:
-        allowed = ", ".join(["verifier", "judge", *Options.__annotations__])
-        raise InputError(f"reward_kwargs can hold {allowed}; got {min(unknown)!r}.")
-    if judge:
-        verifier = Hybrid(verifier, judge)
-    return reward_function(verifier, **options)
+    state = options.pop("adapt", None)
+    promise = {name: options.pop(name) for name in _PROMISE if name in options}
+    if verifier is None and not state:
+        raise InputError(f"Name the verifier's folder: {_PREFIX}.verifier=PATH")
+    if state and not judge:
+        raise InputError(f"adapt needs a judge: {_PREFIX}.judge=MODEL")
+    if promise and not state:
+        raise InputError(f"{min(promise)} is for an adaptive hybrid: {_PREFIX}.adapt=FOLDER")
+
+    def open_task(path: str | None, *task_folder: str) -> Any:
+        code = load(path, allow_exec=options.get("allow_exec", False)) if path else None
+        if state:  # By the package's name for it, since learning lies above integrations.
+            adaptive = import_module("autopyverifier").AdaptiveHybrid
+            return adaptive(judge, Path(state, *task_folder), verifier=code, **promise)
+        return Hybrid(code, judge) if code and judge else code
+
+    if not isinstance(verifier, dict):
+        return reward_function(open_task(verifier), **options)
+    folders = folder_names(verifier)
+    tasks = {task: open_task(path, folders[task]) for task, path in verifier.items()}
+    options.setdefault("by", "data_source")
+    return reward_function(tasks, **options)
 
 
 def _plain(value: Any) -> Any:

@@ -8,7 +8,15 @@ from typing import Any, NamedTuple, TypeVar
 from fastapi import FastAPI, Request, Response
 
 from autopyverifier.errors import InputError
-from autopyverifier.hybrid import AnyJudge, BaseHybrid, Calls, Hybrid, Source, as_hybrid
+from autopyverifier.hybrid import (
+    AnyJudge,
+    BaseHybrid,
+    Calls,
+    Hybrid,
+    Source,
+    as_hybrid,
+    run_in_thread,
+)
 from autopyverifier.integrations import Reward, Rewarded
 from autopyverifier.integrations._reward import JUDGE_TIMEOUT, Options, refuse_skip
 from autopyverifier.integrations.openrlhf import _Function, _reply
@@ -100,7 +108,7 @@ class Verifying:
         self, read: Callable[[], Sequence[Row | _Unreadable]]
     ) -> list[dict[str, Any]]:
         calls = self._hybrid.calls(self._patience, tolerant=True)
-        return await calls.run_in_thread(lambda: self._answer(read(), calls))
+        return await run_in_thread(lambda: self._answer(read(), calls), calls)
 
     def _answer(self, items: Sequence[Row | _Unreadable], calls: Calls) -> list[dict[str, Any]]:
         routed = self._hybrid.decide([item for item in items if isinstance(item, Row)], calls)

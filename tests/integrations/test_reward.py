@@ -148,7 +148,7 @@ def test_a_used_reward_works_after_a_pickle_and_after_a_fork(hybrid):
     context = multiprocessing.get_context("fork")
     replies = context.Queue()
     child = context.Process(target=lambda: replies.put((values(reward.score(batch)), reward.stats)))
-    with reward._monitor._lock:
+    with reward._scorers[""].monitor._lock:
         child.start()
     found, stats = replies.get(timeout=120)
     child.join()

@@ -1,0 +1,35 @@
+"""The step of `learn` that calibrates a judge, and learns where it helps."""
+
+from collections.abc import Callable, Sequence
+
+from autopyverifier.hybrid import (
+    JUDGE_FILE,
+    Opinions,
+    TooFewRows,
+    describe_band,
+    fit_blend,
+    held_out_rows,
+)
+from autopyverifier.rows import Row
+from autopyverifier.verifier import Verifier
+
+
+def add_calibration(
+    verifier: Verifier, judge: Opinions, rows: Sequence[Row], notify: Callable[[str], None]
+) -> None:
+    """Give a verifier that was just learned from `rows` its `judge.json`."""
+    held_out = held_out_rows(rows, verifier.card)
+    try:
+        blend = fit_blend(verifier, judge, held_out, notify, None, save_calls=True)
+    except TooFewRows as error:
+        notify(f"The judge was not calibrated. {error}")
+        return
+    finally:
+        verifier.close()
+    verifier.add_companion(JUDGE_FILE, blend.as_bytes())
+    accuracy = blend.record["accuracy"]
+    notify(
+        f"Calibrated the judge on the {blend.record['rows']:,} least certain held-out rows. Right: "
+        f"code {accuracy['code']:.0%}, judge {accuracy['judge']:.0%}, both {accuracy['blend']:.0%}."
+    )
+    notify(describe_band(blend.record["ask_between"]))

@@ -1,0 +1,60 @@
+"""`learn --by`: a verifier for each task of a mixed dev set."""
+
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import replace
+
+from autopyverifier.errors import InputError
+from autopyverifier.learning._settings import Settings
+from autopyverifier.rows import Labelled, Row, cell, check_learnable, counted
+from autopyverifier.verifier import Verifier, refuse_overwrite
+from autopyverifier.verifier._mixed import Mixed, folder_names, refuse_single, task_name
+
+Notify = Callable[[str], None]
+
+
+def learn_tasks(
+    labelled: Labelled,
+    by: str,
+    settings: Settings,
+    learn_one: Callable[[Labelled, Settings], Verifier],
+    notify: Notify,
+) -> Mixed:
+    """Every task is checked before any is learned. `learn_one` saves each in its own folder."""
+    tasks = _divide(labelled, by)
+    folders = folder_names(tasks)
+    planned = dict.fromkeys(tasks, settings)
+    if settings.out is not None:
+        refuse_single(settings.out)
+        planned = {task: replace(settings, out=settings.out / folders[task]) for task in tasks}
+    for task, own in tasks.items():
+        _check(task, by, own, planned[task], notify)
+    verifiers = {}
+    for task, own in tasks.items():
+        notify(f"Task {task}: {counted(len(own.rows), 'row')}.")
+        verifiers[task] = learn_one(own, planned[task])
+    mixed = Mixed(verifiers, by)
+    if settings.out is not None:
+        mixed.save(settings.out, force=settings.force)
+    return mixed
+
+
+def _divide(labelled: Labelled, by: str) -> dict[str, Labelled]:
+    tasks: dict[str, list[Row]] = defaultdict(list)
+    for row in labelled.rows:
+        tasks[task_name(cell(row.record, by))].append(row)
+    if list(tasks) == [""]:
+        known = ", ".join(map(repr, labelled.rows[0].record))
+        raise InputError(f"No row has a task in {by!r}. Give --by one of the columns: {known}.")
+    if "" in tasks:
+        raise InputError(f"{tasks[''][0].where} has no {by!r}: give every row its task.")
+    return {task: Labelled(tasks[task], labelled.columns) for task in sorted(tasks)}
+
+
+def _check(task: str, by: str, own: Labelled, settings: Settings, notify: Notify) -> None:
+    try:
+        check_learnable(own, lambda message: notify(f"Task {task}: {message}"))
+    except InputError as error:
+        raise InputError(f"For the task {task!r} in {by!r}: {error}") from None
+    if settings.out is not None and not settings.force:
+        refuse_overwrite(settings.out)

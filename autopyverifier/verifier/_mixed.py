@@ -1,0 +1,184 @@
+"""One verifier for each task of a mixed run, chosen by a column."""
+
+import json
+import math
+import re
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from os import PathLike
+from pathlib import Path
+from typing import Any, Self
+
+from autopyverifier.errors import InputError
+from autopyverifier.rows import Columns, Row, cell
+from autopyverifier.verifier import _folder
+from autopyverifier.verifier._verdict import Verdict
+from autopyverifier.verifier._verifier import Verifier
+
+TASKS = "tasks.json"
+FORMAT = 1
+
+_BATCH = 1024
+
+
+class Mixed(Verifier):
+    """Routes each row by its column `by`. It has no script, and its card holds the tasks' cards."""
+
+    def __init__(self, tasks: Mapping[str, Verifier], by: str, folder: Path | None = None) -> None:
+        self.tasks, self.by = dict(tasks), by
+        cards = {name: verifier.card for name, verifier in self.tasks.items()}
+        described = {card.get("task", "") for card in cards.values()}
+        shared = described.pop() if len(described) == 1 else ""
+        super().__init__(
+            "",
+            {"by": by, "task": shared, "tasks": cards},
+            path=None if folder is None else folder / TASKS,
+            allow_exec=any(verifier.allow_exec for verifier in self.tasks.values()),
+        )
+
+    @property
+    def typed_card(self) -> None:
+        return None
+
+    @property
+    def stale(self) -> bool:
+        return any(verifier.stale for verifier in self.tasks.values())
+
+    @property
+    def columns(self) -> Columns:
+        """The tasks were learned from one file, so they share its columns."""
+        return max(self.tasks.values(), key=lambda verifier: bool(verifier.card)).columns
+
+    @property
+    def needs(self) -> tuple[str, ...]:
+        """The context fields that every task needs."""
+        first, *others = (verifier.needs for verifier in self.tasks.values())
+        return tuple(field for field in first if all(field in needs for needs in others))
+
+    def task_of(self, row: Row) -> str:
+        """The task that the row's column names, or else its context."""
+        value = cell(row.record, self.by)
+        if value is None:
+            value = row.context.get(self.by)
+        return find_task(value, self.by, self.tasks, row.where)
+
+    def divide(self, rows: Iterable[Row]) -> dict[str, list[Row]]:
+        """The rows of each task that has any."""
+        divided = defaultdict(list)
+        for row in rows:
+            divided[self.task_of(row)].append(row)
+        return dict(sorted(divided.items()))
+
+    def verify(self, query: Any, output: Any, context: Mapping[str, Any] | None = None) -> Verdict:
+        """Judge one output. The context names its task, under the column's name."""
+        rest = dict(context or {})
+        verifier = self.tasks[find_task(rest.get(self.by), self.by, self.tasks)]
+        if self.by not in verifier.columns.context:
+            del rest[self.by]
+        return verifier.verify(query, output, rest)
+
+    def stream(self, rows: Iterable[Row]) -> Iterator[tuple[Row, Verdict]]:
+        """Judge rows in order, a batch at a time. The rows before a faulty one get verdicts."""
+        batch: list[tuple[str, Row]] = []
+        try:
+            for row in rows:
+                batch.append((self.task_of(row), row))
+                if len(batch) == _BATCH:
+                    full, batch = batch, []
+                    yield from self._verify_batch(full)
+        except InputError:
+            yield from self._verify_batch(batch)
+            raise
+        yield from self._verify_batch(batch)
+
+    def save(self, folder: str | PathLike[str], *, force: bool = False) -> None:
+        """Write an ordinary verifier folder for each task, and `tasks.json` to list them."""
+        folder = Path(folder)
+        refuse_single(folder)
+        names = folder_names(self.tasks)
+        for task, verifier in self.tasks.items():
+            verifier.save(folder / names[task], force=force)
+        listing = {"format": FORMAT, "by": self.by, "tasks": names}
+        _folder.write_atomically({folder / TASKS: (json.dumps(listing, indent=2) + "\n").encode()})
+
+    def close(self) -> None:
+        for verifier in self.tasks.values():
+            verifier.close()
+
+    def __enter__(self) -> Self:
+        """A task's workers wait for its first row."""
+        return self
+
+    def __repr__(self) -> str:
+        return f"<Verifier by {self.by}: {', '.join(self.tasks)}>"
+
+    def _verify_batch(self, batch: Sequence[tuple[str, Row]]) -> Iterator[tuple[Row, Verdict]]:
+        divided = defaultdict(list)
+        for task, row in batch:
+            divided[task].append(row)
+        checked = {}
+        for task, rows in divided.items():
+            checked[task] = iter(list(self.tasks[task].stream(rows)))
+        return (next(checked[task]) for task, _ in batch)
+
+
+def task_name(value: Any) -> str:
+    """A cell as a task's name, which is empty if the cell is. Tables turn 7 into 7.0."""
+    if isinstance(value, float):
+        return "" if math.isnan(value) else str(value).removesuffix(".0")
+    return "" if value is None else str(value).strip()
+
+
+def find_task(value: Any, by: str, tasks: Collection[str], where: str = "") -> str:
+    """The task that a cell names. An unknown one is an error, never a guess."""
+    name = task_name(value)
+    if name in tasks:
+        return name
+    fault = f"has the unknown task {name!r} in {by!r}" if name else f"has no {by!r}"
+    raise InputError(
+        f"{where or 'The row'} {fault}. There is a verifier for each of "
+        f"{', '.join(map(repr, tasks))}: name one of them there, or learn one for this task."
+    )
+
+
+def folder_names(tasks: Iterable[str]) -> dict[str, str]:
+    """A folder for each task, safe and distinct on any file system."""
+    names: dict[str, str] = {}
+    for task in sorted(tasks):
+        stem = re.sub(r"[^\w-]+", "_", task)[:60]
+        name, number = stem, 1
+        while name.casefold() in map(str.casefold, names.values()):
+            number += 1
+            name = f"{stem}-{number}"
+        names[task] = name
+    return names
+
+
+def refuse_single(folder: Path) -> None:
+    """A script at the top of the folder would be loaded in place of the tasks."""
+    if (folder / _folder.SCRIPT).exists():
+        raise InputError(f"{folder} holds a single verifier: choose another folder for the tasks.")
+    _folder.refuse_overwrite(folder)
+
+
+def is_mixed(path: Path) -> bool:
+    return (path / TASKS).is_file() and not (path / _folder.SCRIPT).exists()
+
+
+def load_mixed(folder: Path, load_task: Callable[[Path], Verifier]) -> Mixed:
+    """Open a folder that `learn --by` wrote."""
+    path = folder / TASKS
+    try:
+        listing = json.loads(_folder.read_text(path))
+        if listing["format"] > FORMAT:
+            raise InputError(
+                f"{path} has format {listing['format']} and this version reads up to {FORMAT}: "
+                "upgrade autopyverifier."
+            )
+        by = str(listing["by"])
+        folders = {task: folder / name for task, name in listing["tasks"].items()}
+    except (json.JSONDecodeError, AttributeError, KeyError, TypeError):
+        folders = {}
+    if not folders:
+        raise InputError(f"{path} is damaged: restore it, or run `learn --by` again.")
+    return Mixed({task: load_task(place) for task, place in folders.items()}, by, folder)
