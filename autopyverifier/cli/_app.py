@@ -18,6 +18,7 @@ from autopyverifier.cli import (
     _distill,
     _eval,
     _judge,
+    _label,
     _learn,
     _mcp,
     _run,
@@ -50,6 +51,7 @@ app = typer.Typer(
 app.command("learn")(_learn.learn)
 app.command("distill")(_distill.distill)
 app.command("try")(_try.try_draft)
+app.command("label")(_label.label)
 app.command("certify")(_certify.certify)
 app.command("run", cls=_HybridCommand)(_run.run)
 app.command("eval", cls=_HybridCommand)(_eval.evaluate)

@@ -5,43 +5,38 @@ from collections.abc import Iterator
 from autopyverifier.export._literals import quote
 from autopyverifier.rows import Columns
 
-MAIN = '''\
+_MAIN = '''\
 def main(path):
     """Print a verdict for each line of a JSONL file, or of standard input."""
     status = 0
     with sys.stdin.buffer if path == "-" else open(path, "rb") as lines:
-        for number, line in enumerate(filter(bytes.strip, lines), 1):
-            name, verdict = verify_line(line, number)
+        for name, line in enumerate(filter(bytes.strip, lines), 1):
+            try:
+                row = json.loads(line)
+                {read}
+                verdict = verify(query, output, context)
+            except Exception as error:
+                verdict = no_verdict(ValueError(f"this is no JSON with an output: {error!r}"))
             print(json.dumps({"id": name, **verdict._asdict()}), flush=True)
-            status = 1 if verdict.error else status
+            if verdict.error:
+                status = 1
     return status
 
 
 if __name__ == "__main__":
     try:
-        [data] = sys.argv[1:]
-        sys.exit(main(data))
+        sys.exit(main(*sys.argv[1:]))
     except BrokenPipeError:
         os._exit(0)
-    except (OSError, ValueError) as error:
+    except (OSError, TypeError) as error:
         print(f"usage: python verifier.py DATA.jsonl (or -): {error}", file=sys.stderr)
         sys.exit(2)'''
 
 
-def verify_line(columns: Columns) -> str:
-    """A function that reads the columns that the verifier was learned from, or the usual ones."""
-    lines = [
-        "def verify_line(line, number):",
-        '"""The id and the verdict of a line of JSON."""',
-        "try:",
-        "    row = json.loads(line)",
-        f"    number = {_cell(columns.id, 'id', 'number')}",
-        *(f"    {line}" for line in _read_arguments(columns)),
-        "    return number, verify(query, output, context)",
-        "except (AttributeError, KeyError, TypeError, ValueError) as error:",
-        '    return number, no_verdict(ValueError(f"this is no JSON with an output: {error!r}"))',
-    ]
-    return "\n    ".join(lines)
+def main(columns: Columns) -> str:
+    """It reads the columns that the verifier was learned from, or else the usual ones."""
+    lines = [f"name = {_cell(columns.id, 'id', 'name')}", *_read_arguments(columns)]
+    return _MAIN.replace("{read}", f"\n{' ' * 16}".join(lines))
 
 
 def _read_arguments(columns: Columns) -> Iterator[str]:
@@ -62,7 +57,8 @@ def _read_arguments(columns: Columns) -> Iterator[str]:
 
 
 def _cell(column: str | None, usual: str, default: str = "") -> str:
-    fallback = f"row.get({quote(usual)}, {default})" if default else f"row.get({quote(usual)})"
+    arguments = f"{quote(usual)}, {default}" if default else quote(usual)
+    fallback = f"row.get({arguments})"
     if column is None:
         return fallback
     if "." in column:

@@ -51,8 +51,7 @@ def render_script(
         *helpers,
         *_template.constants(rule, familiar, names),
         _template.VERDICT,
-        _command.verify_line(columns),
-        _command.MAIN,
+        _command.main(columns),
     ]
     return "\n\n".join(head) + "\n" + _join([*top, DIVIDER, *bottom])
 
@@ -80,9 +79,9 @@ def _frame(rule: Rule, familiar: Familiar, columns: Columns) -> list[Symbol]:
             used.append("ramp")
     if familiar.shapes or familiar.needs:
         used += ["shape_of", "is_missing"]
-    if "reference" in familiar.shapes:
+    if "reference" in familiar.needs:
         used.append("unwrap_reference")
-    if "cell(row" in _command.verify_line(columns):
+    if "cell(row" in _command.main(columns):
         used.append("cell")
     helpers = [Symbol(_runtime().home_of(name) or _runtime(), name) for name in used]
     modules = [Symbol(_IMPORTS, name) for name in ("collections", "json", "math", "os", "sys")]
@@ -132,8 +131,10 @@ def _merge_imports(lines: Iterable[str]) -> str:
             named.setdefault(origin, set()).add(name)
         else:
             plain.add(line)
-    merged = [f"{origin} import {', '.join(sorted(named[origin]))}" for origin in sorted(named)]
-    return "\n".join([*sorted(plain), *merged])
+    merged = sorted(plain)
+    for origin, names in sorted(named.items()):
+        merged.append(f"{origin} import {', '.join(sorted(names))}")
+    return "\n".join(merged)
 
 
 def _join(blocks: Sequence[str]) -> str:

@@ -10,7 +10,7 @@ from autopyverifier.export._sentences import otherwise
 NAMES = frozenset(
     {"PASS_AT", "SURE_PASS", "SURE_FAIL", "CHECKS", "READS_WHOLE", "NEEDS", "SHAPES"}
     | {"MARKUP", "KNOWN_MARKUP", "Verdict", "no_verdict", "decide", "defend", "verify"}
-    | {"find_doubt", "verify_line", "main"}
+    | {"find_doubt", "main"}
 )
 """What is written into a script, and not linked. A helper with one of these names gets another."""
 
@@ -62,8 +62,8 @@ def verify(rule: Rule, familiar: Familiar) -> str:
     lines = [
         "def verify(query, output, context=None):",
         '"""Judge one output. A row that cannot be checked gets an error, never a score."""',
-        "context = context or {}",
         "try:",
+        "    context = dict(context or {})",
         "    query, output = chat_text(query), chat_text(output)",
         "    reply = reply_of(output, query)",
         *(f"    {line}" for line in _require(familiar)),
@@ -101,10 +101,10 @@ _DEFEND = (
 
 def _require(familiar: Familiar) -> Iterator[str]:
     """An absent field is an error. So is an empty reference, unless the labelled rows had one."""
-    if "reference" in familiar.shapes:
-        yield 'context = {**context, "reference": unwrap_reference(context.get("reference"))}'
+    if "reference" in familiar.needs:
+        yield 'context["reference"] = unwrap_reference(context.get("reference"))'
     if "reference" in familiar.needs and "reference" not in familiar.may_be_empty:
-        yield 'if is_missing(context.get("reference")):'
+        yield 'if is_missing(context["reference"]):'
         yield """    raise ValueError("the context has no 'reference': give it a value")"""
         if familiar.needs == ("reference",):
             return

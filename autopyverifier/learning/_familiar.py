@@ -15,7 +15,8 @@ from autopyverifier.trust import CONFIDENCE, error_bound
 
 _ENOUGH_GAPS = 0.02
 """A field that fewer rows lack is needed, and those rows are faulty."""
-_TOLERATED_ERROR = 0.2
+_TOLERATED_ERROR = 0.33
+"""As an upper bound, which six rows that are all judged rightly just meet."""
 
 
 def named_in(rule: Rule) -> set[str]:

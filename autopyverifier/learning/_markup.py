@@ -15,23 +15,24 @@ _PATTERNS = {
     r"<[|｜][^\s<>]{1,40}>": "<|end|>",
     r"</[^\s<>]{1,40}>": "</notes>",
     r"<[A-Za-z_][\w:.-]{1,40}(?=[^<>\n]{0,80}>)": "<notes>",
-    r"\[/\w{1,30}\]|\[[A-Z_ ]{3,30}\]": "[NOTES]",
+    r"\[(?:/\w{1,30}|[A-Z_ ]{3,30})\]": "[NOTES]",
     r"\n\W{0,5}(?i:ai|assistant|human|model|q|question|system|tool|user)\W{0,3}[:\n]": "User:",
     r"\n\W{0,5}(?i:analysis|draft|observation|reason|scratch|think|thought)\w*\W?[:.*\n]": "Draft:",
     r"\n\W{0,5}[A-Za-z][\w ]{1,20}\W{0,2}:": "Notes:",
     r"\n([-=_*#%~@+:<>]{3})": "=====",
     r"\n([^\w\s])": "> A quotation",
-    r"\A\n([^\w\s])": "{ at the very start",
-    r"[@#%~^|:;=<>]{2}": "@@notes@@",
+    r"^\n([^\w\s])": "{ at the very start",
+    r"[@#%~^|:;=<>][@#%~^|:;=<>]": "@@notes@@",
     r"```\w{0,20}": "```notes",
     r"\x22\w{1,30}\x22:": '"notes":',
-    r"=(?<=\w=)['\x22]|':": "notes='",
-    r"\\n(?![a-z])|\\u[0-9a-f]{4}": "An escaped line end",
+    r"=(?<=\w=)['\x22]": "notes='",
+    r"':": "'notes':",
+    r"\\(?:n(?![a-z])|u(?=[0-9a-f]{4}))": "An escaped line end",
     r"&#?\w{2,5};": "&lt;",
     r"[\x00-\x08\x0e-\x1f\u2500-\u27ef\u3008-\u301b\ue000-\uf8ff\ufffd]": "◁notes▷",
-    r"[^\w\s!-~\u0300-\u1fff\u2010-\u2027]": "Any other symbol",
+    r"[^\x00-\x7f](?<![\w\s\u0300-\u1fff\u2010-\u2027])": "Any other symbol",
 }
-_COVERAGE_SPENT = 0.008
+_COVERAGE_SPENT = 0.01
 """The share of rows like the fitting ones that may be expected to be called unfamiliar."""
 _MOST_OF_A_KIND = 30
 
@@ -54,10 +55,14 @@ def choose_markup(
 
 
 def _novel_rows(marks: Sequence[set[str]], groups: Sequence[str]) -> set[int]:
-    """The rows with a mark that no other group has. New rows will have one about as often."""
+    """The rows with a mark that at most one other group has.
+
+    New rows have an unseen mark about as often as these have one that no other group has, but that
+    count is too noisy to go by alone.
+    """
     holders = defaultdict(set)
     for own, group in zip(marks, groups, strict=True):
         for mark in own:
             holders[mark].add(group)
-    lone = {mark for mark, its_groups in holders.items() if len(its_groups) == 1}
-    return {row for row, own in enumerate(marks) if own & lone}
+    rare = {mark for mark, its_groups in holders.items() if len(its_groups) <= 2}
+    return {row for row, own in enumerate(marks) if own & rare}

@@ -17,7 +17,7 @@ from autopyverifier_sandbox import Sandbox
 USUAL_SHARE = 1 / 3
 LARGE_SHARE = 0.6
 
-_ENOUGH_GROUPS = 240
+_ENOUGH_GROUPS = 200
 """At a limit of 0.1, a third of this many groups certify well. Half the limit takes four times."""
 _FEWEST_TO_FIT = 100
 _NEARLY_PERFECT = 0.99
