@@ -2,18 +2,14 @@
 
 import json
 from dataclasses import asdict
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from autopyverifier.cli._console import progress, say
 from autopyverifier.cli._options import AllowExec, AsJson, Data, with_columns
 from autopyverifier.cli._trusted import AnyVerifier, TimeLimit, Trusted, open_verifier
-from autopyverifier.errors import InputError
 from autopyverifier.rows import Columns
-
-if TYPE_CHECKING:
-    from autopyverifier.report._comparison import Paired
 
 
 @with_columns
@@ -30,24 +26,22 @@ def compare(
     allow_exec: AllowExec = False,
 ) -> None:
     """Show the rows on which two verifiers disagree, and with labels, which is better."""
+    from autopyverifier import report
     from autopyverifier.cli._tables import show_comparison
-    from autopyverifier.report import _comparison
-    from autopyverifier.rows import read_labelled
+    from autopyverifier.rows import read_partly_labelled
 
-    pairs: list[Paired] = []
+    pairs: list[report.Paired] = []
     with (
         open_verifier(first, trusted, time_limit, allow_exec=allow_exec) as one,
         open_verifier(second, trusted, time_limit, allow_exec=allow_exec) as other,
     ):
         learned = _either(one.columns, other.columns)
-        rows = read_labelled(data, columns, learned=learned, notify=say).rows
-        if not rows:
-            raise InputError(f"{data} has no rows to compare the verifiers on.")
+        rows = read_partly_labelled(data, columns, learned=learned, notify=say).rows
         with progress("Verifying", len(rows)) as advance:
             for (row, a), (_, b) in zip(one.stream(rows), other.stream(rows), strict=True):
-                pairs.append(_comparison.Paired(row, a, b))
+                pairs.append(report.Paired(row, a, b))
                 advance()
-    result = _comparison.compare(pairs, [str(first), str(second)])
+    result = report.compare(pairs, [str(first), str(second)])
     if as_json:
         print(json.dumps(result, indent=2))
     else:

@@ -20,7 +20,7 @@ def try_draft(
     It sees no other row, and changes nothing in the search.
     """
     from autopyverifier.cli._tables import printable
-    from autopyverifier.learning._model import PROBES
+    from autopyverifier.learning import PROBES
     from autopyverifier.propose.model import read_open_rows, read_reply
     from autopyverifier.search import refine
     from autopyverifier.verifier import read_text

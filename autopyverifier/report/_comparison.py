@@ -5,8 +5,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from autopyverifier.rows import Row
-from autopyverifier.trust import measure
-from autopyverifier.trust._compare import paired_differences
+from autopyverifier.trust import measure, paired_differences
 from autopyverifier.verifier import Verdict
 
 

@@ -8,10 +8,8 @@ from os import PathLike, fspath
 from pathlib import Path
 
 from autopyverifier.errors import InputError
-from autopyverifier.export import Module, SourceError, Symbol, link, reach
-from autopyverifier.export._rewrite import rename
-from autopyverifier.rows import LABEL_NAMES, Columns
-from autopyverifier.rows._columns import is_usual
+from autopyverifier.export import Module, SourceError, Symbol, link, reach, rename
+from autopyverifier.rows import LABEL_NAMES, Columns, is_usual
 from autopyverifier.verifier import _calling
 
 _SIGNATURES = (

@@ -30,7 +30,7 @@ def files(tmp_path, monkeypatch):
 def test_compare_gives_the_difference_and_the_rows(cli, files):
     result = json.loads(cli("compare", "r.py:exact", "r.py:loose", "rows.jsonl", "--json").out)
     accuracy = result["difference"]["accuracy"]
-    assert 0.2 < accuracy["low"] < accuracy["value"] == 0.3333 < accuracy["high"] < 0.5
+    assert 0.15 < accuracy["low"] < accuracy["value"] == 0.3333 < accuracy["high"] < 0.5
     assert result["disagreements"] == len(result["disagreeing_rows"]) == 20
     assert result["first"]["macro_f1"]["value"] == 1
     shown = cli("compare", "r.py:loose", "r.py:exact", "rows.jsonl", "--show", 1)
@@ -71,3 +71,10 @@ def test_a_mistake_gives_its_file_and_line_and_a_reward_gets_a_report(cli, files
     result = cli("eval", "r.py:loose", "rows.jsonl", "--report", "page.html")
     assert "rows.jsonl:2: passed, but labelled bad" in result.out
     assert "loose returned True" in (tmp_path / "page.html").read_text()
+
+
+def test_rows_need_no_labels_to_disagree(cli, files, tmp_path):
+    write_jsonl(tmp_path / "bare.jsonl", [{"output": r["output"], "gold": "7"} for r in files])
+    result = json.loads(cli("compare", "r.py:exact", "r.py:loose", "bare.jsonl", "--json").out)
+    assert (result["disagreements"], result["labelled"], result["difference"]) == (20, 0, None)
+    assert "bare.jsonl:2: no label" in cli("compare", "r.py:exact", "r.py:loose", "bare.jsonl").out

@@ -102,6 +102,7 @@ def check_remembered(query, output, context):
         ("import os", "os"),
         ("return context['nope']", "KeyError"),
         ("return True", "returned True on every row"),
+        ("return hash(output) % 50 > 0 and context['reference'] in output", "change between runs"),
     ],
 )
 def test_failed_code_goes_back_for_repair(body, told):

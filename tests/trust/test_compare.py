@@ -3,7 +3,7 @@ import pytest
 from sklearn.metrics import f1_score
 
 from autopyverifier.rows import Row
-from autopyverifier.trust._compare import paired_differences
+from autopyverifier.trust import paired_differences
 
 
 def rows_of(good, size=1):

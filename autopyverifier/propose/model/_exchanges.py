@@ -71,13 +71,13 @@ class _Record:
     exchange: Exchange
 
 
-def journal_split(out: Path | None) -> Split | None:
-    """The split of the search that was begun in `out`, if one was.
+def journal_split(out: Path | None, data: str | None = None) -> Split | None:
+    """The split of the search that was begun in `out`, if one was, and if on this `data`.
 
     On any other split, rows that a prompt has shown could end up certifying the verifier.
     """
     records = _read_all(out / FOLDER) if out else []
-    return records[0].split if records else None
+    return next((record.split for record in records if data in (None, record.data)), None)
 
 
 def fingerprint(rows: Sequence[Row], task: str, seed: int) -> str:

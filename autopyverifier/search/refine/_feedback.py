@@ -48,8 +48,8 @@ class Feedback:
         """What a file's checks do by themselves, and when added to its parent's."""
         name = trial.entry.proposal.name
         if trial.alone is None:
-            why = self.fault(trial) or str(trial.entry.columns[0].dropped)
-            return f"- {name}: unusable. {' '.join(why.split())[:300]}"
+            why = " ".join(self.fault(trial).split())
+            return f"- {name}: unusable. {why[:300]}"
         lines = [f"- {name}: alone, it has {self._figures(trial.alone)}."]
         if trial.parent and trial.parent.checks and trial.joined:
             lines.append(f"  In place of its parent, it {self._change(trial.parent, trial.alone)}.")
@@ -79,6 +79,8 @@ class Feedback:
                 )
             elif trial.alone is None and len(np.unique(column.values)) == 1:
                 faults.append(f"{column.check.name} returned {_value(column, 0)} on every row")
+            elif trial.alone is None:
+                faults.append(f"{column.check.name} was dropped: {column.dropped}")
         try:
             ast.parse(entry.proposal.source, feature_version=_OLDEST_PYTHON)
         except SyntaxError as error:

@@ -8,6 +8,7 @@ import math
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 from functools import cache
+from itertools import product
 
 import numpy as np
 
@@ -32,6 +33,8 @@ class Probes:
     """The counterexamples that a rule passes, in words."""
     slow: Callable[[Pool, Sequence[Check]], dict[Check, str]]
     """The checks that a long output stalls, each with that output."""
+    drop_unstable: Callable[[Pool, Rule], bool]
+    """Drops those of a rule's checks whose values change between runs."""
 
 
 @dataclass(frozen=True)
@@ -61,6 +64,8 @@ class Trials:
         self._slow: list[Column] = []
         self._trusted: list[Node] = []
         """Verifiers that show no sign of memory."""
+        self._mended_by: dict[Column, Column] = {}
+        """Checks that a fix has replaced, which the hidden rows cannot tell from it."""
         self._best_of = cache(self._compose)
         self.holes = cache(self._find_holes)
 
@@ -76,6 +81,8 @@ class Trials:
         for column in usable(entry.columns):
             if remembers(self._pool, column, seen, self._hidden):
                 column.dropped = "it fits the rows that were shown far better than unseen ones"
+        if own := usable(entry.columns):
+            self._probes.drop_unstable(self._pool, self._best_of(*own).rule)
         own = usable(entry.columns)
         if not own:
             return Trial(entry)
@@ -90,7 +97,7 @@ class Trials:
 
     def recombine(self, name: str, step: int) -> None:
         """Compose the whole pool. The parents are the nodes whose checks the result took."""
-        candidate = self._best_of(*self._given, *self._written)
+        candidate = self._best_of(*self._current())
         first_user: dict[Check, Node] = {}
         for node in self.graph.nodes.values():
             for check in node.candidate.rule.checks:
@@ -105,9 +112,10 @@ class Trials:
         """
         if not self.proposals:
             return
-        chosen = {check for candidate in self._finalists() for check in candidate.rule.checks}
+        checks = [check for candidate in self._finalists() for check in candidate.rule.checks]
+        chosen = {self._latest(self._pool.column(check)) for check in checks}
         for column in [*self._written, *self._slow]:
-            if column.check in chosen:
+            if column in chosen:
                 column.dropped = None
             elif not column.dropped:
                 column.dropped = "other checks did better on the rows that its author never saw"
@@ -119,9 +127,9 @@ class Trials:
         noise = math.sqrt(macro_f1 * (1 - macro_f1) / self._hidden.sum())
         floor = best.objective - _STANDARD_ERRORS * noise
         rivals = [node.candidate for node in self._trusted if node.objective >= floor]
-        finalists = [best.candidate, self._best_of(*self._given, *self._written), *rivals]
+        finalists = [best.candidate, self._best_of(*self._current()), *rivals]
         # A slow check that was never mended may still be the best, which hardening then weighs.
-        with_slow = self._best_of(*self._given, *self._written, *self._slow)
+        with_slow = self._best_of(*self._current(), *self._slow)
         if with_slow.objective > best.objective + LEAST_GAIN:
             finalists.append(with_slow)
         return finalists
@@ -147,7 +155,7 @@ class Trials:
         inherited = [
             old
             for old in map(self._pool.column, parent.checks)
-            if not any(np.array_equal(old.honest, new.honest, equal_nan=True) for new in own)
+            if not any(_agree(old, new, slice(None)) for new in own)
         ]
         return compose(self._pool, self._max_checks, [*inherited, *own])[0]
 
@@ -160,8 +168,23 @@ class Trials:
             is_better = len(self.holes(joined.rule)) < len(self.holes(parent.candidate.rule))
         else:
             is_better = is_fix(self._pool, proposal.source, before, after, self._hidden)
-        if is_better:
-            self._trusted.append(self.graph.add_fix(joined, proposal.name, step, parent))
+        if not is_better:
+            return
+        self._trusted.append(self.graph.add_fix(joined, proposal.name, step, parent))
+        old, new = parent.candidate.rule.checks, joined.rule.checks
+        removed = [self._pool.column(check) for check in old if check not in new]
+        added = [self._pool.column(check) for check in new if check not in old]
+        for column, fix in product(removed, added):
+            if _agree(column, fix, self._hidden):
+                self._mended_by[column] = fix
+
+    def _current(self) -> list[Column]:
+        return [
+            column for column in (*self._given, *self._written) if column not in self._mended_by
+        ]
+
+    def _latest(self, column: Column) -> Column:
+        return self._latest(self._mended_by[column]) if column in self._mended_by else column
 
     def _find_holes(self, rule: Rule) -> list[str]:
         """They quote the rows that they are made from, so only the open ones are used."""
@@ -170,6 +193,10 @@ class Trials:
     def _compose(self, *columns: Column) -> Candidate:
         distinct = distinct_on(columns, self._hidden)
         return compose(self._pool, self._max_checks, distinct, self._hidden)[0]
+
+
+def _agree(one: Column, other: Column, rows: Flags | slice) -> bool:
+    return np.array_equal(one.honest[rows], other.honest[rows], equal_nan=True)
 
 
 def usable(columns: Sequence[Column]) -> list[Column]:

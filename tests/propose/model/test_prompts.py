@@ -95,7 +95,8 @@ def test_only_helpers_that_could_apply_are_listed():
     assert listed("What is 2 + 2?", "It is 4.", {"reference": 4}) & telling == {"same_answer"}
     assert "final_choice" in listed("Pick one.\nA) x\nB) y", "The second.", {})
     assert "word_recall" in listed("Who?", "Ada.", {"reference": "Ada Lovelace"})
-    assert {"same_calls", "same_json"} <= listed("Go.", '{"name": "f", "arguments": {}}', {})
+    call = '{"name": "f", "arguments": {}}'
+    assert {"same_calls", "same_json"} <= listed("Go.", call, {"reference": call})
 
 
 RULES = "\n\n".join(f"Rule {n}: a block may go on block {n} only if it is clear." for n in range(9))

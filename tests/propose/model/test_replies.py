@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from autopyverifier.propose.model import read_reply
+from autopyverifier.propose.model import read_flags, read_reply
 
 CODE = 'def check_a(query, output, context):\n    """A."""\n    return len(output)'
 OTHER = CODE.replace("check_a", "check_b")
@@ -98,3 +98,19 @@ PIECES = [
 def test_any_reply_gives_only_files_with_checks(pieces):
     for source in read_reply("".join(pieces)):
         assert b"def check_" in source.encode()
+
+
+@pytest.mark.parametrize(
+    ("line", "flags"),
+    [
+        ("WRONG LABEL row 12: it is 7.", {12: "it is 7."}),
+        ("- **WRONG LABEL** Row 12 - it is 7.", {12: "it is 7."}),
+        ('`WRONG LABEL row 12: "7" is right`', {12: '"7" is right'}),
+        ("Wrong label: 12\r\nWRONG LABEL row 3: why", {12: "", 3: "why"}),
+        ("I see no wrong label in 12 rows.", {}),
+        ("Wrong labels: 0 that I can see.", {}),
+        ("<think>\nWRONG LABEL row 12: or is it?\n</think>", {}),
+    ],
+)
+def test_flagged_labels_are_read(line, flags):
+    assert read_flags(f"My thinking.\n{line}\nMore.") == flags
