@@ -134,7 +134,7 @@ class JudgeFlags:
 
 
 @contextmanager
-def judging(opinions: "Opinions") -> Iterator[None]:
+def judging(opinions: "Opinions | None") -> Iterator[None]:
     """Say at the end what the judge cost. What a function prints stays out of the results."""
     from autopyverifier.hybrid import Asked, Called
 
@@ -142,14 +142,14 @@ def judging(opinions: "Opinions") -> Iterator[None]:
         with redirect_stdout(sys.stderr if isinstance(opinions, Called) else sys.stdout):
             yield
     finally:
-        used = opinions.usage
         if isinstance(opinions, Asked):
+            used = opinions.usage
             say(
                 f"Judge calls: {used.calls:,}, and {used.cached_replies:,} from the cache. "
                 f"Tokens: {used.prompt_tokens:,} in, {used.completion_tokens:,} out."
             )
         elif isinstance(opinions, Called):
-            say(f"Judge calls: {used.calls:,}.")
+            say(f"Judge calls: {opinions.usage.calls:,}.")
 
 
 def with_judge_flags(command: Callable[..., None]) -> Callable[..., None]:

@@ -1,6 +1,7 @@
 """The step of `learn` that calibrates a judge, and learns where it helps."""
 
 from collections.abc import Callable, Sequence
+from pathlib import Path
 
 from autopyverifier.hybrid import (
     JUDGE_FILE,
@@ -15,7 +16,11 @@ from autopyverifier.verifier import Verifier
 
 
 def add_calibration(
-    verifier: Verifier, judge: Opinions, rows: Sequence[Row], notify: Callable[[str], None]
+    verifier: Verifier,
+    judge: Opinions,
+    rows: Sequence[Row],
+    out: Path | None,
+    notify: Callable[[str], None],
 ) -> None:
     """Give a verifier that was just learned from `rows` its `judge.json`."""
     held_out = held_out_rows(rows, verifier.card)
@@ -27,6 +32,8 @@ def add_calibration(
     finally:
         verifier.close()
     verifier.add_companion(JUDGE_FILE, blend.as_bytes())
+    if out is not None:
+        blend.save(out)
     accuracy = blend.record["accuracy"]
     notify(
         f"Calibrated the judge on the {blend.record['rows']:,} least certain held-out rows. Right: "

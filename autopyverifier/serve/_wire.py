@@ -22,11 +22,6 @@ def reply(body: object, status: int = 200, headers: Mapping[str, str] | None = N
     return Response(json.dumps(body) + "\n", status, headers, "application/json")
 
 
-def refusal(status: int, message: str, headers: Mapping[str, str] | None = None) -> Response:
-    """An error in OpenAI's envelope, which its clients know how to show."""
-    return reply({"error": {"message": message, "code": status}}, status, headers)
-
-
 async def read_object(request: Request) -> dict[str, Any]:
     try:
         body = json.loads(await request.body())
