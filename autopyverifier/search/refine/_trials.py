@@ -87,13 +87,14 @@ class Trials:
         if not own:
             return Trial(entry)
         alone = self._best_of(*own).rule
-        joined = self._join(own, parent.candidate.rule)
+        reviewed = parent.candidate.rule
+        joined = self._join(own, reviewed)
         slow = self._drop_slow(own)
         if fast := usable(own):
             self._enter(fast, proposal.name, step, parent, seen)
         if not slow.keys() & set(joined.rule.checks):
             self._keep_if_fix(joined, proposal, step, parent)
-        return Trial(entry, alone, parent.candidate.rule, joined.rule, slow)
+        return Trial(entry, alone, reviewed, joined.rule, slow)
 
     def recombine(self, name: str, step: int) -> None:
         """Compose the whole pool. The parents are the nodes whose checks the result took."""
@@ -170,8 +171,8 @@ class Trials:
             is_better = is_fix(self._pool, proposal.source, before, after, self._hidden)
         if not is_better:
             return
-        self._trusted.append(self.graph.add_fix(joined, proposal.name, step, parent))
         old, new = parent.candidate.rule.checks, joined.rule.checks
+        self._trusted.append(self.graph.add_fix(joined, proposal.name, step, parent))
         removed = [self._pool.column(check) for check in old if check not in new]
         added = [self._pool.column(check) for check in new if check not in old]
         for column, fix in product(removed, added):
