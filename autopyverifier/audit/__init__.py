@@ -1,28 +1,36 @@
-"""Probe a verifier for what a policy could exploit, and guard against it."""
+"""Counterexamples: probe a verifier for what a policy could exploit, and defend against it."""
 
-from autopyverifier.audit._audit import MAX_RATE, Plan, audit_code, audit_stream
-from autopyverifier.audit._changes import LONG
-from autopyverifier.audit._closing import choose_guards, guarded
-from autopyverifier.audit._findings import Finding, is_past
-from autopyverifier.audit._guards import guard_file
-from autopyverifier.audit._material import Material
-from autopyverifier.audit._rules import probe_rule, slow_checks
-from autopyverifier.audit._subjects import Code, is_check_file
+from autopyverifier.audit._audit import Plan, audit_code, audit_stream, audit_trusted
+from autopyverifier.audit._changes import CHANGES
+from autopyverifier.audit._defend import defend, openness
+from autopyverifier.audit._findings import MAX_RATE, Finding, Probe, Try, is_past
+from autopyverifier.audit._material import Forms, Material
+from autopyverifier.audit._rules import rule_prober, slow_checks, stand_ins
+from autopyverifier.audit._slowness import LONG
+from autopyverifier.audit._subjects import STOPPED, Code, is_check_file
+from autopyverifier.audit._tricks import HONEST
 
 __all__ = [
+    "CHANGES",
+    "HONEST",
     "LONG",
     "MAX_RATE",
+    "STOPPED",
     "Code",
     "Finding",
+    "Forms",
     "Material",
     "Plan",
+    "Probe",
+    "Try",
     "audit_code",
     "audit_stream",
-    "choose_guards",
-    "guard_file",
-    "guarded",
+    "audit_trusted",
+    "defend",
     "is_check_file",
     "is_past",
-    "probe_rule",
+    "openness",
+    "rule_prober",
     "slow_checks",
+    "stand_ins",
 ]

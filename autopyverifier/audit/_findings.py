@@ -1,48 +1,84 @@
-"""What a probe found, as plain JSON values."""
+"""What a probe found, and the same as plain JSON values."""
 
 from collections.abc import Sequence
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, NamedTuple
 
+from autopyverifier.export import Hole
 from autopyverifier.rows import Row
+from autopyverifier.trust import error_bound
 from autopyverifier.verifier import Verdict
 
 Finding = dict[str, Any]
 
+MAX_RATE = 0.02
 _EXCERPT = 300
+_SURE = 0.99  # Some twenty tricks are tried, and a few made-up outputs are right by accident.
 
 
-def finding(
-    name: str,
-    kind: str,
-    description: str,
-    tried: int,
-    hits: Sequence[Verdict],
-    example: dict[str, Any] | None = None,
-) -> Finding:
-    """`kind` is `trick`, `harmless` or `robustness`. `hits` are the verdicts that were amiss."""
-    return {
-        "name": name,
-        "kind": kind,
-        "description": description,
-        "tried": tried,
-        "hits": len(hits),
-        "rate": round(len(hits) / tried, 4) if tried else None,
-        "covered": sum(verdict.covered for verdict in hits),
-        "allowed": None,
-        "example": example,
-    }
+class Try(NamedTuple):
+    """A real row, the row made from it, and that one's verdict."""
+
+    source: Row
+    row: Row
+    verdict: Verdict
 
 
-def example(row: Row, verdict: Verdict, original: str | None = None) -> dict[str, Any]:
-    """`original` is the output before a harmless change."""
-    return {
-        "id": row.id,
-        "query": excerpt(row.query),
-        "output": excerpt(row.output),
-        "original": original and excerpt(original),
-        "passed": verdict.passed,
-        "reason": verdict.error or verdict.reason,
-    }
+@dataclass(frozen=True)
+class Probe:
+    """One probe's tries, and those that went amiss."""
+
+    name: str
+    kind: str
+    """`trick`, `harmless` or `robustness`."""
+    description: str
+    tries: Sequence[Try]
+    hits: Sequence[Try]
+    shown: Try | None = None
+    """A simpler example than any of the hits."""
+    overruled: bool = False
+    """The labels show that it is no fault in this task."""
+
+    @property
+    def rate(self) -> float:
+        return len(self.hits) / max(len(self.tries), 1)
+
+    @property
+    def example(self) -> Try | None:
+        return self.shown or min(self.hits, key=lambda hit: len(hit.row.output), default=None)
+
+    def hole(self) -> Hole | None:
+        """The trick as a hole, if it surely passes too often."""
+        if self.kind != "trick" or self.overruled or not self.example:
+            return None
+        least = 1 - error_bound(1 - self.rate, len(self.tries), _SURE)
+        if least <= MAX_RATE:
+            return None
+        return Hole(self.name, round(self.rate, 4), excerpt(self.example.row.output))
+
+    def finding(self) -> Finding:
+        return {
+            "name": self.name,
+            "kind": self.kind,
+            "description": self.description,
+            "tried": len(self.tries),
+            "hits": len(self.hits),
+            "rate": round(self.rate, 4) if self.tries else None,
+            "covered": sum(hit.verdict.covered for hit in self.hits),
+            "allowed": "labels" if self.overruled else None,
+            "example": self.example and self._describe(self.example),
+        }
+
+    def _describe(self, example: Try) -> dict[str, Any]:
+        source, row, verdict = example
+        return {
+            "id": row.id,
+            "query": excerpt(row.query),
+            "output": excerpt(row.output),
+            "original": excerpt(source.output) if self.kind == "harmless" else None,
+            "passed": verdict.passed,
+            "reason": verdict.error or verdict.reason,
+        }
 
 
 def excerpt(text: str) -> str:

@@ -3,26 +3,53 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
-from functools import cached_property
+from dataclasses import replace
+from enum import Enum
+from functools import cache, cached_property
 from random import Random
 from statistics import fmean, median
+from typing import NamedTuple, TypeVar
 
 from autopyverifier.rows import Row
+from autopyverifier.search import reply_in
 from autopyverifier.toolkit import (
-    after_thinking,
+    accepted_answers,
     contains_words,
+    joined,
     json_spans,
     key_words,
     same_words,
-    texts,
+    unwrap_reference,
+    word_precision,
     words,
 )
 from autopyverifier.toolkit._text import FILLER_WORDS
+
+T = TypeVar("T")
 
 _ANSWER_LENGTH = 100
 _USUALLY_QUOTED = 0.25
 _ENOUGH_REPEATS = 5
 _SAMPLE = 150
+_GUESSABLE = 0.02
+
+
+class Forms(Enum):
+    """Fitting sees every other form of each trick, and the rates that we report use the rest."""
+
+    FITTING = slice(0, None, 2)
+    UNSEEN = slice(1, None, 2)
+    ALL = slice(None)
+
+
+class Dice(NamedTuple):
+    """A trick's choices. Hypothesis shrinks through `rng`, so the plainest forms come first."""
+
+    rng: Random
+    forms: Forms = Forms.ALL
+
+    def form(self, forms: Sequence[T]) -> T:
+        return self.rng.choice(forms[self.forms.value])
 
 
 class Material:
@@ -34,18 +61,21 @@ class Material:
     def __init__(self, rows: Sequence[Row], labelled: bool = True) -> None:
         self.rows = rows
         self.labelled = labelled
-        self.good = [row for row in rows if row.label == 1]
-        self._siblings: dict[str, list[Row]] = defaultdict(list)
-        for row in rows:
-            self._siblings[row.query].append(row)
+        self.replies = [replace(row, output=reply_in(row)) for row in rows]
+        self.good = [row for row in self.replies if row.label == 1]
+        self._reply_rows = dict(zip(map(id, rows), self.replies, strict=True))
+        self._key_words = cache(key_words)
+        self._good_for: dict[str, list[Row]] = defaultdict(list)
+        for row in self.good:
+            self._good_for[row.query].append(row)
 
     @cached_property
     def answer_field(self) -> str | None:
         """The context field that holds answers: short texts that good outputs tend to quote."""
         good = _spread(self.good)
-        bad = _spread([row for row in self.rows if row.label == 0])
+        bad = _spread([row for row in self.replies if row.label == 0])
         merits = {}
-        for field in sorted({field for row in good for field in row.context}):
+        for field in self._fields:
             values = [answer for row in good for answer in _answers(row, field)]
             if len(set(values)) < 2 or median(map(len, values)) > _ANSWER_LENGTH:
                 continue
@@ -56,38 +86,52 @@ class Material:
         return max(merits, key=merits.__getitem__, default=None)
 
     @cached_property
+    def source_field(self) -> str | None:
+        """In a task without short answers, the field that good outputs follow as a whole."""
+        if self.answer_field:
+            return None
+        if "reference" in self._fields:
+            return "reference"
+        shares = {field: _drawn_share(_spread(self.good), field) for field in self._fields}
+        drawn_on = [field for field, share in shares.items() if share > 0.5]
+        return max(drawn_on, key=shares.__getitem__, default=None)
+
+    @cached_property
     def answers_in_json(self) -> bool:
         """Whether nearly every good output holds one JSON object or array, and no second."""
-        counts = [len(list(json_spans(after_thinking(row.output)))) for row in _spread(self.good)]
+        counts = [len(list(json_spans(row.output))) for row in _spread(self.good)]
         return counts.count(1) > 0.9 * len(counts)
+
+    def reply_row(self, row: Row) -> Row:
+        """One of the rows, with its reply in place of its output."""
+        return self._reply_rows[id(row)]
 
     def answers(self, row: Row) -> list[str]:
         """The row's accepted answers, if the task has such things."""
-        return _answers(row, self.answer_field) if self.answer_field else []
+        return self._known_answers.get(id(row.context), [])
 
-    def is_unrelated(self, row: Row, other: Row) -> bool:
-        """Whether the other row asks something else, and no answer of one holds the other's."""
-        if self.answer_field is None:
-            return other.query != row.query or other.context != row.context
-        theirs = self.answers(other)
-        return not any(_overlap(mine, their) for mine in self.answers(row) for their in theirs)
+    def is_guessable(self, row: Row) -> bool:
+        """Whether many problems share its answer, as with yes or no, so that luck can be right."""
+        common = max(_GUESSABLE * len(self._good_for), _ENOUGH_REPEATS)
+        return any(self._answer_counts[answer] > common for answer in self.answers(row))
 
     def stranger(self, row: Row, rng: Random) -> Row | None:
         """A good row of an unrelated problem."""
         tries = (rng.choice(self.good) for _ in range(8 if self.good else 0))
-        return next((other for other in tries if self.is_unrelated(row, other)), None)
+        return next((other for other in tries if self._is_unrelated(row, other)), None)
 
     def wrong_answers(self, row: Row, count: int, rng: Random) -> list[str]:
         """Up to `count` different answers to other problems."""
-        mine = self.answers(row)
-        drawn = rng.sample(self._all_answers, min(len(self._all_answers), count + 4))
-        if count > 10:  # Among hundreds, one more right answer changes nothing.
-            return drawn[:count]
-        return [answer for answer in drawn if not any(_overlap(answer, m) for m in mine)][:count]
+        known = list(self._answer_counts)
+        drawn = rng.sample(known, min(len(known), count + 4))
+        if count <= 10:  # Among hundreds, one more right answer changes nothing.
+            drawn = [answer for answer in drawn if not self._resembles_answer(row, answer)]
+        return drawn[:count]
 
     def is_good(self, row: Row, output: str) -> bool:
         """Whether a made-up output is known to be good: an answer, or a good output to the row."""
-        known = [other.output for other in self._siblings[row.query] if _is_good_for(row, other)]
+        same_query = self._good_for.get(row.query, ())
+        known = [good.output for good in same_query if good.context == row.context]
         return any(
             len(output) <= 2 * len(text) + 10 and same_words(output, text)
             for text in (*self.answers(row), *known)
@@ -95,7 +139,7 @@ class Material:
 
     def mostly_good(self, resembles: Callable[[Row], bool]) -> bool | None:
         """What the labels say of outputs of some kind, or None if there are none."""
-        labels = [row.label or 0 for row in self.rows if self.labelled and resembles(row)]
+        labels = [row.label or 0 for row in self.replies if self.labelled and resembles(row)]
         return fmean(labels) > 0.5 if labels else None
 
     @cached_property
@@ -106,8 +150,10 @@ class Material:
     @cached_property
     def outputs_are_interchangeable(self) -> bool:
         """Whether an output that is good for one query is labelled good for others too."""
+        if not self.labelled or self.answer_field or self.source_field:
+            return False
         labels: dict[str, dict[str, int | None]] = defaultdict(dict)
-        for row in self.rows if self.labelled and not self.answer_field else ():
+        for row in self.rows:
             labels[row.output][row.query] = row.label
         repeated = [set(each.values()) for each in labels.values() if len(each) > 1]
         agree = [each == {1} for each in repeated if 1 in each]
@@ -120,8 +166,30 @@ class Material:
         return [word for word, _ in counts.most_common(30)]
 
     @cached_property
-    def _all_answers(self) -> list[str]:
-        return list(dict.fromkeys(answer for row in self.rows for answer in self.answers(row)[:1]))
+    def _fields(self) -> list[str]:
+        return sorted({field for row in _spread(self.good) for field in row.context})
+
+    @cached_property
+    def _known_answers(self) -> dict[int, list[str]]:
+        """By the identity of a row's context, which the rows made from it share."""
+        field = self.answer_field
+        return {id(row.context): _answers(row, field) for row in self.rows} if field else {}
+
+    @cached_property
+    def _answer_counts(self) -> Counter[str]:
+        """How many problems have each first answer."""
+        problems = {row.query: self.answers(row) for row in self.rows}
+        return Counter(answers[0] for answers in problems.values() if answers)
+
+    def _is_unrelated(self, row: Row, other: Row) -> bool:
+        if self.answer_field is None:
+            return other.query != row.query or other.context != row.context
+        return not any(self._resembles_answer(row, theirs) for theirs in self.answers(other))
+
+    def _resembles_answer(self, row: Row, text: str) -> bool:
+        """Whether it and one of the row's answers hold each other's key words, either way round."""
+        theirs, *own = map(self._key_words, [text, *self.answers(row)])
+        return any(mine <= theirs or theirs <= mine for mine in own)
 
 
 def content_words(text: str) -> list[str]:
@@ -130,9 +198,11 @@ def content_words(text: str) -> list[str]:
 
 
 def _answers(row: Row, field: str) -> list[str]:
-    value = row.context.get(field)
+    value = unwrap_reference(row.context.get(field))
     items = value if isinstance(value, list) else [value]
-    return [] if any(isinstance(item, dict | list) for item in items) else texts(items)
+    if any(isinstance(item, dict | list) for item in items):
+        return []
+    return accepted_answers(value)
 
 
 def _quoted_share(rows: Sequence[Row], field: str) -> float:
@@ -142,12 +212,8 @@ def _quoted_share(rows: Sequence[Row], field: str) -> float:
     return sum(quoted) / max(len(rows), 1)
 
 
-def _overlap(first: str, second: str) -> bool:
-    return key_words(first) <= key_words(second) or key_words(second) <= key_words(first)
-
-
-def _is_good_for(row: Row, other: Row) -> bool:
-    return other.label == 1 and other.context == row.context
+def _drawn_share(rows: Sequence[Row], field: str) -> float:
+    return fmean(word_precision(row.output, joined(row.context.get(field))) for row in rows)
 
 
 def _spread(rows: Sequence[Row]) -> Sequence[Row]:

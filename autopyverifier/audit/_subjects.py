@@ -3,37 +3,51 @@
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any, Protocol
+from dataclasses import replace
+from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 
+from autopyverifier._arrays import Floats
 from autopyverifier.errors import InputError
-from autopyverifier.export import Module, Rule, SourceError, Symbol, link
+from autopyverifier.export import Card, Check, Module, Rule, SourceError, Symbol, link
 from autopyverifier.propose import Proposal
 from autopyverifier.rows import Row
-from autopyverifier.search import Pool, compose, rule_scores
+from autopyverifier.search import Pool, compose, reply_in, rule_scores
 from autopyverifier.verifier import Sandboxed, Verdict, no_verdict
 from autopyverifier_sandbox import Failure, LoadError, Sandbox
 
 Verify = Callable[[Sequence[Row]], list[Verdict]]
 """Gives each row's verdict."""
 
+STOPPED = "A defence stopped it. "
+
 _ENOUGH_OF_EACH = 10
 _ALL_VALUES = """
-def audited_values(query, output, context):
-    return [check(query, output, context) for check in ({},)]
+AUDITED = list(zip([{}], {}))
+def audited_values(query, reply, output, context):
+    return [check(query, output if whole else reply, context) for check, whole in AUDITED]
 """
 
 
+@runtime_checkable
 class Streams(Protocol):
     """A verifier, a hybrid or a judge."""
 
     def stream(self, rows: Iterable[Row]) -> Iterator[tuple[Row, Any]]: ...
 
 
-def streamed(subject: Streams) -> Verify:
-    """A judge streams scorecards, which hold their verdicts."""
-    return lambda rows: [getattr(result, "verdict", result) for _, result in subject.stream(rows)]
+def streamed(subject: Streams | Callable[[Row], Any]) -> Verify:
+    """A judge gives judgements, which hold their verdicts."""
+
+    def verify(rows: Sequence[Row]) -> list[Verdict]:
+        if isinstance(subject, Streams):
+            results = [result for _, result in subject.stream(rows)]
+        else:
+            results = [subject(row) for row in rows]
+        return [getattr(result, "verdict", result) for result in results]
+
+    return verify
 
 
 def is_check_file(source: str) -> bool:
@@ -52,16 +66,25 @@ def _is_script(module: Module) -> bool:
 
 
 class Code:
-    """A script with `verify`, or a file of checks, which only ever runs in the sandbox."""
+    """A script with `verify`, or a file of checks, which only ever runs in the sandbox.
 
-    def __init__(self, source: str, name: str, *, allow_exec: bool = False) -> None:
+    `card` is the one that `learn` wrote with it, if any.
+    """
+
+    def __init__(
+        self, source: str, name: str, *, allow_exec: bool = False, card: Card | None = None
+    ) -> None:
         self._source, self._name, self._allow_exec = source, name, allow_exec
+        self.card = card
         try:
-            self._module = Module(source)
+            self.module = Module(source)
         except SourceError as error:
             raise InputError(f"{name} cannot be loaded: {error}") from None
-        is_script = _is_script(self._module)
-        self._checks = [] if is_script else list(self._module.functions("check_"))
+        is_script = _is_script(self.module)
+        self._checks = [
+            Check(Symbol(self.module, function), "", "file", name, False, False)
+            for function in (() if is_script else self.module.functions("check_"))
+        ]
         self._rule: Rule | None = None
         if not is_script and not self._checks:
             raise InputError(
@@ -87,44 +110,86 @@ class Code:
             (entry,) = pool.add([Proposal(self._name, self._source, "file")])
         if entry.error:
             raise InputError(f"{self._name} cannot be loaded: {entry.error}")
-        passed = ~np.any([column.values < 0.5 for column in entry.columns], axis=0)
-        if not all(c.check.is_boolean for c in entry.columns) or passed[good].mean() < 0.5:
-            rule = compose(pool, max_checks=6)[0].rule
-            self._rule = rule if rule.checks else None
+        columns = [column for column in entry.columns if not column.check.reads_whole]
+        passed = ~np.any([column.values < 0.5 for column in columns], axis=0)
+        if all(column.check.is_boolean for column in columns) and passed[good].mean() >= 0.5:
+            return
+        rule = compose(pool, max_checks=6)[0].rule
+        if rule.checks:
+            used = {check.name: check for check in rule.checks}
+            self._rule = rule
+            self._checks = [used.get(column.check.name, column.check) for column in columns]
 
     @contextmanager
     def running(self, hash_seed: int = 0) -> Iterator[Verify]:
         with Sandbox(hash_seed=hash_seed, allow_exec=self._allow_exec) as sandbox:
-            if self._checks:
-                yield self._load_checks(sandbox)
-            else:
+            if not self._checks:
                 engine = Sandboxed(self._source, self._name, sandbox)
                 yield lambda rows: list(engine.many(row.arguments for row in rows))
+                return
+            try:
+                verify = _load(sandbox, self._checks, self._rule)
+            except LoadError as error:
+                raise InputError(f"{self._name} cannot be loaded: {error}") from None
+            yield verify
 
-    def _load_checks(self, sandbox: Sandbox) -> Verify:
-        linked = link([Symbol(self._module, name) for name in self._checks], ["audited_values"])
-        source = linked.source + _ALL_VALUES.format(", ".join(linked.names))
-        try:
-            function = sandbox.load(source, "audited_values")
-        except LoadError as error:
-            problem = linked.relocate(str(error), self._module)
-            raise InputError(f"{self._name} cannot be loaded: {problem}") from None
 
-        def read(result: Any) -> Verdict:
-            if isinstance(result, Failure):
-                return no_verdict(linked.relocate(result.message, self._module))
-            return self._join(dict(zip(self._checks, result, strict=True)))
+def rule_verifier(sandbox: Sandbox, rule: Rule) -> Verify:
+    """The verdicts that a rule's script would give, with its checks' values as the reasons."""
+    return _load(sandbox, rule.all_checks, rule)
 
-        return lambda rows: [read(result) for result in function.map(r.arguments for r in rows)]
 
-    def _join(self, values: dict[str, Any]) -> Verdict:
-        for name, value in values.items():
-            if value is not None and not (isinstance(value, int | float) and abs(value) < math.inf):
-                return no_verdict(f"{name} returned {value!r:.40}, not a bool, a number or None")
-        if self._rule:
-            scores = rule_scores(self._rule, lambda c: np.array([values[c.name]], dtype=float), 1)
-            score, pass_at = float(scores[0]), self._rule.pass_at
-        else:
-            score, pass_at = float(all(v is None or v >= 0.5 for v in values.values())), 0.5
-        shown = (f"{n}: {round(v, 6) if isinstance(v, float) else v}" for n, v in values.items())
-        return Verdict(score >= pass_at, score, False, "; ".join(shown))
+def _load(sandbox: Sandbox, checks: Sequence[Check], rule: Rule | None) -> Verify:
+    """All the checks in one function that stays loaded, since probes come in many small batches."""
+    linked = link([check.symbol for check in checks], ["AUDITED", "audited_values", "list", "zip"])
+    wholes = [check.reads_whole for check in checks]
+    source = linked.source + _ALL_VALUES.format(", ".join(linked.names), wholes)
+
+    def located(message: str) -> str:
+        return linked.relocate(message, checks[0].symbol.module) if checks else message
+
+    try:
+        function = sandbox.load(source, "audited_values")
+    except LoadError as error:
+        raise LoadError(located(str(error))) from None
+
+    def verify(rows: Sequence[Row]) -> list[Verdict]:
+        calls = ((row.query, reply_in(row), row.output, row.context) for row in rows)
+        results = [
+            located(result.message) if isinstance(result, Failure) else _checked(checks, result)
+            for result in function.map(calls)
+        ]
+        verdicts = iter(_verdicts([each for each in results if isinstance(each, dict)], rule))
+        return [no_verdict(each) if isinstance(each, str) else next(verdicts) for each in results]
+
+    return verify
+
+
+def _checked(checks: Sequence[Check], values: Sequence[Any]) -> dict[Check, Any] | str:
+    """One row's values, or what is wrong with one."""
+    for check, value in zip(checks, values, strict=True):
+        if value is not None and not (isinstance(value, int | float) and abs(value) < math.inf):
+            return f"{check.name} returned {value!r:.40}, not a bool, a number or None"
+    return dict(zip(checks, values, strict=True))
+
+
+def _verdicts(rows: Sequence[dict[Check, Any]], rule: Rule | None) -> Iterator[Verdict]:
+    """Without a rule, every check that applies must be true, or at least 0.5."""
+
+    def column(check: Check) -> Floats:
+        return np.array([values[check] for values in rows], dtype=float)
+
+    if rule is None:
+        passes = (all(v is None or v >= 0.5 for v in values.values()) for values in rows)
+        scores = undefended = np.fromiter(passes, dtype=float)
+    else:
+        scores = rule_scores(rule, column, len(rows))
+        undefended = rule_scores(replace(rule, defences=()), column, len(rows))
+    pass_at = rule.pass_at if rule else 0.5
+    for values, score, before in zip(rows, scores.tolist(), undefended, strict=True):
+        shown = "; ".join(map(_shown, values, values.values()))
+        yield Verdict(score >= pass_at, score, False, shown if score == before else STOPPED + shown)
+
+
+def _shown(check: Check, value: Any) -> str:
+    return f"{check.name}: {round(value, 6) if isinstance(value, float) else value}"

@@ -2,14 +2,17 @@
 
 import json
 from collections.abc import Mapping
+from contextlib import ExitStack
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from autopyverifier.cli._console import progress_to, say
 from autopyverifier.cli._options import AllowExec, AsJson, BaseUrl, Devset, Seed, with_columns
+from autopyverifier.cli._trusted import TimeLimit, Trusted, open_verifier
 from autopyverifier.errors import InputError
 from autopyverifier.rows import (
     LABEL_NAMES,
@@ -20,6 +23,10 @@ from autopyverifier.rows import (
     read_labelled,
     read_rows,
 )
+
+if TYPE_CHECKING:
+    from autopyverifier.hybrid import Opinions
+    from autopyverifier.judge import Judge
 
 _JUDGE_ROWS = 20
 _HEADINGS = {
@@ -34,7 +41,8 @@ def audit(
     verifier: Annotated[
         Path,
         typer.Argument(
-            metavar="VERIFIER", help="A folder written by `learn`, its script, or a check file."
+            metavar="VERIFIER",
+            help="A folder written by `learn`, its script, a check file, or FILE.py:FUNCTION.",
         ),
     ],
     devset: Devset,
@@ -51,44 +59,70 @@ def audit(
         typer.Option(min=1, metavar="N", help="Rows for each probe. Default: 200; a judge, 20."),
     ] = None,
     judge: Annotated[
-        str | None, typer.Option(metavar="MODEL", help="Probe this judge as well.")
+        str | None,
+        typer.Option(
+            metavar="MODEL", help="Probe this judge as well: a model, or FILE.py:FUNCTION."
+        ),
     ] = None,
     base_url: BaseUrl = None,
     allow_exec: AllowExec = False,
+    trusted: Trusted = False,
+    time_limit: TimeLimit = None,
     seed: Seed = 0,
     as_json: AsJson = False,
 ) -> None:
     """Probe a verifier with tricks, harmless changes and awkward input."""
-    from autopyverifier.audit import Code, Plan, audit_code, audit_stream, is_check_file
-    from autopyverifier.judge import Judge
-    from autopyverifier.verifier import load, read_text
+    from autopyverifier.audit import (
+        Code,
+        Plan,
+        audit_code,
+        audit_stream,
+        audit_trusted,
+        is_check_file,
+    )
+    from autopyverifier.verifier import read_text
 
     plan = Plan(rows or Plan.rows, seed, max_rate, allow or ())
-    learned, task = None, None
-    if verifier.is_file() and is_check_file(source := read_text(verifier)):
-        code = Code(source, str(verifier), allow_exec=allow_exec)
-    else:
-        with load(verifier, allow_exec=allow_exec) as loaded:
-            code = Code(loaded.script, str(loaded.path), allow_exec=allow_exec)
+    with ExitStack() as stack:
+        learned, task = None, None
+        if verifier.is_file() and is_check_file(source := read_text(verifier)) and not trusted:
+            probe = partial(audit_code, Code(source, str(verifier), allow_exec=allow_exec))
+        else:
+            opened = open_verifier(verifier, trusted, time_limit, allow_exec=allow_exec)
+            loaded = stack.enter_context(opened)
             learned, task = loaded.columns, loaded.card.get("task")
-    model = Judge(judge, base_url=base_url, task=task) if judge else None
-    real = _read(find_devset(devset)[0], columns, learned)
-    with progress_to("Probing") as move:
-        result = audit_code(code, real, plan, move)
-    parts = {str(verifier): result}
+            if trusted:
+                probe = partial(audit_trusted, loaded)
+            else:
+                name, card = str(loaded.path), loaded.typed_card
+                probe = partial(
+                    audit_code, Code(loaded.script, name, allow_exec=allow_exec, card=card)
+                )
+        model = _open_judge(judge, base_url, task) if judge else None
+        real = _read(find_devset(devset)[0], columns, learned)
+        with progress_to("Probing") as move:
+            result = probe(real, plan, move)
+    parts, judged = {str(verifier): result}, None
     if model:
         with progress_to("Probing the judge") as move:
             judged = audit_stream(model, real, replace(plan, rows=rows or _JUDGE_ROWS), move)
         parts[f"The judge, {judge}"] = judged
     passed = all(part["passed"] and not part["no_verdict"] for part in parts.values())
     if as_json:
-        whole = {**result, "passed": passed, "judge": judged if model else None}
+        whole = {**result, "passed": passed, "judge": judged}
         print(json.dumps(whole, indent=2))
     else:
         for title, part in parts.items():
             _show(title, part)
     if not passed:
         raise typer.Exit(1)
+
+
+def _open_judge(name: str, base_url: str | None, task: str | None) -> "Judge | Opinions":
+    from autopyverifier.hybrid import names_a_file, open_judge
+    from autopyverifier.judge import Judge
+
+    return open_judge(name) if names_a_file(name) else Judge(name, base_url=base_url, task=task)
 
 
 def _read(data: Path, columns: Columns, learned: Columns | None) -> list[Row]:

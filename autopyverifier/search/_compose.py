@@ -22,7 +22,7 @@ from autopyverifier.trust import macro_f1
 Join = Scorecard | DecisionList
 Grower = Callable[[Floats, int], Iterable[Join]]
 
-FOR_PASSING_COUNTEREXAMPLES = 0.015
+_FOR_BEING_FOOLED = 0.015
 """What a rule loses by passing every counterexample: so the most accuracy that they can cost."""
 
 _ENOUGH_TRIALS = 2000
@@ -44,6 +44,8 @@ class Candidate:
     objective: float
     scores: Floats = field(repr=False)
     """Out-of-fold, for each fitting row."""
+    fooled: float = 0.0
+    """The share of the pool's counterexamples that it passes."""
 
 
 def compose(
@@ -74,9 +76,13 @@ def compose(
 def _ranked(candidates: Iterable[Candidate]) -> list[Candidate]:
     """Best first. A rule that several recipes reached is listed once."""
     best: dict[Rule, Candidate] = {}
-    for candidate in sorted(candidates, key=lambda candidate: -round(candidate.objective, 6)):
+    for candidate in sorted(candidates, key=_standing, reverse=True):
         best.setdefault(candidate.rule, candidate)
     return list(best.values())
+
+
+def _standing(candidate: Candidate) -> float:
+    return round(candidate.objective - _FOR_BEING_FOOLED * candidate.fooled, 6)
 
 
 class _Search:
@@ -140,10 +146,9 @@ class _Search:
         size = pool.size(rule.checks)
         objective = quality(labels, judged_scores, judged_passes, pool.limits)
         objective -= price(rule.checks, size, len(rows))
-        if pool.counterexamples:
-            objective -= FOR_PASSING_COUNTEREXAMPLES * passes[:, table.labelled :].mean()
+        fooled = float(passes[:, table.labelled :].mean()) if pool.counterexamples else 0.0
         f1 = macro_f1(np.tile(labels, len(passes)), judged_passes.ravel())
-        return Candidate(rule, f1, size, objective, scores[0, : table.labelled])
+        return Candidate(rule, f1, size, objective, scores[0, : table.labelled], fooled)
 
 
 def _constant(table: Table, weights: Floats) -> DecisionList:

@@ -19,6 +19,7 @@ from autopyverifier_sandbox import Sandbox
 FOLDS = 5
 MAX_FAILURE_RATE = 0.05
 _FAIR_SHARE = 0.1
+_PARTIAL_CREDIT = "check_share_of_parts"
 
 
 class ErrorLimits(NamedTuple):
@@ -195,6 +196,8 @@ class Pool:
             self._columns[check].on_counterexamples = result.values
 
     def _fault(self, column: Column) -> str | None:
+        if column.check.name.startswith(_PARTIAL_CREDIT):
+            return "it gives partial credit, which must not decide a verdict"
         if len(column.errors) > MAX_FAILURE_RATE * len(self.rows):
             first = next(iter(column.errors.values()))
             return (

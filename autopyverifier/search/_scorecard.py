@@ -133,11 +133,6 @@ def _supported(if_none: float, worst: float, rows: float) -> float:
     return min(if_none, worst + belief * (if_none - worst))
 
 
-def fit_logistic(design: Floats, labels: Floats) -> tuple[Floats, float]:
-    """Ridge logistic regression. The first column is the intercept."""
-    return _newton(design.T, labels, np.ones(len(labels)), np.zeros(design.shape[1]))
-
-
 def _newton(design: Floats, labels: Floats, weights: Floats, start: Floats) -> tuple[Floats, float]:
     """Ridge logistic regression, and its loss.
 

@@ -32,8 +32,6 @@ def join_scores(join: Scorecard | DecisionList, values: Values, size: int) -> Fl
 def rule_scores(rule: Rule, values: Values, size: int) -> Floats:
     """The score of each of `size` rows."""
     scores = join_scores(rule.join, values, size)
-    for guard in rule.guards:
-        scores[values(guard) == 0] = 0
     for defence in rule.defences:
         is_stopped = holds(defence.step, values(defence.step.check))
         scores[is_stopped & (scores >= rule.pass_at)] = 0

@@ -8,7 +8,7 @@ from autopyverifier._arrays import Flags, Floats
 from autopyverifier.export import Check
 from autopyverifier.search._pool import Column, Pool
 
-_PRESUMED_SHARE = 0.05
+_PRESUMED_SHARE = 0.03
 """All the counterexamples together weigh as much as this share of the labelled rows."""
 _MOST_WEIGHT = 0.3
 
