@@ -65,6 +65,7 @@ def evaluate(
     from autopyverifier import report
     from autopyverifier.cli._tables import show_evaluation
     from autopyverifier.rows import read_labelled
+    from autopyverifier.verifier import Mixed
 
     gates = read_gates(least or (), most or ())
     has_judge = judge.is_wanted(max_calls=max_calls, extract=extract)
@@ -74,6 +75,8 @@ def evaluate(
     with open_verifier(
         verifier, trusted, time_limit, allow_exec=allow_exec, extract=extract, base_url=url
     ) as loaded:
+        if isinstance(loaded, Mixed):
+            slices = list(dict.fromkeys([loaded.by, *(slices or ())]))
         uses = [judge.column, *(slices or ())]
         labelled = read_labelled(data, columns, learned=loaded.columns, notify=say, uses=uses)
         rows = labelled.rows

@@ -10,6 +10,7 @@ from autopyverifier.verifier._folder import (
     write_atomically,
 )
 from autopyverifier.verifier._load import TIME_LIMIT, load, make_extractor
+from autopyverifier.verifier._mixed import Mixed, find_task, folder_names, task_name
 from autopyverifier.verifier._reward import RewardFile, split_function
 from autopyverifier.verifier._verdict import Verdict, no_verdict
 from autopyverifier.verifier._verifier import Verifier
@@ -17,10 +18,13 @@ from autopyverifier.verifier._verifier import Verifier
 __all__ = [
     "FORMAT",
     "TIME_LIMIT",
+    "Mixed",
     "RewardFile",
     "Sandboxed",
     "Verdict",
     "Verifier",
+    "find_task",
+    "folder_names",
     "load",
     "make_extractor",
     "no_verdict",
@@ -30,5 +34,6 @@ __all__ = [
     "runs_code",
     "script_hash",
     "split_function",
+    "task_name",
     "write_atomically",
 ]

@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Mapping
+from functools import partial
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -11,6 +12,7 @@ from autopyverifier.export import SourceError, read_bundle
 from autopyverifier.rows import DATA_SUFFIXES
 from autopyverifier.verifier import _folder
 from autopyverifier.verifier._engine import require_opt_in
+from autopyverifier.verifier._mixed import is_mixed, load_mixed
 from autopyverifier.verifier._own import SandboxedReward, TimedVerifier
 from autopyverifier.verifier._reward import split_function
 from autopyverifier.verifier._timed import Program
@@ -49,6 +51,9 @@ def load(
             "and only for a trusted verifier."
         )
     path, function = split_function(path)
+    if is_mixed(path):
+        same: dict[str, Any] = {"allow_exec": allow_exec, "extract": extract, "base_url": base_url}
+        return load_mixed(path, partial(load, trusted=trusted, time_limit=time_limit, **same))
     file = _find_script(path)
     script = _folder.read_text(file)
     if function is not None:
