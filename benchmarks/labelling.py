@@ -31,7 +31,7 @@ def found(data: Path, seed: int) -> dict[str, int]:
     for row in rows:
         is_good = (row.label == 1) != (row.id in flipped)
         records.append({**row.record, "label": int(is_good)})
-    book = open_book(read_partly_labelled(records), None, seed, ignore)
+    book = open_book(read_partly_labelled(records), None, ignore)
     with apv.learn(records, seed=seed, notify=ignore) as verifier:
         offers = islice(Picker(book, verifier).offers(), PICKS)
     sources = [source for key, source in offers if book.data[key].row.id in flipped]

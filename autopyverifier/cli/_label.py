@@ -11,7 +11,7 @@ import typer
 
 from autopyverifier.cli._console import say
 from autopyverifier.cli._lock import sole_writer
-from autopyverifier.cli._options import AllowExec, Data, Seed, option, with_columns
+from autopyverifier.cli._options import AllowExec, Data, option, with_columns
 from autopyverifier.errors import InputError
 from autopyverifier.rows import Columns, Labelled, counted, read_partly_labelled, read_task
 
@@ -43,7 +43,6 @@ def label(
         str | None, option("TEXT|FILE", "What a good output is. Default: the verifier's task.")
     ] = None,
     port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free port.")] = 0,
-    seed: Seed = 0,
     allow_exec: AllowExec = False,
 ) -> None:
     """Label outputs in a local page, or write a spreadsheet of those that are worth labelling.
@@ -59,7 +58,7 @@ def label(
         loaded = stack.enter_context(load(verifier, allow_exec=allow_exec)) if verifier else None
         learned = loaded.columns if loaded else None
         rows = read_partly_labelled(data, columns, learned=learned, notify=say, uses=[judge_column])
-        book = open_book(rows, _judged(rows, judge_column), seed, say)
+        book = open_book(rows, _judged(rows, judge_column), say)
         if out.exists() and out.stat().st_size:
             book.merge(read_labels_file(out, must_be_ours=True))
         for path in merge or ():

@@ -27,7 +27,7 @@ Notify = Callable[[str], None]
 BY_PERSON = ("picked", "random")
 _FORMAT = 1
 _MOST_SKIPPED = 5
-"""After a longer gap in the random order, a random label is from another seed or other data."""
+"""After a longer gap in the random order, a random label is from a sample of other data."""
 _OWN_COLUMNS = Columns(output="output", label="label")
 
 
@@ -44,12 +44,12 @@ class Entry:
 
 
 class Book:
-    def __init__(self, entries: dict[str, Entry], seed: int) -> None:
+    def __init__(self, entries: dict[str, Entry]) -> None:
         self.data = entries
         """The rows as they came, by their keys."""
         self.added: dict[str, Entry] = {}
         """The labels that have been given since, oldest first."""
-        self.random_order = sorted(entries, key=lambda key: _shuffled(key, seed))
+        self.random_order = sorted(entries, key=_shuffled)
         self._lines: dict[str, tuple[Entry, str]] = {}
 
     def current(self, key: str) -> Entry:
@@ -119,9 +119,7 @@ class Book:
         return overtaken
 
 
-def open_book(
-    data: Labelled, judged: Sequence[int | None] | None, seed: int, notify: Notify
-) -> Book:
+def open_book(data: Labelled, judged: Sequence[int | None] | None, notify: Notify) -> Book:
     """`judged` holds a judge's label for each row, if a column of them was named."""
     entries = dict(_entries(data))
     if judged is None and all(entry.source == "given" for entry in entries.values()):
@@ -132,7 +130,7 @@ def open_book(
         entries[key] = replace(entry, judge_label=label)
         if entry.label is None and label is not None:
             entries[key] = replace(entries[key], label=label, source="judge")
-    book = Book(entries, seed)
+    book = Book(entries)
     if given := book.count("given"):
         notify(f"Kept the labels of {counted(given, 'row')} that had one.")
     return book
@@ -184,5 +182,5 @@ def _keys(rows: Iterable[Row]) -> Iterator[str]:
         yield str(row.record.get(KEY) or f"k{digest}-{copies[digest]}")
 
 
-def _shuffled(key: str, seed: int) -> bytes:
-    return hashlib.sha256(f"{seed} {key}".encode()).digest()
+def _shuffled(key: str) -> bytes:
+    return hashlib.sha256(key.encode()).digest()

@@ -19,7 +19,8 @@ class Picker:
         if verifier:
             pairs = verifier.stream(entry.row for entry in book.data.values())
             self.verdicts = dict(zip(book.data, (verdict for _, verdict in pairs), strict=True))
-        scored = [key for key in book.random_order if key in self.verdicts]
+        # Of equals, take first those that the random order reaches last.
+        scored = [key for key in reversed(book.random_order) if key in self.verdicts]
         self._by_worth = sorted(scored, key=lambda key: -_worth(book.data[key], self.verdicts[key]))
         has_judge = any(entry.judge_label is not None for entry in book.data.values())
         self._random_share = _RANDOM_SHARE_WITH_JUDGE if has_judge else _RANDOM_SHARE

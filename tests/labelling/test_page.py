@@ -14,7 +14,7 @@ from tests.labelling.conftest import read, serving
 
 
 def start(data, out, verifier=None):
-    book = open_book(read_partly_labelled(data), None, 0, print)
+    book = open_book(read_partly_labelled(data), None, print)
     if out.exists():
         book.merge(read_labels_file(out, must_be_ours=True))
     return Session(book, out, verifier, toy.TASK, relearn=None)

@@ -5,7 +5,8 @@ from pathlib import Path
 import openpyxl
 import pytest
 
-from autopyverifier.rows import judge_record, read_labelled, read_rows
+from autopyverifier.labelling import open_book
+from autopyverifier.rows import judge_record, read_labelled, read_partly_labelled, read_rows
 from tests import toy
 from tests.labelling.conftest import read
 
@@ -65,14 +66,13 @@ def test_a_persons_labels_overrule_a_judges(cli, toy_folder, truth, tmp_path):
     assert not {row.id for row in read_rows(again)} & {row.id for row in offered}
 
 
-def test_a_sheet_from_another_seed_turns_no_pick_into_a_random_row(
-    cli, unlabelled, toy_folder, truth, tmp_path
-):
-    sheet, out = tmp_path / "a.xlsx", tmp_path / "labels.jsonl"
-    cli("label", unlabelled, "--verifier", toy_folder, "--pick", 20, "--seed", 1, "--out", sheet)
-    fill(sheet, truth)
-    assert cli("label", unlabelled, "--merge", sheet, "--out", out).status == 0
-    assert sum(row.picked for row in read_labelled(out).rows) == 10
+def test_a_pick_counts_as_random_only_once_the_random_order_has_passed_it(unlabelled, tmp_path):
+    book = open_book(read_partly_labelled(unlabelled), None, print)
+    for place, source in [(0, "picked"), (1, "random"), (2, "picked"), (50, "random")]:
+        book.give(book.random_order[place], 1, source)
+    book.save(tmp_path / "labels.jsonl")
+    sources = [row["label_source"] for row in read(tmp_path / "labels.jsonl")]
+    assert sources == ["random", "random", "picked", "random"]
 
 
 def test_no_file_is_overwritten(cli, unlabelled, tmp_path):

@@ -5,6 +5,7 @@ import pytest
 
 from autopyverifier.errors import InputError
 from autopyverifier.rows import Columns, RowReader, make_arguments, read_labelled, read_rows
+from tests.conftest import ROOT
 from tests.rows.samples import delimited, jsonl
 
 ASK = "Capital of Peru?"
@@ -198,3 +199,13 @@ def test_an_object_that_is_no_message_is_named():
         list(read_rows([{"output": unknown}]))
     with pytest.raises(InputError, match="said"):
         make_arguments("q", unknown)
+
+
+@pytest.mark.shared
+def test_the_shared_exports_need_no_flag(cli, shared):
+    paths = sorted((shared / "cases" / "exports").iterdir())
+    assert paths
+    for path in paths:
+        result = cli("run", ROOT / "generated_verifiers" / "word_problems", path)
+        passed = [json.loads(line)["passed"] for line in result.out.splitlines()]
+        assert passed == [True, False], path.name
