@@ -119,13 +119,6 @@ class Graph:
         return True
 
 
-def remembers(pool: Pool, column: Column, seen: Sequence[int], hidden: Flags) -> bool:
-    """An old name, until the package no longer exports it."""
-    from autopyverifier.search.refine import _memory
-
-    return _memory.remembers(pool, column, seen, hidden)
-
-
 def scores_of(pool: Pool, rule: Rule) -> Floats:
     """A rule's score on each fitting row."""
     return rule_scores(rule, lambda check: pool.column(check).honest, len(pool.rows))

@@ -109,10 +109,18 @@ def test_with_no_error_left_to_show_it_stops_asking(search):
     assert (done.result.stopped, done.result.steps) == ("no errors to show", 0)
 
 
-@pytest.mark.parametrize(("stand_ins", "asks"), [((), False), (["check_yes"], True)])
-def test_a_perfect_stand_in_does_not_end_the_search(search, stand_ins, asks):
-    given = Proposal("text", YES, "built-in", stand_ins=frozenset(stand_ins))
-    assert bool(search(rows_with({}), given=[given]).prompt) == asks
+@pytest.mark.parametrize(
+    ("origin", "stand_ins", "replies", "asks"),
+    [
+        ("file", [], [], False),
+        ("built-in", [], [], True),
+        ("built-in", [], ["NO CHANGE"], False),
+        ("built-in", ["check_yes"], ["NO CHANGE"], True),
+    ],
+)
+def test_when_a_perfect_start_ends_the_search(search, origin, stand_ins, replies, asks):
+    given = Proposal("given", YES, origin, stand_ins=frozenset(stand_ins))
+    assert bool(search(rows_with({}), *replies, given=[given]).prompt) == asks
 
 
 def test_a_flagged_label_is_recorded_and_not_shown_again(search):

@@ -71,12 +71,16 @@ class Loop:
 
     def _nothing_to_mend(self) -> str | None:
         best = self._graph.best
+        checks, was_asked = best.candidate.rule.checks, bool(self._briefing.seen)
         # Stand-ins can agree with every label and still be wrong, which is what a model is for.
-        if all(check.stand_in for check in best.candidate.rule.checks):
+        if all(check.stand_in for check in checks):
+            return None
+        # Built-in checks were searched for until they fitted, so the model has its say once.
+        if not was_asked and all(check.origin == "built-in" for check in checks):
             return None
         if not best.wrong.any():
             return "perfect score"
-        if self._briefing.seen and not self._briefing.errors_to_show(best.wrong):
+        if was_asked and not self._briefing.errors_to_show(best.wrong):
             return "no errors to show"
         return None
 
