@@ -1,0 +1,183 @@
+import json
+import random
+import signal
+import subprocess
+import sys
+
+import pytest
+
+import autopyverifier as apv
+from tests import toy
+from tests.conftest import ROOT
+from tests.fakes import FakeServer, scoring
+from tests.learning.judging import Counting, good, precision_and_recall, rollouts, truth, whim
+
+ROWS = rollouts(2000)
+
+
+def distill(out, judge=truth, rows=ROWS, **options):
+    return apv.distill(rows, judge, out=out, task=toy.TASK, **options)
+
+
+@pytest.fixture(scope="module")
+def distilled(tmp_path_factory):
+    out, judge, progress = tmp_path_factory.mktemp("out"), Counting(), []
+    result = distill(out, judge, progress=lambda *counts: progress.append(counts))
+    return out, judge, result, progress
+
+
+def test_every_row_gets_a_verdict_for_a_few_calls(distilled):
+    _, judge, result, progress = distilled
+    assert min(precision_and_recall(result.verdicts, good(ROWS))) >= 0.95
+    assert result.reached and min(result.precision, result.recall) >= 0.95
+    assert result.calls == len(judge.asked) == len(set(judge.asked)) < 0.25 * len(ROWS)
+    assert all(verdict.covered == (verdict.source == "code") for verdict in result.verdicts)
+    assert f"{len(ROWS) - result.calls:,} saved" in result.notes[-1]
+    assert progress[0] == (1, None) and progress[-1][0] == result.calls <= progress[-1][1]
+
+
+def test_the_folder_is_a_verifier_whose_card_names_the_judge(distilled):
+    verifier = apv.load(distilled[0])
+    assert verifier.card["labels"] == {"judge": "Counting"} and not verifier.stale
+    fresh = rollouts(100, seed=1)
+    assert list(map(bool, verifier.verify_many(fresh))) == good(fresh)
+
+
+def test_a_second_run_pays_nothing(distilled):
+    out, _, first, _ = distilled
+    judge = Counting()
+    again = distill(out, judge)
+    assert not judge.asked and (again.calls, again.reused) == (0, first.calls)
+    assert again.verdicts == first.verdicts
+
+
+def test_another_judges_verdicts_are_not_reused(tmp_path):
+    distill(tmp_path, truth, ROWS[:10])
+    assert list(map(bool, distill(tmp_path, whim, ROWS[:10]).verdicts)) == good(ROWS[:10], whim)
+
+
+JUDGE = """
+import os, signal
+from pathlib import Path
+
+ASKED = Path(__file__).with_name("asked")
+
+def judge(query, output, context):
+    if ASKED.exists() and len(ASKED.read_text().splitlines()) == int(os.environ.get("DIE_AT", -1)):
+        os.kill(os.getpid(), signal.SIGKILL)
+    with ASKED.open("a") as file:
+        file.write(query + output + "\\n")
+    return output == f"The answer is {context['reference']}."
+"""
+
+
+def test_after_kill_9_the_command_pays_for_no_verdict_twice(tmp_path, cli, monkeypatch, distilled):
+    (tmp_path / "judge.py").write_text(JUDGE)
+    data = toy.write_jsonl(tmp_path / "rows.jsonl", ROWS)
+    arguments = ["distill", data, "--judge", f"{tmp_path}/judge.py:judge", "--concurrency", "1"]
+    arguments += ["--out", tmp_path / "out", "--task", toy.TASK]
+    with monkeypatch.context() as patch:
+        patch.setenv("DIE_AT", "200")
+        killed = subprocess.run([sys.executable, "-m", "autopyverifier", *arguments], cwd=ROOT)
+    assert killed.returncode == -signal.SIGKILL
+
+    status, _, said = cli(*arguments)
+    asked = (tmp_path / "asked").read_text().splitlines()
+    assert status == 0 and "An earlier run had paid for 200" in said
+    assert len(asked) == len(set(asked)) == distilled[2].calls
+    written = map(json.loads, (tmp_path / "out/verdicts.jsonl").read_text().splitlines())
+    expected = [(row["id"], v.passed) for row, v in zip(ROWS, distilled[2].verdicts, strict=True)]
+    assert [(line["id"], line["passed"]) for line in written] == expected
+
+
+def test_max_calls_is_obeyed_and_what_is_left_of_the_promise_is_true(tmp_path):
+    judge = Counting()
+    result = distill(tmp_path, judge, max_calls=120, precision=0.99, recall=0.99)
+    assert result.calls == len(judge.asked) <= 120
+    assert not result.reached and not any(verdict.covered for verdict in result.verdicts)
+    assert "calls ran out" in result.notes[-1]
+    precision, recall = precision_and_recall(result.verdicts, good(ROWS))
+    assert 0.6 < result.precision <= precision and 0.6 < result.recall <= recall
+
+
+def test_a_row_that_neither_code_nor_judge_saw_has_no_verdict(tmp_path):
+    result = distill(tmp_path, max_calls=5)
+    assert result.verifier is None and result.recall < 0.01
+    assert sum(verdict.error is None for verdict in result.verdicts) == result.calls == 5
+
+
+def test_where_code_cannot_do_the_job_it_says_so_early(tmp_path):
+    judge, said = Counting(whim), {}
+    result = distill(tmp_path, judge, notify=lambda note: said.update({note: len(judge.asked)}))
+    assert result.notes[0].startswith("Code cannot do this job")
+    assert said[result.notes[0]] < 0.25 * len(ROWS)
+    assert min(precision_and_recall(result.verdicts, good(ROWS, whim))) >= 0.95
+
+
+def test_a_noisy_judge_is_named_as_the_limit(tmp_path):
+    chance = random.Random(0)
+    result = distill(tmp_path, lambda *row: truth(*row) != (chance.random() < 0.15))
+    assert result.notes[0].startswith("The judge's own noise is the limit")
+    assert "The best promise" in result.notes[0] and "precision 0.7" in result.notes[0]
+
+
+def test_a_judge_that_is_down_stops_the_run_and_loses_nothing(tmp_path):
+    rows = ROWS[:60]
+    with pytest.raises(apv.RunError, match=r"kept.*no route"):
+        distill(tmp_path, Counting(lambda *row: True, is_down=lambda calls: calls >= 10), rows)
+    result = distill(tmp_path, Counting(lambda *row: True), rows)
+    assert result.reused >= 10 and all(result.verdicts)
+    assert "No verifier could be learned" in result.notes[0]
+
+
+def test_a_failed_call_is_that_rows_error(tmp_path):
+    rows = ROWS[:12]
+
+    def judge(query, output, context):
+        return None if query == rows[3]["query"] else truth(query, output, context)
+
+    result = distill(tmp_path, judge, rows)
+    assert [bool(verdict.error) for verdict in result.verdicts] == [at == 3 for at in range(12)]
+    assert not result.reached and "the judge failed" in result.notes[-1]
+
+
+def test_equal_rows_are_judged_once(tmp_path):
+    result = distill(tmp_path, rows=ROWS[:3] * 50)
+    assert result.calls == 3 and list(map(bool, result.verdicts)) == good(ROWS[:3]) * 50
+
+
+def test_each_of_a_models_repeats_counts_against_max_calls(tmp_path):
+    with FakeServer(scoring(lambda *_: 0.9)) as server:
+        judge = apv.Judge("judge", base_url=server.url, repeats=3)
+        result = distill(tmp_path, judge, ROWS[:40], max_calls=20)
+    assert result.calls == judge.usage.calls == 18
+
+
+def test_a_recorded_column_is_the_judge(tmp_path, cli):
+    rows = [{**row, "gpt": label} for row, label in zip(ROWS[:10], good(ROWS[:10]), strict=True)]
+    data = toy.write_jsonl(tmp_path / "rows.jsonl", rows)
+    status, _, said = cli("distill", data, "--judge-column", "gpt", "--out", tmp_path / "out")
+    assert status == 0 and "10 judge calls for 10 rows" in said
+    status, _, said = cli("distill", data, "--judge-column", "gp", "--out", tmp_path / "out")
+    assert status == 2 and "no column 'gp'" in said
+
+
+def test_the_command_needs_a_judge(tmp_path, cli):
+    status, _, said = cli("distill", "rows.jsonl", "--out", tmp_path)
+    assert status == 2 and "Name a judge" in said
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"max_calls": 0}, "max_calls is 0"),
+        ({"recall": 2}, "recall is 2"),
+        ({"rows": []}, "no rows"),
+        ({"checks": "absent.py"}, "absent.py does not exist"),
+    ],
+)
+def test_bad_input_is_refused_before_any_call(tmp_path, options, message):
+    judge = Counting()
+    with pytest.raises(apv.InputError, match=message):
+        distill(tmp_path, judge, **options)
+    assert not judge.asked
