@@ -58,15 +58,18 @@ def diagnose(draft: Draft, paid: Paid, targets: Targets) -> list[str]:
 def outcome(paid: Paid, precision: float, recall: float, reached: bool) -> str:
     rows, spent = len(paid.rows), paid.calls + paid.reused
     saved = max(rows * paid.calls_per_row - spent, 0)
-    text = f"{counted(spent, 'judge call')} for {counted(rows, 'row')}: {saved:,} saved."
+    calls = counted(spent, "judge call")
+    text = f"{calls} for {counted(rows, 'row')}: {saved:,} saved."
     if paid.reused:
         text += f" An earlier run had paid for {paid.reused:,} of the calls."
-    if not reached:
-        cause = "the judge failed on too many rows" if paid.budget else "the calls ran out"
-        text += f" The targets were not reached, as {cause}. Run it again to go on."
+    if not reached and paid.budget:
+        text += " The targets were not reached, as the judge failed on some rows: run it again."
+    elif not reached:
+        text += " The targets were not reached, as the calls ran out: allow more, and it goes on."
+    precision, recall = _down(precision, 3), _down(recall, 3)
     return (
-        f"{text} With 90% confidence, the verdicts have a precision of at least "
-        f"{_down(precision, 3):.3f} and a recall of at least {_down(recall, 3):.3f}, against the judge."
+        f"{text} With 90% confidence, the verdicts have a precision of at least {precision:.3f} "
+        f"and a recall of at least {recall:.3f}, against the judge."
     )
 
 

@@ -16,6 +16,7 @@ from autopyverifier.hybrid import fingerprint, run_code
 from autopyverifier.learning._from_judge import can_learn_from, certify_on, learn_draft
 from autopyverifier.learning._paid import Paid
 from autopyverifier.learning._settings import Settings
+from autopyverifier.propose import FileProposer
 from autopyverifier.rows import Columns, Row
 from autopyverifier.trust._pool_plan import make_plan
 from autopyverifier.trust._spot_checks import Scores, Targets
@@ -53,6 +54,8 @@ class Lessons:
     ) -> None:
         self._paid, self._columns, self._settings = paid, columns, settings
         self._targets, self._folder, self._notify = targets, folder, notify
+        own_checks = FileProposer(settings.checks, notify).propose(paid.rows)
+        self._own_checks = [proposal.source for proposal in own_checks]
         size, chance = len(paid.rows), np.random.default_rng(settings.seed)
         self.coins = chance.random(size)
         """One for each row, to be tossed when the verdicts are certified."""
@@ -134,8 +137,7 @@ class Lessons:
     def _learn_once(self, rows: list[Row]) -> Path:
         """A run that resumes finds its drafts, and a model's unfinished search its journal."""
         lesson = [(fingerprint(row), row.label, row.group) for row in rows]
-        own_checks = [path.read_bytes() for path in _files(self._settings)]
-        inputs = [__version__, lesson, own_checks, asdict(self._columns), asdict(self._settings)]
+        inputs = [__version__, lesson, self._own_checks, asdict(self._columns), asdict(self._settings)]
         name = blake2b(json.dumps(inputs, default=str).encode(), digest_size=6).hexdigest()
         folder = self._folder / f"draft-{name}"
         unfinished = folder.with_suffix(".partial")
@@ -149,9 +151,3 @@ class Lessons:
         opinions = self._paid.heard.opinions
         answered = places[~np.isnan(opinions[places])]
         return [replace(self._paid.rows[at], label=int(opinions[at])) for at in answered]
-
-
-def _files(settings: Settings) -> list[Path]:
-    paths = [Path(path) for path in settings.checks]
-    found = [file for path in paths for file in (path, *sorted(path.glob("*.py")))]
-    return [file for file in found if file.is_file()]

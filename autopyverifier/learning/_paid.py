@@ -38,7 +38,7 @@ class Paid:
         progress: Callable[[int, int | None], None] | None,
     ) -> None:
         self.rows, self._opinions, self._progress = rows, opinions, progress
-        self.heard = Heard(np.zeros(len(rows), bool), np.full(len(rows), np.nan))
+        self.heard = Heard.nothing(len(rows))
         self.calls = self.reused = 0
         self.calls_per_row = opinions.calls_per_row
         self._max_calls = math.inf if max_calls is None else max_calls

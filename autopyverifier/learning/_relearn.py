@@ -104,7 +104,7 @@ def _take_over(
     if run.version:
         message += f", against {error_rate(_scores(fresh), sample):.1%} for version {run.version}"
     pairs = zip(fresh, verdicts, strict=True)
-    mended = [e for e, new in pairs if e.passed == (not e.row.label) and new.passed != e.passed]
+    mended = [old for old, new in pairs if old.was_overruled and new.passed == old.row.label]
 
     with folder.change() as state:
         state.run.version, state.run.candidate_from, state.run.setbacks = version, None, 0

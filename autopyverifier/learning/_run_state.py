@@ -75,6 +75,10 @@ class Example(NamedTuple):
     coin: float
     chance: float
 
+    @property
+    def was_overruled(self) -> bool:
+        return self.passed is not None and self.passed != self.row.label
+
 
 @dataclass
 class State:

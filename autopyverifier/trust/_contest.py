@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from autopyverifier._arrays import Flags, Floats, Indices
-from autopyverifier.trust._spot_checks import Scores
+from autopyverifier.trust._spot_checks import BINS, Scores
 
 CLEAR_LEAD = 1.65
 """In standard errors: one time in twenty by luck."""
@@ -49,7 +49,7 @@ def _losses(code: Scores, sample: Sample) -> Floats:
     The router goes by bins, so a verifier gains nothing by scores that are only better scaled.
     """
     unscored = np.isnan(code.scores)
-    _, bins = np.unique(np.where(unscored, -1, 2 * code.bins() + code.passed), return_inverse=True)
+    bins = np.where(unscored, 2 * BINS, code.passed * BINS + code.bins())
     weights = sample.weights
     good_weights = weights * sample.good
     others = np.bincount(bins, weights)[bins] - weights

@@ -118,7 +118,8 @@ class Ledger:
         """The unspent allowance of the window that starts at each block."""
         allowed = _from_each_block(self.blocks["passes"]) * self.targets.allowance(side)
         bills = _from_each_block(self.blocks["bill"][:, side])
-        reserves = np.maximum.accumulate(self.blocks["reserve"][::-1, side])[::-1]
+        newest_first = self.blocks["reserve"][::-1, side]
+        reserves = np.maximum.accumulate(newest_first)[::-1]
         spare: Floats = allowed - bills - np.maximum(reserves, reserve)
         return spare
 

@@ -39,6 +39,10 @@ class Heard(NamedTuple):
     opinions: Floats
     """1 for a pass, 0 for a fail, and NaN where it was not asked or the call failed."""
 
+    @classmethod
+    def nothing(cls, rows: int) -> "Heard":
+        return cls(np.zeros(rows, bool), np.full(rows, np.nan))
+
 
 class Side(NamedTuple):
     """The unjudged rows with one verdict, from the surest to the least sure."""
@@ -105,7 +109,8 @@ def _most_unseen(rows: Side, verdict: int, heard: Heard, coins: Floats) -> int:
     if not unseen.any():
         return 0
     drawn = coins[rows.places] < rows.chances
-    end = min([np.flatnonzero(unseen)[-1] + 1, *np.flatnonzero(drawn & unseen)[:1]])
+    unfinished = np.flatnonzero(drawn & unseen)
+    end = unfinished[0] if len(unfinished) else np.flatnonzero(unseen)[-1] + 1
     caught = drawn & (heard.opinions[rows.places] != verdict)
     bill = charge(rows.chances[:end][caught[:end]], rows.reserve).sum()
     billed = min(math.floor(rows.reserve + bill), unseen[:end].sum())

@@ -163,7 +163,7 @@ class Watch:
         return bool(self.alarms[side] >= ALARM)
 
     def _follow_pass_rate(self, before: float, after: float) -> None:
-        """As good outputs get commoner, fewer of a bin's passes are wrong, and more of its fails."""
+        """As good outputs get commoner, a bin's passes are wrong less often, its fails more."""
         if not before or not after:
             return
         shift = (after / (1 - after)) / (before / (1 - before))

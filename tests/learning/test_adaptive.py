@@ -26,7 +26,7 @@ from tests.learning.judging import (
     truth,
     whim,
 )
-from tests.waiting import wait_until
+from tests.waiting import until
 
 WINDOW = 4000
 
@@ -122,7 +122,7 @@ def test_with_no_verifier_the_judge_starts_and_another_process_learns(tmp_path):
     with start(tmp_path, None, relearn="background", task=toy.TASK) as hybrid:
         assert hybrid.verifier is None and judge_share(hybrid.verify_many(rollouts(200))) == 1
         seeds = iter(range(1, 10_000))
-        wait_until(lambda: hybrid.verify_many(rollouts(5, next(seeds))) and hybrid.verifier)
+        until(lambda: hybrid.verify_many(rollouts(5, next(seeds))) and hybrid.verifier)
         rows = rollouts(1000)
         verdicts = hybrid.verify_many(rows)
     assert judge_share(verdicts) < 0.4

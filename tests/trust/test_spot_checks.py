@@ -30,7 +30,8 @@ def watch_over(code, good, chance, batch_size=BATCH, window=WINDOW):
     for start in range(0, len(good), batch_size):
         part = slice(start, start + batch_size)
         truth = good[part].astype(float)
-        batch = watch.draw(Scores(code.scores[part], code.passed[part]), chance.random(len(truth)))
+        scores = Scores(code.scores[part], code.passed[part])
+        batch = watch.draw(scores, chance.random(len(truth)))
         batch.hear(batch.wanted(), truth[batch.wanted()])
         watch.review(batch)
         batch.hear(batch.wanted(), truth[batch.wanted()])
@@ -41,14 +42,15 @@ def watch_over(code, good, chance, batch_size=BATCH, window=WINDOW):
     return np.concatenate(verdicts), np.concatenate(asked), suspended
 
 
-def meets(verdicts, good, targets=TARGETS):
+def meets(verdicts, good, precision=0.95, recall=0.90):
     right = (verdicts & good).sum()
-    return right >= targets.precision * verdicts.sum() and right >= targets.recall * good.sum()
+    return right >= precision * verdicts.sum() and right >= recall * good.sum()
 
 
 def every_window_meets(verdicts, good, window=WINDOW):
     starts = range(0, len(good) - window + 1, BATCH)
-    return all(meets(verdicts[at : at + window], good[at : at + window]) for at in starts)
+    windows = [slice(start, start + window) for start in starts]
+    return all(meets(verdicts[rows], good[rows]) for rows in windows)
 
 
 ROW = np.arange(SIZE)
@@ -148,7 +150,7 @@ def test_a_pool_keeps_the_promise_though_its_first_rows_look_clean(wrong_passes,
         verdicts, asked, promise = settle(code, good, chance, targets)
         assert min(promise) >= 0.95
         assert not asked.all()
-        failures += not meets(verdicts, good, targets)
+        failures += not meets(verdicts, good, recall=0.95)
     assert failures <= RUNS / 10
 
 
@@ -162,8 +164,7 @@ def test_what_is_promised_when_the_calls_run_out_is_true(budget):
         assert asked.sum() == 150 + budget
         assert min(promise) < 0.95
         assert budget < 300 or min(promise) > 0.7
-        right = (verdicts & good).sum()
-        failures += right < promise[0] * verdicts.sum() or right < promise[1] * good.sum()
+        failures += not meets(verdicts, good, *promise)
     assert failures <= RUNS / 10
 
 
