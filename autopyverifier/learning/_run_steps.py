@@ -96,7 +96,8 @@ class Round:
 def _log_slip(state: State, side: int) -> None:
     """A slip is also a reason to relearn, as soon as there are rows to learn it from."""
     run = state.run
-    run.due, run.setbacks = min(run.due, run.judged + step_size(run)), 0
+    run.due, run.setbacks = run.judged + step_size(run), 0
+    run.candidate_from = None  # It was learned before the slip.
     fault = "passes outputs that the judge fails"
     if side != PASSES:
         fault = "fails outputs that the judge passes"

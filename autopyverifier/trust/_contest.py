@@ -6,11 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from autopyverifier._arrays import Flags, Floats, Indices
-from autopyverifier.trust._spot_checks import BINS, Scores
+from autopyverifier.trust._spot_checks import Scores
 
 CLEAR_LEAD = 1.65
 """In standard errors: one time in twenty by luck."""
-_OWN_SCORE_ROWS = 4  # A verifier's own score weighs as much as this many rows of its bin.
+_LEAST_GAIN = 0.002  # In squared error a row. A smaller one is not worth a change of verifier.
 
 
 class Sample(NamedTuple):
@@ -22,11 +22,15 @@ class Sample(NamedTuple):
 
 
 def lead(challenger: Scores, holder: Scores, sample: Sample) -> float:
-    """How much better the challenger tells good outputs from bad, in standard errors."""
+    """How much better the challenger tells good outputs from bad, in standard errors, or 0."""
+    if sample.good.all() or not sample.good.any():
+        return 0.0
     gains = sample.weights * (_losses(holder, sample) - _losses(challenger, sample))
+    if gains.sum() < _LEAST_GAIN * sample.weights.sum():
+        return 0.0
     by_group = np.bincount(sample.groups, gains)
     spread = math.sqrt((by_group**2).sum())
-    return float(by_group.sum() / spread) if spread else 0.0
+    return float(by_group.sum() / spread)
 
 
 def error_rate(code: Scores, sample: Sample) -> float:
@@ -44,18 +48,7 @@ def evidence(code: Scores, sample: Sample) -> tuple[Floats, Floats, Floats]:
 
 
 def _losses(code: Scores, sample: Sample) -> Floats:
-    """Each row's squared error, when it is predicted from the other rows of its bin.
-
-    The router goes by bins, so a verifier gains nothing by scores that are only better scaled.
-    """
-    unscored = np.isnan(code.scores)
-    bins = np.where(unscored, 2 * BINS, code.passed * BINS + code.bins())
-    weights = sample.weights
-    good_weights = weights * sample.good
-    others = np.bincount(bins, weights)[bins] - weights
-    good_others = np.bincount(bins, good_weights)[bins] - good_weights
-    own_weight = _OWN_SCORE_ROWS * weights.mean()
-    own_score = np.where(unscored, 0.5, code.scores)
-    predicted = (good_others + own_weight * own_score) / (others + own_weight)
-    losses: Floats = (predicted - sample.good) ** 2
+    """Each row's squared error. Scores that are only better scaled would save no call."""
+    chances = code.rescaled(sample.good.astype(float), sample.weights / sample.weights.mean())
+    losses: Floats = (chances - sample.good) ** 2
     return losses

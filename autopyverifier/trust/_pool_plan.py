@@ -10,8 +10,6 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import logit
-from sklearn.linear_model import LogisticRegression
 
 from autopyverifier._arrays import Flags, Floats, Indices
 from autopyverifier.trust._spot_checks import (
@@ -122,7 +120,7 @@ def make_plan(code: Scores, heard: Heard, targets: Targets, budget: float = math
 
     If `budget` calls cannot reach the targets, the sample is sized for the best that they can.
     """
-    good = _chances_of_good(code, heard)
+    good = code.rescaled(heard.opinions)
     passes = float(np.where(np.isnan(heard.opinions), good, heard.opinions).sum())
     error_rates = np.where(code.passed, 1 - good, good)
     for loosening in _LOOSENINGS:
@@ -138,7 +136,7 @@ def make_plan(code: Scores, heard: Heard, targets: Targets, budget: float = math
 
 def outlook(code: Scores, heard: Heard, share: float) -> tuple[float, float]:
     """A forecast of the precision and recall to be had by judging this share of the other rows."""
-    good = _chances_of_good(code, heard)
+    good = code.rescaled(heard.opinions)
     error_rates = np.where(code.passed, 1 - good, good)
     most_wrong = {}
     for side in SIDES:
@@ -157,18 +155,6 @@ def _passes(code: Scores, heard: Heard) -> int:
 def _surest_first(code: Scores, heard: Heard, side: int) -> Indices:
     places = np.flatnonzero(code.on(side) & ~heard.asked)
     return places[np.argsort(code.doubts()[places], kind="stable")]
-
-
-def _chances_of_good(code: Scores, heard: Heard) -> Floats:
-    """The scores, fitted again to all that the judge has said of this pool."""
-    judged = ~np.isnan(heard.opinions)
-    scores = np.nan_to_num(code.scores, nan=0.5).clip(0.002, 0.998)
-    if len(set(heard.opinions[judged])) < 2:
-        return scores
-    log_odds = logit(scores).reshape(-1, 1)
-    fit = LogisticRegression(C=10).fit(log_odds[judged], heard.opinions[judged])
-    chances: Floats = fit.predict_proba(log_odds)[:, 1]
-    return chances
 
 
 def _plan_side(places: Indices, error_rates: Floats, allowance: float) -> Side:

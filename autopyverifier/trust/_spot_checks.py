@@ -15,6 +15,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import logit
 
 from autopyverifier._arrays import Flags, Floats, Indices
 from autopyverifier.errors import InputError
@@ -88,6 +89,20 @@ class Scores(NamedTuple):
     def bins(self) -> Indices:
         """Each verdict's bin on its own side."""
         return np.searchsorted(_DOUBT_EDGES, self.doubts())
+
+    def rescaled(self, opinions: Floats, weights: Floats | None = None) -> Floats:
+        """Each output's chance of being good: its score, fitted to the opinions (NaN: none)."""
+        from sklearn.linear_model import LogisticRegression
+
+        judged = ~np.isnan(opinions)
+        scores = np.nan_to_num(self.scores, nan=0.5).clip(0.002, 0.998)
+        if len(set(opinions[judged])) < 2:
+            return scores
+        log_odds = logit(scores).reshape(-1, 1)
+        weights = None if weights is None else weights[judged]
+        fit = LogisticRegression(C=10).fit(log_odds[judged], opinions[judged], weights)
+        chances: Floats = fit.predict_proba(log_odds)[:, 1]
+        return chances
 
     def totals(self, weights: Flags | Floats) -> Floats:
         """The sum of the rows' weights, by side and bin."""

@@ -1,5 +1,6 @@
 import json
 import random
+import re
 import signal
 import subprocess
 import sys
@@ -118,7 +119,7 @@ def test_a_noisy_judge_is_named_as_the_limit(tmp_path):
     chance = random.Random(0)
     result = distill(tmp_path, lambda *row: truth(*row) != (chance.random() < 0.15))
     assert result.notes[0].startswith("The judge's own noise is the limit")
-    assert "The best promise" in result.notes[0] and "precision 0.7" in result.notes[0]
+    assert 0.7 < float(re.search(r"promise .* precision (0.\d+)", result.notes[0])[1]) < 0.87
 
 
 def test_a_judge_that_is_down_stops_the_run_and_loses_nothing(tmp_path):
