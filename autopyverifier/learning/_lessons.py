@@ -25,7 +25,7 @@ from autopyverifier.verifier import Verdict, Verifier, load, no_verdict
 FIRST_ROWS = 150
 _FEWEST_OF_A_LABEL = 10
 _MOST_LESSONS = 4
-_SMALLEST_LESSON = 60
+_SMALLEST_LESSON = 100
 _LESSON_SHARE = 0.25  # Of the calls that are still expected.
 _BUDGET_SHARE = 0.4  # The most of `max_calls` that one lesson takes.
 _SET_ASIDE = (0.03, 100, 600)  # A share of the rows, and the least and most of them.
@@ -137,7 +137,13 @@ class Lessons:
     def _learn_once(self, rows: list[Row]) -> Path:
         """A run that resumes finds its drafts, and a model's unfinished search its journal."""
         lesson = [(fingerprint(row), row.label, row.group) for row in rows]
-        inputs = [__version__, lesson, self._own_checks, asdict(self._columns), asdict(self._settings)]
+        inputs = [
+            __version__,
+            lesson,
+            self._own_checks,
+            asdict(self._columns),
+            asdict(self._settings),
+        ]
         name = blake2b(json.dumps(inputs, default=str).encode(), digest_size=6).hexdigest()
         folder = self._folder / f"draft-{name}"
         unfinished = folder.with_suffix(".partial")

@@ -166,7 +166,8 @@ def _plan_side(places: Indices, error_rates: Floats, allowance: float) -> Side:
     sizes = np.array([len(part) for part in parts])
     rates = np.array([part.mean() for part in parts])
     for reserve in _RESERVE_SHARES * allowance:
-        chances = allocate(sizes.astype(float), rates, reserve, allowance - reserve)
+        bill = allowance - reserve
+        chances = allocate(sizes.astype(float), rates, reserve, bill, most_charge=bill)
         calls = float(chances @ sizes)
         if calls < best.calls:
             doubtful = max(_DOUBTFUL_CHANCE, chances[chances < 1].max())

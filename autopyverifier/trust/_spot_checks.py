@@ -119,7 +119,7 @@ def charge(chances: Floats, reserve: float) -> Floats:
 
 
 def allocate(
-    rows: Floats, error_rates: Floats, reserve: float, bill: float, most_charge: float = math.inf
+    rows: Floats, error_rates: Floats, reserve: float, bill: float, most_charge: float
 ) -> Floats:
     """Each bin's chance of a check, for the fewest checks whose expected bill is at most `bill`.
 

@@ -1,0 +1,37 @@
+"""The state of `distill` and of an adaptive hybrid, as format 1 stored them. Never remake these."""
+
+import json
+import shutil
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import autopyverifier as apv
+from tests.learning.judging import Counting, good, rollouts
+
+STORED = Path(__file__).parent
+
+
+def restore(dump, path):
+    path.parent.mkdir(parents=True)
+    with closing(sqlite3.connect(path)) as database:
+        database.executescript((STORED / dump).read_text(encoding="utf-8"))
+
+
+def test_stored_verdicts_are_not_paid_for_again(tmp_path):
+    restore("distill-1/verdicts.sql", tmp_path / "out/distill/verdicts.sqlite3")
+    rows = [json.loads(line) for line in (STORED / "distill-1/rows.jsonl").read_text().splitlines()]
+    result = apv.distill(rows, Counting(), out=tmp_path / "out")
+    assert (result.calls, result.reused) == (0, len(rows))
+    assert list(map(bool, result.verdicts)) == good(rows)
+
+
+def test_a_stored_run_goes_on(tmp_path):
+    state = tmp_path / "state"
+    restore("adaptive-1/state.sql", state / "state.sqlite3")
+    shutil.copytree(STORED / "1/folder", state / "versions/1")
+    with apv.AdaptiveHybrid(Counting(), state, window=400, relearn="off") as hybrid:
+        assert hybrid.metrics() == json.loads((STORED / "adaptive-1/metrics.json").read_text())
+        assert [event["event"] for event in hybrid.log()] == ["started"]
+        hybrid.verify_many(rollouts(20))
+    assert " of 80 rows" in (state / "report.html").read_text(encoding="utf-8")
