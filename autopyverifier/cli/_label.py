@@ -50,14 +50,15 @@ def label(
     Each label is saved at once, and the same command resumes. `learn` reads the result.
     """
     from autopyverifier.labelling import open_book, read_labels_file
-    from autopyverifier.verifier import load
+    from autopyverifier.verifier import Mixed, load
 
     _check_out(out, data, is_sheet=pick is not None)
     with ExitStack() as stack:
         stack.enter_context(sole_writer(out))
         loaded = stack.enter_context(load(verifier, allow_exec=allow_exec)) if verifier else None
         learned = loaded.columns if loaded else None
-        rows = read_partly_labelled(data, columns, learned=learned, notify=say, uses=[judge_column])
+        uses = [judge_column, loaded.by if isinstance(loaded, Mixed) else None]
+        rows = read_partly_labelled(data, columns, learned=learned, notify=say, uses=uses)
         book = open_book(rows, _judged(rows, judge_column), say)
         if out.exists() and out.stat().st_size:
             book.merge(read_labels_file(out, must_be_ours=True))

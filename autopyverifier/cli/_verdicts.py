@@ -43,7 +43,7 @@ def write_verdicts(
         f"{counts['covered']:,} covered."
     )
     if has_judge:
-        left = f" No call was left for {counts['code']:,} more." if counts["code"] else ""
+        left = f" {counts['code']:,} more kept the code's guess." if counts["code"] else ""
         say(f"{counts['judge']:,} went to the judge.{left}")
     if first_error:
         say(f"{counts['no verdict']:,} got no verdict. The first is {first_error}")

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from autopyverifier.learning import learn
-from autopyverifier.verifier import Verifier, load
+from autopyverifier.verifier import Mixed, Verifier, load
 
 
 def relearn(
@@ -20,6 +20,8 @@ def relearn(
 
 def _options(earlier: Verifier) -> dict[str, Any]:
     options: dict[str, Any] = {"allow_exec": earlier.allow_exec}
+    if isinstance(earlier, Mixed):
+        options["by"] = earlier.by
     card = earlier.typed_card
     if card is None:
         return options

@@ -88,8 +88,11 @@ class Session:
             with self._lock:
                 self._again = self._offer()  # The row on the screen stays there.
                 self._use(verifier, picker)
-            score = verifier.card["held_out"]["macro_f1"]["value"]
-            news = f"Learned {verifier.path}, with a macro-F1 of {score:.3f} on held-out rows."
+            news = f"Learned {verifier.path}."
+            if card := verifier.typed_card:
+                news += (
+                    f" Its macro-F1 on held-out rows is {card.held_out['macro_f1']['value']:.3f}."
+                )
         except (InputError, RunError) as error:
             news = f"Nothing was learned. {error}"
         finally:
@@ -138,7 +141,7 @@ class Session:
 
     def _advice(self) -> str:
         if self._card is None:
-            return "Relearn, to see how many labels the error bound needs."
+            return "No card says yet how many labels the error bound needs."
         bound = self._card.bound
         if bound.sure_pass is not None or bound.sure_fail is not None:
             covered = self._card.held_out["coverage"]["value"]

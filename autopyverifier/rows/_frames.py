@@ -136,6 +136,3 @@ def unpad(value: Any) -> Any:
             return {key: unpad(item) for key, item in value}
         return [unpad(item) for item in value]
     return value
-
-
-_unpad = unpad

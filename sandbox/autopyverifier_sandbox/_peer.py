@@ -32,7 +32,7 @@ _INTERNAL = ("_", "gi_", "cr_", "ag_", "f_", "tb_")
 
 
 class Peer:
-    """The other process. The host carries each message. Only a trusted one sees `_private` names."""
+    """The other process, reached through the host. Only a trusted one sees private names."""
 
     def __init__(self, channel: Channel, *, is_trusted: bool) -> None:
         self._channel = channel
