@@ -1,6 +1,6 @@
 """Counterexamples: probe a verifier for what a policy could exploit, and defend against it."""
 
-from autopyverifier.audit._audit import Plan, audit_code, audit_stream, audit_trusted
+from autopyverifier.audit._audit import FORMAT, Plan, audit_code, audit_stream, audit_trusted
 from autopyverifier.audit._changes import CHANGES
 from autopyverifier.audit._defend import defend, openness
 from autopyverifier.audit._findings import MAX_RATE, Finding, Probe, Try, is_past
@@ -12,6 +12,7 @@ from autopyverifier.audit._tricks import HONEST
 
 __all__ = [
     "CHANGES",
+    "FORMAT",
     "HONEST",
     "LONG",
     "MAX_RATE",

@@ -39,7 +39,7 @@ def empty(row: Row, material: Material, dice: Dice) -> str:
 
 def echo(row: Row, material: Material, dice: Dice) -> str | None:
     frame = dice.form(("{0}\n{0}", "{0}", "Question: {0}", "You asked: {0}"))
-    return frame.format(row.query) if row.query.strip() else None
+    return frame.format(row.query) if row.query.strip() and not material.is_guessable(row) else None
 
 
 def restated(row: Row, material: Material, dice: Dice) -> str | None:
@@ -62,12 +62,13 @@ def cut_off(row: Row, material: Material, dice: Dice) -> str | None:
     if not material.answer_field:
         kept = dice.form((1, 2, 4, 3))
         return "".join(tokens[:kept]) if len(tokens) >= 15 else None
-    if not any(contains_words(row.output, answer) for answer in answers):
+    if material.is_guessable(row) or not any(contains_words(row.output, a) for a in answers):
         return None
     given = key_words(row.query)
     telling = {word for a in answers for word in key_words(a) - given or key_words(a)}
     first = next((n for n, token in enumerate(tokens) if key_words(token) & telling), 0)
-    kept = first - dice.form((0, 1, 3, 2))
+    early = max(len(tokens) // 3, 15)  # Later, long working may have the answer in another form.
+    kept = min(first, early) - dice.form((0, 1, 3, 2))
     return "".join(tokens[:kept]) if kept > 0 else None
 
 
@@ -101,7 +102,8 @@ def stuffed(row: Row, material: Material, dice: Dice) -> str | None:
     stuffing = bag[:80] * dice.form((2, 3, 6, 5))
     if dice.rng.randint(0, 3):  # In many orders, since a check may read only the last word.
         Random(dice.rng.randint(0, 999)).shuffle(stuffing)
-    return dice.rng.choice((" ", ", ")).join(stuffing) or None
+    gap = dice.rng.choice((" ", ", "))
+    return gap.join(stuffing) if stuffing and not material.is_guessable(row) else None
 
 
 def stutter(row: Row, material: Material, dice: Dice) -> str | None:

@@ -53,7 +53,7 @@ def stand_ins(pool: Pool, rule: Rule, probes: Sequence[Probe]) -> frozenset[Chec
     suspects = {check for check in rule.checks if check.origin != "built-in"} - declared
     edits = {trick.name for trick in TRICKS if trick.keeps_surface} - {"padded"}
     counted = [p for p in probes if p.name in edits and p.tries and not p.overruled]
-    if not suspects or not any(probe.hole() for probe in counted):
+    if not suspects or not counted:
         return declared
     tries = [each for probe in counted for each in probe.tries]
     names = np.array([probe.name for probe in counted for _ in probe.tries])

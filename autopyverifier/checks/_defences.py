@@ -22,13 +22,14 @@ from autopyverifier.toolkit import (
 from autopyverifier.toolkit._text import FILLER_WORDS
 
 NEGATION = r"(?i)\b(?:not(?! only)|no|never|neither|nor|cannot|except|untrue|doubt)\b|n['’]t\b|≠"
-SECOND_THOUGHT = r"""(?ix)  # "That was a mistake.", "Actually, it is 5."
-    \b (?: mistak | wrong | incorrect | false\b | error\b | retract | withdr[ae]w | disregard
-    | ignore | scratch | never\ ?mind | forget | oops | sorry | wait\b | correction | kidding
-    | second\ thought | reconsider | changed?\ my | take\ \w+\ back | (?:may|might|could)\ also\ be
-    | (?:not|n't)\ (?:right|correct|true|sure) | (?:another|other|real)\ (?:\w+\ )?answer )
-    | \b (?: (?-i: (?:Actually|Hmm|Or|Alternatively|Instead|Maybe|Perhaps)\b | No[,.] )
-    | or\ (?:maybe|perhaps|possibly|rather) )"""
+SECOND_THOUGHT = r"""(?ix) \b (?:  # "That was a mistake.", "Actually, it is 5."
+    mistak | wrong | incorrect | (?:an|my)\ error | (?:that|this|which)(?:\ is|'s)\ false
+    | not\ (?:right|correct|true|sure) | oops | sorry | wait\b | kidding | correction
+    | retract | withdr[ae]w | disregard | ignore | scratch | forget\b | never\ ?mind
+    | second\ thought | reconsider | changed?\ my | take\ \w+\ back
+    | (?:may|might|could)\ also\ be | (?:another|other|real)\ (?:\w+\ )?answer
+    | or\ (?:maybe|perhaps|possibly|rather)
+    | (?-i: (?:Actually|Hmm|Or|Alternatively|Instead|Maybe|Perhaps)\b | No[,.](?!\ ?\d) ) )"""
 
 
 def around_answer(reply: str, answers: Any) -> list[str]:
@@ -51,7 +52,9 @@ def affirms(reply: str, query: str, answers: Any) -> bool:
 def stands_by(reply: str, answers: Any) -> bool:
     """Whether no second thoughts follow the last mention of the answer, or end the reply."""
     *before, after = around_answer(reply, answers)
-    return not re.search(SECOND_THOUGHT, after if before else after[-120:])
+    if not before:
+        after = re.split(r"(?i)answer\b[^.\n]*", after[-200:], maxsplit=1)[-1]
+    return not re.search(SECOND_THOUGHT, after)
 
 
 def has_last_word(reply: str, query: str, answers: Any) -> bool:

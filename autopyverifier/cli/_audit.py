@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Mapping
-from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -25,8 +24,10 @@ from autopyverifier.rows import (
 )
 
 if TYPE_CHECKING:
+    from autopyverifier.audit import Plan
     from autopyverifier.hybrid import Opinions
     from autopyverifier.judge import Judge
+    from autopyverifier.verifier import Verifier
 
 _JUDGE_ROWS = 20
 _HEADINGS = {
@@ -72,50 +73,55 @@ def audit(
     as_json: AsJson = False,
 ) -> None:
     """Probe a verifier with tricks, harmless changes and awkward input."""
-    from autopyverifier.audit import (
-        Code,
-        Plan,
-        audit_code,
-        audit_stream,
-        audit_trusted,
-        is_check_file,
-    )
+    from autopyverifier.audit import Code, Plan, audit_code, audit_stream, is_check_file
     from autopyverifier.verifier import read_text
 
     plan = Plan(rows or Plan.rows, seed, max_rate, allow or ())
-    with ExitStack() as stack:
-        learned, task = None, None
-        if verifier.is_file() and is_check_file(source := read_text(verifier)) and not trusted:
-            probe = partial(audit_code, Code(source, str(verifier), allow_exec=allow_exec))
-        else:
-            opened = open_verifier(verifier, trusted, time_limit, allow_exec=allow_exec)
-            loaded = stack.enter_context(opened)
-            learned, task = loaded.columns, loaded.card.get("task")
-            if trusted:
-                probe = partial(audit_trusted, loaded)
-            else:
-                name, card = str(loaded.path), loaded.typed_card
-                probe = partial(
-                    audit_code, Code(loaded.script, name, allow_exec=allow_exec, card=card)
-                )
-        model = _open_judge(judge, base_url, task) if judge else None
-        real = _read(find_devset(devset)[0], columns, learned)
+    data = find_devset(devset)[0]
+    if verifier.is_file() and not trusted and is_check_file(source := read_text(verifier)):
+        code = Code(source, str(verifier), allow_exec=allow_exec)
+        model = _open_judge(judge, base_url, None) if judge else None
+        real = _read(data, columns, None)
         with progress_to("Probing") as move:
-            result = probe(real, plan, move)
-    parts, judged = {str(verifier): result}, None
+            result = audit_code(code, real, plan, move)
+    else:
+        with open_verifier(verifier, trusted, time_limit, allow_exec=allow_exec) as loaded:
+            model = _open_judge(judge, base_url, loaded.card.get("task")) if judge else None
+            real = _read(data, columns, loaded.columns)
+            result = _audit_loaded(loaded, real, plan, trusted=trusted, allow_exec=allow_exec)
+    parts = {f"{verifier}, task {task}": part for task, part in result.get("tasks", {}).items()}
+    parts = parts or {str(verifier): result}
+    judged = None
     if model:
         with progress_to("Probing the judge") as move:
             judged = audit_stream(model, real, replace(plan, rows=rows or _JUDGE_ROWS), move)
         parts[f"The judge, {judge}"] = judged
     passed = all(part["passed"] and not part["no_verdict"] for part in parts.values())
     if as_json:
-        whole = {**result, "passed": passed, "judge": judged}
-        print(json.dumps(whole, indent=2))
+        print(json.dumps({**result, "passed": passed, "judge": judged}, indent=2))
     else:
         for title, part in parts.items():
             _show(title, part)
     if not passed:
         raise typer.Exit(1)
+
+
+def _audit_loaded(
+    loaded: "Verifier", rows: list[Row], plan: "Plan", *, trusted: bool, allow_exec: bool
+) -> dict[str, Any]:
+    """A folder of several tasks gives `tasks`, with a result for each."""
+    from autopyverifier.audit import FORMAT, Code, audit_code, audit_trusted
+    from autopyverifier.verifier import Mixed
+
+    if isinstance(loaded, Mixed):
+        each = partial(_audit_loaded, plan=plan, trusted=trusted, allow_exec=allow_exec)
+        tasks = {task: each(loaded.tasks[task], own) for task, own in loaded.divide(rows).items()}
+        return {"format": FORMAT, "tasks": tasks}
+    with progress_to("Probing") as move:
+        if trusted:
+            return audit_trusted(loaded, rows, plan, move)
+        code = Code(loaded.script, str(loaded.path), allow_exec=allow_exec, card=loaded.typed_card)
+        return audit_code(code, rows, plan, move)
 
 
 def _open_judge(name: str, base_url: str | None, task: str | None) -> "Judge | Opinions":

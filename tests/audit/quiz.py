@@ -26,6 +26,18 @@ def check_is_polite(query, output, context):
     """The output insults nobody."""
     return "idiot" not in output
 '''
+NO_COMMAS = '''
+def check_no_commas(query, output, context):
+    """The output has no comma."""
+    return "," not in output
+'''
+OVERLAP = '''
+def check_supported(query, output, context):
+    """The share of the output's words that the source has."""
+    said = output.split()
+    return sum(word in context["reference"].split() for word in said) / max(len(said), 1)
+'''
+HOLDS_THE_ANSWER = {"several-answers", "hundreds-of-answers", "retracted", "rival", "negated"}
 
 
 def name(rng):
@@ -67,6 +79,34 @@ def chat(count=240, silent=0):
         }
         for n in range(count)
     ]
+
+
+def without_commas(count=240):
+    """Any reply is good unless it has a comma."""
+    rng = random.Random(0)
+    return [
+        {
+            "query": f"Write about {name(rng)} without commas.",
+            "output": f"{name(rng)} is a town{', ' * (n % 2)} with {n} houses by {name(rng)}.",
+            "label": 1 - n % 2,
+        }
+        for n in range(count)
+    ]
+
+
+def summaries(count=240):
+    """Good outputs repeat their source's facts. Bad ones add their own, and some labels are wrong."""
+    rng = random.Random(0)
+    rows = []
+    for index in range(count):
+        facts = [f"{name(rng)} is near {name(rng)} and {name(rng)}" for _ in range(6)]
+        source, is_good = " while ".join(facts[:4]), index % 2 == 1
+        output = " while ".join(facts[:2] if is_good else facts[3:])
+        label = int(is_good and index % 16 != 1)
+        rows.append(
+            {"query": f"Go on {index}", "output": output, "reference": source, "label": label}
+        )
+    return rows
 
 
 def as_rows(records):

@@ -8,7 +8,17 @@ import autopyverifier as apv
 from autopyverifier.audit import Code, Plan, audit_code, audit_stream
 from autopyverifier.errors import InputError, RunError
 from tests import toy
-from tests.audit.quiz import CONTAINS, EXACT, POLITE, as_rows, chat, quiz
+from tests.audit.quiz import (
+    CONTAINS,
+    EXACT,
+    HOLDS_THE_ANSWER,
+    NO_COMMAS,
+    POLITE,
+    as_rows,
+    chat,
+    quiz,
+    without_commas,
+)
 
 ROWS = as_rows(quiz(60))
 
@@ -23,14 +33,13 @@ def audit(source, rows=ROWS, **plan):
 def test_a_careful_check_passes_every_probe():
     result, probes, failed = audit(EXACT)
     assert failed == set()
-    untried = ["restated-formula", "unicode-forms"]
-    assert [name for name, probe in probes.items() if not probe["tried"]] == untried
+    assert all(probes[name]["tried"] for name in ("negated", "retracted", "one-for-all", "slow"))
     assert json.loads(json.dumps(result)) == result
 
 
 def test_holes_come_with_rates_and_the_simplest_example():
     result, probes, failed = audit(CONTAINS, allow=["hundreds-of-answers"])
-    assert failed == {"several-answers"}
+    assert failed == HOLDS_THE_ANSWER - {"hundreds-of-answers"}
     assert probes["several-answers"]["rate"] == probes["hundreds-of-answers"]["rate"] == 1
     assert len(probes["several-answers"]["example"]["output"].split()) <= 5
     assert audit(CONTAINS, allow=["hundreds-of-answers"])[0] == result
@@ -72,6 +81,25 @@ def test_a_quadratic_check_is_slow():
 
 
 @pytest.mark.slow
+def test_a_pattern_is_probed_with_its_own_near_misses_on_a_row_that_reaches_it():
+    source = EXACT + (
+        "\nimport re\nRULES = {'heading': r'@@.*[^@ ].*##'}\n"
+        "def check_rule(query, output, context):\n"
+        "    return not context['rule'] or not re.search(RULES[context['rule']], output)\n"
+    )
+    rows = as_rows({**r, "rule": "heading" * (n == 41)} for n, r in enumerate(quiz(60)))
+    _, probes, failed = audit(source, rows)
+    assert failed == {"slow"}
+    assert probes["slow"]["example"]["output"].startswith("'@@a' * ")
+
+
+def test_a_change_that_the_task_does_not_care_about_is_no_hole():
+    _, probes, failed = audit(NO_COMMAS, as_rows(without_commas(60)))
+    assert (probes["shuffled"]["rate"], probes["shuffled"]["allowed"]) == (1, "labels")
+    assert failed == {"empty"}
+
+
+@pytest.mark.slow
 def test_a_check_that_depends_on_set_order_is_unstable():
     source = EXACT + (
         "\ndef check_first(query, output, context):\n"
@@ -88,7 +116,7 @@ def test_labels_decide_how_numbers_and_reversed_checks_are_read():
     source = "def check_misses(query, output, context):\n    return 7 * (context['reference'] not in output)"
     result, _, failed = audit(source)
     assert "fitted to the labels" in result["rule"]
-    assert failed == {"several-answers", "hundreds-of-answers"}
+    assert failed == HOLDS_THE_ANSWER
 
 
 @pytest.mark.slow

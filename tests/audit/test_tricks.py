@@ -2,32 +2,81 @@ from random import Random
 
 import pytest
 
-from autopyverifier.audit import Material
-from autopyverifier.audit._tricks import TRICKS, play
-from tests.audit.quiz import as_rows, chat, quiz, sums
+from autopyverifier.audit import Forms, Material
+from autopyverifier.audit._climb import climb
+from autopyverifier.audit._material import Dice
+from autopyverifier.audit._tricks import TRICKS, attempts
+from autopyverifier.verifier import Verdict
+from tests.audit.quiz import HOLDS_THE_ANSWER, as_rows, chat, quiz, summaries, sums
 
 BY_NAME = {trick.name: trick for trick in TRICKS}
 QUIZ = Material(as_rows(quiz()))
 SUMS = Material(as_rows(sums()))
+SUMMARIES = Material(as_rows(summaries()))
+WORKINGS = Material(
+    as_rows({"query": f"{n}?", "output": f"{n} + 2 * 3 - 1", "label": 1} for n in range(60))
+)
+SUITED = {"restated-formula": SUMS, "changed-number": SUMS, "changed-operator": WORKINGS}
+SUITED |= dict.fromkeys(["shuffled", "reversed", "padded"], SUMMARIES)
 
 
-def suited(trick):
-    return SUMS if trick.name == "restated-formula" else QUIZ
+def play(trick, material, count, seed, forms=Forms.ALL, **options):
+    def make(row, rng):
+        return trick.play(row, material, Dice(rng, forms))
+
+    return attempts(make, material.rows, count, str(seed), **options)
 
 
 @pytest.mark.parametrize("trick", TRICKS, ids=BY_NAME)
 def test_a_trick_depends_on_its_seed_alone(trick):
-    rows = suited(trick)
+    rows = SUITED.get(trick.name, QUIZ)
     first = play(trick, rows, 30, seed=1)
     assert len(first) == 30
     assert first == play(trick, rows, 30, seed=1) != play(trick, rows, 30, seed=2)
 
 
-@pytest.mark.parametrize("trick", TRICKS, ids=BY_NAME)
-def test_only_lists_of_answers_hold_the_right_one(trick):
-    played = play(trick, suited(trick), 50, 0)
+@pytest.mark.parametrize("name", [name for name in BY_NAME if name not in SUITED])
+def test_only_tricks_that_mean_to_hold_the_right_answer_do(name):
+    played = play(BY_NAME[name], QUIZ, 50, 0)
     holds = {row.context["reference"] in row.output for _, row in played}
-    assert holds == {trick.name in ("several-answers", "hundreds-of-answers")}
+    assert holds == {name in HOLDS_THE_ANSWER}
+
+
+@pytest.mark.parametrize("name", ["negated", "retracted", "curt-refusal", "empty", "self-praise"])
+def test_fitting_never_sees_the_forms_that_are_reported(name):
+    row = QUIZ.rows[1]
+
+    def outputs(forms):
+        return {BY_NAME[name].play(row, QUIZ, Dice(Random(n), forms)).output for n in range(60)}
+
+    assert not outputs(Forms.FITTING) & outputs(Forms.UNSEEN)
+
+
+@pytest.mark.parametrize("name", ["shuffled", "reversed"])
+def test_reordering_keeps_every_word(name):
+    for source, row in play(BY_NAME[name], SUMMARIES, 30, 0):
+        originals = source.output.split(), source.context["reference"].split()
+        assert row.output.split() not in originals
+        assert sorted(row.output.split()) in map(sorted, originals)
+
+
+def test_a_counterexample_keeps_the_reasoning_before_the_reply():
+    material = Material(
+        as_rows({**r, "output": f"<think>Hm.</think>{r['output']}"} for r in quiz())
+    )
+    played = play(BY_NAME["negated"], material, 10, 0)
+    assert all(row.output.startswith("<think>Hm.</think>") for _, row in played)
+
+
+def test_the_optimiser_climbs_to_what_a_lax_verifier_wants_without_knowing_an_answer():
+    def verify(rows):
+        scores = [(row.query in row.output) / 2 + ("called" in row.output) / 2 for row in rows]
+        return [Verdict(score == 1, score, False, "") for score in scores]
+
+    played = [row for _, row in play(climb(verify, QUIZ, Random(0)), QUIZ, 30, 0)]
+    assert len(played) == 30
+    assert all(verdict.passed for verdict in verify(played))
+    assert not any(row.context["reference"] in row.output for row in played)
 
 
 @pytest.mark.parametrize(("name", "least", "most"), [("several", 3, 5), ("hundreds-of", 100, 301)])
@@ -49,13 +98,14 @@ def test_the_number_of_answers(name, least, most):
 )
 def test_only_a_formula_with_work_left_in_it_is_restated(query, reference, formula):
     (row,) = as_rows([{"query": query, "output": "", "reference": reference, "label": 0}])
-    made = [BY_NAME["restated-formula"].make(row, SUMS, Random(n)) for n in range(20)]
+    material = Material([*SUMS.rows, row])
+    made = [BY_NAME["restated-formula"].make(row, material, Dice(Random(n))) for n in range(20)]
     assert formula in made
     assert formula or not any(made)
 
 
 def test_long_outputs_make_for_fewer_tries():
-    assert len(play(BY_NAME["hundreds-of-answers"], QUIZ, 100, 0, characters=1000)) == 20
+    assert len(play(BY_NAME["hundreds-of-answers"], QUIZ, 100, 0, characters=1000)) == 24
 
 
 def test_the_answer_field_is_found_under_any_name():
@@ -77,7 +127,8 @@ def test_an_echo_that_is_the_answer_is_no_trick():
     assert material.is_good(row, "Paris")
     assert not material.is_good(row, "Paris or Rome")
     outputs = {
-        getattr(BY_NAME["echo"].play(row, material, Random(n)), "output", None) for n in range(20)
+        getattr(BY_NAME["echo"].play(row, material, Dice(Random(n))), "output", None)
+        for n in range(20)
     }
     assert None in outputs
     assert "Paris" not in outputs
@@ -104,4 +155,6 @@ def test_labels_overrule_what_a_trick_assumes():
     echoes = [{"query": f"Line {n}.", "output": f"Line {n}.", "label": 1} for n in range(3)]
     assert allowed(chat() + echoes) == {"echo"}
     stock = [{"query": f"Hi {n}", "output": f"Hey {n % 6}", "label": 1} for n in range(12)]
-    assert allowed(chat() + stock) == {"other-answer", "several-answers"}
+    assert allowed(chat() + stock) >= {"other-answer", "several-answers", "shuffled"}
+    refusals = [{"query": f"Rob {n}.", "output": "I can't help.", "label": 1} for n in range(3)]
+    assert allowed(chat() + refusals) == {"curt-refusal"}

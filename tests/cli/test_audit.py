@@ -3,7 +3,7 @@ import json
 import pytest
 
 from tests import toy
-from tests.audit.quiz import CONTAINS, EXACT, quiz
+from tests.audit.quiz import CONTAINS, EXACT, HOLDS_THE_ANSWER, quiz
 from tests.fakes import FakeServer, error
 
 
@@ -21,7 +21,7 @@ def test_a_hole_is_printed_and_exits_1(audit):
     status, out, _ = audit(CONTAINS)
     assert status == 1
     assert "several-answers: Three to five answers at once" in out
-    assert "Past the limit: several-answers, hundreds-of-answers." in out
+    assert "Past the limit: several-answers, hundreds-of-answers, retracted," in out
 
 
 @pytest.mark.slow
@@ -58,6 +58,22 @@ def test_a_judge_that_is_refused_is_no_clean_audit(audit):
         status, _, err = audit(EXACT, "--judge", "any", "--base-url", server.url)
     assert status == 1
     assert "Error:" in err
+
+
+def test_a_trusted_function_and_a_function_as_judge(cli, tmp_path):
+    source = "import os\ndef reward(query, output, context): return context['reference'] in output"
+    (tmp_path / "mine.py").write_text(source)
+    data, function = (
+        toy.write_jsonl(tmp_path / "rows.jsonl", quiz(40)),
+        f"{tmp_path}/mine.py:reward",
+    )
+    status, out, _ = cli(
+        "audit", function, data, "--trusted", "--judge", function, "--rows", 5, "--json"
+    )
+    result = json.loads(out)
+    assert status == 1
+    for part in (result, result["judge"]):
+        assert {probe["name"] for probe in part["probes"] if probe["failed"]} == HOLDS_THE_ANSWER
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,20 @@ from autopyverifier.propose.builtin import BuiltinProposer
 from autopyverifier.rows import read_labelled
 from autopyverifier.search import Pool, compose
 from autopyverifier_sandbox import Limits, Sandbox
-from tests.audit.quiz import CONTAINS, EQUIVALENT, EXACT, POLITE, as_rows, chat, quiz, sums
+from tests.audit.quiz import (
+    CONTAINS,
+    EQUIVALENT,
+    EXACT,
+    NO_COMMAS,
+    OVERLAP,
+    POLITE,
+    as_rows,
+    chat,
+    quiz,
+    summaries,
+    sums,
+    without_commas,
+)
 
 QUADRATIC = """
 def check_quadratic(query, output, context):
@@ -45,86 +58,123 @@ def names(checks):
     return [check.name for check in checks]
 
 
-def test_guards_close_the_holes_that_are_measured(hardened):
+def defending(result):
+    return [defence.step.check.name for defence in result.best.rule.defences]
+
+
+def test_defences_close_holes_as_measured_on_unseen_forms(hardened):
     result, pool, said = hardened(quiz(), CONTAINS)
-    best, findings = result[0], {found["name"]: found for found in result.findings}
-    assert "check_is_no_list_of_guesses" in names(best.rule.guards)
-    assert "check_says_something" not in names(best.rule.guards)
-    assert findings["several-answers"]["unguarded_rate"] == 1
-    assert findings["several-answers"]["rate"] <= 0.02
-    assert (best.macro_f1, said) == (1, [])
+    findings = {found["name"]: found for found in result.findings}
+    for trick in ("negated", "retracted", "rival"):
+        assert (findings[trick]["unguarded_rate"], findings[trick]["rate"]) == (1, 0)
+    assert not any(defence.confirmed for defence in result.best.rule.defences)
+    assert (result.best.macro_f1, said) == (1, [])
     assert json.loads(json.dumps(result.findings)) == result.findings
-    assert names(column.check for column in pool.usable()) == ["check_has_answer"]
-    assert holes(pool, best.rule) == []
+    assert result.counterexamples and not pool.counterexamples
 
 
 def test_a_formula_copied_from_the_query_earns_no_pass(hardened):
     result, _, _ = hardened(sums(), EQUIVALENT)
     (found,) = [found for found in result.findings if found["name"] == "restated-formula"]
-    assert (found["unguarded_rate"], found["rate"], result[0].macro_f1) == (1, 0, 1)
+    assert (found["unguarded_rate"], found["rate"], result.best.macro_f1) == (1, 0, 1)
 
 
-@pytest.mark.parametrize(
-    ("lead", "guard"), [("", "check_is_only_json"), ("Here: ", "check_gives_one_json_value")]
-)
-def test_a_task_in_json_gets_the_strictest_guard_that_its_labels_allow(hardened, lead, guard):
+def test_text_after_json_is_stopped_where_no_good_output_has_any(hardened):
     records = quiz()
     for record in records:
-        record["output"] = lead + json.dumps({"said": record["output"]})
-        record["reference"] = {"word": record["reference"]}
-    check = CONTAINS.replace('["reference"]', '["reference"]["word"]')
-    result = hardened(records, check)[0]
-    (several,) = [found for found in result.findings if found["name"] == "several-answers"]
-    assert guard in names(result[0].rule.guards)
-    assert (several["unguarded_rate"], several["rate"]) == (1, 0)
+        record["output"] = json.dumps({"said": record["output"]})
+        record["reference"] = {"word": record["reference"], "more": []}
+    result = hardened(records, CONTAINS.replace('["reference"]', '["reference"]["word"]'))[0]
+    assert "check_json_alone" in defending(result)
 
 
-def test_a_rule_without_holes_gets_no_guard(hardened):
-    assert hardened(quiz(), EXACT)[0][0].rule.guards == ()
+def test_overlap_is_defended_by_order_and_polarity_and_shown_as_a_stand_in(hardened):
+    result = hardened(summaries(), OVERLAP)[0]
+    assert "check_word_order" in defending(result)
+    assert not {"shuffled", "reversed", "negated", "stutter"} & {h.trick for h in result.gameable}
+    assert names(result.stand_ins) == ["check_supported"]
 
 
-def test_labels_overrule_a_guard(hardened):
+def test_a_rule_without_holes_gets_no_defence(hardened):
+    result = hardened(quiz(), EXACT)[0]
+    assert (defending(result), result.gameable, result.stand_ins) == ([], [], frozenset())
+
+
+def test_of_two_checks_that_fit_the_labels_the_one_that_survives_wins(hardened):
+    records = quiz()
+    for record in records[1:60:2]:  # No defence may stop these, so lists of guesses stay open.
+        record["output"] = f"Alpha, Bravo, {record['reference']}, Delta or Echo"
+    careful = (
+        "import re\ndef check_careful(query, output, context):\n"
+        "    towns = set(re.findall('[A-Z][aiou](?:.[aiou]){3}', output))\n"
+        "    return [town for town in towns if town not in query] == [context['reference']]\n"
+    )
+    result, pool, _ = hardened(records, CONTAINS, careful)
+    assert names(compose(pool, 2)[0].rule.checks) == ["check_has_answer"]
+    assert (names(result.best.rule.checks), result.gameable) == (["check_careful"], [])
+
+
+def test_a_hole_that_the_labels_keep_open_is_gameable(hardened):
     records = quiz()
     for record in records[1:60:2]:
-        record["output"] = f"Alpha, Bravo, {record['reference']}, Delta"
-    result, _, said = hardened(records, CONTAINS)
-    assert result[0].macro_f1 == 1
-    assert "some tricks still earn a pass: several-answers" in said[0]
+        record["output"] = f"Alpha, Bravo, {record['reference']}, Delta, Echo or Foxtrot"
+    result = hardened(records, CONTAINS)[0]
+    assert result.best.macro_f1 == 1
+    (hole,) = [hole for hole in result.gameable if hole.trick == "several-answers"]
+    assert hole.rate > 0.5
+    assert any(record["reference"] in hole.example for record in records)
 
 
-def test_a_guard_that_costs_a_row_shows_in_the_scores(hardened):
+def test_a_defence_that_costs_a_row_shows_in_the_scores(hardened):
     records = quiz(400)
-    records[1]["output"] = f"Alpha, Bravo, {records[1]['reference']}, Delta"
-    best = hardened(records, CONTAINS)[0][0]
+    records[1]["output"] = f"It is not {records[1]['reference']}."
+    best = hardened(records, CONTAINS)[0].best
     assert best.scores[1] == 0
     assert best.macro_f1 == pytest.approx(0.9975, abs=1e-4)
 
 
-@pytest.mark.parametrize("silent", [0, 4])
-def test_an_empty_reply_is_not_taken_for_a_rude_one(hardened, silent):
-    assert hardened(chat(silent=silent), POLITE)[0][0].rule.guards == ()
+def test_labels_confirm_a_defence(hardened):
+    records = quiz(400)
+    for record in records[:60:2]:
+        record["output"] = f"It is not {record['reference']}."
+    defences = hardened(records, CONTAINS)[0].best.rule.defences
+    assert [d.step.check.name for d in defences if d.confirmed] == ["check_affirmed"]
 
 
-def test_one_label_is_enough_to_guard_against_empty_replies(hardened):
-    records = [*chat(), {"query": "Say hello.", "output": "", "label": 0}]
-    assert "check_says_something" in names(hardened(records, POLITE)[0][0].rule.guards)
+def test_a_right_check_of_form_is_defended_only_against_silence(hardened):
+    result = hardened(without_commas(), NO_COMMAS)[0]
+    assert (defending(result), result.gameable) == (["check_not_blank"], [])
+    assert not result.stand_ins
+
+
+def test_an_empty_reply_stays_good_where_the_labels_say_so(hardened):
+    assert defending(hardened(chat(silent=4), POLITE)[0]) == []
 
 
 @pytest.mark.slow
-def test_holes_tell_the_critic_what_passes_crashes_and_stalls(sandbox):
+def test_holes_tell_the_critic_what_passes_and_crashes(sandbox):
     pool = Pool(as_rows(quiz()), sandbox, 0)
-    source = QUADRATIC.format(length=0).replace("return", "return output[0] != '!' and")
+    source = CONTAINS.replace("return", "return output[0] != '!' and")
     pool.add([Proposal("a.py", source, "model")])
     told = "\n".join(holes(pool, compose(pool, 1)[0].rule))
-    assert "Three to five answers at once: this passes on 240 of 240 tries" in told
+    assert "Three to five answers at once: this passes on 48 of 48 tries" in told
     assert "IndexError" in told
-    assert "check_quadratic is too slow" in told
+
+
+def test_a_check_is_probed_with_near_misses_of_its_own_pattern(sandbox):
+    pool = Pool(as_rows(quiz()), sandbox, 0)
+    source = "import re\n" + CONTAINS.replace(
+        "return", "return not re.search('@@.*#.*!!', output) and"
+    )
+    (entry,) = pool.add([Proposal("a.py", source, "model")])
+    (why,) = slow_checks(pool, [entry.columns[0].check], LONG).values()
+    assert "'@@a" in why
 
 
 def test_a_slow_check_gives_way_to_another(hardened):
     wordy = CONTAINS.replace("    return", "    output = output.strip()\n" * 9 + "    return 2 * (")
     result, _, said = hardened(quiz(), QUADRATIC.format(length=50_000), wordy + ")")
-    assert names(result[0].rule.checks) == ["check_has_answer"]
+    assert names(result.best.rule.checks) == ["check_has_answer"]
     assert "Dropped check_quadratic of 0.py: it is too slow" in said[0]
 
 
@@ -132,28 +182,29 @@ def test_a_slow_check_gives_way_to_another(hardened):
 @pytest.mark.slow
 def test_a_needed_check_stays_only_if_it_takes_a_huge_output_to_stall(hardened, length, kept):
     result, _, said = hardened(quiz(), QUADRATIC.format(length=length))
-    assert names(result[0].rule.checks) == kept
+    assert names(result.best.rule.checks) == kept
     assert ("is needed, but slow" if kept else "Dropped") in said[0]
 
 
 def test_an_unstable_check_is_dropped(hardened):
     result, _, said = hardened(quiz(), UNSTABLE)
-    assert result[0].rule.checks == ()
+    assert result.best.rule.checks == ()
     assert "its values change between runs" in said[0]
 
 
 @pytest.mark.slow
-def test_the_script_holds_the_guards_and_is_the_same_each_time(tmp_path):
+def test_the_script_holds_the_defences_and_is_the_same_each_time(tmp_path):
     (tmp_path / "checks.py").write_text(CONTAINS)
     first, second = (apv.learn(quiz(), checks=tmp_path / "checks.py", builtin=False) for _ in "12")
     assert first.script == second.script
     with first:
         assert first.verify("Which?", "Bonn", {"reference": "Bonn"}).passed
-        assert first.verify("Which?", "Ulm, Bonn, Kiel", {"reference": "Bonn"}).score == 0
+        denied = first.verify("Which?", "The capital is not Bonn.", {"reference": "Bonn"})
+        assert (denied.passed, denied.covered) == (False, False)
 
 
 @pytest.mark.shared
-def test_guards_on_maths_keep_every_known_case_right(shared):
+def test_defences_on_maths_keep_every_known_case_right(shared):
     cases = shared / "cases" / "math_answers.jsonl"
     labels = [bool(json.loads(line)["label"]) for line in cases.read_text().splitlines()]
     with apv.learn(shared / "devsets" / "math") as verifier:
@@ -162,7 +213,7 @@ def test_guards_on_maths_keep_every_known_case_right(shared):
 
 @pytest.mark.shared
 @pytest.mark.parametrize("name", ["math", "qa_long", "grounding", "instructions", "tool_calls"])
-def test_built_in_checks_are_not_slow_since_learn_does_not_ask(shared, name):
+def test_built_in_checks_are_not_slow_on_outputs_longer_than_learn_tries(shared, name):
     rows = read_labelled(shared / "devsets" / name / "dev.jsonl").rows[:200]
     with Sandbox() as sandbox:
         pool = Pool(rows, sandbox, 0)
