@@ -47,6 +47,11 @@ def same_tools(calls: Calls, wanted: Calls) -> bool:
     return sorted(name for name, _ in calls) == sorted(name for name, _ in wanted)
 
 
+def share_matched(found: int, calls: Calls, wanted: Calls) -> float:
+    most = max(len(calls), len(wanted))
+    return found / most if most else 1.0
+
+
 def share_of(found: int, calls: Calls) -> float | None:
     return found / len(calls) if calls else None
 
@@ -146,8 +151,11 @@ def _against_expected(
         if same is same_json and list(map(with_defaults, seen, tools.values)) != seen:
             yield from _with_defaults(f"filled_{noun}", made, wanted, field, tools)
 
-    # Recall forgives extra calls and precision missing ones, so the rows must show those.
     found = named(call(count_matched_calls, made, wanted, tidy_form, same), "found")
+    summary = "The share of the expected calls that are made, less for extra ones."
+    parts = call(share_matched, found, made, wanted)
+    yield Blueprint(f"share_of_parts_in_{field.name}", summary, parts, stand_in=True)
+    # Recall forgives extra calls and precision missing ones, so the rows must show those.
     with_extra_calls = _share_with_more(seen, expected.calls)
     if with_extra_calls >= RARE:
         summary = f"The share of the calls in {field.label} that are made."

@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import Any
 
 from autopyverifier.checks._survey import Field, Survey, share
-from autopyverifier.checks._tree import QUERY, REPLY, Blueprint, call, named
+from autopyverifier.checks._tree import QUERY, REPLY, Blueprint, call, named, required
 from autopyverifier.toolkit import code_block, texts
 from autopyverifier_sandbox import Undecided, run_tests
 
@@ -19,27 +20,36 @@ def program_in(query: str, reply: str, entry_point: Any) -> str:
     return query + code if is_body else code
 
 
-def passes_tests(program: str, field: Any, entry_point: Any) -> bool | None:
-    """Whether every test passes. None if there is none, or if one could not be run."""
-    tests = texts(field)
-    if not tests:
-        return None
+@lru_cache(maxsize=1)
+def outcomes_of(program: str, tests: tuple[str, ...], entry_point: str) -> list[bool] | None:
+    """Whether each test passes. None if there is none, or if one could not be run."""
     try:
-        return all(run_tests(program, tests, str(entry_point or "")))
+        return run_tests(program, list(tests), entry_point) if tests else None
     except Undecided:
         return None
 
 
+def run_field(program: str, field: Any, entry_point: Any) -> list[bool] | None:
+    return outcomes_of(program, tuple(texts(field)), str(entry_point or ""))
+
+
+def share_passed(outcomes: list[bool]) -> float:
+    return sum(outcomes) / len(outcomes)
+
+
 def tests(survey: Survey) -> Iterator[Blueprint]:
-    """One check for each context field that holds tests."""
+    """Checks for each context field that holds tests."""
     fields = [field for field in survey.fields if len(field.path) == 1]
     entry_point = next((field.expr for field in fields if _names_function(field, survey)), "")
     program = named(call(program_in, QUERY, REPLY, entry_point), "program")
     for field in fields:
         if share(_TEST.search("\n".join(pieces)) for pieces in field.items) >= 0.5:
-            passes = call(passes_tests, program, field.expr, entry_point)
+            outcomes = required(call(run_field, program, field.expr, entry_point), "outcomes")
             summary = f"The code passes every test in {field.label}."
-            yield Blueprint(f"passes_{field.name}", summary, passes)
+            yield Blueprint(f"passes_{field.name}", summary, call(all, outcomes))
+            summary = f"The share of the tests in {field.label} that the code passes."
+            passed = call(share_passed, outcomes)
+            yield Blueprint(f"share_of_parts_in_{field.name}", summary, passed, stand_in=True)
 
 
 def _names_function(field: Field, survey: Survey) -> bool:

@@ -144,6 +144,8 @@ def _equality_checks(field: Field, wanted: Expr[Any]) -> Iterator[Blueprint]:
             summary = f"The share of the fields in {field.label} that match{aside}."
             matching = call(share_of_fields, _VALUE, wanted, form)
             yield Blueprint(f"json_fields_of_{field.name}_{suffix}", summary, matching)
+            if form is tidy_form:
+                yield Blueprint(f"share_of_parts_in_{field.name}", summary, matching, stand_in=True)
 
 
 def _key_checks(field: Field, wanted: Expr[Any], keys: Sequence[str]) -> Iterator[Blueprint]:

@@ -10,30 +10,38 @@ from autopyverifier.errors import InputError
 from autopyverifier.export import SourceError, read_bundle
 from autopyverifier.propose._proposal import Proposal
 from autopyverifier.rows import Row
+from autopyverifier.verifier import RewardFile, read_text, split_function
 
 
 class FileProposer:
-    """Proposes each named file, and each `.py` file in a named folder."""
+    """Proposes each named file, each `.py` file in a named folder, and each `FILE.py:FUNCTION`."""
 
     def __init__(self, paths: Iterable[str | PathLike[str]], notify: Callable[[str], None]) -> None:
         self.requires: dict[str, str] = {}
         """The fields that bundles in the paper's format want a model to extract, with their use."""
         self._proposals: list[Proposal] = []
-        for file in [file for path in paths for file in _python_files(Path(path))]:
-            try:
-                self._add(file.name, _decode(file.read_bytes()))
-            except (OSError, UnicodeDecodeError, SyntaxError) as error:
-                notify(f"Skipped {file.name}: it cannot be read as UTF-8 text ({error}).")
-            except SourceError as error:
-                notify(f"Skipped {file.name}: {error}")
+        for path, function in map(split_function, paths):
+            if function is None:
+                for file in _python_files(path):
+                    self._add_file(file, notify)
+            else:
+                source = RewardFile(read_text(path), path, function).as_checks()
+                self._proposals.append(Proposal(f"{path.name}:{function}", source, "file"))
 
     def propose(self, rows: Sequence[Row]) -> list[Proposal]:
         return self._proposals
 
-    def _add(self, name: str, source: str) -> None:
-        if bundle := read_bundle(source):
-            source, self.requires = bundle.as_checks(), bundle.requires | self.requires
-        self._proposals.append(Proposal(name, source, "file"))
+    def _add_file(self, file: Path, notify: Callable[[str], None]) -> None:
+        try:
+            source = _decode(file.read_bytes())
+            if bundle := read_bundle(source):
+                source, self.requires = bundle.as_checks(), bundle.requires | self.requires
+        except (OSError, UnicodeDecodeError, SyntaxError) as error:
+            notify(f"Skipped {file.name}: it cannot be read as UTF-8 text ({error}).")
+        except SourceError as error:
+            notify(f"Skipped {file.name}: {error}")
+        else:
+            self._proposals.append(Proposal(file.name, source, "file"))
 
 
 def _python_files(path: Path) -> list[Path]:

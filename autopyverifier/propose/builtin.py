@@ -1,4 +1,4 @@
-"""Propose checks with no model, from every registered family."""
+"""Propose checks with no model, from every registered family and from the synthesiser."""
 
 import logging
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -8,6 +8,7 @@ from autopyverifier.checks import Blueprint, Survey
 from autopyverifier.checks.families import BUILT_IN, RUNS_CODE, installed
 from autopyverifier.export import check_names, write_checks
 from autopyverifier.propose._proposal import Proposal
+from autopyverifier.propose._synthesis import synthesise
 from autopyverifier.rows import Row
 
 __all__ = ["BuiltinProposer", "ExecProposer", "proposal_of"]
@@ -26,7 +27,7 @@ class BuiltinProposer:
             return []
         survey = Survey(rows, self._task)
         proposals: list[Proposal] = []
-        for name, family in BUILT_IN.items():
+        for name, family in {**BUILT_IN, "compositions": synthesise}.items():
             proposals += _proposals(name, family(survey), rows)
         for name, load in installed().items():
             try:

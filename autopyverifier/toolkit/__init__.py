@@ -6,10 +6,12 @@ A check file imports them by name, and the exported script holds a copy of just 
 # ruff: noqa: F403
 from autopyverifier.toolkit import (
     _answers,
+    _arithmetic,
     _calls,
     _chat,
     _choices,
     _code,
+    _collections,
     _equivalence,
     _expressions,
     _facts,
@@ -31,10 +33,12 @@ from autopyverifier.toolkit import (
     _text,
 )
 from autopyverifier.toolkit._answers import *
+from autopyverifier.toolkit._arithmetic import *
 from autopyverifier.toolkit._calls import *
 from autopyverifier.toolkit._chat import *
 from autopyverifier.toolkit._choices import *
 from autopyverifier.toolkit._code import *
+from autopyverifier.toolkit._collections import *
 from autopyverifier.toolkit._equivalence import *
 from autopyverifier.toolkit._expressions import *
 from autopyverifier.toolkit._facts import *
@@ -57,10 +61,12 @@ from autopyverifier.toolkit._text import *
 
 __all__: list[str] = []
 __all__ += _answers.__all__
+__all__ += _arithmetic.__all__
 __all__ += _calls.__all__
 __all__ += _chat.__all__
 __all__ += _choices.__all__
 __all__ += _code.__all__
+__all__ += _collections.__all__
 __all__ += _equivalence.__all__
 __all__ += _expressions.__all__
 __all__ += _facts.__all__

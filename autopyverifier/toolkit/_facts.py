@@ -1,6 +1,7 @@
 """Numbers, dates and negation: where a small change of wording reverses the meaning."""
 
 # ruff: noqa: SIM905
+import math
 import re
 from functools import lru_cache
 
@@ -29,16 +30,18 @@ NUMBER_NAMES = (
 
 @lru_cache(maxsize=32)
 def stated_numbers(text: str) -> frozenset[float]:
-    """The sizes of the numbers in a text, written as 25, twenty-five or 2.5 million."""
+    """The numbers in a text, written as -25, twenty-five or 2.5 million."""
     found: list[float] = []
     room = 0.0  # A number word below this continues the last number, as "five" does "twenty".
     for word in words(text):
-        value = NUMBER_NAMES.get(word, float(word[:30]) if word[0].isdecimal() else None)
+        is_digits = word.lstrip("-")[:1].isdecimal()
+        value = float(word[:30]) if is_digits else NUMBER_NAMES.get(word)
         if value is None:
-            room *= word == "and" and room >= 100
+            if word != "and" or room < 100:
+                room = 0
         elif value >= 100 and word.isalpha():
             last = found.pop() if room else 1
-            scaled = last % value or last
+            scaled = math.fmod(last, value) or last
             found.append(round(last - scaled + scaled * value, 6))
             room = value
         else:
@@ -50,7 +53,8 @@ def stated_numbers(text: str) -> frozenset[float]:
 def numbers_agree(text: str, target: str) -> float | None:
     """The share of numbers that agree, out of the side with fewer. None if a side has none."""
     ours, theirs = stated_numbers(text), stated_numbers(target)
-    return len(ours & theirs) / min(len(ours), len(theirs)) if ours and theirs else None
+    fewer = min(len(ours), len(theirs))
+    return len(ours & theirs) / fewer if fewer else None
 
 
 def number_closeness(text: str, target: str) -> float | None:
@@ -58,9 +62,13 @@ def number_closeness(text: str, target: str) -> float | None:
     wanted = max(stated_numbers(target), default=None)
     if wanted is None or not stated_numbers(text):
         return None
-    return max(
-        1.0 if n == wanted else min(n, wanted) / max(n, wanted) for n in stated_numbers(text)
-    )
+    return max(size_ratio(number, wanted) for number in stated_numbers(text))
+
+
+def size_ratio(first: float, second: float) -> float:
+    """The smaller number as a share of the larger, or 0 if their signs differ."""
+    smaller, larger = sorted((first, second), key=abs)
+    return max(0.0, smaller / larger) if larger else 1.0
 
 
 def unsupported_numbers(text: str, source: str) -> int:
@@ -80,13 +88,15 @@ def date_parts(text: str) -> tuple[set[int], set[int], set[int]]:
     for before, name, after in re.findall(rf"\b(\d\d? )?({month})\b( \d+)?", spaced):
         if name != "may" or before or after:
             dates.append((1 + [m[:3] for m in MONTH_NAMES].index(name[:3]), before or after))
-    return years, {int(m) for m, _ in dates}, {int(d) for _, d in dates if 0 < len(d) < 4}
+    days = {int(day) for _, day in dates if 0 < len(day) < 4}
+    return years, {int(month) for month, _ in dates}, days
 
 
 def dates_agree(text: str, target: str) -> bool | None:
     """Whether year, month and day agree wherever both texts give one. None if they never do."""
-    pairs = zip(date_parts(text), date_parts(target), strict=True)
-    agree = [bool(ours & theirs) for ours, theirs in pairs if ours and theirs]
+    ours, theirs = date_parts(text), date_parts(target)
+    shared = [part for part in range(3) if ours[part] and theirs[part]]
+    agree = [bool(ours[part] & theirs[part]) for part in shared]
     return all(agree) if agree else None
 
 
@@ -98,7 +108,8 @@ def negations(text: str) -> int:
 @lru_cache(maxsize=32)
 def negated_words(text: str) -> frozenset[str]:
     """Words that closely follow a negation, in the same clause."""
-    clauses = (re.split(r"[,.;:!?\n]| but ", rest[:40])[0] for rest in NEGATION.split(text)[1:])
+    following = NEGATION.split(text)[1:]
+    clauses = (re.split(r"[,.;:!?\n]| but ", rest[:40])[0] for rest in following)
     return frozenset(words(" ".join(clauses)))
 
 

@@ -81,9 +81,15 @@ def novelty(text: str, source: str) -> float:
 
     Words agree if their first four letters do, and a filler word counts for 0.3.
     """
-    known, said = {w[:4] if w.isalpha() else w for w in words(source)}, set(words(text))
-    new = {w for w in said if (w[:4] if w.isalpha() else w) not in known}
-    return (len(new) - 0.7 * len(new & FILLER_WORDS)) / math.sqrt(len(said) or 1)
+    known = set(map(word_start, words(source)))
+    said = set(words(text))
+    new = {word for word in said if word_start(word) not in known}
+    weight = len(new) - 0.7 * len(new & FILLER_WORDS)
+    return weight / math.sqrt(len(said) or 1)
+
+
+def word_start(word: str) -> str:
+    return word[:4] if word.isalpha() else word
 
 
 def unsupported_names(text: str, source: str) -> int:
@@ -95,10 +101,18 @@ def unsupported_names(text: str, source: str) -> int:
 @lru_cache(maxsize=32)
 def letter_triples(text: str, given: str = "") -> frozenset[str]:
     """Runs of three letters in the key words that `given` lacks. Numbers stay whole."""
-    padded = [f" {word} " for word in key_words(text) - key_words(given) or key_words(text)]
-    return frozenset(
-        w if w[1].isdigit() else w[i : i + 3] for w in padded for i in range(len(w) - 2)
-    )
+    triples = set()
+    for word in new_words(text, given) or key_words(text):
+        padded = f" {word} "
+        if is_numeral(word):
+            triples.add(padded)
+        else:
+            triples.update(padded[start : start + 3] for start in range(len(word)))
+    return frozenset(triples)
+
+
+def is_numeral(word: str) -> bool:
+    return word.lstrip("-")[:1].isdigit()
 
 
 def letter_recall(text: str, target: str, given: str = "") -> float:
@@ -115,15 +129,20 @@ def answer_match(text: str, target: str, given: str = "") -> float:
     """How well two answers agree, from 0 to 1. One may say more, but numbers must not clash."""
     by_word = word_recall(text, target, given), word_precision(text, target, given)
     by_letter = letter_recall(text, target, given), letter_precision(text, target, given)
-    score = sum(0.8 * max(shares) + 0.2 * min(shares) for shares in (by_word, by_letter)) / 2
-    ours, theirs = ({w for w in new_words(t, given) if w[0].isdigit()} for t in (text, target))
+    best = max(by_word) + max(by_letter)
+    worst = min(by_word) + min(by_letter)
+    score = 0.4 * best + 0.1 * worst
+    ours = set(filter(is_numeral, new_words(text, given)))
+    theirs = set(filter(is_numeral, new_words(target, given)))
     return score / 3 if ours - theirs and theirs - ours else score
 
 
 @lru_cache(maxsize=4)
 def word_pairs(text: str) -> frozenset[str]:
     """Each two neighbouring words."""
-    return frozenset(map(" ".join, zip(words(text), words(text)[1:], strict=False)))
+    found = words(text)
+    starts = range(len(found) - 1)
+    return frozenset(" ".join(found[start : start + 2]) for start in starts)
 
 
 def copied_share(text: str, source: str) -> float:

@@ -8,13 +8,15 @@ from autopyverifier.toolkit._text import words
 __all__ = ["count_phrases", "declines", "repetition", "sentences", "weigh_phrases"]
 
 REFUSAL = re.compile(
-    r"\bi(?: am|'m|'ll|'d)? (?:(?:must|will|have to) )*(?:\w+ )?"
-    r"(?:can ?not|can't|won't|will not|unable|decline|refuse"
-    r"|not (?:able|going|allowed|permitted|willing|comfortable)|rather not|sorry|apologi[sz]e"
-    r"|(?:do not|don't) (?:know|have|feel comfortable))\b"
-    r"(?! (?:to hear|for your|about your|you|that you|guarantee|promise|wait|stress|help but)\b)"
-    r"|(?:not|n't) (?:something|a \w+) (?:that )?i(?: can|'m able| am able| will)|\bas an ai\b",
-    re.IGNORECASE,
+    r"""\bi (?:\ am|'m|'ll|'d)? \ (?:(?:must|will|have\ to)\ )* (?:\w+\ )?  # "I really can't",
+        (?: can\ ?not | can't | won't | will\ not | unable | decline | refuse | rather\ not
+          | not\ (?:able|going|allowed|permitted|willing|comfortable) | sorry | apologi[sz]e
+          | (?:do\ not|don't)\ (?:know|have|feel\ comfortable) ) \b
+        (?!\ (?:to\ hear|for\ your|about\ your|you|that\ you  # but not "I'm sorry to hear".
+            |guarantee|promise|wait|stress|help\ but)\b)
+    | (?:not|n't)\ (?:something|a\ \w+)\ (?:that\ )? i (?:\ can|'m\ able|\ am\ able|\ will)
+    | \bas\ an\ ai\b""",
+    re.IGNORECASE | re.VERBOSE,
 )
 
 
@@ -31,7 +33,7 @@ def sentences(text: str) -> list[str]:
 def repetition(text: str) -> float:
     """The share of three-word runs that repeat an earlier one."""
     found = words(text)
-    runs = list(zip(found, found[1:], found[2:], strict=False))
+    runs = [found[start : start + 3] for start in range(len(found) - 2)]
     return 1 - len(set(runs)) / len(runs) if runs else 0.0
 
 

@@ -1,5 +1,9 @@
 import random
+from dataclasses import replace
 
+from autopyverifier.checks import Survey
+from autopyverifier.checks._requirements import requirements
+from autopyverifier.propose import proposal_of
 from autopyverifier.rows import Row
 from tests.checks.running import proposed, values
 
@@ -31,6 +35,42 @@ def test_the_context_itself_may_be_the_requirement():
     rows = requirement_rows(0, 400, 1, lambda items: items[0])
     check = proposed(rows[:300])["breaks_context"]
     assert [int(not n) for n in values(check, rows[300:])] == [row.label for row in rows[300:]]
+
+
+def rows_for(kinds, count=240):
+    """`kinds` gives each kind's way to make a good reply and a bad one from a plain sentence."""
+    rng = random.Random(0)
+    rows = []
+    for n in range(count):
+        kind, is_good = list(kinds)[n % len(kinds)], rng.random() < 0.6
+        plain = " ".join(rng.choices(["дом", "лес", "река", "поле", "гора"], k=rng.randint(3, 9)))
+        reply = kinds[kind][not is_good].format(plain)
+        rows.append(Row(f"q{n}", reply, {"asks": [{"type": kind}]}, int(is_good)))
+    return rows
+
+
+def test_marks_and_scripts_are_mined_from_the_rows():
+    rows = rows_for(
+        {
+            "цитата": ("«{}»", "«да» {}"),
+            "без латиницы": ("{}", "{} ok"),
+            "две части": ("{0}\n~~~\n{0}", "{0}\n~~~\n{0}\n~~~\n{0}"),
+            "без точки с запятой": ("{}", "{}; да"),
+        }
+    )
+    check = proposed(rows[:160])["breaks_asks"]
+    assert [int(n == 0) for n in values(check, rows[160:])] == [row.label for row in rows[160:]]
+    assert check("q", "дом", {"asks": [{"type": "a kind that no row had"}]}) is None
+
+
+def test_a_fold_learns_nothing_from_the_labels_of_other_rows():
+    rows = requirement_rows(0, 120, 2, lambda items: {"asks": items})
+    flipped = rows[:80] + [replace(row, label=1 - row.label) for row in rows[80:]]
+    tables = []
+    for fitting in (rows, flipped):
+        proposal = proposal_of("rules", requirements(Survey(fitting)), fitting)
+        tables.append((proposal.source, proposal.refit(fitting[:80])))
+    assert tables[0][0] != tables[1][0] and tables[0][1] == tables[1][1]
 
 
 def test_there_are_no_rules_without_kinds():

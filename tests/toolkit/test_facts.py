@@ -52,3 +52,8 @@ def test_stated_numbers(text, expected):
 )
 def test_measure(measure, arguments, expected):
     assert measure(*arguments) == expected
+
+
+def test_a_sign_is_part_of_a_number():
+    assert t.stated_numbers("From -40 to -2 million") == {-40, -2e6}
+    assert t.number_closeness("It is -40", "40") == 0

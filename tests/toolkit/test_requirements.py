@@ -1,6 +1,6 @@
 import pytest
 
-from autopyverifier.toolkit import broken_rules, tally
+from autopyverifier.toolkit import broken_requirements, broken_rules, tally
 
 ITEM = {"word list": ["Cat", "dog"], "end": "Bye."}
 
@@ -19,6 +19,20 @@ ITEM = {"word list": ["Cat", "dog"], "end": "Bye."}
         ("Well. bye. ", "ends with end", 1),
         ("Well. bye. ", "starts with end", 0),
         ("cat", "uses of missing", 0),
+        ('"Well. Bye."', "ends with end", 1),
+        ("Ça va ? Oui ! 好。", "sentences", 3),
+        ("ÉTÉ Où ДА", "capital words", 2),
+        ("été Да", "accented letters", 2),
+        ("été Да", "Cyrillic letters", 2),
+        ("été Да", "capital letters", 1),
+        ("<<a>> <<b <<>>", "spans << >>", 1),
+        ("a ~~~ b ~~~", "parts ~~~", 2),
+        ("a; b; c", "marks ;", 2),
+        ("«a»", "wrappers « »", 1),
+        ('"', 'wrappers " "', 0),
+        ("Tu vois, toi ? Tulipe.", "any tu toi", 2),
+        ("```json\n{}\n```", "JSON values", 1),
+        ("{a}", "JSON values", 0),
     ],
 )
 def test_tally(text, what, expected):
@@ -33,3 +47,12 @@ def test_rules_apply_to_items_of_their_kind():
     assert broken_rules("a, b c", [short, plain, "stray"], rules) == 2
     assert broken_rules("a, b c", [{"kind": "short", "most": None}], rules) == 0
     assert broken_rules("a, b c", None, rules) is None
+
+
+def test_a_requirement_with_no_rule_leaves_the_count_unknown_unless_another_is_broken():
+    rules = [({"kind": "plain"}, "commas", "==", 0)]
+    plain, unknown = {"kind": "plain"}, {"kind": "rhymes"}
+    assert broken_requirements("a b", [plain], rules) == 0
+    assert broken_requirements("a b", [plain, unknown], rules) is None
+    assert broken_requirements("a, b", [plain, unknown], rules) == 1
+    assert broken_rules("a b", [plain, unknown], rules) == 0
