@@ -34,8 +34,7 @@ def mcp(
     """
     from autopyverifier.tool._mcp import serve_stdio
     from autopyverifier.tool._problems import Problems, read_problems
-    from autopyverifier.verifier import load
-    from autopyverifier.verifier._mixed import Mixed
+    from autopyverifier.verifier import Mixed, load
 
     if problems == "-":
         raise InputError("Standard input carries the protocol: put the problems in a file.")

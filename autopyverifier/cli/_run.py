@@ -44,7 +44,7 @@ def run(
     resumes when it is started again.
     """
     from autopyverifier.rows import read_rows
-    from autopyverifier.verifier._mixed import Mixed
+    from autopyverifier.verifier import Mixed
 
     has_judge = judge.is_wanted(max_calls=max_calls, extract=extract)
     url = judge.given.get("base_url")

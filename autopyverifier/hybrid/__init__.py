@@ -1,7 +1,7 @@
 """Code where it can be trusted, and a judge elsewhere."""
 
 from autopyverifier.hybrid._band import describe_band
-from autopyverifier.hybrid._base import BaseHybrid, CodeAlone, run_code
+from autopyverifier.hybrid._base import BaseHybrid, CodeAlone, keeping, run_code
 from autopyverifier.hybrid._blend import FILE as JUDGE_FILE
 from autopyverifier.hybrid._blend import calibrated_arguments, default_arguments, load_blend
 from autopyverifier.hybrid._calibrate import TooFewRows, calibrate, fit_blend, held_out_rows
@@ -44,6 +44,7 @@ __all__ = [
     "fingerprint",
     "fit_blend",
     "held_out_rows",
+    "keeping",
     "load_blend",
     "names_a_file",
     "open_judge",

@@ -17,8 +17,7 @@ from autopyverifier.hybrid._select import by_verdicts, candidate_rows
 from autopyverifier.judge import DEFAULT_PIVOTS, Judge, Judgement, Selection
 from autopyverifier.llm._workers import Workers
 from autopyverifier.rows import Columns, Row, cell, make_arguments, not_a_message, read_rows
-from autopyverifier.verifier import Verdict, Verifier
-from autopyverifier.verifier._mixed import Mixed
+from autopyverifier.verifier import Mixed, Verdict, Verifier
 
 Context = Mapping[str, Any] | None
 
@@ -77,6 +76,12 @@ class BaseHybrid(ABC):
     def stale(self) -> bool:
         """Whether the script has changed since the card's figures were measured."""
         return self.verifier.stale if self.verifier else False
+
+    @property
+    def uses(self) -> tuple[str, ...]:
+        """The columns that it reads besides a check's: a judge's scores, and the task."""
+        task = (self.verifier.by,) if isinstance(self.verifier, Mixed) else ()
+        return (*self.opinions.uses, *task)
 
     def verify(
         self, query: Any, output: Any, context: Context = None, *, always_judge: bool = False
@@ -176,14 +181,7 @@ class BaseHybrid(ABC):
 
     def _read(self, source: Any) -> Iterable[Row]:
         rows = with_columns_of(self.opinions, read_rows(source, learned=self.columns))
-        return map(self._portable, rows)
-
-    def _portable(self, row: Row) -> Row:
-        """The row without its unused columns, which may hold objects that cannot be pickled."""
-        columns = list(self.opinions.uses)
-        if isinstance(self.verifier, Mixed):
-            columns.append(self.verifier.by)
-        return replace(row, record={column: cell(row.record, column) for column in columns})
+        return (keeping(row, self.uses) for row in rows)
 
 
 class CodeAlone(BaseHybrid):
@@ -205,6 +203,11 @@ def run_code(verifier: Verifier, rows: Sequence[Row]) -> list[Verdict]:
     if is_plain:  # A stream starts threads, which one row does not repay.
         return [verifier.verify(*rows[0].arguments)]
     return [verdict for _, verdict in verifier.stream(rows)] if rows else []
+
+
+def keeping(row: Row, columns: Sequence[str]) -> Row:
+    """The row without its other columns, which may be large or impossible to pickle."""
+    return replace(row, record={column: cell(row.record, column) for column in columns})
 
 
 def _no_judge(query: str, output: str, context: Context) -> Judgement:

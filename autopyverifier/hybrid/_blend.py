@@ -11,8 +11,7 @@ from typing import Any
 from autopyverifier.errors import InputError
 from autopyverifier.export import is_doubted
 from autopyverifier.rows import Row
-from autopyverifier.verifier import Verdict, Verifier, script_hash, write_atomically
-from autopyverifier.verifier._mixed import Mixed, folder_names
+from autopyverifier.verifier import Mixed, Verdict, Verifier, script_hash, write_atomically
 
 FILE = "judge.json"
 FORMAT = 1
@@ -80,9 +79,8 @@ class TaskBlends:
         return self.by_task.get(self.mixed.task_of(row))
 
     def save(self, folder: Path) -> Path:
-        names = folder_names(self.mixed.tasks)
         for task, blend in self.by_task.items():
-            blend.save(folder / names[task])
+            blend.save(self.mixed.folder_of(task, folder))
         return folder / "*" / FILE
 
 

@@ -10,8 +10,7 @@ from autopyverifier.hybrid._budget import Pair, doubt
 from autopyverifier.hybrid._opinions import Opinions, with_columns_of
 from autopyverifier.judge import map_in_order
 from autopyverifier.rows import Row, counted, split_as_released, split_rows
-from autopyverifier.verifier import Verifier, script_hash
-from autopyverifier.verifier._mixed import Mixed
+from autopyverifier.verifier import Mixed, Verifier, script_hash
 
 Notify = Callable[[str], None]
 Progress = Callable[[int, int], None]
@@ -71,6 +70,11 @@ def fit_blend(
     """The calibration of one script, from rows that it was not fitted on."""
     from autopyverifier.hybrid._fit import fit  # It needs scikit-learn.
 
+    if save_calls and verifier.card and "def find_doubt(" not in verifier.script:
+        raise InputError(
+            "This script does not say which rows it found unfamiliar, and those must reach the "
+            "judge. To save calls, learn it again with `learn --judge`."
+        )
     pairs = list(verifier.stream(rows))
     chosen = _to_judge(pairs, _ENOUGH_TO_SAVE_CALLS if save_calls else 0)
     if shortage := _shortage([row for row, _ in chosen]):

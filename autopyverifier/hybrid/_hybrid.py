@@ -22,8 +22,7 @@ from autopyverifier.hybrid._router import Routed, Router
 from autopyverifier.hybrid._select import candidate_rows, play, select
 from autopyverifier.judge import DEFAULT_PIVOTS, Judge, Judgement, Selection
 from autopyverifier.rows import Row, read_labelled
-from autopyverifier.verifier import Verdict, Verifier, load
-from autopyverifier.verifier._mixed import Mixed
+from autopyverifier.verifier import Mixed, Verdict, Verifier, load
 
 Source: TypeAlias = "str | PathLike[str] | Verifier | BaseHybrid"
 

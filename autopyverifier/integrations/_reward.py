@@ -17,8 +17,7 @@ from autopyverifier.integrations._scorer import Rewarded as Rewarded
 from autopyverifier.integrations._scorer import Scorer, Terms
 from autopyverifier.judge import map_in_order
 from autopyverifier.rows import Columns
-from autopyverifier.verifier import Verifier
-from autopyverifier.verifier._mixed import find_task, task_name
+from autopyverifier.verifier import Verifier, find_task, task_name
 
 Source: TypeAlias = "hybrid.Source | Mapping[Any, hybrid.Source]"
 
@@ -126,6 +125,12 @@ class Reward:
                 stats |= _prefixed(task, _means([counts]))
         return stats | self._own_metrics()
 
+    def task_of(self, rollout: Rollout) -> str:
+        """The rollout's task, which is empty if there is only one. An unknown one is an error."""
+        if self.by is None:
+            return _ONLY_TASK
+        return find_task(named_cell(rollout.columns or {}, self.by), self.by, self._scorers)
+
     def summarise(self, rows: Sequence[Mapping[str, float]]) -> dict[str, float]:
         """The means of a batch's `metrics`: in all, and for each task that has rows in it."""
         summary = self._mean_flags(rows)
@@ -149,7 +154,7 @@ class Reward:
 
     def _score(self, rollouts: list[Rollout], calls: Mapping[str, Calls]) -> list[Rewarded]:
         """Tasks are scored side by side, so that none waits for another's judge."""
-        tasks = list(map(self._task_of, rollouts))
+        tasks = list(map(self.task_of, rollouts))
         divided = defaultdict(list)
         for task, rollout in zip(tasks, rollouts, strict=True):
             divided[task].append(rollout)
@@ -164,11 +169,6 @@ class Reward:
         for task, result in zip(tasks, results, strict=True):
             result.metrics.update(self._task_flags(task, result.metrics) | own_metrics)
         return results
-
-    def _task_of(self, rollout: Rollout) -> str:
-        if self.by is None:
-            return _ONLY_TASK
-        return find_task(named_cell(rollout.columns or {}, self.by), self.by, self._scorers)
 
     def _task_flags(self, own_task: str, metrics: Mapping[str, float]) -> dict[str, float]:
         """Frameworks average over all rows, so a task's pass rate is `passes` over `share`."""

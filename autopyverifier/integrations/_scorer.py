@@ -20,7 +20,7 @@ from autopyverifier.integrations._monitor import Monitor
 from autopyverifier.integrations._rollouts import Rollout, RowMaker
 from autopyverifier.integrations._uncovered import UncoveredLog
 from autopyverifier.rows import Row
-from autopyverifier.verifier import Verdict, no_verdict
+from autopyverifier.verifier import Verdict, Verifier, no_verdict
 from autopyverifier.verifier._parts import load_parts
 
 logger = logging.getLogger("autopyverifier")
@@ -73,7 +73,9 @@ class Scorer:
     def __init__(self, hybrid: BaseHybrid, terms: Terms, by: str | None = None) -> None:
         if terms.spot_check and isinstance(hybrid, CodeAlone):
             raise InputError("spot_check needs a judge: pass Hybrid(verifier, judge).")
-        self._terms, self._held_out, self._parts = terms, {}, None
+        self._terms = terms
+        self._held_out: Mapping[str, Any] = {}
+        self._parts: Verifier | None = None
         if isinstance(hybrid, Hybrid | CodeAlone):  # Any other hybrid keeps its own watch.
             self._held_out = {} if hybrid.stale else hybrid.card.get("held_out") or {}
             self._parts = load_parts(hybrid.verifier) if terms.dense else None

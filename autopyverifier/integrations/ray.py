@@ -9,18 +9,25 @@ import time
 from collections import deque
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import fields, replace
+from dataclasses import fields
 from typing import Any, cast
 from urllib.parse import urlsplit
 
 from autopyverifier.errors import InputError, RunError, missing_extra
-from autopyverifier.hybrid import BaseHybrid, CodeAlone, Hybrid, Source, as_hybrid, run_code
+from autopyverifier.hybrid import (
+    BaseHybrid,
+    CodeAlone,
+    Hybrid,
+    Source,
+    as_hybrid,
+    keeping,
+    run_code,
+)
 from autopyverifier.integrations._parquet import storable, verdict_type
 from autopyverifier.integrations._rollouts import read_names
 from autopyverifier.rows import Columns, Row, read_rows
-from autopyverifier.verifier import Verdict, Verifier
+from autopyverifier.verifier import Mixed, Verdict, Verifier
 from autopyverifier.verifier._engine import Sandboxed
-from autopyverifier.verifier._mixed import Mixed
 from autopyverifier_sandbox import Sandbox
 
 try:
@@ -55,7 +62,8 @@ def verify_dataset(
     """
     hybrid = as_hybrid(verifier)
     names = read_names(columns or {}, [field.name for field in fields(Columns)])
-    learned, shipped, judging = hybrid.columns, None, None
+    learned, uses = hybrid.columns, hybrid.uses
+    shipped, judging = None, None
     if isinstance(hybrid, Hybrid | CodeAlone):
         shipped = _ship(hybrid.verifier)
     if not isinstance(hybrid, CodeAlone):
@@ -66,7 +74,7 @@ def verify_dataset(
 
         if into in table.column_names:
             raise InputError(f"The dataset already has a column {into!r}. Pass another as `into`.")
-        rows = list(read_rows(table, names, learned=learned))
+        rows = [keeping(row, uses) for row in read_rows(table, names, learned=learned)]
         verdicts = _verify_rows(rows, shipped, judging)
         return table.append_column(into, pyarrow.array(map(storable, verdicts), verdict_type()))
 
@@ -139,13 +147,6 @@ def _unship(shipped: bytes) -> Verifier:
     return verifier
 
 
-def _portable(verifier: Verifier, row: Row) -> Row:
-    """Of a row's other columns, only its task travels."""
-    if isinstance(verifier, Mixed):
-        return replace(row, record={verifier.by: verifier.task_of(row)})
-    return replace(row, record={})
-
-
 def _verify_batch(shipped: bytes, batch: list[Row]) -> tuple[list[Any], float]:
     verifier = _unship(shipped)
     began = time.perf_counter()
@@ -177,6 +178,7 @@ def _stream(verifier: Verifier, rows: Iterable[Row]) -> Iterator[tuple[Row, Verd
     task = remote.options(max_retries=_RETRIES, scheduling_strategy="SPREAD")
     shipped, source, size = ray.put(_ship(verifier)), iter(rows), _FIRST_BATCH
     sent: deque[tuple[list[Row], Any]] = deque()
+    uses = CodeAlone(verifier).uses
     more, unreadable = True, None
     while more or sent:
         room = 2 * int(ray.cluster_resources().get("CPU", 0)) + 2
@@ -184,7 +186,7 @@ def _stream(verifier: Verifier, rows: Iterable[Row]) -> Iterator[tuple[Row, Verd
             batch, unreadable = _take(source, size)
             more = bool(batch) and not unreadable
             if batch:
-                travelling = [_portable(verifier, row) for row in batch]
+                travelling = [keeping(row, uses) for row in batch]
                 sent.append((batch, task.remote(shipped, travelling)))
         if sent:
             batch, result = sent.popleft()

@@ -13,8 +13,7 @@ from autopyverifier.errors import InputError
 from autopyverifier.hybrid import Hybrid
 from autopyverifier.integrations._reward import Options, Reward, Source, refuse_skip
 from autopyverifier.integrations._rollouts import Rollout, unpad
-from autopyverifier.verifier import load
-from autopyverifier.verifier._mixed import folder_names
+from autopyverifier.verifier import folder_names, load
 
 __all__ = ["compute_score", "reward_function"]
 

@@ -22,6 +22,7 @@ It decides no verdict. Delete this file to grade failed outputs by the verifier'
 
 {source}
 
+
 def verify(query, output, context=None):
     share = {check}(query, {text}, context or {{}}) or 0.0
     return share == 1, share, False, "The share of parts that are right.", "code", None
@@ -48,4 +49,5 @@ def _script(check: Check) -> str:
     linked = link([reply_of, check.symbol], frozenset({"verify"}))
     reader, name = linked.names
     text = "output" if check.reads_whole else f"{reader}(output, query)"
-    return _SCRIPT.format(source=linked.source, check=name, text=text)
+    source = "\n\n".join(piece.text for piece in linked.pieces)
+    return _SCRIPT.format(source=source, check=name, text=text)

@@ -7,8 +7,8 @@ from dataclasses import replace
 from autopyverifier.errors import InputError
 from autopyverifier.learning._settings import Settings
 from autopyverifier.rows import Labelled, Row, cell, check_learnable, counted
-from autopyverifier.verifier import Verifier, refuse_overwrite
-from autopyverifier.verifier._mixed import Mixed, folder_names, refuse_single, task_name
+from autopyverifier.verifier import Mixed, Verifier, folder_names, refuse_overwrite, task_name
+from autopyverifier.verifier._mixed import refuse_single
 
 Notify = Callable[[str], None]
 

@@ -39,6 +39,12 @@ class Metrics:
             ("result", "source", "covered"),
             registry=registry,
         )
+        self._task_verdicts = Counter(
+            "autopyverifier_task_verdicts",
+            "Verdicts given, by task.",
+            ("task", "result", "source", "covered"),
+            registry=registry,
+        )
 
     def watch(self, figures: Callable[[], Mapping[str, float]]) -> None:
         """Report a hybrid's own figures, as they stand at each request."""
@@ -51,8 +57,11 @@ class Metrics:
             gauge = Gauge(f"autopyverifier_hybrid_{name}", meaning, registry=self.registry)
             gauge.set_function(partial(read, name))
 
-    def count(self, verdicts: Iterable[Verdict]) -> None:
+    def count(self, verdicts: Iterable[Verdict], task: str | None = None) -> None:
         for verdict in verdicts:
             result = "error" if verdict.error else "pass" if verdict.passed else "fail"
             source = "judge" if verdict.source == "judge" else "code"
-            self._verdicts.labels(result, source, str(verdict.covered).lower()).inc()
+            labels = (result, source, str(verdict.covered).lower())
+            self._verdicts.labels(*labels).inc()
+            if task:
+                self._task_verdicts.labels(task, *labels).inc()

@@ -23,7 +23,7 @@ from autopyverifier.integrations.openrlhf import _Function, _reply
 from autopyverifier.rows import Row, UnclearColumn, make_arguments, read_rows
 from autopyverifier.serve._metrics import Metrics
 from autopyverifier.serve._wire import Refused, read_object, reply
-from autopyverifier.verifier import no_verdict
+from autopyverifier.verifier import Mixed, no_verdict
 
 MAX_ROWS = 4096
 _Item = TypeVar("_Item")
@@ -74,7 +74,8 @@ class Verifying:
         labels = None if body.get("labels") is None else _listed(body, "labels", object)
         rollouts = await asyncio.to_thread(self._openrlhf._rollouts, queries, prompts, labels)
         results: list[Rewarded] = await self._openrlhf.reward.ascore(rollouts)
-        self._metrics.count(result.verdict for result in results)
+        for rollout, result in zip(rollouts, results, strict=True):
+            self._metrics.count([result.verdict], self._openrlhf.reward.task_of(rollout))
         self._metrics.judge_errors.inc(sum(result.metrics["judge_errors"] for result in results))
         return reply(_reply(results))
 
@@ -94,7 +95,13 @@ class Verifying:
         if twice := sorted(context.keys() & row.context.keys()):
             raise InputError(f"{twice[0]!r} is both in the row and in its context. Give it once.")
         has_id = record.get(stream.columns.id) not in (None, "")
-        return replace(row, context=row.context | context, id=row.id if has_id else number)
+        row = replace(row, context=row.context | context, id=row.id if has_id else number)
+        self._task_of(row)  # An unknown task is this row's fault alone.
+        return row
+
+    def _task_of(self, row: Row) -> str | None:
+        verifier = self._hybrid.verifier
+        return verifier.task_of(replace(row, where="")) if isinstance(verifier, Mixed) else None
 
     def _row_or_fault(self, record: Any, number: int) -> Row | _Unreadable:
         """One unreadable row does not cost the others their verdicts."""
@@ -117,8 +124,11 @@ class Verifying:
         decided = iter(routed)
         answers = []
         for item in items:
-            verdict = next(decided).verdict if isinstance(item, Row) else no_verdict(item.error)
-            self._metrics.count([verdict])
+            if isinstance(item, Row):
+                verdict, task = next(decided).verdict, self._task_of(item)
+            else:
+                verdict, task = no_verdict(item.error), None
+            self._metrics.count([verdict], task)
             answers.append({"id": item.id, **verdict._asdict()})
         return answers
 

@@ -2,10 +2,10 @@
 
 import json
 import math
+import os
 import re
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
-from os import PathLike
 from pathlib import Path
 from typing import Any, Self
 
@@ -69,6 +69,13 @@ class Mixed(Verifier):
             divided[self.task_of(row)].append(row)
         return dict(sorted(divided.items()))
 
+    def folder_of(self, task: str, folder: Path) -> Path:
+        """Where a task's files are, if `folder` holds this verifier."""
+        loaded_from = self.tasks[task].path
+        if loaded_from and self.path == folder / TASKS:
+            return loaded_from.parent
+        return folder / folder_names(self.tasks)[task]
+
     def verify(self, query: Any, output: Any, context: Mapping[str, Any] | None = None) -> Verdict:
         """Judge one output. The context names its task, under the column's name."""
         rest = dict(context or {})
@@ -91,13 +98,15 @@ class Mixed(Verifier):
             raise
         yield from self._verify_batch(batch)
 
-    def save(self, folder: str | PathLike[str], *, force: bool = False) -> None:
+    def save(self, folder: str | os.PathLike[str], *, force: bool = False) -> None:
         """Write an ordinary verifier folder for each task, and `tasks.json` to list them."""
         folder = Path(folder)
         refuse_single(folder)
-        names = folder_names(self.tasks)
+        names = {}
         for task, verifier in self.tasks.items():
-            verifier.save(folder / names[task], force=force)
+            place = self.folder_of(task, folder)
+            verifier.save(place, force=force)
+            names[task] = Path(os.path.relpath(place, folder)).as_posix()
         listing = {"format": FORMAT, "by": self.by, "tasks": names}
         _folder.write_atomically({folder / TASKS: (json.dumps(listing, indent=2) + "\n").encode()})
 

@@ -47,7 +47,7 @@ def test_run_sends_uncovered_rows_to_the_judge(cli, files, server):
     assert [line["id"] for line in lines(out)] == list(range(1, 9))
     assert [line["source"] for line in lines(out)] == ["code"] * 4 + ["judge"] * 3 + ["code"]
     assert "8 rows: 3 passed, 5 failed, 4 covered." in err
-    assert "3 went to the judge. No call was left for 1 more." in err
+    assert "3 went to the judge. 1 more kept the code's guess." in err
     assert "Judge calls: 3," in err
 
 

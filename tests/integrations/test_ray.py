@@ -11,10 +11,12 @@ import pyarrow.parquet
 import pytest
 
 import autopyverifier as apv
+from autopyverifier.verifier import Mixed
 from tests import toy
 from tests.docs import fences
 from tests.fakes import FakeServer, judge_reply
 from tests.integrations.cluster import kill_in_a_batch, two_nodes, verifying_workers
+from tests.integrations.rollouts import echo
 from tests.waiting import until
 
 pytestmark = pytest.mark.frameworks
@@ -109,6 +111,36 @@ def test_the_stage_has_one_limit_on_the_judge(ray, toy_folder, toy_rows, server)
             verify_dataset(dataset, hybrid, columns={"answer": "said"})
         with pytest.raises(Exception, match="already has a column 'said'"):
             verify_dataset(dataset, hybrid.verifier, into="said").take_all()
+
+
+def test_the_stage_drops_the_nulls_that_arrow_pads_objects_with(ray):
+    from autopyverifier.integrations.ray import verify_dataset
+
+    references = [{"a": 1}, {"b": 2}]
+    table = pyarrow.Table.from_pylist([{"output": "good", "reference": r} for r in references])
+    rows = verify_dataset(ray.data.from_arrow(table), echo(reference="reference")).take_all()
+    assert [json.loads(row["verdict"]["reason"])[2]["reference"] for row in rows] == references
+
+
+def test_the_stage_serves_an_adaptive_hybrid(ray, toy_rows, tmp_path):
+    from autopyverifier.integrations.ray import verify_dataset
+
+    def judge(query, output, context):
+        return context["reference"] in output
+
+    rows = toy_rows[:40]
+    with apv.AdaptiveHybrid(judge, tmp_path / "state", relearn="off") as hybrid:
+        found = verify_dataset(ray.data.from_items(rows), hybrid).take_all()
+    passed = {row["id"]: row["verdict"]["passed"] for row in found}
+    assert passed == {row["id"]: row["reference"] in row["output"] for row in rows}
+
+
+def test_tasks_are_routed_on_the_cluster(cluster, cli, toy_folder, toy_rows, tmp_path):
+    Mixed({"sums": apv.load(toy_folder), "praise": echo()}, "kind").save(tmp_path / "mixed")
+    rows = [{**row, "kind": ["sums", "praise"][n % 2]} for n, row in enumerate(toy_rows[:20])]
+    command = ["run", tmp_path / "mixed", toy.write_jsonl(tmp_path / "rows.jsonl", rows)]
+    status, out, _ = cli(*command, "--ray", cluster.address)
+    assert (status, out) == (0, cli(*command).out)
 
 
 def test_the_documented_stage(ray, toy_folder, toy_rows, tmp_path):

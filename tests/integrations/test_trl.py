@@ -56,3 +56,37 @@ def test_a_missing_column_is_an_error_at_the_first_call(verifier):
         reward_function(verifier)(prompts=[QUERY], completions=[RIGHT], sum=["150"])
     with pytest.raises(InputError, match="2 prompts but 1 completions"):
         reward_function(verifier)(prompts=[QUERY] * 2, completions=[RIGHT])
+
+
+def turn(role, content):
+    return {"role": role, "content": content}
+
+
+@pytest.mark.parametrize(
+    ("completion", "reward"),
+    [
+        ([turn("assistant", "Adding."), turn("tool", "150"), turn("assistant", "I give up.")], 0),
+        ([turn("assistant", "Adding."), turn("tool", RIGHT)], 0),
+        ([turn("assistant", "Adding."), turn("tool", "7"), turn("assistant", RIGHT)], 1),
+        ([turn("assistant", f"<think>{RIGHT}</think>{WRONG}")], 0),
+        ([turn("assistant", f"<think>{WRONG}</think>{RIGHT}")], 1),
+    ],
+)
+def test_only_the_reply_is_graded(verifier, completion, reward):
+    function = reward_function(verifier)
+    assert function(prompts=[QUERY], completions=[completion], reference=["150"]) == [reward]
+
+
+def test_images_in_prompts_columns_and_tool_results_are_left_out(verifier):
+    image = {"type": "image", "image": object()}
+    prompt = [turn("user", [image, {"type": "text", "text": QUERY}])]
+    completion = [turn("assistant", "Looking."), turn("tool", [image]), turn("assistant", RIGHT)]
+    columns = {"reference": ["150"], "image": [object()]}
+    assert reward_function(verifier)(prompts=[prompt], completions=[completion], **columns) == [1]
+
+
+@pytest.mark.parametrize("missing", [[], [""], " ", float("nan"), "#N/A"])
+def test_a_missing_reference_is_an_error_that_earns_nothing(verifier, missing):
+    function = reward_function(verifier)
+    assert function(**arguments(RIGHT, WRONG, reference=["150", missing])) == [1, 0]
+    assert function.reward.stats["check_errors"] == 0.5
