@@ -17,7 +17,9 @@ jobs:
       matrix:
         include:
           - { python: "3.11", jobs: core slow }
+          - { python: "3.11", jobs: oldest }
           - { python: "3.13", jobs: core }
+          - { python: "3.x", jobs: newest }
           - { python: "3.11", jobs: frameworks }
     steps:
       - uses: actions/checkout@v4
