@@ -48,5 +48,7 @@ def create_app(parts: Iterable[Routes], policy: Policy, metrics: Metrics) -> Fas
         said = f"{first['loc'][-1]}: {first['msg']}."
         return reply(error_body(400, said, request.url.path), 400)
 
-    app.add_middleware(Gate, policy, metrics, {route.path for route in routes})
+    paths = {route.path for route in routes}
+    # By keyword, because older Starlettes pass `app` by keyword too.
+    app.add_middleware(Gate, policy=policy, metrics=metrics, routes=paths)
     return app

@@ -98,6 +98,9 @@ def test_frames_are_evenly_spaced_from_first_to_last(tmp_path, name, codec):
     assert len(video_steps(video, 100)) == 25
 
 
+@pytest.mark.skipif(
+    not hasattr(av.VideoStream, "set_display_rotation"), reason="this PyAV cannot write a rotation"
+)
 def test_a_large_sideways_video_is_scaled_and_turned(tmp_path):
     video = write_video(tmp_path / "phone.mp4", [0, 9], size=(1536, 64), rotation=90)
     assert opened(video_steps(video)[0]["images"][0]).size == (32, 768)

@@ -91,7 +91,8 @@ def test_tool_calls_survive_whole_and_streamed(upstream, judge, model):
     upstream.handler, model.handler = replies("No.", "Never.", message), liking('"add"')
     with proxying(upstream.url, judge=judge) as call, call.client() as client:
         whole = call("/v1/chat/completions", ASK)
-        with client.chat.completions.stream(
+        helpers = client if hasattr(client.chat.completions, "stream") else client.beta
+        with helpers.chat.completions.stream(
             **ASK, stream_options={"include_usage": True}
         ) as stream:
             streamed = stream.get_final_completion()
