@@ -10,6 +10,7 @@ from PIL import Image
 from autopyverifier import InputError
 from autopyverifier.integrations import step_rewards
 from autopyverifier.judge import Judge, video_steps
+from tests.docs import fences
 from tests.fakes import scoring
 
 
@@ -112,6 +113,14 @@ def test_the_command_tracks_a_video(judge, cli, tmp_path):
     line = json.loads(result.out)
     assert (len(line["steps"]), line["voc"], result.status) == (4, pytest.approx(1), 0)
     assert "--video" in cli("track", video, "--model", "m").err
+
+
+def test_the_documented_example_runs(judge, tmp_path, monkeypatch, capsys):
+    write_video(tmp_path / "run.mp4", range(0, 250, 10))
+    monkeypatch.chdir(tmp_path)
+    [code] = [fence.code for fence in fences("docs/judge.md") if fence.run_by]
+    exec(code, {})
+    assert float(capsys.readouterr().out) == pytest.approx(1)
 
 
 def test_what_is_no_video_is_named(tmp_path, monkeypatch):

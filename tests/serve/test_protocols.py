@@ -353,7 +353,7 @@ def test_a_bad_request_is_refused_in_its_protocols_envelope(upstream, toy, route
 
 @pytest.mark.model
 @new_routes
-def test_a_real_upstream(real_model, route):
+def test_a_real_upstream(real_model, route, tmp_path):
     name, url = real_model
     asked = [{"role": "user", "content": "Invent a short name for a boat. /no_think"}]
     ask = {"model": name, "extra_body": {"temperature": 1.5}}
@@ -361,8 +361,10 @@ def test_a_real_upstream(real_model, route):
         ask |= {"messages": asked, "max_tokens": 10}
     else:
         ask |= {"input": asked, "max_output_tokens": 10}
-    flags = ["--upstream", url, "--best-of", 2, "--judge", name, "--base-url", url]
-    with as_process(*flags, "--judge-timeout", 600, "--no-track") as call:
+    (tmp_path / "short.py").write_text("def judge(query, output, context): return 1 / len(output)")
+    with as_process(
+        "--upstream", url, "--best-of", 2, "--judge", f"{tmp_path}/short.py:judge"
+    ) as call:
         replies = [through_sdk(call, route, stream=stream, ask=ask) for stream in (False, True)]
         shown = call("/live.json").body["requests"]
         with call.anthropic() as client:
@@ -370,5 +372,6 @@ def test_a_real_upstream(real_model, route):
     for reply, card in zip(replies, shown, strict=True):
         text = reply.content[0].text if route == MESSAGES else reply.output_text
         assert text and text == card["candidates"][card["winner"]]["text"]
+        assert len(text) == min(len(candidate["text"]) for candidate in card["candidates"])
         assert (reply.autopyverifier["status"], reply.autopyverifier["error"]) == ("selected", None)
         assert 0 < reply.usage.output_tokens <= 10 < card["tokens"]
