@@ -7,7 +7,7 @@ from autopyverifier._version import __version__ as __version__
 
 if TYPE_CHECKING:
     from autopyverifier.errors import InputError, RunError
-    from autopyverifier.hybrid import Hybrid
+    from autopyverifier.hybrid import Hybrid, Recorded
     from autopyverifier.judge import Judge
     from autopyverifier.learning import AdaptiveHybrid, distill, learn
     from autopyverifier.verifier import Verdict, Verifier, load
@@ -17,6 +17,7 @@ __all__ = [
     "Hybrid",
     "InputError",
     "Judge",
+    "Recorded",
     "RunError",
     "Verdict",
     "Verifier",
@@ -31,6 +32,7 @@ _HOMES = {
     "Hybrid": "hybrid",
     "InputError": "errors",
     "Judge": "judge",
+    "Recorded": "hybrid",
     "RunError": "errors",
     "Verdict": "verifier",
     "Verifier": "verifier",

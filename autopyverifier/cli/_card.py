@@ -25,7 +25,12 @@ _ORIGINS = {"file": "yours", "model": "model-written"}
 def show_card(verifier: "Verifier", out: Path) -> None:
     """The checks and the figures. If there is a hole, it has the last line."""
     from autopyverifier.report import cautions, summarise
+    from autopyverifier.verifier._mixed import Mixed, folder_names
 
+    if isinstance(verifier, Mixed):
+        for task, name in folder_names(verifier.tasks).items():
+            say(f"\nTask {task}:")
+            show_card(verifier.tasks[task], out / name)
     card = verifier.typed_card
     if card is None:
         return

@@ -45,20 +45,31 @@ def certify(
     Its checks and its rule stay as they are.
     """
     from autopyverifier.learning import recertify
-    from autopyverifier.rows import read_labelled
+    from autopyverifier.rows import Labelled, read_labelled
     from autopyverifier.trust import Limits
-    from autopyverifier.verifier import load
+    from autopyverifier.verifier import Verifier, load
+    from autopyverifier.verifier._mixed import Mixed
 
     with warnings.catch_warnings(action="ignore"):  # That it was edited is why we are here.
         loaded = load(verifier, allow_exec=allow_exec, extract=extract, base_url=base_url)
-    with loaded:
-        card = loaded.typed_card
+
+    def certify_one(part: Verifier, labelled: Labelled) -> Verifier:
+        passes, fails, card = max_pass_error, max_fail_error, part.typed_card
         if max_error is None and card:
-            max_pass_error = card.bound.max_pass_error if max_pass_error is None else max_pass_error
-            max_fail_error = card.bound.max_fail_error if max_fail_error is None else max_fail_error
-        limits = Limits.of(0.1 if max_error is None else max_error, max_pass_error, max_fail_error)
+            passes = card.bound.max_pass_error if passes is None else passes
+            fails = card.bound.max_fail_error if fails is None else fails
+        limits = Limits.of(0.1 if max_error is None else max_error, passes, fails)
+        return recertify(part, labelled, limits, say)
+
+    with loaded:
         labelled = read_labelled(data, columns, learned=loaded.columns, notify=say)
-        certified = recertify(loaded, labelled, limits, say)
+        if isinstance(loaded, Mixed):  # A task without new rows keeps its card.
+            tasks = dict(loaded.tasks)
+            for task, rows in loaded.divide(labelled.rows).items():
+                tasks[task] = certify_one(tasks[task], Labelled(rows, labelled.columns))
+            certified: Verifier = Mixed(tasks, loaded.by)
+        else:
+            certified = certify_one(loaded, labelled)
     folder = out or Path(loaded.path or verifier).parent
     certified.save(folder, force=out is None)
     show_card(certified, folder)

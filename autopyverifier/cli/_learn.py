@@ -10,11 +10,13 @@ import typer
 
 from autopyverifier.cli._card import MaxError, MaxFailError, MaxPassError, show_card
 from autopyverifier.cli._console import progress_to, say
+from autopyverifier.cli._hybrid import JudgeFlags, judging, with_judge_flags
 from autopyverifier.cli._options import AllowExec, BaseUrl, Devset, Extract, Seed, with_columns
 from autopyverifier.rows import Columns
 
 
 @with_columns
+@with_judge_flags
 def learn(
     devset: Devset,
     out: Annotated[Path, typer.Option(metavar="DIR", help="The folder to write.")],
@@ -66,16 +68,25 @@ def learn(
         bool,
         typer.Option("--force", help="Overwrite an edited script, or a search on other data."),
     ] = False,
+    by: Annotated[
+        str | None, typer.Option(metavar="COLUMN", help="Learn a verifier for each task in it.")
+    ] = None,
+    *,
+    judge: JudgeFlags,
 ) -> None:
-    """Learn a verifier from labelled outputs."""
+    """Learn a verifier from labelled outputs.
+
+    With a judge, also calibrate it, and learn where it helps.
+    """
     from autopyverifier import learning
     from autopyverifier_sandbox import Sandbox
 
+    opinions = judge.open() if judge.is_wanted() else None
     with Sandbox() as sandbox:
         say(f"Sandbox layers: {', '.join(sandbox.layers)}.")
     named = asdict(columns)
     roles = {"seed": seed_model, "critic": critic_model, "refiner": model}
-    with _waiting_for_reply(), progress_to("Running checks") as progress:
+    with _waiting_for_reply(), judging(opinions), progress_to("Running checks") as progress:
         verifier = learning.learn(
             devset,
             task,
@@ -91,6 +102,8 @@ def learn(
             base_url=base_url,
             max_tokens=max_tokens,
             context_size=context_size,
+            judge=opinions,
+            by=by,
             max_checks=max_checks,
             max_error=max_error,
             max_pass_error=max_pass_error,

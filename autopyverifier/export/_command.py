@@ -44,9 +44,9 @@ def _read_arguments(columns: Columns) -> Iterator[str]:
     if columns.output in (None, "output"):
         yield 'output = row["output"]'
     elif "." in (columns.output or ""):
-        yield f"output = {_cell(columns.output, 'output')}"
+        yield f"output = cell(row, {quote(columns.output or '')})"
         yield "if output is None:"
-        yield f"    raise KeyError({quote(columns.output or '')})"
+        yield '    output = row["output"]'
     else:
         yield f'output = row["output"] if "output" in row else row[{quote(columns.output or "")}]'
     yield f"context = dict({_cell(columns.metadata, 'metadata')} or {{}})"
@@ -61,6 +61,8 @@ def _cell(column: str | None, usual: str, default: str = "") -> str:
     fallback = f"row.get({arguments})"
     if column is None:
         return fallback
+    if column.startswith(f"{usual}."):
+        return f"cell(row, {quote(column)})"
     if "." in column:
         return f"row.get({quote(usual)}, cell(row, {quote(column)}))"
     return fallback if column == usual else f"row.get({quote(column)}, {fallback})"

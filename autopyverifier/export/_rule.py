@@ -89,7 +89,6 @@ class Rule:
 
     join: Scorecard | DecisionList
     pass_at: float
-    guards: tuple[Check, ...] = ()
     defences: tuple[Defence, ...] = ()
 
     @property
@@ -100,7 +99,7 @@ class Rule:
     def all_checks(self) -> tuple[Check, ...]:
         """The join's checks, then those that only defend."""
         defending = (defence.step.check for defence in self.defences)
-        return tuple(dict.fromkeys([*self.checks, *self.guards, *defending]))
+        return tuple(dict.fromkeys([*self.checks, *defending]))
 
     @property
     def kind(self) -> str:

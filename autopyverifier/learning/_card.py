@@ -24,7 +24,7 @@ from autopyverifier.learning._worth import direction, worth
 from autopyverifier.propose.model import Split
 from autopyverifier.report import cautions, summarise
 from autopyverifier.rows import Labelled, Row, judge_record
-from autopyverifier.search import Candidate, Pool
+from autopyverifier.search import Pool
 from autopyverifier.search.refine import SearchResult
 from autopyverifier.trust import beats_guessing
 from autopyverifier.verifier import runs_code
@@ -34,16 +34,17 @@ _LONGEST_TASK = 380
 
 def make_card(
     pool: Pool,
-    best: Candidate,
+    hardened: Hardened,
     familiar: Familiar,
     certified: Certified,
     labelled: Labelled,
     settings: Settings,
 ) -> Card:
     """Everything but the script's hash, since the script quotes the card."""
+    best = hardened.best
     rule = best.rule
     names = link_rule(rule)[1]
-    checks = [_describe(pool, rule, check, name) for check, name in names.items()]
+    checks = [_describe(pool, hardened, check, name) for check, name in names.items()]
     judge = {"judge": settings.labelled_by} if settings.labelled_by else {}
     return Card(
         task=settings.task,
@@ -61,6 +62,8 @@ def make_card(
         rule=RuleCard(rule.kind, rule.pass_at),
         checks=checks[: len(rule.checks)],
         defences=checks[len(rule.checks) :],
+        gameable=hardened.gameable,
+        audit=hardened.findings,
         code_lines=_code_lines(rule),
         needs=familiar.needs,
         unchecked=find_unchecked(pool.rows, named_in(rule)),
@@ -72,9 +75,9 @@ def make_card(
     )
 
 
-def with_search(card: Card, split: Split, search: SearchResult, hardened: Hardened) -> Card:
+def with_search(card: Card, split: Split, search: SearchResult) -> Card:
     """Add how the rule was found."""
-    card = replace(card, split=asdict(split), audit=hardened.findings)
+    card = replace(card, split=asdict(split))
     if search.tokens is None:
         return card
     return replace(
@@ -86,7 +89,9 @@ def with_search(card: Card, split: Split, search: SearchResult, hardened: Harden
     )
 
 
-def _describe(pool: Pool, rule: Rule, check: Check, name: str) -> CheckCard:
+def _describe(pool: Pool, hardened: Hardened, check: Check, name: str) -> CheckCard:
+    rule = hardened.best.rule
+    is_stand_in = check.stand_in or check in hardened.stand_ins
     decides, loss = worth(pool, rule, check)
     confirmed = [defence.confirmed for defence in rule.defences if defence.step.check is check]
     return CheckCard(
@@ -94,7 +99,7 @@ def _describe(pool: Pool, rule: Rule, check: Check, name: str) -> CheckCard:
         description=check.description,
         origin=check.origin,
         proposal=check.proposal,
-        stand_in=check.stand_in,
+        stand_in=is_stand_in and check in rule.checks,
         reads="output" if check.reads_whole else "reply",
         direction=direction(rule, check),
         decides=decides,

@@ -5,13 +5,15 @@ from collections.abc import Mapping, Sequence
 from autopyverifier.export import Card, Example, render_tests
 from autopyverifier.learning._certify import Certified
 from autopyverifier.learning._confirm import run_script
+from autopyverifier.learning._harden import Hardened
 from autopyverifier.report import FittingRow, render_page
 from autopyverifier.rows import Row
-from autopyverifier.search import Candidate, Pool
+from autopyverifier.search import Pool
 from autopyverifier.verifier import Verifier
 
 _OF_EACH_LABEL = 3
 _COUNTEREXAMPLES = 6
+_LONGEST = 2000
 
 
 def for_people(
@@ -19,9 +21,8 @@ def for_people(
     card: Card,
     certified: Certified,
     pool: Pool,
-    best: Candidate,
+    hardened: Hardened,
     journal: Mapping[str, bytes],
-    counterexamples: Sequence[Row],
 ) -> dict[str, bytes]:
     page = render_page(
         Verifier(script, card.as_dict()),
@@ -30,9 +31,9 @@ def for_people(
         columns=card.columns,
         journal=journal,
         sandbox=pool.sandbox,
-        fitting=list(map(FittingRow, pool.rows, best.scores.tolist())),
+        fitting=list(map(FittingRow, pool.rows, hardened.best.scores.tolist())),
     )
-    tests = render_tests(_choose_examples(certified, counterexamples))
+    tests = render_tests(_choose_examples(certified, hardened.counterexamples))
     return {"report.html": page, "test_verifier.py": tests.encode(errors="backslashreplace")}
 
 
@@ -44,7 +45,7 @@ def _choose_examples(certified: Certified, counterexamples: Sequence[Row]) -> li
     for good, word in ((True, "good"), (False, "bad")):
         right = [row for row, verdict in ranked if verdict.passed is good and row.label == good]
         examples += [Example(f"{word} {row.id}", row, good) for row in right[:_OF_EACH_LABEL]]
-    short = sorted(counterexamples, key=_size)
+    short = [row for row in counterexamples if len(row.output) <= _LONGEST]
     verdicts = run_script(certified.script, short) if short else []
     failed = [row for row, verdict in zip(short, verdicts, strict=True) if verdict.passed is False]
     for number, row in enumerate(failed[:_COUNTEREXAMPLES], 1):

@@ -3,15 +3,26 @@
 import logging
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import fields
+from functools import partial
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
 from autopyverifier.errors import InputError
+from autopyverifier.hybrid import AnyJudge, Opinions, open_judge, with_columns_of
+from autopyverifier.learning._judging import add_calibration
 from autopyverifier.learning._settings import Settings
 from autopyverifier.learning._steps import learn_from
+from autopyverifier.learning._tasks import learn_tasks
 from autopyverifier.propose.model import SearchSettings, unfinished
-from autopyverifier.rows import Columns, check_learnable, find_devset, read_labelled, read_task
+from autopyverifier.rows import (
+    Columns,
+    Labelled,
+    check_learnable,
+    find_devset,
+    read_labelled,
+    read_task,
+)
 from autopyverifier.trust import Limits
 from autopyverifier.verifier import Verifier, refuse_overwrite
 
@@ -34,6 +45,8 @@ def learn(
     base_url: str | None = None,
     max_tokens: int | None = None,
     context_size: int = 64_000,
+    judge: AnyJudge | None = None,
+    by: str | None = None,
     max_checks: int = 6,
     max_error: float = 0.10,
     max_pass_error: float | None = None,
@@ -63,6 +76,9 @@ def learn(
         base_url: an OpenAI-compatible server. By default, `OPENAI_BASE_URL`.
         max_tokens: make no call that would take the search past this many tokens.
         context_size: the tokens that a prompt and its reply must fit in.
+        judge: any judge, as for `Hybrid`. It is calibrated on held-out rows, and a hybrid then
+            asks it only where it helped.
+        by: a column that names each row's task. Each task gets a verifier of its own.
         max_checks: the most checks that the verifier may use.
         max_error: the share of covered passes, and of covered fails, that may be wrong.
         max_pass_error: that share for covered passes alone. The pass mark follows it.
@@ -97,13 +113,34 @@ def learn(
     )
     if out is not None and not force:
         refuse_overwrite(Path(out))
-    labelled = read_labelled(rows, _columns(columns or {}, context, positive), notify=notify)
+    opinions = None if judge is None else open_judge(judge, settings.task)
+    uses = [by, *(opinions.uses if opinions else ())]
+    asked = _columns(columns or {}, context, positive)
+    labelled = read_labelled(rows, asked, notify=notify, uses=uses)
+    if opinions:
+        with_columns_of(opinions, labelled.rows)
+    learn_one = partial(_learn_one, judge=opinions, notify=notify, progress=progress)
+    if by is not None:
+        return learn_tasks(labelled, by, settings, learn_one, notify)
     check_learnable(labelled, notify)
+    return learn_one(labelled, settings)
+
+
+def _learn_one(
+    labelled: Labelled,
+    settings: Settings,
+    judge: Opinions | None,
+    notify: Callable[[str], None],
+    progress: Callable[[int, int], None] | None,
+) -> Verifier:
+    """The verifier is saved before the judge is asked, so a failing judge loses nothing."""
     verifier, interruption = learn_from(labelled, settings, notify, progress)
-    if out is not None:
-        verifier.save(out, force=force)
+    if settings.out is not None:
+        verifier.save(settings.out, force=settings.force)
     if interruption:
         raise unfinished(interruption, verifier, settings.out) from interruption
+    if judge:
+        add_calibration(verifier, judge, labelled.rows, settings.out, notify)
     return verifier
 
 

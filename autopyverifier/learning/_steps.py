@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from autopyverifier.errors import InputError, RunError
-from autopyverifier.export import Defence, Step, render_script
+from autopyverifier.export import render_script
 from autopyverifier.learning._card import make_card, script_paragraphs, with_search
 from autopyverifier.learning._certify import COVER_ALL, certify_script, out_of_fold
 from autopyverifier.learning._companions import for_people
@@ -13,11 +13,12 @@ from autopyverifier.learning._extraction import Extraction
 from autopyverifier.learning._familiar import describe_familiar
 from autopyverifier.learning._harden import Hardened, harden
 from autopyverifier.learning._journal import journal_files
-from autopyverifier.learning._model import model_proposer
+from autopyverifier.learning._model import model_proposer, resumed_split
+from autopyverifier.learning._parts import parts_files
 from autopyverifier.learning._settings import Settings
 from autopyverifier.learning._share import share_to_hold_out
 from autopyverifier.propose import BuiltinProposer, ExecProposer, FileProposer, Proposer
-from autopyverifier.propose.model import Split, journal_split
+from autopyverifier.propose.model import Split
 from autopyverifier.rows import Labelled, Row
 from autopyverifier.search import Candidate, Entry, ErrorLimits, Pool, compose
 from autopyverifier.verifier import Verifier, script_hash
@@ -44,7 +45,7 @@ def learn_from(
         model = model_proposer(pool, settings, split, notify)
         _fill(pool, [*proposers, model], notify, progress)
         hardened = _choose_rule(pool, settings, notify)
-        best = _guards_as_defences(hardened[0])
+        best = hardened.best
 
         # Certify. The rule is frozen, and only now do the held-out rows meet it.
         familiar = describe_familiar(pool, best, extraction.narrow(best.rule))
@@ -54,15 +55,16 @@ def learn_from(
         certified = certify_script(draft, held_out, settings.limits, spent, out_of_fold(pool, best))
 
         # Export.
-        card = make_card(pool, best, familiar, certified, labelled, settings)
-        card = extraction.add_to(with_search(card, split, model.result, hardened))
+        card = make_card(pool, hardened, familiar, certified, labelled, settings)
+        card = extraction.add_to(with_search(card, split, model.result))
         about = list(script_paragraphs(card))
         script = render_script(best.rule, certified.thresholds, familiar, labelled.columns, about)
         confirm_script(script, pool, best.rule)
         card = replace(card, script_sha256=script_hash(script))
-        stored = {**journal_files(pool, hardened), **model.result.files}
+        stored = journal_files(pool, hardened.candidates) | parts_files(pool)
+        stored.update(model.result.files)
         if settings.report:
-            stored |= for_people(script, card, certified, pool, best, stored, counterexamples=())
+            stored |= for_people(script, card, certified, pool, hardened, stored)
     verifier = Verifier(
         script,
         card.as_dict(),
@@ -97,17 +99,11 @@ def _choose_rule(pool: Pool, settings: Settings, notify: Notify) -> Hardened:
     return harden(pool, recompose, notify) if settings.attack else Hardened(recompose())
 
 
-def _guards_as_defences(best: Candidate) -> Candidate:
-    guards = [Defence(Step(guard, True, 0.5, False, 0), True) for guard in best.rule.guards]
-    defences = (*guards, *best.rule.defences)
-    return replace(best, rule=replace(best.rule, guards=(), defences=defences))
-
-
 def _choose_split(
     rows: Sequence[Row], proposers: Sequence[Proposer], sandbox: Sandbox, settings: Settings
 ) -> Split:
     """A search that has begun keeps its split."""
-    if settings.search.is_wanted and (begun := journal_split(settings.out)):
+    if begun := resumed_split(rows, settings):
         return begun
     return Split(settings.held_out or share_to_hold_out(rows, proposers, sandbox, settings))
 

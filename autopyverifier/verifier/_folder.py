@@ -12,7 +12,8 @@ from autopyverifier.export import FORMAT as FORMAT
 
 SCRIPT = "verifier.py"
 CARD = "card.json"
-_COMPANIONS = ("report.html", "judge.json", "parts.py", "test_verifier.py")
+PARTS = "parts.py"
+_COMPANIONS = ("report.html", "judge.json", PARTS, "test_verifier.py")
 
 
 def script_hash(script: str) -> str:

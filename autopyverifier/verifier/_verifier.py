@@ -120,12 +120,15 @@ class Verifier:
         folder = Path(folder)
         if not force:
             _folder.refuse_overwrite(folder, self.script)
+        replaces_ours = (folder / _folder.CARD).exists()
         files = self._companions()
         files[_folder.SCRIPT] = self.script.encode()
         if self.card:
             files[_folder.CARD] = (json.dumps(self.card, indent=2) + "\n").encode()
         try:
             _folder.write_atomically({folder / name: data for name, data in files.items()})
+            if replaces_ours and _folder.PARTS not in files:
+                (folder / _folder.PARTS).unlink(missing_ok=True)
         except OSError as error:
             problem = f"{folder} cannot be written ({error.strerror})"
             raise InputError(f"{problem}: free some space, or choose another folder.") from error
