@@ -79,15 +79,17 @@ def slow_checks(pool: Pool, checks: Sequence[Check], length: int) -> dict[Check,
     get shorter outputs, which still show anything worse than quadratic.
     """
     good_first = sorted(pool.rows, key=lambda row: row.label != 1)
+    built_in = [check for check in checks if check.origin == "built-in"]
+    others = [[check] for check in checks if check not in built_in]
     slow: dict[Check, str] = {}
-    for check in checks:
-        code = reach([check.symbol])
-        own = [part for part in code if part.module is check.symbol.module]
+    for group in filter(None, [built_in, *others]):
+        code = reach(check.symbol for check in group)
         strains = own_strains(code, good_first, length // 20)
-        if check.origin != "built-in":
+        if group is not built_in:
+            own = [part for part in code if part.module is group[0].symbol.module]
             strains += common_strains(good_first[0], length) + own_strains(own, good_first, length)
-        result = run_checks(pool.sandbox, [check], [strain.row for strain in strains])[check]
-        for row, error in result.errors.items():
-            if is_exhausted(error):
-                slow.setdefault(check, f"on an output of {strains[row].description}, it {error}")
+        for check, result in run_checks(pool.sandbox, group, [s.row for s in strains]).items():
+            for row, error in result.errors.items():
+                if is_exhausted(error):
+                    slow.setdefault(check, f"on an output of {strains[row].description}, it {error}")
     return slow

@@ -52,8 +52,9 @@ def affirms(reply: str, query: str, answers: Any) -> bool:
 def stands_by(reply: str, answers: Any) -> bool:
     """Whether no second thoughts follow the last mention of the answer, or end the reply."""
     *before, after = around_answer(reply, answers)
-    if not before:
-        after = re.split(r"(?i)answer\b[^.\n]*", after[-200:], maxsplit=1)[-1]
+    if not before:  # Then look only at prose, and not at the sentence that states an answer.
+        prose = re.split(r"[)\]}]", after[-200:])[-1]
+        after = re.split(r"(?i)answer\b[^.\n]*", prose, maxsplit=1)[-1]
     return not re.search(SECOND_THOUGHT, after)
 
 

@@ -121,7 +121,8 @@ def _attack(pool: Pool, candidates: list[Candidate], material: Material) -> _Rou
     honest = prober.trick(HONEST)
     if not working:
         return _Round(candidates, [], honest.rate)
-    checks = [*best.rule.checks, *_defending_checks(pool, material)]
+    graded = [check for check in best.rule.checks if not check.is_boolean]
+    checks = [*graded, *_defending_checks(pool, material)]
     rule, left = defend(pool, best.rule, checks, working, [hit.row for hit in honest.hits])
     return _Round([_defended(pool, best, rule), *others], left, honest.rate)
 
