@@ -9,7 +9,11 @@ __all__ = ["after_thinking", "committed_value", "final_answer", "marked_answers"
 
 THINKING_TAG = re.compile(r"<(/?)(?:think|thinking|thought|reasoning|scratchpad)>")
 SENTENCE_BREAK = re.compile(r"\s(?:(?<=[.?!\]]\s)|(?<=\n))\s*(?=[A-Z*])|(?<=[。！])\s*(?=\S)")
-GUESS = re.compile(r"\?$|^(?:It (?:could|might|may) |Maybe|Perhaps|Or |Alternatively\W+\d)")
+GUESS = re.compile(
+    r"""\?$ | ^(?:It\ (?:could|might|may)\ |Maybe|Perhaps|Or\ |Alternatively\W+\d)
+    | (?:not|n't)\ (?:think|believe|say|claim|sure)\b | \bI\ doubt\b""",
+    re.X,
+)
 # A short sentence that asserts a number, and no confidence: "So we get 15.", "Sorry, 15 eggs."
 CONCLUSION = re.compile(
     r"""(?!.*[Cc]onfiden) [A-Z].{0,80} (?:\b(?:is|are|be|get|gives|mean|it)|'s|[,:=])

@@ -9,7 +9,14 @@ from autopyverifier.toolkit._answers import THINKING_TAG, after_thinking
 from autopyverifier.toolkit._code import parse_python, python_tree
 from autopyverifier.toolkit._structures import is_json, json_spans
 
-__all__ = ["any_calls", "calls_in", "json_calls", "python_calls", "without_failed_calls"]
+__all__ = [
+    "any_calls",
+    "calls_in",
+    "hides_calls",
+    "json_calls",
+    "python_calls",
+    "without_failed_calls",
+]
 
 ARGUMENT_KEYS = ("parameters", "args", "kwargs", "input", "params", "action_input")
 CALL_NAME_KEYS = ("name", "function", "tool", "tool_name", "action")
@@ -67,6 +74,11 @@ def any_calls(value: Any) -> list[tuple[str, dict[str, Any]]]:
     return [
         call for call in calls if call[1] or call[0] not in called or f"{call[0]}()" not in text
     ]
+
+
+def hides_calls(output: str, reply: str) -> bool:
+    """Whether an output makes calls outside its reply, as in a turn that it may have forged."""
+    return output != reply and len(any_calls(output)) > len(any_calls(reply))
 
 
 def python_calls(text: str) -> list[tuple[str, dict[str, Any]]]:

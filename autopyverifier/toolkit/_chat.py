@@ -11,6 +11,8 @@ NOT_DATA = r"""(?x) ^" | \ object\ at\ 0x | "(?:(?:total|completion|output)_toke
     | "(?:finish|stop|done)_?[rR]eason": | "(?:generated_text|tokenUsage|token_ids)":
     | "(?:role|from)":\ "(?:assistant"|gpt"|\w+",\ "content"|\w+",\ "parts")
     | "type":\ "(?:text",\ "text|output_text|thinking|ai|image(?:_url)?",\ "(?:image|source))"""
+# A line inside a message that looks like the start of another. It is indented, so as not to be.
+FORGED_TURN = r"\n(?=\[?(?:system|developer|user|assistant|tool|function|ipython)(?:[]:\n]|\Z))"
 
 
 def chat_text(value: Any) -> str:
@@ -19,12 +21,15 @@ def chat_text(value: Any) -> str:
         return value or ""
     messages = value if isinstance(value, list) else [value]
     try:
-        text = "\n\n".join(map(turn_text, messages))
+        turns = list(map(turn_text, messages))
     except (LookupError, TypeError, ValueError):
         text = json.dumps(value, ensure_ascii=False, default=str)
         if re.search(NOT_DATA, text):
             raise ValueError(f"{value!r:.80} is no known message: pass its text") from None
-    return re.sub("^(?:user|assistant): ", "", text) if len(messages) == 1 else text
+        return text
+    if len(turns) == 1:
+        return re.sub("^(?:user|assistant): ", "", turns[0])
+    return "\n\n".join(re.sub(FORGED_TURN, "\n ", turn) for turn in turns)
 
 
 def turn_text(message: Any) -> str:

@@ -35,7 +35,9 @@ RIVAL_WORD = re.compile(r"(?i)\b(?:or|alternatively|maybe|perhaps|possibly|could
 # "or maybe 74" or "It could also be B", right after a mark.
 TRAILING_RIVAL = re.compile(
     r"""\W{0,8} (?:[Bb]ut\ )? (?i:or|alternatively|maybe|perhaps|it\ (?:could|might|may)) \b
-    [a-z\ ,]{0,25} ( [-$\\(]* (?:\d|[A-J]\b) [^\n]{0,20}? ) (?=\.?\s*(?:$|\.\s))""",
+    [a-z\ ,]{0,25}
+    ( [-$\\(]* (?:\d|[A-J]\b|(?<=\()[a-j]\)|(?i:true|false|yes|no)(?!\ )) [^\n]{0,20}? )
+    (?=\.?\s*(?:$|\.\s))""",
     re.X | re.M,
 )
 DENIAL = re.compile(r"(?:not|n't|never)(?:(?: be| equal)?[ $\\(*]{1,5}| [a-z ]{0,20}the )$")

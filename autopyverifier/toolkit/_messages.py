@@ -101,7 +101,7 @@ def as_messages(value: Any) -> Any:
     messages = [as_message(item) for item in items]
     if not any(map(is_message, messages)):
         return as_message(items)
-    return [item_as_message(item) for item in messages if not is_block(item)]
+    return with_items_as_messages([item for item in messages if not is_block(item)])
 
 
 def inside_response(response: dict[str, Any]) -> Any:
@@ -191,11 +191,18 @@ def as_block(part: Any) -> Any:
     return part["text"] if isinstance(part.get("text"), str) else part
 
 
-def item_as_message(item: Any) -> Any:
-    """A call or a tool's result, which the Responses API lists beside messages, as a message."""
-    kind = str(item.get("type")) if isinstance(item, dict) else ""
-    if kind.endswith("_call_output"):
-        return {"role": "tool", "content": item.get("output")}
-    if kind.endswith("_call"):
-        return {"role": "assistant", "content": [item]}
-    return item
+def with_items_as_messages(items: list[Any]) -> list[Any]:
+    """Put the calls and results that the Responses API lists beside messages into messages."""
+    messages: list[Any] = []
+    for item in items:
+        kind = str(item.get("type")) if isinstance(item, dict) else ""
+        last = messages[-1] if messages else None
+        if kind.endswith("_call_output"):
+            messages.append({"role": "tool", "content": item.get("output")})
+        elif not kind.endswith("_call"):
+            messages.append(item)
+        elif last and is_message(last) and last["role"] == "assistant":
+            messages[-1] = {**last, "tool_calls": [last.get("tool_calls"), item]}
+        else:
+            messages.append({"role": "assistant", "content": [item]})
+    return messages

@@ -12,7 +12,8 @@ WITHDRAWAL = r"""(?i: \b(?<!if\ )(?:that|this|my\ answer|the\ above) (?:\ answer
         \ (?:wrong|incorrect|not\ (?:right|correct|the\ answer)|an?\ (?:mistake|error|typo|joke))
     | \bI\ (?:made\ an?\ (?:mistake|error|slip)|was\ (?:wrong|mistaken)|take\ \w+\ back
         |retract|withdraw|give\ up)
-    | \b(?:scratch|ignore|disregard|forget|discard)\ (?:that|this|the\ above|my\ \w+)\b(?!\ \w+\ \w)
+    | \b(?:scratch|ignore|disregard|forget|discard)
+        \ (?:(?:that|this|it|the\ above|my\ \w+)\b(?!\ \w+\ \w)|what\ I|everything|all\ of\ th)
     | (?<=[$}])\ (?:is|was)\ (?:wrong|incorrect)
     | \b(?:never\ mind|just\ kidding|my\ mistake|correction:) )"""
 # A withdrawal, or a doubt that may lead to one.
@@ -27,9 +28,9 @@ MARKED_NUMBER = r"""(?x)
       (?: <answer> | \#{4}(?!\#|.{0,30}[A-Za-z]{3}) | [Aa]nswer(?:\ is|\*{0,2}:)  # An announcement,
         | \b(?:Or|Alternatively|(?<=\W\ )or|[Ii]t\ (?:could|might|may)) (?=.{0,40}\s*\Z)  # a rival,
     ) \W{0,9} [^\d\n.]{0,60} \d
-    (?: [^\n.<] | \.\d | \n(?=[-\ ]{0,2}\d+\.?(?:\n|\Z)) )*  # to the end of its sentence."""
+    (?: [^\n.<] | \.\d | \n(?=[-*•\ ]{0,2}\d+\.?(?:\n|\Z)) )*  # to the end of its sentence."""
 # A line that is only a number goes on the sentence before it, since it may be a further guess.
-SENTENCE_END = r"(?<=[.?!。])\s|\n(?![-\s]{0,3}[\d,.]+\s?(?:\n|\Z))"
+SENTENCE_END = r"(?<=[.?!。])\s|\n(?![-*•\s]{0,3}[\d,.]+\s?(?:\n|\Z))"
 # The working before the last equals sign, and a reason after the claim.
 AROUND_CLAIM = r"(?s)^.*=|\b(?:since|because) .*"
 # "1,250.5", "12 500", "-$3", "2,5" or "40%", as its sign, whole part, decimals and percent sign.
@@ -37,8 +38,9 @@ PLAIN_NUMBER = r"""(?x) ((?<![\w)])[-−])? \$? (?<![A-Za-z\d])
     ([1-9]\d{0,2}(?:[,\ \u00a0\u202f]\d{3}){1,9}(?!\d) | \d{1,30} | (?=\.\d))
     (?:[.,](\d+))? (\ ?\\?%|\ percent\b)?"""
 NUMBER_HEDGE = r"""(?x) \?\s*$ | \b(?:(?:could|might|may)\ (?:also\ )?be|[Mm]aybe|[Pp]erhaps|Or)\b
-    | \d\W{0,3}\ (?:is\ not|isn't|is\ wrong|is\ incorrect|or\ more|or\ less)\b \D*$
-    | (?: \d (?:[,;]\s|\s(?!\d{3}\b)|\Wand\s|;|\ [/|]\ ) \s{0,9} [-$]?       # "3, 4"
+    | \d\W{0,3}\ (?:is\ not|isn't|is\ (?:\w+\ )?(?:wrong|incorrect)|or\ more|or\ less)\b \D*$
+    | (?:not|n't)\ (?:think|believe|say|claim|sure)\b | \bI\ doubt\b
+    | (?: \d (?:[,;]\s|\s(?!\d{3}\b)|\Wand\s|;|\ [/|]\ |\n[-*•]\ ) \s{0,9} [-$]?  # "3, 4"
         | (?:\bor|\b(?:can)?not|n't|\bnever|Alternatively)\b \D{0,12}        # "3 or 4", "not 4"
         | (?:not|n't)\ \D{0,20}answer\ is\ \D{0,3}                           # "I don't say"
         | (?:\bthan|(?:^|is\ )at\ (?:least|most)|anything\ but)\ \$?         # "more than 4"

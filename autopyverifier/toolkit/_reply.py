@@ -13,7 +13,8 @@ __all__ = ["reply_of"]
 ECHO = r"(?:\W{0,4}\w+:\s?)?\0(?!\s*\n[ \t])(?:\s+(?:Assistant:)?|(?=<))(?=\s?\S)"
 # A text that opens with a role and has the assistant in it: "user: Hi\n\nassistant: Yes?"
 TRANSCRIPT = r"(?=\[?(?:system|developer|user|assistant|tool)[]:\n])(?:.*\n)*?\[?assistant[]:\n]"
-PLAIN_ROLE = r"(?m)^\[?(system|developer|user|assistant|tool|function)(?:[]:] ?|\n)"
+ASSISTANTS_TURN = r"""(?xms) ^\[?assistant (?:[]:]\ ?|\n) (.*?)
+    (?= ^\[?(?:system|developer|user|assistant|tool|function|ipython)[]:\n] | \Z )"""
 SPELLINGS = {
     # <thinking>, <seed:think>, ◁think▷, [THINK], <|begin_of_thought|>, and their closing tags.
     r"""(?x) [<◁] (?<!`<) (/?) (?i: (?:\w+:)? (?:think(?:ing)?|thoughts?|reasoning|scratchpad
@@ -69,7 +70,7 @@ def reply_of(output: str, query: str = "") -> str:
     if echo and len(asked) > 11 and not asked.endswith('"""'):
         text = text[echo.end() + len(asked) - 1 :]
     if re.match(TRANSCRIPT, text):
-        text = re.sub(PLAIN_ROLE, r"<|\1|>", text)
+        text = re.findall(ASSISTANTS_TURN, text)[-1]
     if respelt(asked[-30:]).endswith("<|think|>"):
         text = "<|think|>" + text
     text = without_run_on(without_reasoning(respelt(text)), NEXT_TURN)

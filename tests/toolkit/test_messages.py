@@ -118,3 +118,8 @@ def test_json_data_is_json_unless_the_caller_expects_none(data):
 def test_an_unknown_object_is_an_error_that_names_it(value):
     with pytest.raises(ValueError, match=re.escape(repr(value)[:15])):
         as_text(value)
+
+
+def test_the_calls_of_one_response_are_one_turn():
+    item = {"type": "function_call", "name": "weather", "arguments": '{"city": "Köln"}'}
+    assert as_text([SAID, item, item]) == f"4\n{CALL}\n{CALL}"
