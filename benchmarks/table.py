@@ -1,9 +1,9 @@
-"""The table of results with no model, and the curve against the number of labels.
+"""The table of results with no model, or of the baselines.
 
-    python -m benchmarks.table FOLDER [SET ...] [--seeds 5] [--paper-python PYTHON]
+    python -m benchmarks.table FOLDER [SET ...] [--seeds 5] [--rows N] [--baselines]
 
-FOLDER holds `devsets/SET/` and, for the paper's package, `proposals/SET/NN.py`. PYTHON is the
-interpreter of an environment that has that package, which has the same name as this one.
+FOLDER holds `devsets/SET/` and, for the paper's package, `proposals/SET/NN.py`. `--paper-python`
+is the interpreter of an environment that has that package, which has the same name as this one.
 """
 
 import argparse
@@ -12,15 +12,14 @@ import time
 from collections.abc import Iterable, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
-from statistics import fmean
+from statistics import fmean, median
 
 import autopyverifier as apv
+from autopyverifier.export import is_doubted
 from autopyverifier.rows import Row, read_labelled
 from autopyverifier.trust import macro_f1
 from benchmarks import baselines
 
-SIZES = (50, 100, 300)
-CURVE_SETS = ("qa_short", "qa_long", "grounding", "math", "tool_calls")
 Figures = dict[str, float]
 
 
@@ -28,47 +27,65 @@ def subset(rows: Sequence[Row], size: int, seed: int) -> list[Row]:
     return random.Random(seed).sample(list(rows), size)
 
 
-def trial(devset: Path, seed: int, size: int | None, allow_exec: bool) -> Figures:
+def trial(devset: Path, seed: int, options: argparse.Namespace) -> Figures:
     """Learn once, and measure the script as ordinary Python. No verdict counts as wrong."""
+    size, allow_exec = options.rows, options.allow_exec
     rows = read_labelled(devset / "dev.jsonl").rows
     start = time.perf_counter()
     verifier = apv.learn(
         [dict(row.record) for row in (subset(rows, size, seed) if size else rows)],
         devset / "task.md",
         seed=seed,
+        max_error=options.max_error,
         allow_exec=allow_exec,
         notify=lambda message: None,
     )
     figures = {"learn": time.perf_counter() - start, "lines": verifier.card["code_lines"]}
     figures["checks"] = len(verifier.card["checks"])
+    figures["gameable"] = bool(verifier.card["gameable"])
     plain = apv.Verifier(verifier.script, verifier.card, trusted=True, allow_exec=allow_exec)
-    for part in ("ood", "test") if size is None else ("test",):
+    for part in ("ood", "test"):
         if (devset / f"{part}.jsonl").exists():
             rows = read_labelled(devset / f"{part}.jsonl").rows
-            start = time.perf_counter()
             pairs = list(plain.stream(rows))
-            figures["speed"] = len(rows) / (time.perf_counter() - start)
             passed = [not row.label if v.passed is None else v.passed for row, v in pairs]
             figures[part] = macro_f1([row.label for row in rows], passed)
     figures["covered"] = fmean(verdict.covered for _, verdict in pairs)
-    figures["covered_wrong"] = fmean(v.covered and v.passed != row.label for row, v in pairs)
+    figures["unfamiliar"] = fmean(is_doubted(verdict.reason) for _, verdict in pairs)
+    for side, is_pass in (("passes", True), ("fails", False)):
+        covered = [row for row, verdict in pairs if verdict.covered and verdict.passed == is_pass]
+        figures[side] = len(covered)
+        figures[f"wrong {side}"] = sum(row.label != is_pass for row in covered)
     return figures
 
 
-def table_row(name: str, trials: Sequence[Figures], others: Iterable[float | None]) -> list[str]:
+def errors(trials: Sequence[Figures], side: str, limit: float) -> str:
+    """One side's error over all seeds, and for how many of the seeds it is over the limit."""
+    covering = [figures for figures in trials if figures[side]]
+    if not covering:
+        return ""
+    wrong = sum(figures[f"wrong {side}"] for figures in covering)
+    text = f"{wrong / sum(figures[side] for figures in covering):.1%}"
+    over = sum(figures[f"wrong {side}"] > limit * figures[side] for figures in covering)
+    return f"{text} (over in {over} of {len(covering)})" if over else text
+
+
+def table_row(name: str, trials: Sequence[Figures], limit: float) -> list[str]:
     mean = {key: fmean(figures[key] for figures in trials) for key in trials[0]}
     scores = [figures["test"] for figures in trials]
+    coverages = [figures["covered"] for figures in trials]
     return [
         name,
         f"{mean['test']:.3f} ({min(scores):.3f} to {max(scores):.3f})",
         f"{mean['ood']:.3f}" if "ood" in mean else "",
-        f"{mean['covered']:.0%}",
-        f"{mean['covered_wrong'] / mean['covered']:.1%}" if mean["covered"] else "",
+        f"{median(coverages):.0%} ({min(coverages):.0%} to {max(coverages):.0%})",
+        errors(trials, "passes", limit),
+        errors(trials, "fails", limit),
+        f"{mean['unfamiliar']:.1%}",
+        str(sum(figures["gameable"] for figures in trials)),
         f"{mean['checks']:.1f}",
         f"{mean['lines']:.0f}",
         f"{mean['learn']:.0f}",
-        f"{float(format(mean['speed'], '.2g')):,.0f}",
-        *("" if other is None else f"{other:.3f}" for other in others),
     ]
 
 
@@ -81,50 +98,50 @@ def show_header(*titles: str) -> None:
     show(["---"] * len(titles))
 
 
+def show_baselines(folder: Path, names: Sequence[str], paper_python: Path | None) -> None:
+    show_header("Set", "TF-IDF", "Math-Verify", "Paper's package")
+    for name in names:
+        dev = read_labelled(folder / "devsets" / name / "dev.jsonl").rows
+        test = read_labelled(folder / "devsets" / name / "test.jsonl").rows
+        proposals = sorted((folder / "proposals" / name).glob("*.py"))
+        scores = [
+            baselines.tf_idf(dev, test),
+            baselines.math_verify(test) if name == "math" else None,
+            baselines.paper(paper_python, proposals, dev, test),
+        ]
+        show([name, *("" if score is None else f"{score:.3f}" for score in scores)])
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("folder", type=Path)
     parser.add_argument("sets", nargs="*")
     parser.add_argument("--seeds", type=int, default=5)
+    parser.add_argument("--rows", type=int, help="learn from so many random dev rows")
+    parser.add_argument("--max-error", type=float, default=0.1)
+    parser.add_argument("--allow-exec", action="store_true")
+    parser.add_argument("--baselines", action="store_true", help="run those instead")
     parser.add_argument("--paper-python", type=Path)
     parser.add_argument("--jobs", type=int, default=1, help="more is sooner, and spoils the times")
     options = parser.parse_args()
     devsets = options.folder / "devsets"
     names = options.sets or sorted(path.parent.name for path in devsets.glob("*/dev.jsonl"))
+    if options.baselines:
+        show_baselines(options.folder, names, options.paper_python)
+        return
 
+    show_header(
+        *("Set", "Test macro-F1", "Other models", "Covered", "Covered passes wrong"),
+        *("Covered fails wrong", "Unfamiliar", "Gameable", "Checks", "Lines", "Seconds to learn"),
+    )
     with ProcessPoolExecutor(options.jobs) as pool:
-
-        def trials(name: str, size: int | None = None, allow_exec: bool = False) -> list[Figures]:
-            seeds = range(options.seeds)
-            jobs = [pool.submit(trial, devsets / name, seed, size, allow_exec) for seed in seeds]
-            return [job.result() for job in jobs]
-
-        show_header(
-            *("Set", "Test macro-F1", "Other models", "Covered", "Error there", "Checks", "Lines"),
-            *("Seconds to learn", "Rows a second", "TF-IDF", "Math-Verify", "Paper's package"),
-        )
-        full = {}
+        seeds = range(options.seeds)
+        jobs = {
+            name: [pool.submit(trial, devsets / name, seed, options) for seed in seeds]
+            for name in names
+        }
         for name in names:
-            dev, test = (read_labelled(devsets / name / f"{p}.jsonl").rows for p in ("dev", "test"))
-            proposals = sorted((options.folder / "proposals" / name).glob("*.py"))
-            others = [
-                baselines.tf_idf(dev, test),
-                baselines.math_verify(test) if name == "math" else None,
-                baselines.paper(options.paper_python, proposals, dev, test),
-            ]
-            full[name] = trials(name)
-            show(table_row(name, full[name], others))
-            if name == "code":
-                show(table_row("code, `--allow-exec`", trials(name, None, True), [None] * 3))
-
-        print()
-        show_header("Set", *(f"{size} rows" for size in SIZES), "All")
-        curves = []
-        for name in (name for name in CURVE_SETS if name in full):
-            results = [*(trials(name, size) for size in SIZES), full[name]]
-            curves.append([fmean(figures["test"] for figures in result) for result in results])
-            show([name, *(f"{score:.3f}" for score in curves[-1])])
-        show(["Mean", *(f"{fmean(column):.3f}" for column in zip(*curves, strict=True))])
+            show(table_row(name, [job.result() for job in jobs[name]], options.max_error))
 
 
 if __name__ == "__main__":
