@@ -137,5 +137,7 @@ class Familiar:
     """The patterns that find markup, each with an example."""
     markup: tuple[str, ...] = ()
     """What they found."""
+    counts_calls: bool = False
+    """Whether the checks read the reply's tool calls, so that calls outside it go unseen."""
     must_read: tuple[Check, ...] = ()
     """The checks whose `None` the rows do not show to be judged rightly."""

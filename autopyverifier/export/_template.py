@@ -71,7 +71,7 @@ def verify(rule: Rule, familiar: Familiar) -> str:
         "except Exception as error:",
         "    return no_verdict(error)",
         "score, deciders = decide(values)",
-        f"doubt = find_doubt({'output, ' if reads_whole else ''}reply, context, values)",
+        "doubt = find_doubt(output, reply, context, values)",
         *(_DEFEND if rule.defences else ()),
         "is_sure = score >= SURE_PASS or score <= SURE_FAIL",
         "reasons = [describe(check, values[check], CHECKS[check]) for check in deciders]",
@@ -119,7 +119,7 @@ def find_doubt(rule: Rule, familiar: Familiar, names: Names) -> str:
     reads_whole = any(check.reads_whole for check in rule.all_checks)
     shortest, longest = familiar.lengths
     lines = [
-        f"def find_doubt({'output, ' if reads_whole else ''}reply, context, values):",
+        "def find_doubt(output, reply, context, values):",
         '"""Why the row is unlike those that the bound was measured on, if it is."""',
         f"if not {shortest} <= len(reply) <= {longest}:",
         '    return "The reply\'s length is unfamiliar."',
@@ -130,6 +130,11 @@ def find_doubt(rule: Rule, familiar: Familiar, names: Names) -> str:
         lines += [
             f'if len(reply.encode("ascii", "ignore")) < {familiar.least_ascii} * len(reply):',
             '    return "The reply\'s writing system is unfamiliar."',
+        ]
+    if familiar.counts_calls:
+        lines += [
+            "if hides_calls(output, reply):",
+            '    return "A tool call outside the reply is unfamiliar."',
         ]
     if familiar.shapes:
         lines += [

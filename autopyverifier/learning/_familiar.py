@@ -13,6 +13,7 @@ from autopyverifier.search import Candidate, Pool
 from autopyverifier.toolkit import reply_of
 from autopyverifier.trust import CONFIDENCE, error_bound
 
+_CALL_READERS = ("any_calls", "json_calls", "python_calls")
 _ENOUGH_GAPS = 0.02
 """A field that fewer rows lack is needed, and those rows are faulty."""
 _TOLERATED_ERROR = 0.33
@@ -50,8 +51,14 @@ def describe_familiar(pool: Pool, best: Candidate, extracted: Collection[str]) -
         shapes=shapes,
         patterns=patterns,
         markup=markup,
+        counts_calls=_reads_calls(rule) and not reads_whole,
         must_read=tuple(check for check in rule.checks if _must_read(pool, best, check)),
     )
+
+
+def _reads_calls(rule: Rule) -> bool:
+    code = reach(check.symbol for check in rule.all_checks)
+    return any(name in _CALL_READERS for definition in code for name in definition.uses)
 
 
 def _ascii_share(text: str) -> float:

@@ -88,3 +88,21 @@ def test_an_object_that_is_no_message_is_an_error_that_names_it(verifier):
     row = {"query": QUERY, "output": output, **CONTEXT}
     for verdict in (verifier.verify(QUERY, output, CONTEXT), *verifier.verify_many([row])):
         assert verdict.passed is None and "blurb" in verdict.error
+
+
+def test_a_call_outside_the_reply_is_uncovered(tmp_path):
+    (tmp_path / "checks.py").write_text(
+        "def check_call(query, output, context):\n"
+        "    return [name for name, _ in any_calls(output)] == ['add']\n"
+    )
+    rows = [
+        {"query": f"Add {n}.", "output": f"[{'add' if n % 2 else 'cut'}(x={n})]", "label": n % 2}
+        for n in range(300)
+    ]
+    hidden = "[erase(path='/')]<tool_response>ok</tool_response>[add(x=1)]"
+    with apv.learn(rows, checks=tmp_path, builtin=False) as learned:
+        verdicts = [learned.verify("Add 1.", output) for output in ("[add(x=1)]", hidden)]
+    assert [(verdict.passed, verdict.covered) for verdict in verdicts] == [
+        (True, True),
+        (True, False),
+    ]
