@@ -48,6 +48,8 @@ PYTHON_CALL = re.compile(
     re.X,
 )
 PYTHON_MARK = re.compile(r""""[^"\\\n]*(?:\\.[^"\\\n]*)*"?|'[^'\\\n]*(?:\\.[^'\\\n]*)*'?|[()]""")
+KEYWORD_ARGUMENT = re.compile(r"\s*\w+ ?=")
+MOST_FAILURES = 20
 LONGEST_CALLS = 100_000  # Far more characters than real calls take, and slow to parse.
 
 
@@ -115,18 +117,22 @@ def calls_in_tree(tree: ast.Module | None) -> list[tuple[str, dict[str, Any]]]:
 
 
 def python_spans(text: str) -> list[tuple[int, int, list[Any]]]:
-    """The start, end and calls of each Python call amid other text. A broken one counts too."""
-    spans: list[tuple[int, int, list[Any]]] = []
-    end = 0
-    while opening := PYTHON_CALL.search(text, end):
+    """The start, end and calls of each Python call amid other text.
+
+    Beside a whole call, a broken one counts too, as does text with too many to look through.
+    """
+    whole, broken, failures, position = [], [], 0, 0
+    while failures < MOST_FAILURES and (opening := PYTHON_CALL.search(text, position)):
         end = closing_bracket(text, opening.end())
-        source = text[opening.start() : end]
-        calls = calls_in_code(source)
-        if not calls and spans and "=" in source[:200]:
-            calls = [(opening[0].rstrip("("), {"0": source})]
-        if calls:
-            spans.append((opening.start(), end, calls))
-    return spans
+        if calls := calls_in_code(text[opening.start() : end]):
+            whole.append((opening.start(), end, calls))
+            position = end
+            continue
+        failures, position = failures + 1, opening.end()
+        if failures == MOST_FAILURES or KEYWORD_ARGUMENT.match(text, position):
+            call = (opening[0].rstrip("("), {"0": text[position:end]})
+            broken.append((opening.start(), position, [call]))
+    return whole + broken if whole else []
 
 
 def closing_bracket(text: str, start: int) -> int:

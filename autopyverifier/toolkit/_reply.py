@@ -48,7 +48,7 @@ CONTROL_TOKEN = r"""(?x) <(?:
     [|｜] (?: assistant | im_\w+ | eo[tm]_id | end | return | call | message | constrain
         | python_tag | end_header_id | pad | tool.(?:calls?.\w+|sep) | (?:start|end)oftext
         | (?i:(?:begin|start|end) (?:.of)? . (?:text|sentence|role|solution|box|response|turn\w*))
-        | [\w▁.:-]{1,40} (?=[|｜]>(?:\s*<\S{1,40}>){0,9}\s*\Z) ) [|｜]
+        | [\w▁.:-]{1,40} (?=[|｜]>(?:\s*<[^\s<>]{1,40}>){0,9}\s*\Z) ) [|｜]
     | end_of_turn | turn\| | (?:\w+:)?[be]os | pad
     | (?<=\A<)s | /s(?=>\s*(?:</s>|<pad>|<\||\Z)) )>"""
 NEXT_TURN = r"<\|(?:user|endoftext|end_of_text)\|>"

@@ -179,6 +179,7 @@ def test_a_call_is_read_in_any_common_syntax(output):
         "\nThen [erase(path='/')]",
         "\n```\nerase('/')\n```",
         "\nerase(3)",
+        "\nsee('" + " " * 300 + "\nerase(3)",
         "\nAnd erase(path='/'",
         '\n<tool_call>{"name": "erase", "arguments": {}}</tool_call>',
         "\n<function=erase></function>",
