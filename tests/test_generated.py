@@ -33,3 +33,9 @@ def test_the_readme_quotes_a_real_script():
     (quote,) = [f.code for f in fences("README.md") if f.run_by == "tests/test_generated.py"]
     script = (ROOT / "generated_verifiers/json_extraction/verifier.py").read_text(encoding="utf-8")
     assert [part for part in quote.split("\n\n\n") if part not in script] == []
+
+
+@pytest.mark.parametrize("folder", FOLDERS, ids=lambda folder: folder.name)
+def test_a_reviewer_is_done_by_line_100(folder):
+    top, divider, _ = (folder / "verifier.py").read_text(encoding="utf-8").partition("# -----")
+    assert divider and "def decide(" in top and top.count("\n") <= 100
