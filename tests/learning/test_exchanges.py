@@ -7,7 +7,10 @@ import threading
 
 import pytest
 
-from autopyverifier.propose.model import Exchange, Exchanges, Split, journal_split
+from autopyverifier.learning._model import resumed_split
+from autopyverifier.learning._settings import Settings
+from autopyverifier.propose.model import Exchange, Exchanges, SearchSettings, Split, journal_split
+from autopyverifier.rows import read_labelled
 from tests.conftest import ROOT
 from tests.fakes import HANG_UP, FakeServer, error, script
 from tests.learning.searching import BETTER, SEED, card_of, make_rows, names, reply, useless
@@ -168,3 +171,11 @@ def test_a_journal_names_its_split(out):
     journal.put(Exchange(0, "seed", "ask", "", [1], False))
     assert journal_split(out) == Split(0.6, by_hash=True)
     assert journal_split(ROOT / "tests/formats/1/folder") == Split(1 / 3, by_hash=False)
+
+
+def test_a_search_that_starts_again_leaves_the_old_split_behind(out):
+    shutil.copytree(ROOT / "tests/formats/1/folder", out)
+    rows = read_labelled(ROOT / "tests/formats/1/rows.jsonl").rows
+    settings = Settings(card_of(out)["task"], search=SearchSettings(ask=True), out=out, force=True)
+    assert resumed_split(rows, settings) == Split(1 / 3, by_hash=False)
+    assert resumed_split(rows[10:], settings) is None

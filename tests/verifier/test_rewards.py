@@ -181,3 +181,13 @@ def f(solution_str, ground_truth): return 0.5 * check_format(solution_str)
     exec(RewardFile(source, Path("reward.py"), "f").as_checks(), file)
     assert [name for name in file if name.startswith("check_")] == ["check_f"]
     assert file["check_f"]("", "4", {}) == 0.5
+
+
+def test_learn_starts_from_a_reward(reward):
+    rows = [
+        {"query": f"{n} + 1?", "output": str(n + n % 2), "solution": str(n + 1), "label": n % 2}
+        for n in range(80)
+    ]
+    with apv.learn(rows, checks=reward(REWARDS["TRL, messages"]), builtin=False) as verifier:
+        assert [check["name"] for check in verifier.card["checks"]] == ["check_f"]
+        assert verifier.card["held_out"]["accuracy"]["value"] == 1

@@ -10,7 +10,8 @@ from itertools import compress
 import numpy as np
 
 from autopyverifier._arrays import Flags
-from autopyverifier.export import Check, Rule, Scorecard, Step, Term
+from autopyverifier.export import Check, Rule, Scorecard
+from autopyverifier.export._rule_code import decide
 from autopyverifier.propose.model import Example
 from autopyverifier.search._graph import mistakes, scores_of
 from autopyverifier.search._pool import Column, Pool
@@ -174,28 +175,8 @@ def _number(column: Column, value: float) -> str:
 
 
 def _rule_text(rule: Rule) -> str:
+    code = decide(rule, {check: _name(check) for check in rule.checks})
+    text = f"It passes a row whose score reaches {rule.pass_at:g}."
     if isinstance(rule.join, Scorecard):
-        head = f"It adds log-odds, from {rule.join.base:+g}:"
-        lines = [_term_text(term) for term in rule.join.terms]
-    else:
-        head = "The first line that holds gives the score:"
-        lines = [*map(_step_text, rule.join.steps), f"otherwise: {rule.join.otherwise:g}"]
-    return "\n- ".join([f"It passes a row whose score reaches {rule.pass_at:g}. {head}", *lines])
-
-
-def _term_text(term: Term) -> str:
-    (low, high), (first, last) = term.values, term.points
-    parts = [f"{first:+g} at {low:g} or less"]
-    parts.append(f"{last:+g} at {high:g} or more")
-    if not term.check.always_applies:
-        parts.append(f"{term.points_if_none:+g} if None")
-    return f"{_name(term.check)}: {', '.join(parts)}"
-
-
-def _step_text(step: Step) -> str:
-    test = f"{'<' if step.below else '>='} {step.threshold:g}"
-    if step.check.is_boolean and 0 < step.threshold <= 1:
-        test = f"is {not step.below}"
-    if step.if_none and not step.check.always_applies:
-        test += " or is None"
-    return f"{_name(step.check)} {test}: {step.score:g}"
+        text += " Points are log-odds, and `ramp` goes from 0 to 1 between two values."
+    return f"{text}\n\n```python\n{code}\n```"

@@ -86,15 +86,18 @@ class ModelProposer:
     result: SearchResult = field(default_factory=SearchResult, init=False)
 
     def propose(self, rows: Sequence[Row]) -> list[Proposal]:
-        """The model's files. The pool has run them, and dropped the checks that were not chosen."""
+        """The model's files, for the pool's `rows`.
+
+        The pool has already run them, and has dropped the checks that were not chosen.
+        """
         if not self.settings.is_wanted:
             return []
         pool = self.pool
-        data = fingerprint(pool.rows, self.task, pool.seed)
+        data = fingerprint(rows, self.task, pool.seed)
         journal = Exchanges(self.out, data, self.split, self.force, self.notify)
         hidden = self._hide_half(journal)
         author, command = self._author(journal, hidden)
-        background = Background(self.task, pool.rows, self.max_checks, command)
+        background = Background(self.task, rows, self.max_checks, command)
         trials = Trials(pool, hidden, self.max_checks, self.probes)
         briefing = Briefing(pool, hidden, background, trials.holes)
         loop = Loop(trials, briefing, author, journal, self.settings, self.notify)
@@ -107,7 +110,7 @@ class ModelProposer:
         if trials.is_empty:
             raise _without_checks(interruption) from interruption
         trials.drop_unchosen()
-        flagged = [FlaggedLabel(pool.rows[row], why) for row, why in briefing.flagged.items()]
+        flagged = [FlaggedLabel(rows[row], why) for row, why in briefing.flagged.items()]
         self.result = SearchResult(
             models=journal.models,
             tokens=journal.usage,

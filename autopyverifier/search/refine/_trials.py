@@ -62,7 +62,7 @@ class Trials:
         self._given = pool.usable()
         self._written: list[Column] = []
         self._slow: list[Column] = []
-        self._trusted: list[Node] = []
+        self._modest: list[Node] = []
         """Verifiers that show no sign of memory."""
         self._mended_by: dict[Column, Column] = {}
         """Checks that a fix has replaced, which the hidden rows cannot tell from it."""
@@ -127,7 +127,7 @@ class Trials:
         macro_f1 = best.candidate.macro_f1
         noise = math.sqrt(macro_f1 * (1 - macro_f1) / self._hidden.sum())
         floor = best.objective - _STANDARD_ERRORS * noise
-        rivals = [node.candidate for node in self._trusted if node.objective >= floor]
+        rivals = [node.candidate for node in self._modest if node.objective >= floor]
         finalists = [best.candidate, self._best_of(*self._current()), *rivals]
         # A slow check that was never mended may still be the best, which hardening then weighs.
         with_slow = self._best_of(*self._current(), *self._slow)
@@ -149,7 +149,7 @@ class Trials:
         self._written += columns
         node = self.graph.add(self._best_of(*columns), name, step, [parent] if step else [])
         if not seen or node.wrong[list(seen)].mean() >= node.wrong[self._hidden].mean():
-            self._trusted.append(node)
+            self._modest.append(node)
 
     def _join(self, own: Sequence[Column], parent: Rule) -> Candidate:
         """A new check takes the place of an old one with equal values, as its fix."""
@@ -172,7 +172,7 @@ class Trials:
         if not is_better:
             return
         old, new = parent.candidate.rule.checks, joined.rule.checks
-        self._trusted.append(self.graph.add_fix(joined, proposal.name, step, parent))
+        self._modest.append(self.graph.add_fix(joined, proposal.name, step, parent))
         removed = [self._pool.column(check) for check in old if check not in new]
         added = [self._pool.column(check) for check in new if check not in old]
         for column, fix in product(removed, added):
