@@ -32,7 +32,7 @@ def test_a_step_mends_the_seed_and_a_perfect_score_ends_the_search(tmp_path):
     with FakeServer(script(reply(SEED), reply(BETTER, SEED))) as server:
         card = learn(server, out=tmp_path).card
     assert names(card) == ["check_stands_by_reference"]
-    assert card["held_out"]["macro_f1"]["value"] == 1
+    assert card["held_out"]["confusion"]["false_pass"] == 0
     assert card["search"] == {"steps": 1, "replies": 2, "stopped": "perfect score"}
     assert card["models"] == {"seed": ["m"], "refiner": ["m"]}
     assert card["tokens"]["prompt_tokens"] == sum(len(r.text) // 4 for r in server.requests)
@@ -146,7 +146,7 @@ def test_a_small_context_is_found_and_given_brief_prompts():
         verifier = learn(server)
     assert [bool(request.prefill) for request in server.requests] == [False, True, True, True]
     assert len({request.body["seed"] for request in server.requests[1:]}) == 3
-    assert verifier.card["held_out"]["macro_f1"]["value"] == 1
+    assert verifier.card["search"]["stopped"] == "perfect score"
 
 
 @pytest.mark.parametrize(

@@ -50,9 +50,9 @@ _NEEDS: dict[str, Callable[[Row], bool]] = {
     "json schema form": _has_json,
     "code python functions": _has_code,
     "choice option label labels yes": _has_options,
-    "number numbers maths formula equations": _has_numbers,
+    "number numbers maths formula equations arithmetic expression operands": _has_numbers,
     "target source": _has_text_to_compare,
-    "reference expected field rules item": _has_context,
+    "reference expected field rules requirements": _has_context,
 }
 
 

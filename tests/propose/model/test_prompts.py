@@ -90,9 +90,9 @@ def listed(query, output, context):
 
 
 def test_only_helpers_that_could_apply_are_listed():
-    telling = {"same_calls", "same_answer", "same_json", "final_choice", "word_recall", "reply_of"}
+    telling = {"same_calls", "final_number", "same_json", "final_choice", "word_recall", "reply_of"}
     assert listed("Tell a story.", "Once upon a time.", {}) & telling == set()
-    assert listed("What is 2 + 2?", "It is 4.", {"reference": 4}) & telling == {"same_answer"}
+    assert listed("What is 2 + 2?", "It is 4.", {"reference": 4}) & telling == {"final_number"}
     assert "final_choice" in listed("Pick one.\nA) x\nB) y", "The second.", {})
     assert "word_recall" in listed("Who?", "Ada.", {"reference": "Ada Lovelace"})
     call = '{"name": "f", "arguments": {}}'
