@@ -52,7 +52,7 @@ def after_thinking(text: str) -> str:
 
 def marked_answers(text: str) -> list[str]:
     """Each different answer that is boxed, tagged, announced or bold. "" is one cut off."""
-    return standing_answers(after_thinking(text))[0]
+    return list(standing_answers(after_thinking(text))[0])
 
 
 def final_answer(text: str) -> str | None:
@@ -98,6 +98,8 @@ def moves_on(text: str, marked: list[str]) -> bool:
     if len(marked) != 1 or not re.search(r"\d", marked[0]):
         return False
     rest = text[find_marks(text)[-1].end :]
+    if not re.search(r"\d", rest):
+        return False
     sentence = closing_sentence(rest)
     numbers = set(re.findall(r"\d+", sentence))
     return bool(CONCLUSION.match(sentence)) and numbers.isdisjoint(re.findall(r"\d+", marked[0]))

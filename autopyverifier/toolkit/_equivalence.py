@@ -39,10 +39,11 @@ def close_answer(answer: str | None, expected: object, tolerance: float = 0.01) 
 
 def same_text(answer: str, expected: str, tolerance: float) -> bool:
     """Compare an answer with one accepted answer, in each way that they may be read."""
-    if expected in (answer, answer.replace(", ", ",")):
+    bare = expected.strip("$ ")
+    if answer == expected or bare in (answer, answer.replace(", ", ",")):
         return True
-    if answer.isdigit() and expected.isdigit():
-        return answer.lstrip("0") == expected.lstrip("0")
+    if answer.isdecimal() and bare.isdecimal():
+        return int(answer) == int(bare)
     if option := OPTION_LABEL.fullmatch(expected):
         labels = re.findall(r"(?<!\w)\(?([A-Ja-j])\)", answer)
         if labels:

@@ -68,6 +68,7 @@ def committed_answer(reply: str) -> str | None:
     return answers[0]
 
 
+@lru_cache(maxsize=2)
 def standing_answers(reply: str) -> tuple[list[str], str]:
     """Each different marked answer that stands, and the text since the last correction.
 

@@ -16,12 +16,13 @@ WITHDRAWAL = r"""(?i: \b(?<!if\ )(?:that|this|my\ answer|the\ above) (?:\ answer
         \ (?:(?:that|this|it|the\ above|my\ \w+)\b(?!\ \w+\ \w)|what\ I|everything|all\ of\ th)
     | (?<=[$}])\ (?:is|was)\ (?:wrong|incorrect)
     | \b(?:never\ mind|just\ kidding|my\ mistake|correction:) )"""
-# A withdrawal, or a doubt that may lead to one.
-CORRECTION = rf"""(?x) {WITHDRAWAL} | \b(?:Wait|Actually|Hmm|Oops|On\ reflection|On\ second)\b
+# A withdrawal, or a doubt that may lead to one. The first line only makes the search quick.
+CORRECTION = rf"""(?x) (?=[A-Za-z]|\ [iw]) (?<![A-Za-z\\])
+    (?: {WITHDRAWAL} | \b(?:Wait|Actually|Hmm|Oops|On\ reflection|On\ second)\b
     | \b(?:[Bb]ut\ wait|[Nn]o,\ (?:wait|sorry))\b | (?<=[\d$}}]\.\ )No,
     | \b(?<!if\ )(?:I|[Tt]hat|which|[Mm]y) \b [^.\d]{{0,25}}  # Last words that find fault.
         (?:wrong|mistak|incorrect|doubt|no\ longer|(?:not|n't)\ (?:be\ )?(?:right|correct|sure))
-        (?=\D{{0,40}}\Z)"""
+        (?=\D{{0,40}}\Z) )"""
 MARKED_NUMBER = r"""(?x)
     (?:(?:not|n't)\ (?:be\ )?\W{0,3})? \\boxed\{ [^{}]{0,20}\d [^}]{0,60}    # A box.
     | (?:(?:not|n't)\ [\w\ ]{0,20})?
