@@ -29,7 +29,8 @@ from autopyverifier.toolkit import (
 _MAX_FIELDS = 8
 _MAX_LABELS = 80
 _SHORT = 200
-_TOLERANCES = (0.001, 0.01, 0.05)
+_ROUNDING = 0.001
+TOLERANCES = (0.1, 0.05, 0.04, 0.03, 0.02, 0.01, 0.005, 0.001)
 
 # "-1,250.5", "$3", "2,5", "40 %" or "1e-3"
 _NUMBER = r"[$€£]?[-+−]?[$€£]?(?:\d[\d,. \u00a0\u202f]*|\.\d+)(?:[eE][-+]?\d+)? ?%?"
@@ -44,6 +45,16 @@ _MATHS = r"""(?sx) (?=.{1,200}$) (?=.*[\d\\=^])
 
 def equals_number(number: float, expected: Any) -> bool:
     return number_error(number, expected) < 1e-12
+
+
+def tolerance_needed(answer: str, expected: Any) -> float:
+    """The smallest of the usual tolerances within which the two agree, or else 0.2."""
+    needed = 0.2
+    for tolerance in TOLERANCES:
+        if not close_answer(answer, expected, tolerance):
+            break
+        needed = tolerance
+    return needed
 
 
 def is_option_number(choice: str, expected: Any, first: int) -> bool:
@@ -119,10 +130,13 @@ def _maths(field: Field, survey: Survey) -> Iterator[Blueprint]:
         yield Blueprint(
             f"{name}_equals_{field.name}", summary, call(same_answer, text, field.value)
         )
-        for tolerance in _TOLERANCES if is_measured else _TOLERANCES[:1]:
-            summary = f"{subject} is within {tolerance * 100:g}% of {_target(field)}, or rounds it."
-            is_close = call(close_answer, text, field.value, tolerance)
-            yield Blueprint(f"{name}_is_close_to_{field.name}", summary, is_close)
+        summary = f"{subject} equals {_target(field)}, to within rounding."
+        is_close = call(close_answer, text, field.value, _ROUNDING)
+        yield Blueprint(f"{name}_is_close_to_{field.name}", summary, is_close)
+        if is_measured:
+            summary = f"The relative gap between {subject.lower()} and {_target(field)}."
+            needed = call(tolerance_needed, text, field.value)
+            yield Blueprint(f"{name}_gap_from_{field.name}", summary, needed)
 
 
 def _choices(field: Field, survey: Survey) -> Iterator[Blueprint]:

@@ -16,7 +16,7 @@ from statistics import fmean
 import numpy as np
 
 from autopyverifier import toolkit
-from autopyverifier.checks._survey import RARE, Survey, View, group_of, share, thinned
+from autopyverifier.checks._survey import OFTEN, RARE, Survey, View, group_of, share, thinned
 from autopyverifier.checks._tree import QUERY, Blueprint, Expr, Mined, call
 from autopyverifier.rows import Row
 
@@ -28,6 +28,8 @@ _MAX_WEIGHED = 30
 _SHORTLIST = 500
 _WINDOW = 1_000
 """Of a longer text, this many characters are read."""
+_LEAD = 300
+"""A long reply takes its stance in this many characters, and the rest only dilutes it."""
 _MAX_CHARACTERS = 400_000
 """For each place. Past this, only some of the rows are mined."""
 _MAX_ROWS = 5_000
@@ -56,13 +58,15 @@ def phrases(survey: Survey) -> Iterator[Blueprint]:
                 count = call(toolkit.count_phrases, text, table)
                 yield Blueprint(table.name, summary, count, stand_in=True)
             weight = call(toolkit.weigh_phrases, text, Mined(f"{name}weights", place.weights))
-            summary = f"The likeness of {label} to those of good rows, in wording."
+            summary = f"The score for the wording of {label}."
             yield Blueprint(f"{name}wording", summary, weight, stand_in=True)
 
 
 def _windows(view: View) -> Iterator[tuple[str, str, Expr[str]]]:
-    """The prefix, label and text of the view itself or, where it is often long, of its two ends."""
+    """The prefix, label and text of the view itself or, where it is often long, of its ends."""
     prefix = view.named("")
+    if not view.name and share(len(text) > 2 * _LEAD for text in view.values) >= OFTEN:
+        yield "lead_", "the lead of the reply", call(start_of, view.text, _LEAD)
     if share(len(text) > _WINDOW for text in view.values) < RARE:
         yield prefix, view.label, view.text
         return

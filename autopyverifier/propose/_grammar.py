@@ -12,7 +12,7 @@ from enum import Enum, auto
 from typing import Any
 
 from autopyverifier import toolkit
-from autopyverifier.toolkit import committed_answer, listed_numbers, same_words
+from autopyverifier.toolkit import committed_answer, groups_in, is_json, items_in, listed_numbers, same_words
 
 Grid = list[list[str]]
 
@@ -88,7 +88,22 @@ def number_after(query: str, word: str) -> float | None:
 
 
 def letters_in(value: Any) -> list[str]:
-    return re.findall(r"\w", str(value).casefold())
+    """The characters of a text, without its spaces, quotes, commas and final stop."""
+    return re.findall(r"""[^\s"'`,]""", str(value).casefold().rstrip(". "))
+
+
+def number_list(answer: str) -> list[float] | None:
+    """The numbers of an answer that holds nothing else but one separator, as "2 x 3 x 5" does."""
+    numbers = listed_numbers(answer)
+    others = [item for item in items_in(answer) if not listed_numbers(item)]
+    is_separator = len(set(others)) == 1 and len(others) >= max(1, len(numbers) - 1)
+    return numbers if not others or (is_separator and numbers) else None
+
+
+def json_groups(answer: str) -> list[list[str]] | None:
+    """The groups of an answer, for tasks that demand JSON: other notations have none."""
+    groups = groups_in(answer)
+    return groups if groups is None or is_json(answer) else []
 
 
 def only_number(value: Any) -> float | None:
@@ -162,10 +177,11 @@ ON_REPLY = [
     Part(toolkit.last_expression, Sort.REPLY, Sort.EXPRESSION, "expression", "the last expression"),
     Part(toolkit.committed_number, Sort.REPLY, Sort.NUMBER, "number", "the final number"),
     Part(toolkit.grid_in, Sort.REPLY, Sort.GRID, "grid", "the last grid"),
-    Part(listed_numbers, Sort.TEXT, Sort.NUMBERS, "numbers", "{}"),
-    Part(toolkit.items_in, Sort.TEXT, Sort.ITEMS, "items", "{}"),
+    Part(number_list, Sort.TEXT, Sort.NUMBERS, "numbers", "{}"),
+    Part(items_in, Sort.TEXT, Sort.ITEMS, "items", "{}"),
     Part(letters_in, Sort.TEXT, Sort.LETTERS, "letters", "{}"),
-    Part(toolkit.groups_in, Sort.TEXT, Sort.GROUPS, "groups", "{}"),
+    Part(groups_in, Sort.TEXT, Sort.GROUPS, "groups", "{}"),
+    Part(json_groups, Sort.TEXT, Sort.GROUPS, "json", "{}, as JSON,"),
     Part(toolkit.grid_in, Sort.TEXT, Sort.GRID, "grid", "{}"),
     Part(toolkit.arithmetic_value, Sort.EXPRESSION, Sort.NUMBER, "value", "{}"),
     Part(toolkit.operands, Sort.EXPRESSION, Sort.NUMBERS, "operands", "{}"),
@@ -179,9 +195,9 @@ ON_GIVEN = [
     Part(longest_list, Sort.QUERY, Sort.TEXT, "listed", "the query's list"),
     Part(last_quotation, Sort.QUERY, Sort.TEXT, "quotation", "the query's quotation"),
     Part(listed_numbers, Sort.TEXT, Sort.NUMBERS, "numbers", "the numbers in {}"),
-    Part(toolkit.items_in, Sort.TEXT, Sort.ITEMS, "items", "the items in {}"),
+    Part(items_in, Sort.TEXT, Sort.ITEMS, "items", "the items in {}"),
     Part(letters_in, Sort.TEXT, Sort.LETTERS, "letters", "the letters in {}"),
-    Part(toolkit.groups_in, Sort.TEXT, Sort.GROUPS, "groups", "the groups in {}"),
+    Part(groups_in, Sort.TEXT, Sort.GROUPS, "groups", "the groups in {}"),
     Part(toolkit.grid_in, Sort.TEXT, Sort.GRID, "grid", "the grid in {}"),
     Part(toolkit.expression_in, Sort.TEXT, Sort.EXPRESSION, "expression", "the expression in {}"),
     Part(toolkit.arithmetic_value, Sort.EXPRESSION, Sort.NUMBER, "value", "{}"),

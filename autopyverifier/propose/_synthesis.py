@@ -28,6 +28,7 @@ from autopyverifier.propose._grammar import (
     number_after,
     only_number,
     permute_one_set,
+    same_phrase,
     tagged_answer,
 )
 
@@ -87,8 +88,13 @@ class _Program:
     blueprint: Blueprint
     relation: Relation
     results: tuple[bool | None, ...]
-    evidence: int
+    excess: int
     """On how many more rows it holds than chance explains."""
+
+    @property
+    def evidence(self) -> float:
+        """The excess, times its share of the rows that the program applies to."""
+        return self.excess**2 / (len(self.results) - self.results.count(None))
 
 
 def synthesise(survey: Survey) -> Iterator[Blueprint]:
@@ -159,7 +165,7 @@ def _tag_parts(survey: Survey) -> Iterator[Part]:
     """A reader for each tag that the outputs use or the task names."""
     tags = [*re.findall(r"<([A-Za-z][\w-]{0,19})>", survey.task), *survey.tags]
     for tag in list(dict.fromkeys(tags))[:_MAX_CONSTANTS]:
-        name, phrase = f"tagged_{slug(tag)}", f"the answer in <{tag}> tags"
+        name, phrase = f"{slug(tag)}_tag", f"the answer in <{tag}> tags"
         yield Part(tagged_answer, Sort.REPLY, Sort.TEXT, name, phrase, (tag,))
 
 
@@ -198,11 +204,17 @@ def _programs(answer: _Term, given: _Term, least: float) -> Iterator[_Program]:
         holding = {row for row, result in enumerate(results) if result}
         is_new = len(holding - explained) >= least
         explained |= holding
-        if is_new:
+        if is_new and not _is_copy(relation, given):
             chance = 0 if _is_target(answer, given) else _by_chance(relation, answer, given)
             if len(holding) > _ABOVE_CHANCE * chance:
                 blueprint = _blueprint(relation, answer, given)
                 yield _Program(blueprint, relation, results, len(holding) - chance)
+
+
+def _is_copy(relation: Relation, given: _Term) -> bool:
+    """Whether the comparison asks only that the reply repeat a part of the query."""
+    is_strict = relation.function in (toolkit.same_sequence, same_phrase)
+    return is_strict and not given.is_folded and given.name.startswith("query")
 
 
 def _is_target(answer: _Term, given: _Term) -> bool:
