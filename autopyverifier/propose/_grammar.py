@@ -12,7 +12,14 @@ from enum import Enum, auto
 from typing import Any
 
 from autopyverifier import toolkit
-from autopyverifier.toolkit import committed_answer, groups_in, is_json, items_in, listed_numbers, same_words
+from autopyverifier.toolkit import (
+    committed_answer,
+    groups_in,
+    is_json,
+    items_in,
+    listed_numbers,
+    same_words,
+)
 
 Grid = list[list[str]]
 
@@ -96,8 +103,10 @@ def number_list(answer: str) -> list[float] | None:
     """The numbers of an answer that holds nothing else but one separator, as "2 x 3 x 5" does."""
     numbers = listed_numbers(answer)
     others = [item for item in items_in(answer) if not listed_numbers(item)]
-    is_separator = len(set(others)) == 1 and len(others) >= max(1, len(numbers) - 1)
-    return numbers if not others or (is_separator and numbers) else None
+    if not others:
+        return numbers
+    is_separator = len(set(others)) == 1 and len(others) >= len(numbers) - 1
+    return numbers if numbers and is_separator else None
 
 
 def json_groups(answer: str) -> list[list[str]] | None:
@@ -223,7 +232,8 @@ RELATIONS = [
     Relation(toolkit.same_groups, (Sort.GROUPS,), "has", "{} has exactly {}, in any order."),
     Relation(toolkit.same_set, (Sort.NUMBERS, Sort.ITEMS), "covers",
              "{} has the same members as {}."),
-    Relation(toolkit.is_drawn_from, (Sort.NUMBERS,), "draws_on", "{} is drawn from {}, each once at most."),
+    Relation(toolkit.is_drawn_from, (Sort.NUMBERS,), "draws_on",
+             "{} is drawn from {}, each once at most."),
     Relation(toolkit.fills_in, (Sort.GRID,), "completes", "{} is a completion of {}."),
 ]
 # The lines of a grid, each kind of which may have to hold every item once.

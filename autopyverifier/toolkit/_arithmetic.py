@@ -138,6 +138,6 @@ def sides_agree(left: str, right: str) -> bool:
     ours, theirs = arithmetic_value(left), arithmetic_value(right)
     if not places or max(abs(ours), abs(theirs)) > 1e15:
         return ours == theirs
-    error = (ours - theirs) * 10 ** min(places, 9)
+    error = (ours - theirs) * 10.0 ** min(places, 9)
     is_cut_short = error * ours > 0 and abs(error) < 0.999
     return abs(error) <= 0.501 or is_cut_short

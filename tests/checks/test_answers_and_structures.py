@@ -141,7 +141,13 @@ def test_looser_checks_are_offered_only_where_the_rows_call_for_them():
 
 def test_the_gap_from_a_measurement_knows_units():
     check = functions([Row("", "7", {"reference": "2.5 km"})])["answer_gap_from_reference"]
-    replies = ["Answer: 2500 m", "Answer: 2.56 km", "Answer: 3.5 km", "Answer: 2.5 or 3", "Hm, let me see now."]
+    replies = [
+        "Answer: 2500 m",
+        "Answer: 2.56 km",
+        "Answer: 3.5 km",
+        "Answer: 2.5 or 3",
+        "Hm, let me see now.",
+    ]
     gaps = [check("", reply, {"reference": "2.5 km"}) for reply in replies]
     assert gaps == [0.001, 0.03, 0.2, 0.2, None]
 
