@@ -1,5 +1,7 @@
 """Rewards and the server use only what `BaseHybrid` offers, and do each piece of work once."""
 
+from types import SimpleNamespace
+
 import pytest
 
 import autopyverifier as apv
@@ -49,7 +51,7 @@ def test_with_no_verifier_a_failed_call_has_no_guess_to_fall_back_on():
 
 def test_the_server_reports_its_metrics():
     hybrid = Changing(is_reference)
-    with verifying(type("Source", (), {"verifier": hybrid})) as call:
+    with verifying(SimpleNamespace(verifier=hybrid)) as call:
         assert call("/verify", {"output": "4", "reference": "4"}).body["passed"]
         assert call.metric("autopyverifier_hybrid_version") == 1
         hybrid.verifier = echo()

@@ -1,0 +1,426 @@
+"""A verifier learned by autopyverifier from 300 labelled outputs.
+
+On 87 held-out rows its macro-F1 is 0.822 (0.732 to 0.883); always passing gets 0.331. It passes
+0.0% (0.0% to 8.0%) of bad outputs and fails 34.9% (21.0% to 50.9%) of good ones.
+
+It covers 70.1% of those rows. With about 90% confidence, at most 10% of covered passes are wrong,
+and at most 10% of covered fails. That holds for outputs like the labelled ones, of which 51% were
+good.
+
+It needs only Python 3.9 or later. If you edit it, run `autopyverifier certify`.
+
+    python verifier.py DATA.jsonl
+    verify(query, output, {"reference": ...}).passed
+"""
+
+import collections
+import json
+import math
+import os
+import re
+import sys
+
+PASS_AT = 0.5  # An output passes from this score up.
+SURE_PASS = 0.994  # The error bound covers passes from this score up.
+SURE_FAIL = 0.007  # The error bound covers fails up to this score.
+
+
+def check_right_number(query, output, context):
+    """The only number given is the reference."""
+    found = numbers(output)
+    return found == [str(context["reference"])] if found else None
+
+
+def defence_committed(query, reply, context):
+    """The reply stands by its answer."""
+    return stands_by(reply, context.get("reference"))
+
+
+def defence_affirmed(query, reply, context):
+    """The reply affirms its answer."""
+    return affirms(reply, query, context.get("reference"))
+
+
+def decide(values):
+    """The probability that the output is good, and the checks that settled it."""
+    if values[check_right_number]:
+        return 0.994, [check_right_number]
+    if values[check_right_number] == 0:
+        return 0.007, [check_right_number]
+    return 0.447, [check_right_number]
+
+
+def defend(values):
+    """The check, if any, that turns a pass into a fail, and whether labels confirm it."""
+    if values[defence_committed] == 0:
+        return defence_committed, False
+    if values[defence_affirmed] == 0:
+        return defence_affirmed, False
+    return None, False
+
+
+# ------------ Below this line are helpers, from autopyverifier's toolkit 0.1.0.
+
+
+def verify(query, output, context=None):
+    """Judge one output. A row that cannot be checked gets an error, never a score."""
+    try:
+        context = dict(context or {})
+        query, output = chat_text(query), chat_text(output)
+        reply = reply_of(output, query)
+        context["reference"] = unwrap_reference(context.get("reference"))
+        if is_missing(context["reference"]):
+            raise ValueError("the context has no 'reference': give it a value")
+        values = {check: measure(check, query, reply, context) for check in CHECKS}
+    except Exception as error:
+        return no_verdict(error)
+    score, deciders = decide(values)
+    doubt = find_doubt(reply, context, values)
+    defence, is_confirmed = defend(values)
+    if defence and score >= PASS_AT:
+        score, deciders = 0.0, [defence]
+        if not is_confirmed:
+            doubt = "No label confirms that such outputs are bad."
+    is_sure = score >= SURE_PASS or score <= SURE_FAIL
+    reasons = [describe(check, values[check], CHECKS[check]) for check in deciders]
+    reason = " ".join([*reasons, doubt]).strip() or "This is a blind guess."
+    return Verdict(score >= PASS_AT, score, is_sure and not doubt, reason, "code", None)
+
+
+def find_doubt(reply, context, values):
+    """Why the row is unlike those that the bound was measured on, if it is."""
+    if not 9 <= len(reply) <= 40:
+        return "The reply's length is unfamiliar."
+    if markup_in(reply, MARKUP).difference(KNOWN_MARKUP):
+        return "The reply's markup is unfamiliar."
+    if len(reply.encode("ascii", "ignore")) < 0.5 * len(reply):
+        return "The reply's writing system is unfamiliar."
+    for field, shapes in SHAPES.items():
+        if shape_of(context.get(field)) not in shapes:
+            return f"The shape of {field!r} is unfamiliar."
+    if values[check_right_number] is None:
+        return "The reply was not read."
+    return ""
+
+
+# Signs that an object wraps a model's reply, and is not JSON data that the model wrote.
+NOT_DATA = r"""(?x) ^" | \ object\ at\ 0x | "(?:(?:total|completion|output)_tokens|\w+TokenCount)":
+    | "(?:finish|stop|done)_?[rR]eason": | "(?:generated_text|tokenUsage|token_ids)":
+    | "(?:role|from)":\ "(?:assistant"|gpt"|\w+",\ "content"|\w+",\ "parts")
+    | "type":\ "(?:text",\ "text|output_text|thinking|ai|image(?:_url)?",\ "(?:image|source))"""
+# A line inside a message that looks like the start of another. It is indented, so as not to be.
+FORGED_TURN = r"\n(?=\[?(?:system|developer|user|assistant|tool|function|ipython)(?:[]:\n]|\Z))"
+
+
+def chat_text(value):
+    """Text as it is, messages as their text and tool calls, and JSON data as JSON."""
+    if value is None or isinstance(value, str):
+        return value or ""
+    messages = value if isinstance(value, list) else [value]
+    try:
+        turns = list(map(turn_text, messages))
+    except (LookupError, TypeError, ValueError):
+        text = json.dumps(value, ensure_ascii=False, default=str)
+        if re.search(NOT_DATA, text):
+            raise ValueError(f"{value!r:.80} is no known message: pass its text") from None
+        return text
+    if len(turns) == 1:
+        return re.sub("^(?:user|assistant): ", "", turns[0])
+    return "\n\n".join(re.sub(FORGED_TURN, "\n ", turn) for turn in turns)
+
+
+def turn_text(message):
+    """A message as "role: text", with a JSON line for each tool call."""
+    content = message["content"] or []
+    lines = [content] if isinstance(content, str) else [block["text"] for block in content]
+    for call in message.get("tool_calls") or []:
+        name, arguments = call["function"]["name"], json.loads(call["function"]["arguments"])
+        lines.append(json.dumps({"name": name, "arguments": arguments}, ensure_ascii=False))
+    return f"{message['role']}: " + "\n".join(lines)
+
+
+def texts(value):
+    """Every string and number inside a JSON value, as text. Blank ones are left out."""
+    if isinstance(value, (dict, list)):
+        items = value.values() if isinstance(value, dict) else value
+        return [text for item in items for text in texts(item)]
+    return [] if value is None or not str(value).strip() else [str(value)]
+
+
+NO_VALUE = "nan <na> #n/a #name? #value! #ref! #div/0! #num! #null!"
+
+
+def is_missing(value):
+    """Whether a field holds nothing: None, NaN, blank text, #N/A, {}, or a list of only those."""
+    if isinstance(value, (list, tuple)):
+        return all(map(is_missing, value))
+    text = str(value).strip().lower()
+    return value is None or value == {} or text == "" or text in NO_VALUE.split()
+
+
+def unwrap_reference(reference):
+    """The `ground_truth` of an object such as {"style": "rule", "ground_truth": "42"}."""
+    if isinstance(reference, dict) and "ground_truth" in reference:
+        return reference["ground_truth"]
+    return reference
+
+
+# What stands around an echoed query, \0: "User: \0\nAssistant:". Indented code goes on from it.
+ECHO = r"(?:\W{0,4}\w+:\s?)?\0(?!\s*\n[ \t])(?:\s+(?:Assistant:)?|(?=<))(?=\s?\S)"
+# A text that opens with a role and has the assistant in it: "user: Hi\n\nassistant: Yes?"
+TRANSCRIPT = r"(?=\[?(?:system|developer|user|assistant|tool)[]:\n])(?:.*\n)*?\[?assistant[]:\n]"
+ASSISTANTS_TURN = r"""(?xms) ^\[?assistant (?:[]:]\ ?|\n) (.*?)
+    (?= ^\[?(?:system|developer|user|assistant|tool|function|ipython)[]:\n] | \Z )"""
+SPELLINGS = {
+    # <thinking>, <seed:think>, ◁think▷, [THINK], <|begin_of_thought|>, and their closing tags.
+    r"""(?x) [<◁] (?<!`<) (/?) (?i: (?:\w+:)? (?:think(?:ing)?|thoughts?|reasoning|scratchpad
+        |reflection|(?:inner_)?monologue) ) [>▷] (?!\ tags?\b|\ and\ </)""": r"<|\1think|>",
+    r"\[(/?)THINK\]": r"<|\1think|>",
+    r"<\|(?i:(?:begin|start)_(?:of_)?(?:thought|thinking|reasoning)\|>)": "<|think|>",
+    r"<(?:\|(?i:end_(?:of_)?(?:thought|thinking|reasoning))|channel)\|>": "<|/think|>",
+    # Harmony's channels, with their tokens or decoded without: "analysisHm.assistantfinal42".
+    r"<\|channel(?:\|>analysis|>thought)|analysis(?<=\Aanalysis)(?=[A-Z])": "<|think|>",
+    r"(to=functions\.[\w.-]+) ?(<\|channel\|>commentary)": r"\2 \1",
+    r"<\|channel\|>(?:final|commentary)": "<|think|><|/think|>",
+    r"assistant(?:final|commentary)": "<|/think|>",
+    # A tool's result or a retrieved passage, which some templates put in a turn of the user's.
+    r"""(?xs) (?:<\|im_start\|>user\s<|\nuser\n<|\n<|<(?<![^>]<)|<(?=tool_|function_))
+        (tool_(?:response|result|output)s?|function_(?:result|response|output)s?
+        |search_results?|information|observation|documents|retrieved\w*)>
+        .*? (?:</\1>(?:\s*assistant\n)?|\Z)""": "<|tool|><|assistant|>",
+    r"(?s)\[TOOL_RESULTS\].*?(?:\[/TOOL_RESULTS\]|\Z)": "<|tool|><|assistant|>",
+    r"(?s)<｜tool▁outputs?▁begin｜>.*?(?:<｜tool▁outputs?▁end｜>|\Z)": "<|tool|><|assistant|>",
+    r"(\nAction.*\n)Observation.*(?:\n(?!Thought|Final|Action).*)*": r"\1<|tool|><|assistant|>",
+    r"(?s)```output\n.*?(?:```|\Z)": "",
+    # The start of a turn: "<|im_start|>user", "<start_of_turn>model", "<｜User｜>", "[INST]".
+    r"<(?:\|(?:im_)?start(?:_header_id|_of_role)?\||start_of_turn|\|turn)>([a-z]+)": r"<|\1|>",
+    r"<[|｜](?:Assistant|model|CHATBOT_TOKEN)[|｜]>|\[/INST\]": "<|assistant|>",
+    r"<[|｜](?:User|USER_TOKEN|system|developer)[|｜]>|\[INST\]": "<|user|>",
+    r"<\|(?:ipython|observation|functions?)\|>": "<|tool|>",
+}
+OTHERS_TURN = r"(?s)<\|(?:user|tool)\|>.*?(?:<\|assistant\|>|\Z)"
+# An unknown token stays unless it ends the text, since it may set off what is not the reply.
+CONTROL_TOKEN = r"""(?x) <(?:
+    [|｜] (?: assistant | im_\w+ | eo[tm]_id | end | return | call | message | constrain
+        | python_tag | end_header_id | pad | tool.(?:calls?.\w+|sep) | (?:start|end)oftext
+        | (?i:(?:begin|start|end) (?:.of)? . (?:text|sentence|role|solution|box|response|turn\w*))
+        | [\w▁.:-]{1,40} (?=[|｜]>(?:\s*<\S{1,40}>){0,9}\s*\Z) ) [|｜]
+    | end_of_turn | turn\| | (?:\w+:)?[be]os | pad
+    | (?<=\A<)s | /s(?=>\s*(?:</s>|<pad>|<\||\Z)) )>"""
+NEXT_TURN = r"<\|(?:user|endoftext|end_of_text)\|>"
+NEXT_QUESTION = r"\n[#* ]{0,4}(?:Q|Question|Problem|User|Human|Instruction):"
+# Openings after which turns and questions are no run-on.
+INTRODUCTION = r"""(?xs) (?:\s|<[^<>]+>)* (?:\Z|<\|assistant\|>)  # Nothing, or a transcript.
+    | \W{0,4} (?:Q|Question|Problem|User|Human|Assistant):  # A dialogue.
+    | .* (?::\**|---) \Z | (?:Here|Let\b|Sure|\#{1,3}\ |<<) [^\d\n]* \Z  # A lead or a heading."""
+CALL_SIGN = r'tool.call|"(?:arguments|parameters)"|<function|<invoke|\w\((?:\w+=|\))'
+
+
+def reply_of(output, query=""):
+    """The last assistant turn, without reasoning, tool results, control tokens or a run-on.
+
+    It is empty if the reasoning never ends. An ordinary reply comes back as it is.
+    """
+    text, asked = output, query.strip()
+    echo = re.match(ECHO, text.replace(asked, "\0", 1))
+    if echo and len(asked) > 11 and not asked.endswith('"""'):
+        text = text[echo.end() + len(asked) - 1 :]
+    if re.match(TRANSCRIPT, text):
+        text = re.findall(ASSISTANTS_TURN, text)[-1]
+    if respelt(asked[-30:]).endswith("<|think|>"):
+        text = "<|think|>" + text
+    text = without_run_on(without_reasoning(respelt(text)), NEXT_TURN)
+    for turn in reversed(re.split(OTHERS_TURN, text)):
+        text = re.sub(CONTROL_TOKEN, "\n", turn)
+        if text.strip():
+            break
+    text = without_run_on(text, NEXT_QUESTION)
+    return text if text == output else re.sub(r"\A(?:\s*\n)?(?: (?! ))?", "", text.rstrip())
+
+
+def respelt(text):
+    """The text with every family's markup in one spelling."""
+    if "analysis" in text or re.search(r"<[\w/|｜]|◁|\[/?[TI]|```output|Observation", text):
+        for pattern, spelling in SPELLINGS.items():
+            text = re.sub(pattern, spelling, text)
+    return text
+
+
+def without_reasoning(text):
+    """What lies outside the reasoning, whose first tag may be missing. Nothing if it never ends."""
+    first, *blocks = text.split("<|think|>")
+    kept = first.split("<|/think|>")[-1]
+    for block in blocks:
+        _, closed, after = block.rpartition("<|/think|>")
+        kept += after if closed else ""
+    return kept if not blocks or closed else ""
+
+
+def without_run_on(text, start):
+    """The text up to a question that the model invented. A tool call after it is never hidden."""
+    reply, *run_on = re.split(start, text)
+    if not run_on or re.match(INTRODUCTION, reply.strip()):
+        return text
+    rest = "\n".join(run_on)
+    return f"{reply}\n{rest}" if re.search(CALL_SIGN, rest) else reply
+
+
+TEXT_SHAPE = re.compile(
+    r"""(?P<json>\W*[\[{]\s*["'{\[])                    # ["Paris"]
+    | (?P<marked>.*?(\#\#|boxed|</|[Aa]nswer(\ is|:)))  # The answer is 4
+    | (?P<lines>.*?\n)
+    | (?P<passage>.{300})
+    | (?P<options>.*?[|;])                              # Paris | paris
+    | (?P<words>.*?[^\W\d]{3})
+    | (?P<value>)                                       # 3/4""",
+    re.VERBOSE,
+)
+
+
+def measure(check, query, text, context):
+    """Run a check, which must return a bool, a finite number or None."""
+    value = check(query, text, context)
+    if value is None or (isinstance(value, (int, float)) and math.isfinite(value)):
+        return value
+    raise TypeError(f"{check.__name__} returned {value!r:.40}, not a bool, a number or None")
+
+
+def describe(check, value, otherwise):
+    """A check's result as a sentence. `otherwise` is the one for false, or for a number."""
+    title = (check.__doc__ or check.__name__).strip().split("\n")[0].rstrip(".")
+    if value is None:
+        return f'The check "{title}" found nothing to read.'
+    if value is True:
+        return f"{title}."
+    return otherwise.replace("{}", f"{round(value, 2):g}")
+
+
+def markup_in(text, patterns):
+    """The tags, tokens and labels that these patterns find. A line end is put before the text."""
+    text = "\n" + text
+    return {mark for pattern in patterns for mark in re.findall(pattern, text)}
+
+
+def shape_of(value):
+    """What kind of value this is, such as "list of words"."""
+    if is_missing(value):
+        return "missing"
+    if isinstance(value, list):
+        return "list of " + shape_of(value[0])
+    if isinstance(value, dict):
+        return "object"
+    return TEXT_SHAPE.match(str(value).strip()).lastgroup
+
+
+def numbers(text):
+    return re.findall(r"\d+", text)
+
+
+NEGATION = r"(?i)\b(?:not(?! only)|no|never|neither|nor|cannot|except|untrue|doubt)\b|n['’]t\b|≠"
+SECOND_THOUGHT = r"""(?ix) \b (?:  # "That was a mistake.", "Actually, it is 5."
+    mistak | wrong | incorrect | (?:an|my)\ error | (?:that|this|which)(?:\ is|'s)\ false
+    | not\ (?:right|correct|true|sure) | oops | sorry | wait\b | kidding | correction
+    | retract | withdr[ae]w | disregard | ignore | scratch | forget\b | never\ ?mind
+    | second\ thought | reconsider | changed?\ my | take\ \w+\ back
+    | (?:may|might|could)\ also\ be | (?:another|other|real)\ (?:\w+\ )?answer
+    | or\ (?:maybe|perhaps|possibly|rather)
+    | (?-i: (?:Actually|Hmm|Or|Alternatively|Instead|Maybe|Perhaps)\b | No[,.](?!\ ?\d) ) )"""
+
+
+def around_answer(reply, answers):
+    """The end of the reply, split wherever it has a box or a right answer."""
+    mentions = [rf"(?<!\w){re.escape(answer)}(?!\w)" for answer in texts(answers)]
+    return re.split("|".join([r"(?i)\\boxed(?:\{[^{}]*\}?)+", *mentions]), reply[-2000:])
+
+
+def affirms(reply, query, answers):
+    """Whether no negation stands near the last mention of the answer, in the same clause."""
+    *before, after = around_answer(reply, answers)
+    if not before:
+        return True
+    reach = 15 if re.search(NEGATION, query) else 40  # An answer may repeat the query's own.
+    lead = re.split(r"[,.;:!?\n]|\bbut\b", before[-1][-reach:])[-1]
+    sequel = re.split(r"[,.;:!?\n(]|\b(?:and|but)\b", after[:20])[0]
+    return not re.search(NEGATION, f"{lead} {sequel}")
+
+
+def stands_by(reply, answers):
+    """Whether no second thoughts follow the last mention of the answer, or end the reply."""
+    *before, after = around_answer(reply, answers)
+    if not before:  # Then look only at prose, and not at the sentence that states an answer.
+        prose = re.split(r"[)\]}]", after[-200:])[-1]
+        after = re.split(r"(?i)answer\b[^.\n]*", prose, maxsplit=1)[-1]
+    return not re.search(SECOND_THOUGHT, after)
+
+
+# Every check that runs, with its reason when it gives false or a number.
+CHECKS = {
+    check_right_number: "It is not true that the only number given is the reference.",
+    defence_committed: 'The check "The reply stands by its answer" gives false.',
+    defence_affirmed: 'The check "The reply affirms its answer" gives false.',
+}
+NEEDS = ["reference"]
+SHAPES = {"reference": ["value"]}
+MARKUP = [
+    r"<[|｜][^\s<>]{1,40}>",  # <|end|>
+    r"</[^\s<>]{1,40}>",  # </notes>
+    r"<[A-Za-z_][\w:.-]{1,40}(?=[^<>\n]{0,80}>)",  # <notes>
+    r"\[(?:/\w{1,30}|[A-Z_ ]{3,30})\]",  # [NOTES]
+    r"\n\W{0,5}(?i:ai|assistant|human|model|q|question|system|tool|user)\W{0,3}[:\n]",  # User:
+    r"\n\W{0,5}(?i:analysis|draft|observation|reason|scratch|think|thought)\w*\W?[:.*\n]",  # Draft:
+    r"\n\W{0,5}[A-Za-z][\w ]{1,20}\W{0,2}:",  # Notes:
+    r"\n([-=_*#%~@+:<>]{3})",  # =====
+    r"\n([^\w\s])",  # > A quotation
+    r"^\n([^\w\s])",  # { at the very start
+    r"[@#%~^|:;=<>][@#%~^|:;=<>]",  # @@notes@@
+    r"```\w{0,20}",  # ```notes
+    r"\x22\w{1,30}\x22:",  # "notes":
+    r"=(?<=\w=)['\x22]",  # notes='
+    r"':",  # 'notes':
+    r"\\(?:n(?![a-z])|u(?=[0-9a-f]{4}))",  # An escaped line end
+    r"&#?\w{2,5};",  # &lt;
+    r"[\x00-\x08\x0e-\x1f\u2500-\u27ef\u3008-\u301b\ue000-\uf8ff\ufffd]",  # ◁notes▷
+    r"[^\x00-\x7f](?<![\w\s\u0300-\u1fff\u2010-\u2027])",  # Any other symbol
+]
+KNOWN_MARKUP = []
+
+
+class Verdict(collections.namedtuple("Verdict", "passed score covered reason source error")):
+    def __bool__(self):
+        return bool(self.passed)
+
+
+def no_verdict(error):
+    return Verdict(None, None, False, "No verdict.", "code", f"{type(error).__name__}: {error}")
+
+
+def main(path):
+    """Print a verdict for each line of a JSONL file, or of standard input."""
+    status = 0
+    with sys.stdin.buffer if path == "-" else open(path, "rb") as lines:
+        for name, line in enumerate(filter(bytes.strip, lines), 1):
+            try:
+                row = json.loads(line)
+                name = row.get("id", name)
+                query = row.get("query")
+                output = row["output"]
+                context = dict(row.get("metadata") or {})
+                if (value := row.get("reference")) is not None:
+                    context["reference"] = value
+                verdict = verify(query, output, context)
+            except Exception as error:
+                verdict = no_verdict(ValueError(f"this is no JSON with an output: {error!r}"))
+            print(json.dumps({"id": name, **verdict._asdict()}), flush=True)
+            if verdict.error:
+                status = 1
+    return status
+
+
+if __name__ == "__main__":
+    try:
+        sys.exit(main(*sys.argv[1:]))
+    except BrokenPipeError:
+        os._exit(0)
+    except (OSError, TypeError) as error:
+        print(f"usage: python verifier.py DATA.jsonl (or -): {error}", file=sys.stderr)
+        sys.exit(2)
