@@ -102,7 +102,7 @@ def cpu_seconds(verifier: apv.Verifier, work: Callable[[], Any]) -> float:
 
 
 def overhead(folder: Path, name: str, seed: int, state: Path) -> dict[str, float]:
-    """Its own work: all of `decide`, with the verifier's verdicts and the judge's given for free."""
+    """Its own work: all of `decide`, given the verifier's verdicts and the judge's for free."""
     rollouts = deal(folder, name, None, seed)
     verifier = learned(folder / "devsets" / name)
     parts = [list(read_rows(batch)) for batch in batches(rollouts)]

@@ -65,7 +65,8 @@ def describe(outcomes: Sequence[Outcome], good: np.ndarray) -> str:
     shares = [calls / len(good) for _, calls in outcomes]
     precisions = [good[passed].mean() for passed, _ in outcomes]
     recalls = [passed[good].mean() for passed, _ in outcomes]
-    judged = f"{median(shares):.1%} ({min(shares):.1%} to {max(shares):.1%})"
+    spread = f"{min(shares):.1%} to {max(shares):.1%}"
+    judged = f"{median(shares):.1%} ({spread})"
     return f"{judged} | {min(precisions):.3f} | {min(recalls):.3f}"
 
 

@@ -21,7 +21,7 @@ from autopyverifier.learning._run_state import Run, RunFolder, State
 from autopyverifier.learning._run_steps import Round, install
 from autopyverifier.rows import Columns, Row, read_task
 from autopyverifier.trust._spot_checks import Targets
-from autopyverifier.verifier import Verifier, load, script_hash
+from autopyverifier.verifier import Mixed, Verifier, load, script_hash
 
 Relearn = Literal["background", "inline", "off"]
 
@@ -63,24 +63,28 @@ class AdaptiveHybrid(BaseHybrid):
         seed: int | None = None,
     ) -> None:
         Targets(precision, recall)
-        _check_arguments(state, verifier, window, relearn, seed)
-        given = verifier if isinstance(verifier, Verifier | None) else load(verifier)
+        _check_arguments(state, window, relearn, seed)
+        given = _open(verifier)
         self._folder = RunFolder(Path(state).expanduser().absolute())
         self._relearn, self._window = relearn, window
         self._relearners: dict[int, subprocess.Popen[bytes]] = {}
         self._published = time.monotonic()
 
         seed = secrets.randbits(63) if seed is None else seed
-        self._folder.create(Run(precision, recall, window, "", "", asdict(Columns()), seed))
+        run = self._folder.create(Run(precision, recall, window, "", "", asdict(Columns()), seed))
+        if task is not None:
+            run.task = read_task(task)
+        elif given:
+            run.task = given.card.get("task") or run.task
+        super().__init__(judge, run.task)
+
         with self._folder.change() as stored:
+            stored.run.task, stored.run.judge = run.task, judge_name(self.opinions)
             run = stored.run
+            run.precision, run.recall, run.window = precision, recall, window
+            run.due = run.due or step_size(run)
             if given and script_hash(given.script) != run.given:
                 install(given, stored, self._folder)
-            run.precision, run.recall, run.window = precision, recall, window
-            run.task = run.task if task is None else read_task(task)
-            run.due = run.due or step_size(run)
-            super().__init__(judge, run.task)
-            run.judge = judge_name(self.opinions)
         self._columns = columns_of(run)
         self._current: tuple[int, Verifier | None] = (0, None)
         if given and run.version == run.given_version:
@@ -187,11 +191,22 @@ class AdaptiveHybrid(BaseHybrid):
         self._relearners[os.getpid()] = worker
 
 
-def _check_arguments(state: Any, verifier: Any, window: Any, relearn: Any, seed: Any) -> None:
+def _open(verifier: Any) -> Verifier | None:
+    if isinstance(verifier, str | os.PathLike):
+        verifier = load(verifier)
+    if isinstance(verifier, Mixed):
+        raise InputError(
+            "That folder holds a verifier for each of several tasks. Make an AdaptiveHybrid for "
+            "each, and give a reward a mapping of them, with by=."
+        )
+    if verifier is not None and not isinstance(verifier, Verifier):
+        raise InputError(f"verifier must be a Verifier, its path or None; got {verifier!r:.60}.")
+    return verifier
+
+
+def _check_arguments(state: Any, window: Any, relearn: Any, seed: Any) -> None:
     if not isinstance(state, str | os.PathLike):
         raise InputError(f"state must be a folder's path; got {state!r:.60}.")
-    if not isinstance(verifier, Verifier | str | os.PathLike | None):
-        raise InputError(f"verifier must be a Verifier, its path or None; got {verifier!r:.60}.")
     if not isinstance(window, int) or window < _SMALLEST_WINDOW:
         raise InputError(f"window is {window!r}: give a whole number from {_SMALLEST_WINDOW} up.")
     if relearn not in get_args(Relearn):

@@ -15,13 +15,12 @@ from pathlib import Path
 
 import numpy as np
 
-from autopyverifier.errors import InputError, RunError
 from autopyverifier.hybrid import run_code
 from autopyverifier.learning._from_judge import certify_on, learn_draft
 from autopyverifier.learning._run_log import log, publish
 from autopyverifier.learning._run_state import Example, Run, RunFolder, State
 from autopyverifier.learning._settings import Settings
-from autopyverifier.rows import Columns
+from autopyverifier.rows import Columns, read_labelled
 from autopyverifier.trust import group_indices
 from autopyverifier.trust._contest import CLEAR_LEAD, Sample, error_rate, evidence, lead
 from autopyverifier.trust._spot_checks import Scores
@@ -46,7 +45,7 @@ def relearn(folder: RunFolder) -> None:
         try:
             _learn_candidate(folder)
             _try_candidate(folder)
-        except (InputError, RunError, OSError) as error:
+        except Exception as error:  # Whatever it is, it must not end a training run.
             with folder.change() as state:
                 _give_up(state, "failed", f"No new verifier was learned: {error}")
         publish(folder)
@@ -145,7 +144,7 @@ def _scores(examples: Sequence[Example]) -> Scores:
 
 
 def _sample(examples: Sequence[Example]) -> Sample:
-    rows = [example.row for example in examples]
+    rows = read_labelled([example.row for example in examples]).rows  # This names their groups.
     good = np.array([row.label for row in rows], dtype=bool)
     chances = np.array([example.chance for example in examples])
     return Sample(good, 1 / chances, group_indices(rows))

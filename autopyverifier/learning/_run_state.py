@@ -26,7 +26,7 @@ _TABLES = (
 
 RECENT_EXAMPLES = 1200
 _KEPT_EXAMPLES = 300
-_EVENTS = 200
+_EVENTS_OF_A_KIND = 50
 _POINTS = 400
 
 
@@ -125,9 +125,11 @@ class State:
         self._connection.execute(release, [_KEPT_EXAMPLES])
 
     def add_event(self, event: Mapping[str, Any]) -> None:
-        added = self._connection.execute("INSERT INTO events VALUES (NULL, ?)", [json.dumps(event)])
-        oldest = (added.lastrowid or 0) - _EVENTS
-        self._connection.execute("DELETE FROM events WHERE id <= ?", [oldest])
+        """Only older events of its own kind make room, so a flaky judge hides no slip."""
+        self._connection.execute("INSERT INTO events VALUES (NULL, ?)", [json.dumps(event)])
+        alike = "SELECT id FROM events WHERE json_extract(event, '$.event') = ?"
+        surplus = f"DELETE FROM events WHERE id IN ({alike} ORDER BY id DESC LIMIT -1 OFFSET ?)"
+        self._connection.execute(surplus, [event["event"], _EVENTS_OF_A_KIND])
 
     def events(self) -> list[dict[str, Any]]:
         stored = self._connection.execute("SELECT event FROM events ORDER BY id")
@@ -173,13 +175,14 @@ class RunFolder:
         self.candidate = path / "candidate"
         self._database = Database(path / "state.sqlite3", FORMAT, _TABLES)
 
-    def create(self, run: Run) -> None:
-        """Start this run, unless the folder holds one already."""
+    def create(self, run: Run) -> Run:
+        """Start this run, unless the folder holds one already. Return the one that it holds."""
         self._database.create()
         with self._database.transaction() as connection:
             if not connection.execute("SELECT 1 FROM state").fetchone():
                 ledger = Ledger(Targets(run.precision, run.recall), run.window)
                 _save(State(run, Watch(ledger), connection), connection)
+            return _load(connection).run
 
     def version(self, number: int) -> Path:
         return self.path / "versions" / str(number)

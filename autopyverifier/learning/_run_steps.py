@@ -25,7 +25,7 @@ def install(verifier: Verifier, state: State, folder: RunFolder) -> None:
     run.version += 1
     verifier.save(folder.version(run.version), force=True)
     run.given, run.given_version = script_hash(verifier.script), run.version
-    run.task, run.columns = verifier.card.get("task") or "", asdict(verifier.columns)
+    run.columns = asdict(verifier.columns)
     run.allow_exec, run.candidate_from = verifier.allow_exec, None
     run.due = run.judged + 2 * step_size(run)
     state.watch.start_afresh(*np.zeros((3, 2, BINS)))

@@ -130,6 +130,13 @@ def test_with_no_verifier_the_judge_starts_and_another_process_learns(tmp_path):
     assert hybrid.card["task"] == toy.TASK
 
 
+def test_single_rows_of_one_prompt_can_promote_a_verifier(tmp_path):
+    with start(tmp_path, None, relearn="inline", window=1000) as hybrid:
+        for row in rollouts(160):
+            hybrid.verify("Add them.", row["output"], {"reference": row["reference"]})
+        assert events(hybrid) == ["version"]
+
+
 def test_a_verifier_that_is_no_better_does_not_take_over(tmp_path, toy_folder):
     with start(tmp_path, toy_folder, whim, relearn="inline", window=2500) as hybrid:
         for seed in range(4):
@@ -151,7 +158,8 @@ def test_while_the_judge_is_down_rewards_follow_on_judge_error(tmp_path, toy_fol
 
         def step(seed):
             rows = rollouts(200, seed)
-            prompts, completions, references = ([r[k] for r in rows] for k in list(rows[0])[1:])
+            prompts, completions = [row["query"] for row in rows], [row["output"] for row in rows]
+            references = [row["reference"] for row in rows]
             return reward(prompts, completions, reference=references, log_metric=logged.__setitem__)
 
         assert None not in step(0) + step(1) + step(2)
@@ -237,6 +245,7 @@ def test_the_state_is_bounded(tmp_path, monkeypatch):
         ({"precision": 95}, "precision is 95"),
         ({"window": 10}, "window is 10"),
         ({"relearn": True}, "background, inline, off"),
+        ({"seed": -1}, "seed is -1"),
         ({"judge": 3}, "judge must be"),
     ],
 )

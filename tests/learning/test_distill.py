@@ -87,7 +87,8 @@ def test_after_kill_9_the_command_pays_for_no_verdict_twice(tmp_path, cli, monke
     assert status == 0 and "An earlier run had paid for 200" in said
     assert len(asked) == len(set(asked)) == distilled[2].calls
     written = map(json.loads, (tmp_path / "out/verdicts.jsonl").read_text().splitlines())
-    expected = [(row["id"], v.passed) for row, v in zip(ROWS, distilled[2].verdicts, strict=True)]
+    pairs = zip(ROWS, distilled[2].verdicts, strict=True)
+    expected = [(row["id"], verdict.passed) for row, verdict in pairs]
     assert [(line["id"], line["passed"]) for line in written] == expected
 
 
@@ -155,7 +156,7 @@ def test_each_of_a_models_repeats_counts_against_max_calls(tmp_path):
 
 
 def test_a_recorded_column_is_the_judge(tmp_path, cli):
-    rows = [{**row, "gpt": label} for row, label in zip(ROWS[:10], good(ROWS[:10]), strict=True)]
+    rows = [{**row, "gpt": number % 2} for number, row in enumerate(ROWS[:10])]
     data = toy.write_jsonl(tmp_path / "rows.jsonl", rows)
     status, _, said = cli("distill", data, "--judge-column", "gpt", "--out", tmp_path / "out")
     assert status == 0 and "10 judge calls for 10 rows" in said
