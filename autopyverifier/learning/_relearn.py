@@ -117,9 +117,9 @@ def _take_over(
 def _give_up(state: State, kind: str, message: str) -> None:
     """Wait longer each time, since some holes are beyond code."""
     run = state.run
-    run.due = run.judged + step_size(run) * 2 ** min(run.setbacks, _MOST_DOUBLINGS)
     run.candidate_from = None
     run.setbacks += 1
+    run.due = run.judged + step_size(run) * 2 ** min(run.setbacks, _MOST_DOUBLINGS)
     log(state, kind, message)
 
 
