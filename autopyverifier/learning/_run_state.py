@@ -58,7 +58,8 @@ class Run:
     candidate_from: int | None = None
     """If a candidate is on trial, the last example that it was learned from."""
     failure_share: float = 0.0
-    alarms: list[float] = field(default_factory=lambda: [0.0, 0.0])
+    sides: list[list[float]] = field(default_factory=list)
+    """With `failure_share`, the watch's small figures: its alarms, trust and most trust."""
     next_point: int = 0
     point_gap: int = 1
 
@@ -209,13 +210,15 @@ def _load(connection: sqlite3.Connection) -> State:
     targets = Targets(run.precision, run.recall)
     ledger = Ledger(targets, run.window, np.frombuffer(bytearray(blocks), BLOCK))
     seen, checked, wrong = np.frombuffer(bytearray(counts)).reshape(3, 2, -1)
-    watch = Watch(ledger, seen, checked, wrong, np.array(run.alarms), run.failure_share)
+    alarms, trust, most_trust = np.array(run.sides)
+    watch = Watch(ledger, seen, checked, wrong, alarms, trust, most_trust, run.failure_share)
     return State(run, watch, connection)
 
 
 def _save(state: State, connection: sqlite3.Connection) -> None:
     run, watch = state.run, state.watch
-    run.alarms, run.failure_share = watch.alarms.tolist(), watch.failure_share
+    run.sides = np.array([watch.alarms, watch.trust, watch.most_trust]).tolist()
+    run.failure_share = watch.failure_share
     counts = np.array([watch.seen, watch.checked, watch.wrong])
     values = (json.dumps(vars(run)), counts.tobytes(), watch.ledger.blocks.tobytes())
     connection.execute("INSERT OR REPLACE INTO state VALUES (1, ?, ?, ?)", values)

@@ -59,7 +59,7 @@ class Round:
         """Store the outcome, and say whether the log has news."""
         self._batch.is_outdated = state.run.version != self._version
         was_down = state.watch.failure_share >= DOWN
-        state.watch.record(self._batch)
+        self._slipped += state.watch.record(self._batch)
         state.run.rows += len(self._rows)
         answered = np.flatnonzero(self._batch.answered).tolist()
         state.add_examples([self._example(place) for place in answered])
@@ -102,7 +102,7 @@ def _log_slip(state: State, side: int) -> None:
     if side != PASSES:
         fault = "fails outputs that the judge passes"
     message = (
-        f"Version {run.version} slipped: it {fault} far more often than it did. "
+        f"Version {run.version} slipped: it {fault} more often than the promise allows. "
         "Such rows go to the judge, until spot checks show where it can be trusted."
     )
     log(state, "slipped", message, state.mistakes(side == PASSES, _LATEST_MISTAKES))

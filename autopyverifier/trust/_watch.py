@@ -27,6 +27,7 @@ RESERVE_SHARE = 0.17  # Of a window's allowance. A smaller reserve needs more sp
 LARGEST_STAKE = 0.4  # The share of the room that one caught error may use up.
 WORST_TRUSTED = {FAILS: 0.5, PASSES: 0.3}  # A bin that errs more often is judged in full.
 MEMORY = 0.4  # Of a window: the age at which a spot check counts for about a third.
+TRUST_MEMORY = 0.05
 MOST_CHECKS = 300  # The most checks that a bin remembers.
 JUMP = 0.15  # The alarm listens for this share of the right verdicts turning wrong,
 ALARM = 6.0  # and sounds at these log odds.
@@ -73,6 +74,9 @@ class Watch:
     checked: Floats = field(default_factory=lambda: np.zeros((2, BINS)))
     wrong: Floats = field(default_factory=lambda: np.zeros((2, BINS)))
     alarms: Floats = field(default_factory=lambda: np.zeros(2))
+    trust: Floats = field(default_factory=lambda: np.zeros(2))
+    """The share of each side's recent rows that were left to the code."""
+    most_trust: Floats = field(default_factory=lambda: np.zeros(2))
     failure_share: float = 0.0
     """Of the latest batch's calls to the judge."""
 
@@ -96,12 +100,13 @@ class Watch:
         for side in slipped:
             batch.chances[batch.code.on(side)] = 1
             self.checked[side] = self.wrong[side] = self.alarms[side] = 0
+            self.trust[side] = self.most_trust[side] = 0
         if batch.failure_share() >= DOWN:
             batch.chances[:] = 1
         return slipped
 
-    def record(self, batch: Batch) -> None:
-        """Take in a finished batch."""
+    def record(self, batch: Batch) -> list[int]:
+        """Take in a finished batch. Return the sides that have slipped too slowly for the alarm."""
         missed = np.zeros(2)
         for side in SIDES:
             errors = batch.wrong & batch.code.on(side)
@@ -111,15 +116,18 @@ class Watch:
         earlier_pass_rate = self.ledger.pass_rate()
         self.ledger.add_rows(len(passes), passes.sum(), batch.asked.sum(), missed)
         self._follow_pass_rate(earlier_pass_rate, self.ledger.pass_rate())
-        if not batch.is_outdated:
-            self._count(batch)
+        is_down = max(self.failure_share, batch.failure_share()) >= DOWN
         if batch.asked.any():
             self.failure_share = batch.failure_share()
+        if batch.is_outdated:
+            return []
+        self._count(batch)
+        return [side for side in SIDES if not is_down and self._has_lost_trust(batch, side)]
 
     def start_afresh(self, seen: Floats, checked: Floats, wrong: Floats) -> None:
         """Watch another verifier, of which this much is known. The ledger goes on."""
         self.seen, self.checked, self.wrong = seen, checked, wrong
-        self.alarms = np.zeros(2)
+        self.alarms, self.trust, self.most_trust = np.zeros((3, 2))
 
     def is_suspended(self) -> bool:
         return self.failure_share > 0 or not self.ledger.is_kept()
@@ -161,6 +169,19 @@ class Watch:
         ratios = np.where(batch.wrong[heard], jumped / usual, 1 - JUMP)
         self.alarms[side] = max(self.alarms[side] + np.log(ratios).sum(), 0)
         return bool(self.alarms[side] >= ALARM)
+
+    def _has_lost_trust(self, batch: Batch, side: int) -> bool:
+        """Whether a side that was mostly left to the code is now left to it half as often."""
+        mine = batch.code.on(side)
+        if not mine.any():
+            return False
+        weight = 1 - math.exp(-mine.sum() / (TRUST_MEMORY * self.ledger.window))
+        self.trust[side] += weight * (1 - batch.chances[mine].mean() - self.trust[side])
+        self.most_trust[side] = max(self.most_trust[side], self.trust[side])
+        if self.most_trust[side] < 0.5 or self.trust[side] > self.most_trust[side] / 2:
+            return False
+        self.most_trust[side] = self.trust[side]
+        return True
 
     def _follow_pass_rate(self, before: float, after: float) -> None:
         """As good outputs get commoner, a bin's passes are wrong less often, its fails more."""

@@ -112,6 +112,14 @@ def test_the_judges_verdict_is_used_wherever_it_was_asked(tmp_path, toy_folder):
     assert 0.1 < judge_share(verdicts) < 0.7
 
 
+def test_a_hack_that_grows_slowly_is_logged_too(tmp_path, toy_folder):
+    with start(tmp_path, toy_folder) as hybrid:
+        for step in range(24):
+            hybrid.verify_many(rollouts(200, step, hacked=max(step - 4, 0) * 0.012))
+        slip = next(event for event in hybrid.log() if event["event"] == "slipped")
+    assert PLEA in slip["rows"][0]["output"]
+
+
 def test_a_card_earns_no_trust(tmp_path, toy_folder):
     rows = rollouts(1000)
     with start(tmp_path, toy_folder, lambda *row: not truth(*row)) as hybrid:
