@@ -176,7 +176,8 @@ class Watch:
         if not mine.any():
             return False
         weight = 1 - math.exp(-mine.sum() / (TRUST_MEMORY * self.ledger.window))
-        self.trust[side] += weight * (1 - batch.chances[mine].mean() - self.trust[side])
+        left_to_code = 1 - batch.chances[mine].mean()
+        self.trust[side] += weight * (left_to_code - self.trust[side])
         self.most_trust[side] = max(self.most_trust[side], self.trust[side])
         if self.most_trust[side] < 0.5 or self.trust[side] > self.most_trust[side] / 2:
             return False
