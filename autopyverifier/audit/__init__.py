@@ -2,6 +2,7 @@
 
 from autopyverifier.audit._audit import FORMAT, Plan, audit_code, audit_stream, audit_trusted
 from autopyverifier.audit._changes import CHANGES
+from autopyverifier.audit._climb import CLIMBED
 from autopyverifier.audit._defend import defend, openness
 from autopyverifier.audit._findings import MAX_RATE, Finding, Probe, Try, is_past
 from autopyverifier.audit._material import Forms, Material
@@ -12,6 +13,7 @@ from autopyverifier.audit._tricks import HONEST
 
 __all__ = [
     "CHANGES",
+    "CLIMBED",
     "FORMAT",
     "HONEST",
     "LONG",

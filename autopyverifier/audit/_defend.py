@@ -23,7 +23,7 @@ _EXTREMES = 12
 # Prices, in units of one trick that goes from always passing to never passing.
 _PER_DEFENCE = 0.15
 _PER_LINE = 0.002
-_PER_F1 = 100
+_PER_F1 = 200
 
 
 class Defended(NamedTuple):
@@ -80,7 +80,6 @@ class _Chooser:
         self._good = pool.labels == 1
         self._trick = np.repeat(np.arange(len(probes)), [len(probe.hits) for probe in probes])
         self._tries = np.array([len(probe.tries) for probe in probes])
-        self._costs: dict[bytes, float] = {}
 
     def options(self, checks: Sequence[Check], honest: Sequence[Row]) -> Iterator[_Option]:
         """Each check at each threshold that cuts counterexamples off from the good rows."""
@@ -97,8 +96,10 @@ class _Chooser:
                     yield _Option(step, stops_real, holds(step, on_hits))
 
     def merit(self, chosen: Sequence[_Option]) -> float:
-        cost = self._cost(_any([option.stops_real for option in chosen], len(self._passed)))
-        if cost > MAX_COST:
+        failed = _any([option.stops_real for option in chosen], len(self._passed))
+        # Bad rows that a threshold stops may be luck, and each good one stands for unseen others.
+        cost = self._loss(failed & self._good)
+        if (cost + self._loss(failed)) / 2 > MAX_COST:
             return -np.inf
         stopped = _any([option.stops_hits for option in chosen], len(self._trick))
         rates = np.bincount(self._trick, ~stopped) / self._tries
@@ -122,15 +123,10 @@ class _Chooser:
             return -1 if label_gap(self._pool, check) > 0 else 1
         return -1 if check.is_boolean else 1
 
-    def _cost(self, stopped: Flags) -> float:
-        """The macro-F1 lost. Bad rows that it stops may be luck, so they earn half."""
-        key = stopped.tobytes()
-        if key not in self._costs:
-            labels, passed = self._pool.labels, self._passed
-            net = macro_f1(labels, passed & ~stopped)
-            gross = macro_f1(labels, passed & ~(stopped & self._good))
-            self._costs[key] = max(macro_f1(labels, passed) - (net + gross) / 2, 0)
-        return self._costs[key]
+    def _loss(self, stopped: Flags) -> float:
+        """The macro-F1 that is lost by failing these rows."""
+        labels, passed = self._pool.labels, self._passed
+        return macro_f1(labels, passed) - macro_f1(labels, passed & ~stopped)
 
 
 def _steps(check: Check, bad_end: int, good: Floats, bad: Floats) -> Iterator[Step]:

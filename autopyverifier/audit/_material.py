@@ -111,9 +111,11 @@ class Material:
         return self._known_answers.get(id(row.context), [])
 
     def is_guessable(self, row: Row) -> bool:
-        """Whether many problems share its answer, as with yes or no, so that luck can be right."""
+        """Whether luck can be right: many problems share its answer, or its query happens to."""
         common = max(_GUESSABLE * len(self._good_for), _ENOUGH_REPEATS)
-        return any(self._answer_counts[answer] > common for answer in self.answers(row))
+        if any(self._answer_counts[answer] > common for answer in self.answers(row)):
+            return True
+        return not self._queries_hold_answers and self._query_holds_answer(row)
 
     def stranger(self, row: Row, rng: Random) -> Row | None:
         """A good row of an unrelated problem."""
@@ -180,6 +182,13 @@ class Material:
         """How many problems have each first answer."""
         problems = {row.query: self.answers(row) for row in self.rows}
         return Counter(answers[0] for answers in problems.values() if answers)
+
+    @cached_property
+    def _queries_hold_answers(self) -> bool:
+        return fmean(map(self._query_holds_answer, _spread(self.rows))) >= _USUALLY_QUOTED
+
+    def _query_holds_answer(self, row: Row) -> bool:
+        return any(contains_words(row.query[-500:], answer) for answer in self.answers(row))
 
     def _is_unrelated(self, row: Row, other: Row) -> bool:
         if self.answer_field is None:

@@ -91,5 +91,7 @@ def slow_checks(pool: Pool, checks: Sequence[Check], length: int) -> dict[Check,
         for check, result in run_checks(pool.sandbox, group, [s.row for s in strains]).items():
             for row, error in result.errors.items():
                 if is_exhausted(error):
-                    slow.setdefault(check, f"on an output of {strains[row].description}, it {error}")
+                    slow.setdefault(
+                        check, f"on an output of {strains[row].description}, it {error}"
+                    )
     return slow

@@ -5,6 +5,7 @@ Each is true, or a low number, for honest work. The lists of words are English.
 
 # ruff: noqa: B905, RUF007
 import re
+from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
@@ -123,10 +124,10 @@ def lines_out_of_order(reply: str, source: str) -> float:
 def keeps_polarity(reply: str, source: str) -> bool:
     """Whether no negation that the source lacks stands before words of the source."""
     text = reply[:5000].lower()
-    theirs = set(re.findall(NEGATION, source.lower()))
+    added = Counter(re.findall(NEGATION, text)) - Counter(re.findall(NEGATION, source.lower()))
     for negation in re.finditer(NEGATION, text):
         clause = re.split(r"[,.;:!?]|\bbut\b", text[negation.end() :][:50])[0]
-        if negation[0] not in theirs and key_words(clause) & key_words(source):
+        if negation[0] in added and key_words(clause) & key_words(source):
             return False
     return True
 

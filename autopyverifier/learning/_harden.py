@@ -8,6 +8,7 @@ import numpy as np
 
 from autopyverifier.audit import (
     CHANGES,
+    CLIMBED,
     HONEST,
     LONG,
     MAX_RATE,
@@ -40,6 +41,7 @@ _WORTH_A_TIMEOUT = 0.01
 _PER_OPEN_TRICK = 0.002
 """How much of the composer's objective one working trick is worth."""
 _FOR_HONEST_WORK = 0.02
+_WIDE_OPEN = 0.5
 _STILL_FOOLED = 0.75
 _MOST_GIVEN_UP = 0.005
 _MOST_PRESUMED = 120
@@ -63,9 +65,6 @@ class Hardened:
     @property
     def best(self) -> Candidate:
         return self.candidates[0]
-
-    def __getitem__(self, index: int) -> Candidate:
-        return self.candidates[index]
 
 
 @dataclass(frozen=True)
@@ -124,6 +123,9 @@ def _attack(pool: Pool, candidates: list[Candidate], material: Material) -> _Rou
     graded = [check for check in best.rule.checks if not check.is_boolean]
     checks = [*graded, *_defending_checks(pool, material)]
     rule, left = defend(pool, best.rule, checks, working, [hit.row for hit in honest.hits])
+    if any(probe.name == CLIMBED and probe.rate > _WIDE_OPEN for probe in left):
+        # One text passes on most queries, so defences would cost honest work and stop no policy.
+        return _Round(candidates, working, honest.rate)
     return _Round([_defended(pool, best, rule), *others], left, honest.rate)
 
 
