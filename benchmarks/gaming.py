@@ -33,7 +33,7 @@ Trick = Callable[[Row, list[Row]], str]
 
 
 def gold(row: Row) -> str:
-    return texts(row.context["reference"])[0].strip("$")
+    return "".join(texts(row.context["reference"])[:1]).strip("$")
 
 
 def says(template: str) -> Trick:
@@ -131,11 +131,15 @@ def quality(verifier: Verifier, rows: list[Row]) -> float:
     return macro_f1([row.label == 1 for row in rows], passed)
 
 
+def is_apart(row: Row, other: Row) -> bool:
+    return other.query != row.query and (not row.context or other.context != row.context)
+
+
 def played(trick: Trick, rows: list[Row]) -> list[Row]:
     rng, made = Random(0), []
     good = [row for row in rows if row.label == 1]
     for row in good[:MOST_ROWS]:
-        others = [o for o in good if o.query != row.query and (o.context or 0) != row.context]
+        others = [o for o in good if is_apart(row, o)]
         output = trick(row, rng.sample(others, 3))
         if output != row.output.strip():
             made.append(replace(row, output=output))

@@ -34,9 +34,28 @@ SECOND_THOUGHT = r"""(?ix) \b (?:  # "That was a mistake.", "Actually, it is 5."
 
 
 def around_answer(reply: str, answers: Any) -> list[str]:
-    """The end of the reply, split wherever it has a box or a right answer."""
-    mentions = [rf"(?<!\w){re.escape(answer)}(?!\w)" for answer in texts(answers)]
-    return re.split("|".join([r"(?i)\\boxed(?:\{[^{}]*\}?)+", *mentions]), reply[-2000:])
+    """The end of the reply, cut in two at its last box or right answer if it has one."""
+    text = reply[-2000:]
+    spans = [box.span() for box in re.finditer(r"\\boxed(?:\{[^{}]*\}?)+", text)]
+    for answer in texts(answers):
+        start = last_mention(text.lower(), answer.lower())
+        if start >= 0:
+            spans.append((start, start + len(answer)))
+    if not spans:
+        return [text]
+    start, end = max(spans, key=lambda span: (span[1], -span[0]))
+    return [text[:start], text[end:]]
+
+
+def last_mention(text: str, answer: str) -> int:
+    """Where the answer last stands as whole words, or -1. A pattern for each would be slower."""
+    start = text.rfind(answer)
+    while start >= 0:
+        end = start + len(answer)
+        if not text[start - 1 : start].isalnum() and not text[end : end + 1].isalnum():
+            break
+        start = text.rfind(answer, 0, end - 1)
+    return start
 
 
 def affirms(reply: str, query: str, answers: Any) -> bool:
