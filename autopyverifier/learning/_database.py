@@ -74,7 +74,7 @@ class Database:
     def _connect(self) -> sqlite3.Connection:
         if self.path not in _connections:
             connection = sqlite3.connect(
-                self.path, _WAIT, isolation_level=None, check_same_thread=False
+                self.path, timeout=_WAIT, isolation_level=None, check_same_thread=False
             )
             _use_write_ahead_log(connection)
             _connections[self.path] = connection
