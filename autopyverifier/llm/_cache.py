@@ -78,7 +78,10 @@ class ReplyCache:
         path = self._folder / FILE_NAME
         try:
             self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-            with _CONNECTED, closing(sqlite3.connect(path, 30, isolation_level=None)) as database:
+            with (
+                _CONNECTED,
+                closing(sqlite3.connect(path, timeout=30, isolation_level=None)) as database,
+            ):
                 database.execute("PRAGMA synchronous = NORMAL")
                 database.execute(
                     "CREATE TABLE IF NOT EXISTS replies (key TEXT PRIMARY KEY, reply TEXT NOT NULL)"

@@ -5,21 +5,26 @@ import pytest
 
 
 class Clock:
-    """Real time, plus every sleep, which is skipped."""
+    """Real time, unless it is stopped, plus every sleep, which is skipped."""
 
     def __init__(self):
         self.waits, self._skipped, self._lock = [], 0.0, threading.Lock()
-        self._read = threading.local()
+        self._read, self._real = threading.local(), time.monotonic
+
+    def stop(self):
+        """Only sleeps move it now, so waits are exact however busy the machine is."""
+        self._real = lambda: 0.0
 
     def now(self):
-        self._read.last = time.monotonic() + self._skipped
+        self._read.last = self._real() + self._skipped
         return self._read.last
 
     def sleep(self, seconds):
         """Threads that sleep side by side skip the time once."""
         with self._lock:
             self.waits.append(seconds)
-            self._skipped = max(self._skipped, self._read.last + seconds - time.monotonic())
+            woken = self._read.last + seconds + 1e-9
+            self._skipped = max(self._skipped, woken - self._real())
 
 
 @pytest.fixture(autouse=True)
@@ -33,4 +38,5 @@ def clock(monkeypatch):
 @pytest.fixture
 def waits(clock):
     """The seconds that the client would have slept."""
+    clock.stop()
     return clock.waits

@@ -123,7 +123,7 @@ def test_passing_faults_are_retried_and_retry_after_is_honoured(waits):
     ]
     with FakeServer(script(*faults, "at last")) as server:
         assert Client("m", base_url=server.url).complete("hi").text == "at last"
-    assert waits[:2] == pytest.approx([7, 0.25], abs=0.2)
+    assert waits[:2] == pytest.approx([7, 0.25])
     assert 10 < waits[2] <= 110
 
 

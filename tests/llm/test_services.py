@@ -122,7 +122,7 @@ def test_moderation_fails_that_row_alone_even_the_first(refusal):
 def test_a_rate_limit_in_other_words_is_waited_out(refusal, wait, waits):
     with FakeServer(script(refusal, "ok")) as server:
         assert ask(server, retries=0).text == "ok"
-    assert waits == pytest.approx([wait], abs=0.3)
+    assert waits == pytest.approx([wait])
 
 
 @pytest.mark.parametrize(
@@ -139,6 +139,7 @@ def test_what_no_row_can_get_past_stops_the_run(refusal, fix):
 
 
 def test_a_long_rate_limit_slows_the_whole_client_and_loses_no_row(clock):
+    clock.stop()
     lifted = clock.now() + 45
     together = threading.Barrier(8, timeout=60)
 
