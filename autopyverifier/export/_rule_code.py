@@ -37,10 +37,7 @@ def _take_steps(join: DecisionList, names: Names) -> Iterator[str]:
         name = names[step.check]
         yield _condition(step, name)
         yield f"    return {step.score}, [{name}]"
-    if len(join.checks) == len(names):
-        yield f"return {join.otherwise}, list(values)"
-    else:
-        yield f"return {join.otherwise}, [{', '.join(names[check] for check in join.checks)}]"
+    yield f"return {join.otherwise}, list(values)"
 
 
 def _condition(step: Step, name: str) -> str:

@@ -8,7 +8,7 @@ from autopyverifier.export._rule_code import Names
 from autopyverifier.export._sentences import otherwise
 
 NAMES = frozenset(
-    {"PASS_AT", "SURE_PASS", "SURE_FAIL", "CHECKS", "READS_WHOLE", "NEEDS", "SHAPES"}
+    {"PASS_AT", "SURE_PASS", "SURE_FAIL", "CHECKS", "DEFENCES", "READS_WHOLE", "NEEDS", "SHAPES"}
     | {"MARKUP", "KNOWN_MARKUP", "Verdict", "no_verdict", "decide", "defend", "verify"}
     | {"find_doubt", "main"}
 )
@@ -41,6 +41,8 @@ def constants(rule: Rule, familiar: Familiar, names: Names) -> Iterator[str]:
     sentences = (f"{name}: {reason}," for name, reason in reasons.items())
     about = "# Every check that runs, with its reason when it gives false or a number."
     yield f"{about}\n{table('CHECKS', '{}', sentences)}"
+    if defending := [name for check, name in names.items() if check not in rule.checks]:
+        yield listing("DEFENCES", "[]", defending)
     if whole := [name for check, name in names.items() if check.reads_whole]:
         about = "# These are given the whole output, and the others just the reply."
         yield f"{about}\n{listing('READS_WHOLE', '[]', whole)}"
@@ -58,21 +60,23 @@ def constants(rule: Rule, familiar: Familiar, names: Names) -> Iterator[str]:
 
 
 def verify(rule: Rule, familiar: Familiar) -> str:
-    reads_whole = any(check.reads_whole for check in rule.all_checks)
+    text = "reply"
+    if any(check.reads_whole for check in rule.all_checks):
+        text = "output if check in READS_WHOLE else reply"
+    measuring = [
+        "context = dict(context or {})",
+        "query, output = chat_text(query), chat_text(output)",
+        "reply = reply_of(output, query)",
+        *_require(familiar),
+        *_measure_and_decide(rule, text),
+    ]
     lines = [
         "def verify(query, output, context=None):",
         '"""Judge one output. A row that cannot be checked gets an error, never a score."""',
         "try:",
-        "    context = dict(context or {})",
-        "    query, output = chat_text(query), chat_text(output)",
-        "    reply = reply_of(output, query)",
-        *(f"    {line}" for line in _require(familiar)),
-        *(_MEASURE_EITHER if reads_whole else _MEASURE_REPLY),
+        *(f"    {line}" for line in measuring),
         "except Exception as error:",
         "    return no_verdict(error)",
-        "score, deciders = decide(values)",
-        "doubt = find_doubt(output, reply, context, values)",
-        *(_DEFEND if rule.defences else ()),
         "is_sure = score >= SURE_PASS or score <= SURE_FAIL",
         "reasons = [describe(check, values[check], CHECKS[check]) for check in deciders]",
         'reason = " ".join([*reasons, doubt]).strip() or "This is a blind guess."',
@@ -81,22 +85,32 @@ def verify(rule: Rule, familiar: Familiar) -> str:
     return "\n    ".join(lines)
 
 
-_MEASURE_REPLY = (
-    "    values = {check: measure(check, query, reply, context) for check in CHECKS}",
-)
-_MEASURE_EITHER = (
-    "    values = {}",
-    "    for check in CHECKS:",
-    "        text = output if check in READS_WHOLE else reply",
-    "        values[check] = measure(check, query, text, context)",
-)
-_DEFEND = (
-    "defence, is_confirmed = defend(values)",
-    "if defence and score >= PASS_AT:",
-    "    score, deciders = 0.0, [defence]",
-    "    if not is_confirmed:",
-    f'        doubt = "{_UNCONFIRMED}"',
-)
+def _measure_and_decide(rule: Rule, text: str) -> Iterator[str]:
+    """Defences run only on an output that would pass, since they can change no other."""
+    measure = f"    values[check] = measure(check, query, {text}, context)"
+    has_own_defences = len(rule.all_checks) > len(rule.checks)
+    if text == "reply" and not has_own_defences:
+        yield "values = {check: measure(check, query, reply, context) for check in CHECKS}"
+    else:
+        yield "values = {}"
+        if has_own_defences:
+            yield "for check in [check for check in CHECKS if check not in DEFENCES]:"
+        else:
+            yield "for check in CHECKS:"
+        yield measure
+    yield "score, deciders = decide(values)"
+    yield "doubt = find_doubt(output, reply, context, values)"
+    if not rule.defences:
+        return
+    yield "if score >= PASS_AT:"
+    if has_own_defences:
+        yield "    for check in DEFENCES:"
+        yield f"    {measure}"
+    yield "    defence, is_confirmed = defend(values)"
+    yield "    if defence:"
+    yield "        score, deciders = 0.0, [defence]"
+    yield "    if defence and not is_confirmed:"
+    yield f'        doubt = "{_UNCONFIRMED}"'
 
 
 def _require(familiar: Familiar) -> Iterator[str]:
@@ -143,7 +157,7 @@ def find_doubt(rule: Rule, familiar: Familiar, names: Names) -> str:
             '        return f"The shape of {field!r} is unfamiliar."',
         ]
     unread = [f"values[{names[check]}] is None" for check in familiar.must_read]
-    if len(unread) == len(names) > 0:
+    if len(unread) == len(rule.checks) > 0:
         unread = ["None in values.values()"]
     for condition in unread:
         lines += [f"if {condition}:", f'    return "{_UNREAD}"']
