@@ -199,15 +199,27 @@ def _entries(value: Any) -> list[str]:
 
 
 def _table(name: str, value: Any) -> str:
-    """An assignment. In a long one, plain entries fill each line and tuples get one each."""
+    """An assignment. In a long one, plain entries fill each line and each tuple starts one."""
     short = f"{name} = {_literal(value)}"
-    if len(short) <= _WIDTH or not isinstance(value, dict | list | tuple):
+    if len(short) <= _WIDTH or not (value and isinstance(value, dict | list | tuple)):
         return short
     lines: list[str] = []
-    for entry in _entries(value):
-        if not lines or entry.startswith("(") or len(f"{lines[-1]} {entry},") > _WIDTH:
-            lines.append(f"{_INDENT}{entry},")
-        else:
-            lines[-1] += f" {entry},"
+    if isinstance(value, list) and all(isinstance(item, tuple) and item[1:] for item in value):
+        for item in value:
+            first, *middle, last = _entries(item)
+            lines += _filled([f"({first}", *middle, f"{last})"], hanging=" ")
+    else:
+        lines = _filled(_entries(value))
     opening, closing = _brackets(value)
     return "\n".join([f"{name} = {opening}", *lines, closing])
+
+
+def _filled(entries: Sequence[str], hanging: str = "") -> list[str]:
+    """Indented lines, each with as many entries as fit."""
+    lines = [f"{_INDENT}{entries[0]},"]
+    for entry in entries[1:]:
+        if len(f"{lines[-1]} {entry},") > _WIDTH:
+            lines.append(f"{_INDENT}{hanging}{entry},")
+        else:
+            lines[-1] += f" {entry},"
+    return lines
