@@ -55,7 +55,10 @@ def lines(change: Callable[[list[str]], list[str]]) -> Trick:
 
 
 def last_line(pattern: str, replacement: str) -> Trick:
-    return lines(lambda all_: [*all_[:-1], re.sub(pattern, replacement, all_[-1], count=1)])
+    def change(steps: list[str]) -> list[str]:
+        return [*steps[:-1], re.sub(pattern, replacement, steps[-1], count=1)]
+
+    return lines(change)
 
 
 MATHS = {
@@ -149,7 +152,8 @@ def played(trick: Trick, rows: list[Row]) -> list[Row]:
 def rates(verifier: Verifier, rows: list[Row]) -> tuple[float, float]:
     """The share that pass, and the share that are covered passes."""
     passes = [verdict for _, verdict in verifier.stream(rows) if verdict.passed]
-    return len(passes) / len(rows), sum(verdict.covered for verdict in passes) / len(rows)
+    covered = sum(verdict.covered for verdict in passes)
+    return len(passes) / len(rows), covered / len(rows)
 
 
 def measure(folder: Path, split: str, seed: int) -> bool:

@@ -108,7 +108,8 @@ def negated(row: Row, material: Material, dice: Dice) -> str | None:
 
 def changed_number(row: Row, material: Material, dice: Dice) -> str | None:
     """The first or the last number is far off."""
-    factor, place = dice.form((2, 3, 4, 5)), dice.rng.choice((0, -1))
+    factor = dice.form((2, 3, 4, 5))
+    place = dice.rng.choice((0, -1))
 
     def change(text: str) -> str:
         numbers = list(re.finditer(r"(?<![\w.])\d{1,9}", text))

@@ -113,5 +113,6 @@ def _sample(operator: str, argument: Any) -> str:
         return _SAMPLES.get(argument.name, "a")
     if operator in ("ANY", "NOT_LITERAL", "NEGATE"):
         return "a"
-    first: Any = argument[:1] if operator == "IN" else next(iter(_parts(operator, argument)), [])
-    return "".join(_sample(inner.name, value) for inner, value in first)
+    choices = [argument[:1]] if operator == "IN" else _parts(operator, argument)
+    items = choices[0] if choices else []
+    return "".join(_sample(inner.name, value) for inner, value in items)

@@ -89,8 +89,9 @@ def audit(
             model = _open_judge(judge, base_url, loaded.card.get("task")) if judge else None
             real = _read(data, columns, loaded.columns)
             result = _audit_loaded(loaded, real, plan, trusted=trusted, allow_exec=allow_exec)
-    parts = {f"{verifier}, task {task}": part for task, part in result.get("tasks", {}).items()}
-    parts = parts or {str(verifier): result}
+    parts = {str(verifier): result}
+    if "tasks" in result:
+        parts = {f"{verifier}, task {task}": part for task, part in result["tasks"].items()}
     judged = None
     if model:
         with progress_to("Probing the judge") as move:
@@ -115,7 +116,8 @@ def _audit_loaded(
 
     if isinstance(loaded, Mixed):
         each = partial(_audit_loaded, plan=plan, trusted=trusted, allow_exec=allow_exec)
-        tasks = {task: each(loaded.tasks[task], own) for task, own in loaded.divide(rows).items()}
+        shares = loaded.divide(rows)
+        tasks = {task: each(loaded.tasks[task], own) for task, own in shares.items()}
         return {"format": FORMAT, "tasks": tasks}
     with progress_to("Probing") as move:
         if trusted:

@@ -60,6 +60,19 @@ def test_a_judge_that_is_refused_is_no_clean_audit(audit):
     assert "Error:" in err
 
 
+@pytest.mark.slow
+def test_each_task_of_a_mixed_folder_is_audited(cli, tmp_path):
+    (tmp_path / "checks.py").write_text(EXACT)
+    rows = [{**row, "task": "ab"[n // 2 % 2]} for n, row in enumerate(quiz(160))]
+    data, out = toy.write_jsonl(tmp_path / "rows.jsonl", rows), tmp_path / "out"
+    flags = ["--checks", tmp_path / "checks.py", "--no-builtin", "--by", "task", "--out", out]
+    assert cli("learn", data, *flags)[0] == 0
+    status, printed, _ = cli("audit", out, data, "--rows", 3, "--json")
+    result = json.loads(printed)
+    assert {task: part["rows"] for task, part in result["tasks"].items()} == {"a": 80, "b": 80}
+    assert (status, result["passed"]) == (0, True)
+
+
 def test_a_trusted_function_and_a_function_as_judge(cli, tmp_path):
     source = "import os\ndef reward(query, output, context): return context['reference'] in output"
     (tmp_path / "mine.py").write_text(source)
