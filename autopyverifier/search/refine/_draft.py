@@ -27,7 +27,7 @@ def try_draft(
     for entry in pool.add([Proposal(name, source, "model") for name, source in files.items()]):
         columns = usable(entry.columns)
         rule = compose(pool, len(columns), columns)[0].rule if columns else None
-        trial = Trial(entry, rule, slow=probes.slow(pool, [column.check for column in columns]))
+        trial = Trial(entry, rule, slow=probes.slow(pool, rule.checks) if rule else {})
         yield feedback.attempt(trial)
         if rule is None:
             continue

@@ -89,7 +89,9 @@ class Trials:
         alone = self._best_of(*own).rule
         reviewed = parent.candidate.rule
         joined = self._join(own, reviewed)
-        slow = self._drop_slow(own)
+        # A slow check costs seconds to find out, so only those that a rule took are probed.
+        taken = {*alone.checks, *joined.rule.checks}
+        slow = self._drop_slow([column for column in own if column.check in taken])
         if fast := usable(own):
             self._enter(fast, proposal.name, step, parent, seen)
         if not slow.keys() & set(joined.rule.checks):
