@@ -58,7 +58,7 @@ class CheckCard:
     direction: str | None = None
     """Which results count for an output, such as `higher is better`."""
     decides: float | None = None
-    """The share of held-out verdicts whose reason names it."""
+    """The share of fitting rows whose verdict another value of it would change."""
     loss: float | None = None
     """The macro-F1 lost on the fitting rows when it is held at the value that does least harm."""
     confirmed: bool | None = None

@@ -128,9 +128,9 @@ class Familiar:
     least_ascii: float = 0.0
     """The smallest share of ASCII characters, which tells another writing system."""
     needs: tuple[str, ...] = ()
-    """Context fields that the checks read and that every row had."""
+    """Context fields that the checks read and that next to every row had."""
     may_be_empty: tuple[str, ...] = ()
-    """Those of them that some row left empty. In the others, that is a missing value."""
+    """Those of them in which an empty list has a meaning."""
     shapes: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     """The shapes of each context field that the checks read."""
     patterns: Mapping[str, str] = field(default_factory=dict)

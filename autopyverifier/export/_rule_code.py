@@ -6,6 +6,8 @@ from collections.abc import Iterator, Mapping
 from autopyverifier.export._literals import number
 from autopyverifier.export._rule import Check, DecisionList, Rule, Scorecard, Step, Term
 
+_STANDING = {True: '"confirmed"', False: '"unconfirmed"'}
+
 Names = Mapping[Check, str]
 
 
@@ -28,8 +30,11 @@ def defend(rule: Rule, names: Names) -> str:
     ]
     for defence in rule.defences:
         name = names[defence.step.check]
-        lines += [_condition(defence.step, name), f"    return {name}, {defence.confirmed}"]
-    return "\n    ".join([*lines, "return None, False"])
+        lines += [
+            _condition(defence.step, name),
+            f"    return {name}, {_STANDING[defence.confirmed]}",
+        ]
+    return "\n    ".join([*lines, "return None, None"])
 
 
 def _take_steps(join: DecisionList, names: Names) -> Iterator[str]:

@@ -12,11 +12,14 @@ AnyCheck = Callable[..., Any]
 TEXT_SHAPE = re.compile(
     r"""(?P<json>\W*[\[{]\s*["'{\[])                    # ["Paris"]
     | (?P<marked>.*?(\#\#|boxed|</|[Aa]nswer(\ is|:)))  # The answer is 4
+    | (?P<quoted>\w?["'`]|\*\*|\w+\(['"\[])             # "4", **4**, array(['4'])
+    | (?P<labelled>\(?[A-Za-z]+[):]\ )                  # (B) 4
+    | (?P<placeholder>(?i:null|none|n/a|tbd|todo)$)
     | (?P<lines>.*?\n)
     | (?P<passage>.{300})
     | (?P<options>.*?[|;])                              # Paris | paris
-    | (?P<words>.*?[^\W\d]{3})
-    | (?P<value>)                                       # 3/4""",
+    | (?P<prose>.*?[^\W\d]{3}\ [^\W\d]{3})              # see page 12
+    | (?P<value>)                                       # 3/4, Paris""",
     re.VERBOSE,
 )
 
@@ -61,11 +64,12 @@ def markup_in(text: str, patterns: Iterable[str]) -> set[str]:
 
 
 def shape_of(value: Any) -> str:
-    """What kind of value this is, such as "list of words"."""
+    """What kind of value this is, such as "list of prose"."""
     if is_missing(value):
-        return "missing"
+        return f"empty: {value!r}"
     if isinstance(value, list):
         return "list of " + shape_of(value[0])
     if isinstance(value, dict):
-        return "object"
+        is_nested = all(isinstance(inner, dict) for inner in value.values())
+        return "object of objects" if is_nested else "object"
     return TEXT_SHAPE.match(str(value).strip()).lastgroup  # type: ignore[union-attr,return-value]

@@ -106,26 +106,25 @@ def _measure_and_decide(rule: Rule, text: str) -> Iterator[str]:
     if has_own_defences:
         yield "    for check in DEFENCES:"
         yield f"    {measure}"
-    yield "    defence, is_confirmed = defend(values)"
+    yield "    defence, standing = defend(values)"
     yield "    if defence:"
     yield "        score, deciders = 0.0, [defence]"
-    yield "    if defence and not is_confirmed:"
+    yield '    if standing == "unconfirmed":'
     yield f'        doubt = "{_UNCONFIRMED}"'
 
 
 def _require(familiar: Familiar) -> Iterator[str]:
-    """An absent field is an error. So is an empty reference, unless the labelled rows had one."""
+    """A blank field that is needed is an error. So is an empty reference, unless `[]` is meant."""
     if "reference" in familiar.needs:
-        yield 'context["reference"] = unwrap_reference(context.get("reference"))'
-    if "reference" in familiar.needs and "reference" not in familiar.may_be_empty:
-        yield 'if is_missing(context["reference"]):'
+        yield 'reference = context["reference"] = unwrap_reference(context.get("reference"))'
+        if "reference" in familiar.may_be_empty:
+            yield "if is_missing(reference) and reference != []:"
+        else:
+            yield "if is_missing(reference):"
         yield """    raise ValueError("the context has no 'reference': give it a value")"""
-        if familiar.needs == ("reference",):
-            return
-    if familiar.needs:
+    if set(familiar.needs) - {"reference"}:
         yield "for field in NEEDS:"
-        absent = "is None" if familiar.may_be_empty else 'in (None, "")'
-        yield f"    if context.get(field) {absent}:"
+        yield '    if context.get(field) in (None, ""):'
         yield '        raise ValueError(f"the context has no {field!r}: give it a value")'
 
 

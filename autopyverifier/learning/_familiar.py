@@ -1,7 +1,6 @@
 """Describe the fitting rows, so that a script can tell a row that is unlike them."""
 
 import math
-from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 
 import numpy as np
@@ -10,12 +9,14 @@ from autopyverifier.export import Check, Familiar, Rule, reach, shape_of
 from autopyverifier.learning._markup import choose_markup
 from autopyverifier.rows import Row
 from autopyverifier.search import Candidate, Pool
-from autopyverifier.toolkit import reply_of
+from autopyverifier.toolkit import is_missing, reply_of
 from autopyverifier.trust import CONFIDENCE, error_bound
 
 _CALL_READERS = ("any_calls", "json_calls", "python_calls")
-_ENOUGH_GAPS = 0.02
-"""A field that fewer rows lack is needed, and those rows are faulty."""
+_MEANT = 0.02
+"""The share of rows from which an empty value is meant, as `[]` is for "no call", and no fault."""
+_OPTIONAL_REFERENCE = 0.2
+"""A reference that fewer rows leave blank is needed."""
 _TOLERATED_ERROR = 0.33
 """As an upper bound, which six rows that are all judged rightly just meet."""
 
@@ -35,19 +36,18 @@ def describe_familiar(pool: Pool, best: Candidate, extracted: Collection[str]) -
     """The limits on length and on ASCII lie a factor of two beyond what was seen."""
     rule, rows = best.rule, pool.rows
     replies = [reply_of(row.output, row.query) for row in rows]
-    lengths = list(map(len, replies))
     ascii_shares = [_ascii_share(reply) for reply in replies if reply]
     reads_whole = any(check.reads_whole for check in rule.all_checks)
     texts = [row.output for row in rows] if reads_whole else replies
     patterns, markup = choose_markup(texts, [row.group for row in rows])
     given = {field for row in rows for field in row.context if field not in extracted}
     shapes = {field: _shapes(rows, field) for field in fields_read(rule, given)}
-    needs = [field for field in shapes if not _is_often_absent(rows, field)]
+    needs = [field for field in shapes if shape_of(None) not in shapes[field]]
     return Familiar(
-        lengths=(math.ceil(min(lengths) / 2), max(lengths) * 2),
+        lengths=_lengths(replies),
         least_ascii=math.floor(min(ascii_shares, default=0) * 5) / 10,
         needs=tuple(needs),
-        may_be_empty=tuple(field for field in needs if "missing" in shapes[field]),
+        may_be_empty=tuple(field for field in needs if shape_of([]) in shapes[field]),
         shapes=shapes,
         patterns=patterns,
         markup=markup,
@@ -66,15 +66,22 @@ def _ascii_share(text: str) -> float:
 
 
 def _shapes(rows: Sequence[Row], field: str) -> tuple[str, ...]:
-    counts = Counter(shape_of(row.context.get(field)) for row in rows)
-    if counts["missing"] < _ENOUGH_GAPS * len(rows):
-        del counts["missing"]
-    return tuple(sorted(counts))
+    """An empty value counts as a shape only where it is common enough to be meant."""
+    values = [row.context.get(field) for row in rows]
+    shapes = {shape_of(value) for value in values if not is_missing(value)}
+    optional = _OPTIONAL_REFERENCE if field == "reference" else _MEANT
+    for spellings, least in (([[]], _MEANT), ([{}], _MEANT), ([None, ""], optional)):
+        if sum(value in spellings for value in values) >= least * len(rows):
+            shapes.update(map(shape_of, spellings))
+    return tuple(sorted(shapes))
 
 
-def _is_often_absent(rows: Sequence[Row], field: str) -> bool:
-    absent = sum(row.context.get(field) is None for row in rows)
-    return absent >= _ENOUGH_GAPS * len(rows)
+def _lengths(replies: Sequence[str]) -> tuple[int, int]:
+    lengths = list(map(len, replies))
+    shortest = math.ceil(min(lengths) / 2)
+    if lengths.count(0) < _MEANT * len(lengths):  # An empty output is often a failed call.
+        shortest = max(shortest, 1)
+    return shortest, 2 * max(lengths)
 
 
 def _must_read(pool: Pool, best: Candidate, check: Check) -> bool:

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
@@ -13,15 +14,28 @@ FITTED = "search/fitted.jsonl"
 """The problems that the rule was fitted on, which must never certify it."""
 
 
-def problem_key(row: Row) -> str:
-    """Short, and equal for the rows of one group that ask the same."""
-    return hashlib.sha256(ascii((row.group, row.query)).encode()).hexdigest()[:12]
+def problem_keys(row: Row) -> tuple[str, str]:
+    """Short hashes of the row's query within its group, and of its query alone."""
+    return _digest(row.group, row.query), _digest(row.query)
+
+
+def fitted_file(rows: Sequence[Row]) -> bytes:
+    """A query that only one group asks names its problem, even in a file without the groups."""
+    pairs = set(map(problem_keys, rows))
+    groups_asking = Counter(query for _, query in pairs)
+    keys = {within_group for within_group, _ in pairs}
+    keys.update(query for query, count in groups_asking.items() if count == 1)
+    return json_lines([{"problems": sorted(keys)}])
+
+
+def _digest(*texts: str) -> str:
+    return hashlib.sha256(ascii(texts).encode()).hexdigest()[:12]
 
 
 def journal_files(pool: Pool, candidates: Sequence[Candidate]) -> dict[str, bytes]:
     return {
         "search/checks.jsonl": json_lines(_checks(pool)),
-        FITTED: json_lines([{"problems": sorted(set(map(problem_key, pool.rows)))}]),
+        FITTED: fitted_file(pool.rows),
         "search/candidates.jsonl": json_lines(_candidates(candidates)),
     }
 

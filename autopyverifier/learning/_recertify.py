@@ -2,13 +2,13 @@
 
 import json
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from autopyverifier.errors import InputError
 from autopyverifier.export import MEASURES, Card, CheckCard, Module, RowCounts, paragraph
 from autopyverifier.learning._certify import certify_script
-from autopyverifier.learning._journal import FITTED, problem_key
+from autopyverifier.learning._journal import FITTED, fitted_file, problem_keys
 from autopyverifier.report import render_page, summarise
 from autopyverifier.rows import Labelled, Row, as_drawn, counted, judge_record, split_as_released
 from autopyverifier.trust import Limits, beats_guessing
@@ -72,13 +72,11 @@ def recertify(
     return Verifier(script, stored, files=files, allow_exec=verifier.allow_exec)
 
 
-def _unseen(
-    rows: Sequence[Row], card: Card, files: Mapping[str, bytes], notify: Notify
-) -> list[Row]:
+def _unseen(rows: Sequence[Row], card: Card, files: dict[str, bytes], notify: Notify) -> list[Row]:
     """The rows that can certify: neither fitted on, nor picked for their scores."""
-    fitted = _fitted_problems(rows, card, files)
+    fitted = _fitted_problems(rows, card, files, notify)
     drawn = filter(None, map(as_drawn, rows))
-    unseen = [row for row in drawn if problem_key(row) not in fitted]
+    unseen = [row for row in drawn if fitted.isdisjoint(problem_keys(row))]
     if not unseen:
         raise InputError(
             "No labelled row is new: the verifier was fitted on these queries, or the rows were "
@@ -92,13 +90,22 @@ def _unseen(
     return unseen
 
 
-def _fitted_problems(rows: Sequence[Row], card: Card, files: Mapping[str, bytes]) -> set[str]:
-    if FITTED in files:
-        return set(json.loads(files[FITTED])["problems"])
-    if card.split is None and len(rows) == card.rows.labelled:  # An older folder, and its dev set.
-        fitting, _ = split_as_released(rows, 1 / 3, card.seed)
-        return set(map(problem_key, fitting))
-    return set()
+def _fitted_problems(
+    rows: Sequence[Row], card: Card, files: dict[str, bytes], notify: Notify
+) -> set[str]:
+    """An older folder has no list of them, and gains one if these rows are its dev set."""
+    good = sum(row.label == 1 for row in rows)
+    is_dev_set = (len(rows), good) == (card.rows.labelled, card.rows.good)
+    was_certified = card.rows.calibration == card.rows.labelled
+    if FITTED not in files and card.split is None and is_dev_set and not was_certified:
+        files[FITTED] = fitted_file(split_as_released(rows, 1 / 3, card.seed)[0])
+    if FITTED not in files:
+        notify(
+            "Warning: this folder does not say which rows it was fitted on. If any of them are "
+            "among these, the bound does not hold: certify on new rows only."
+        )
+        return set()
+    return set(json.loads(files[FITTED])["problems"])
 
 
 def _count(rows: Sequence[Row], labelled: Labelled, card: Card) -> RowCounts:

@@ -35,10 +35,10 @@ def cautions(card: Card) -> list[str]:
     if card.unchecked:
         found.append(f"No check names these parts of the context: {_some(list(card.unchecked))}.")
     if card.checks and all(check.stand_in for check in card.checks):
-        found.append(
-            "Its checks are stand-ins, which go with the label but do not test the answer. For "
-            "real ones, have a model write them with `learn --model` or `--ask`."
-        )
+        text = "Its checks are stand-ins, which go with the label but do not test the answer."
+        if not card.gameable:  # Which gives the same advice.
+            text += " For real ones, have a model write them with `learn --model` or `--ask`."
+        found.append(text)
     if card.gameable:
         found.append(gameable(card))
     return found
@@ -84,7 +84,7 @@ def _quality(card: Card) -> str:
     else:
         text += " They all have one label, which tests only half of its job."
     if figures["no_verdict"]:
-        text += f" A check failed on {figures['no_verdict']:,} of the rows, which got no verdict."
+        text += f" {figures['no_verdict']:,} of them got no verdict: a check failed, or a field is empty."
     if not card.beats_baseline:
         text += (
             " No check beats the baseline: these rows do not show that it is better than guessing."

@@ -32,6 +32,7 @@ def verifier(toy_folder):
         "&lt;b&gt;It is 12",
         "Hm.\\nIt is 12",
         "%%sum%% 12",
+        "Some reasoning first\nIt is 12",
         "```text\n12\n```",
     ],
 )
@@ -47,7 +48,10 @@ def test_long_reasoning_leaves_a_row_covered_and_is_not_graded(verifier):
     assert verifier.verify(QUERY, thinking + "The answer is 13.", CONTEXT)[::2][:2] == (False, True)
 
 
-@pytest.mark.parametrize("reference", ["#### 12", ["12"], "Add them.\nThat gives 12", {"sum": 12}])
+@pytest.mark.parametrize(
+    "reference",
+    ["#### 12", ["12"], "Add them.\nThat gives 12", "'12'", "(C) 12", "null", {"sum": 12}],
+)
 def test_a_reference_of_another_shape_is_uncovered(verifier, reference):
     verdict = verifier.verify(QUERY, REPLY, {"reference": reference})
     assert not verdict.covered and "shape of 'reference'" in verdict.reason
@@ -63,6 +67,16 @@ def test_the_same_reference_in_another_form_is_covered(verifier, reference):
 def test_an_empty_reference_is_an_error(verifier, reference):
     verdict = verifier.verify(QUERY, REPLY, {"reference": reference})
     assert verdict.passed is None and "no 'reference'" in verdict.error
+
+
+def test_a_few_blank_references_in_the_dev_set_do_not_make_it_optional(tmp_path, toy_rows):
+    rows = [row if n % 20 else {**row, "reference": ""} for n, row in enumerate(toy_rows)]
+    (tmp_path / "checks.py").write_text(
+        toy.CHECKS.replace('context["reference"]', 'context.get("reference")')
+    )
+    with apv.learn(rows, checks=tmp_path, builtin=False) as learned:
+        verdicts = [learned.verify(QUERY, REPLY, {"reference": blank}) for blank in ("", None, [])]
+    assert all(verdict.passed is None for verdict in verdicts)
 
 
 @pytest.mark.parametrize(("unread_rows", "covered"), [(0, False), (2, False), (90, True)])

@@ -5,6 +5,7 @@ import pytest
 
 import autopyverifier as apv
 from tests import toy
+from tests.docs import ROOT
 
 
 @pytest.fixture
@@ -51,6 +52,21 @@ def test_rows_that_it_was_fitted_on_never_certify(certify, folder, toy_rows):
     before = card_of(folder)["rows"]
     assert f"Left out {before['fitting']} rows" in certify(toy_rows).err
     assert card_of(folder)["rows"]["calibration"] == before["calibration"]
+
+
+def test_fitted_rows_are_known_under_other_group_names(certify, folder, toy_rows):
+    fitting = card_of(folder)["rows"]["fitting"]
+    regrouped = [{**row, "group": f"new {n}"} for n, row in enumerate(toy_rows)]
+    assert f"Left out {fitting} rows" in certify(regrouped).err
+
+
+def test_a_released_folder_never_certifies_on_its_fitted_rows(cli, tmp_path):
+    stored = ROOT / "tests" / "formats" / "1"
+    folder = shutil.copytree(stored / "folder", tmp_path / "old")
+    held_out = card_of(folder)["rows"]["calibration"]
+    for _ in range(2):
+        assert cli("certify", folder, stored / "rows.jsonl").status == 0
+        assert card_of(folder)["held_out"]["rows"] == held_out
 
 
 def test_a_limit_stays_until_another_is_given(certify, folder):
