@@ -84,7 +84,7 @@ def _quality(card: Card) -> str:
     else:
         text += " They all have one label, which tests only half of its job."
     if figures["no_verdict"]:
-        text += f" {figures['no_verdict']:,} of them got no verdict: a check failed, or a field is empty."
+        text += f" {figures['no_verdict']:,} got no verdict, from a failure or a blank field."
     if not card.beats_baseline:
         text += (
             " No check beats the baseline: these rows do not show that it is better than guessing."
