@@ -110,8 +110,9 @@ def test_a_missing_verifier_is_bad_usage(cli, tmp_path):
 
 
 def test_model_points_to_judge_wherever_that_is_the_flag(cli):
-    commands = [command.name for command in app.registered_commands]
-    hybrids = [name for name in commands if "--judge MODEL" in cli(name, "--help").out]
+    helps = {command.name: cli(command.name, "--help").out for command in app.registered_commands}
+    judged = [name for name, text in helps.items() if "--judge MODEL" in text]
+    hybrids = [name for name in judged if "--model NAME" not in helps[name]]
     assert "run" in hybrids
     for name in hybrids:
         result = cli(name, "out", "--model", "small")
