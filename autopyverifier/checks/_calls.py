@@ -3,7 +3,6 @@
 Whole outputs are surveyed, since a transcript makes its calls before its last turn.
 """
 
-from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, partial
@@ -166,9 +165,10 @@ def _against_expected(
         precision = call(share_of, found, made)
         yield Blueprint(f"{noun}_precision_of_{field.name}", summary, precision, stand_in=True)
     if with_extra_calls >= OFTEN:
-        free = Mined("FREE_TOOLS", partial(_free_tools, survey, source, expected))
-        ours = named(call(without_tools, made, free), "made")
+        free = Mined(f"free_{noun}", partial(_free_tools, survey, source, expected))
         theirs = named(call(without_tools, wanted, free), "needed")
+        every_call = required(call(calls_read, source.text, theirs), "calls")
+        ours = named(call(without_tools, every_call, free), "made")
         summary = f"The calls that matter are those in {field.label}."
         match = call(same_calls, ours, theirs, exact_form, same)
         yield Blueprint(f"{noun}_that_matter_match_{field.name}", summary, match)
@@ -193,19 +193,34 @@ def _share_with_more(these: list[Calls], those: list[Calls]) -> float:
 def _free_tools(
     survey: Survey, source: _Source, expected: _Expected, rows: Sequence[Row]
 ) -> list[str]:
-    """The tools, such as look-ups, that good outputs often call otherwise than expected."""
-    involved: Counter[str] = Counter()
-    differed: Counter[str] = Counter()
+    """The tools, such as look-ups, that an output may call as it likes.
+
+    They are those that some good output calls otherwise than expected, unless insisting on the
+    expected calls would fail more bad outputs than good ones.
+    """
+    differences: dict[bool, list[set[str]]] = {True: [], False: []}
     for row in rows:
-        if row.label != 1:
-            continue
-        made = source.read(row.output)
         wanted = any_calls(survey.value(expected.field.expr, row))
-        for tool in {name for name, _ in made + wanted}:
-            ours = [one for one in made if one[0] == tool]
-            theirs = [one for one in wanted if one[0] == tool]
-            involved[tool] += 1
-            if not same_calls(ours, theirs, exact_form, expected.same):
-                differed[tool] += 1
-    free = (tool for tool in differed if 3 * differed[tool] > involved[tool])
+        differing = _differing_tools(source.read(row.output), wanted, expected.same)
+        differences[row.label == 1].append(differing)
+    free = set[str]().union(*differences[True])
+
+    def newly_failed(tool: str, is_good: bool) -> int:
+        return sum(tool in tools and tools <= free for tools in differences[is_good])
+
+    def gain(tool: str) -> int:
+        return newly_failed(tool, False) - newly_failed(tool, True)
+
+    while free and gain(best := max(sorted(free), key=gain)) > 0:
+        free.remove(best)
     return sorted(tool for tool in free if len(tool) < 80)
+
+
+def _differing_tools(made: Calls, wanted: Calls, same: _Test) -> set[str]:
+    differing = set()
+    for tool in {name for name, _ in made + wanted}:
+        ours = [one for one in made if one[0] == tool]
+        theirs = [one for one in wanted if one[0] == tool]
+        if not same_calls(ours, theirs, exact_form, same):
+            differing.add(tool)
+    return differing

@@ -180,3 +180,12 @@ def test_one_check_solves_a_public_set(shared, devset, name, accuracy):
     rows = read_labelled(shared / "devsets" / devset / "dev.jsonl").rows
     check = functions(rows)[name]
     assert sum(bool(check(*row.arguments)) == row.label for row in rows) >= accuracy * len(rows)
+
+
+def test_a_look_up_is_free_even_if_good_outputs_seldom_add_it():
+    wanted = [{"name": "look", "kwargs": {"at": 1}}, {"name": "book", "kwargs": {"seat": 2}}]
+    good = [LOOK + BOOK % (2, "ok")] * 8 + [LOOK * 2 + BOOK % (2, "ok")]
+    bad = [LOOK + BOOK % (1, "ok") + BOOK % (2, "ok")] * 4
+    rows = [Row("Q", text, {"reference": wanted}, int(text in good)) for text in good + bad]
+    check = functions(rows)["calls_that_matter_match_reference"]
+    assert [check(*row.arguments) for row in rows] == [bool(row.label) for row in rows]
