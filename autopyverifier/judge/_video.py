@@ -50,7 +50,6 @@ def _decode(path: Path) -> Iterator["VideoFrame"]:
 
     with path.open("rb") as file, av.open(file, "r") as container:
         for stream in container.streams.video[:1]:
-            stream.thread_type = "AUTO"
             yield from container.decode(stream)
 
 

@@ -45,7 +45,6 @@ def judge(server):
 def write_video(path, shades, codec="mpeg4", size=(32, 16), rotation=0):
     with av.open(str(path), "w") as container:
         stream = container.add_stream(codec, rate=10, width=size[0], height=size[1])
-        stream.pix_fmt = "rgb8" if codec == "gif" else "yuv420p"
         if rotation:
             stream.set_display_rotation(rotation)
         for shade in shades:
