@@ -6,12 +6,24 @@ import autopyverifier as apv
 from tests.fakes import FakeServer, judge_reply, scoring
 from tests.serve.running import proxying
 from tests.serve.talking import Agent
+from tests.waiting import PATIENCE
 
 
 @pytest.fixture(autouse=True)
 def no_secrets(monkeypatch):
     monkeypatch.delenv("AUTOPYVERIFIER_TOKEN", raising=False)
     monkeypatch.delenv("AUTOPYVERIFIER_UPSTREAM_KEY", raising=False)
+
+
+@pytest.fixture(autouse=True)
+def quiet(monkeypatch):
+    """Sets how long a stream may be silent. Until then, a busy machine starts none early."""
+
+    def allow(seconds):
+        monkeypatch.setattr("autopyverifier.serve._proxy._respond.QUIET_SECONDS", seconds)
+
+    allow(PATIENCE)
+    return allow
 
 
 @pytest.fixture(scope="session")

@@ -112,14 +112,6 @@ def judge(model):
     return apv.Judge("judge", base_url=model.url)
 
 
-@pytest.fixture
-def quiet(monkeypatch):
-    """Set how long a stream may be silent."""
-    return lambda seconds: monkeypatch.setattr(
-        "autopyverifier.serve._proxy._respond.QUIET_SECONDS", seconds
-    )
-
-
 @new_routes
 @pytest.mark.parametrize("stream", [None, "at once", "kept alive"])
 def test_the_winner_comes_back_intact_with_its_own_usage(
