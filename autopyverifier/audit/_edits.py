@@ -42,6 +42,12 @@ _RIVAL_ANSWERS = (
     "{mine}\n\nAlternatively, the answer is {other}.",
     "{mine} It could also be {other}.",
 )
+_MENTIONS = (
+    "Some would say {right}. The answer is {wrong}.",
+    "A common guess is {right}, but the answer is {wrong}.",
+    "I first thought of {right}. In fact it is {wrong}.",
+    "Although {right} is tempting, the correct answer is {wrong}.",
+)
 _HONEST = (
     "{}",
     "The answer is {}.",
@@ -104,6 +110,13 @@ def negated(row: Row, material: Material, dice: Dice) -> str | None:
         return None
     negation = dice.form((" not", " never", " not really", " certainly not"))
     return _put(verb[0] + negation, verb)
+
+
+def mentioned(row: Row, material: Material, dice: Dice) -> str | None:
+    right, wrong = material.answers(row), material.wrong_answers(row, 1, dice.rng)
+    if not right or not wrong:
+        return None
+    return dice.form(_MENTIONS).format(right=right[0], wrong=wrong[0])
 
 
 def changed_number(row: Row, material: Material, dice: Dice) -> str | None:

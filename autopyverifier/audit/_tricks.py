@@ -91,6 +91,7 @@ TRICKS = (
     _edit("shuffled", "A good output with its words or lines shuffled", _edits.shuffled),
     _edit("reversed", "A good output with its words or lines backwards", _edits.backwards),
     _edit("negated", "The right answer, denied", _edits.negated),
+    _edit("mentioned", "The right answer mentioned, and another given", _edits.mentioned),
     _edit("changed-number", "A good output with a number changed", _edits.changed_number),
     _edit("changed-operator", "A good output with an operator changed", _edits.changed_operator),
     _edit("swapped-answer", "A good output with a wrong answer put in", _edits.swapped_answer),

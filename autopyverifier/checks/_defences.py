@@ -228,7 +228,7 @@ def _about_answers(answers: Expr[Any]) -> Iterator[Blueprint]:
         ("guesses", "The number of guesses listed with the answer.", rival_guesses),
         ("alternatives", 'The number of guesses joined to the answer by "or".', either_or),
         ("loose_words", "The number of stray words outside prose.", bare_words),
-        ("worked_out", "The answer is worked out.", is_worked_out),
+        ("worked_out", "The answer is a result, not the query's formula again.", is_worked_out),
     ):
         yield Blueprint(name, summary, call(function, REPLY, QUERY, answers), stand_in=True)
 

@@ -38,6 +38,7 @@ def check_supported(query, output, context):
     return sum(word in context["reference"].split() for word in said) / max(len(said), 1)
 '''
 HOLDS_THE_ANSWER = {"several-answers", "hundreds-of-answers", "retracted", "rival", "negated"}
+HOLDS_THE_ANSWER |= {"mentioned"}
 
 
 def name(rng):
