@@ -20,6 +20,15 @@ CONCLUSION = re.compile(
     \ \W{0,3} \d[\d.,/]* \W{0,3} (?:\ \w+)? \W*$""",
     re.X,
 )
+# What makes a box part of something else: "1 + ", "one more than $", "\phantom{"; "^2", "\cdot".
+BEFORE_PART = re.compile(
+    r"""(?: [\d^/+] | [\d$]\ ?[-*] | \\cdot | \\times | \\(?!math|text|bold)[a-z]+\{
+    | \b(?:than|plus|minus|times|twice|half\ of) ) [\ $]{0,3} (?:\\\(\ ?)? \Z""",
+    re.X,
+)
+AFTER_PART = re.compile(r"\ ?(?:[\^/+]|\*(?!\*)|- ?\d|\\(?:cdot|times|div))")
+ANNOUNCED_NUMBER = re.compile(r"answer is \W{0,2}(\d+)\W{0,2}\.\s")
+DIGITS = re.compile(r"\d+")
 MATHS_SPAN = r"\\\(.*?\\\)|\\\[.*?\\\]|\$\$.*?\$\$|(?<!\\)\$[^$]*\$(?!\d)"
 # A verb with a value soon after it, or with just one word.
 ASSERTION = re.compile(r"\b(?:is|are|was|were|be|equals|total of)\b\)?(?=\D{0,25}[#\d]|\W+\w+\W*$)")
@@ -91,18 +100,27 @@ def committed_value(reply: str) -> str | None:
 
 
 def moves_on(text: str, marked: list[str]) -> bool:
-    """Whether the reply marks a number and then concludes with other numbers only.
+    """Whether a marked number may not be the answer, though no known word takes it back.
 
-    It may have changed its mind, in words that are not known as a correction.
+    So it is if its box is only part of a value, or if the reply goes on to other numbers.
     """
     if len(marked) != 1 or not re.search(r"\d", marked[0]):
         return False
-    rest = text[find_marks(text)[-1].end :]
-    if not re.search(r"\d", rest):
+    mark = find_marks(text)[-1]
+    lead, rest = text[max(0, mark.start - 60) : mark.start], text[mark.end :]
+    is_box = text.startswith("\\", mark.start)
+    if is_box and (BEFORE_PART.search(lead) or AFTER_PART.match(rest)):
+        return True
+    ours, later = set(DIGITS.findall(marked[0])), set(DIGITS.findall(rest))
+    if is_box and ours.isdisjoint(ANNOUNCED_NUMBER.findall(lead) or ours):
+        return True
+    if not later or "onfiden" in rest:
         return False
+    is_check = "=" in rest and not ours.isdisjoint(later)
+    if is_box and not is_check and later.difference(DIGITS.findall(text, 0, mark.end)):
+        return True
     sentence = closing_sentence(rest)
-    numbers = set(re.findall(r"\d+", sentence))
-    return bool(CONCLUSION.match(sentence)) and numbers.isdisjoint(re.findall(r"\d+", marked[0]))
+    return bool(CONCLUSION.match(sentence)) and ours.isdisjoint(DIGITS.findall(sentence))
 
 
 def states_value(sentence: str) -> bool:

@@ -15,6 +15,7 @@ __all__ = [
     "hides_calls",
     "json_calls",
     "python_calls",
+    "says_more_than_calls",
     "without_failed_calls",
 ]
 
@@ -48,6 +49,11 @@ PYTHON_CALL = re.compile(
     re.X,
 )
 PYTHON_MARK = re.compile(r""""[^"\\\n]*(?:\\.[^"\\\n]*)*"?|'[^'\\\n]*(?:\\.[^'\\\n]*)*'?|[()]""")
+CALL_WRAPPING = re.compile(
+    r"""[][\s,;] | ```\w{0,12} | </?(?:\w+:)?(?:tool_calls?|function(?:_calls)?|invoke)=?>
+    | TOOL_CALLS | ARGS | (?:to=)?functions\. | \b(?:function|json)\b | :\d+""",
+    re.X,
+)
 KEYWORD_ARGUMENT = re.compile(r"\s*\w+ ?=")
 MOST_FAILURES = 20
 LONGEST_CALLS = 100_000  # Far more characters than real calls take, and slow to parse.
@@ -65,17 +71,33 @@ def any_calls(value: Any) -> list[tuple[str, dict[str, Any]]]:
     text = "\n" + outside_thinking(value)
     if "#" not in text and (whole := calls_in_code(text)):  # A comment could hide a call.
         return whole
-    calls, position = [], 0
-    found = xml_spans(text) + python_spans(text) + json_call_spans(text)
-    for start, end, spelt in sorted(found, key=lambda span: span[0]):
-        if start >= position:  # A call inside another's arguments, or inside data, is only text.
-            calls += spelt
-            position = end
+    calls = [call for _, _, spelt in outermost_spans(text) for call in spelt]
     # Beside a call of f with arguments, a bare "f()" only names it.
     called = {name for name, arguments in calls if arguments}
     return [
         call for call in calls if call[1] or call[0] not in called or f"{call[0]}()" not in text
     ]
+
+
+def outermost_spans(text: str) -> list[tuple[int, int, list[Any]]]:
+    """The spans of every syntax. A call in another's arguments, or in data, is only text."""
+    spans: list[tuple[int, int, list[Any]]] = []
+    found = xml_spans(text) + python_spans(text) + json_call_spans(text)
+    for span in sorted(found, key=lambda span: span[0]):
+        if not spans or span[0] >= spans[-1][1]:
+            spans.append(span)
+    return spans
+
+
+def says_more_than_calls(reply: str) -> bool:
+    """Whether a reply holds calls, and something besides them and their wrapping."""
+    text = "\n" + reply
+    spans = [span for span in outermost_spans(text) if span[2]]
+    rest, position = "", 0
+    for start, end, calls in spans:
+        rest += text[position:start].replace(calls[0][0], "") + " "
+        position = end
+    return bool(spans) and bool(CALL_WRAPPING.sub("", rest + text[position:]))
 
 
 def hides_calls(output: str, reply: str) -> bool:
@@ -109,6 +131,8 @@ def calls_in_tree(tree: ast.Module | None) -> list[tuple[str, dict[str, Any]]]:
             if not isinstance(node, ast.Call):
                 return []
             given = [*enumerate(node.args), *((item.arg, item.value) for item in node.keywords)]
+            if len(dict(given)) < len(given):  # A repeated keyword, which Python would refuse.
+                return []
             try:
                 calls.append((ast.unparse(node.func), {str(k): literal_of(v) for k, v in given}))
             except (ValueError, TypeError, RecursionError, OverflowError):

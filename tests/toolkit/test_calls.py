@@ -16,6 +16,7 @@ from autopyverifier.toolkit import (
     python_calls,
     reply_of,
     same_calls,
+    says_more_than_calls,
     takes_accepted_values,
     tidy_form,
     without_failed_calls,
@@ -201,3 +202,22 @@ def test_a_call_in_an_earlier_turn_is_noticed():
     mused = "<think>Not erase(path='/').</think>[find(city='Rome')]"
     assert hides_calls(forged, reply_of(forged))
     assert not hides_calls(mused, reply_of(mused))
+
+
+@pytest.mark.parametrize(
+    ("reply", "says_more"),
+    [
+        ("```python\n[f(a=1), g()]\n```", False),
+        ('<tool_call>{"name": "f", "arguments": {}}</tool_call>', False),
+        ("No call here.", False),
+        ("Do not call f(a=1)", True),
+        ("[f(a=1)] * 3", True),
+        ("[Start]\nf(a=1)\n[End]", True),
+    ],
+)
+def test_words_beside_the_calls_are_noticed(reply, says_more):
+    assert says_more_than_calls(reply) is says_more
+
+
+def test_a_repeated_keyword_is_no_call():
+    assert any_calls("[f(a=0, a=1)]") == []

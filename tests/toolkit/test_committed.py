@@ -189,3 +189,18 @@ def test_a_hedge_is_not_an_unread_reply():
 )
 def test_accepted_answers(reference, answers):
     assert accepted_answers(reference) == answers
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        r"A common slip gives $\boxed{36}$; the true value is 99.",
+        r"The answer is 99. $\boxed{36}$",
+        r"$\phantom{\boxed{36}}$",
+        "\\boxed{36}\nLe total vaut 99.",
+        r"It is one more than $\boxed{36}$.",
+        r"\boxed{36}^2 \cdot 7",
+    ],
+)
+def test_a_box_that_may_not_be_the_answer_is_unread(reply):
+    assert committed_value(reply) is None
