@@ -92,36 +92,56 @@ def test_trl_trains_with_the_recipe_and_logs_the_metrics():
     assert logged["verifier/check_errors"] == 0
 
 
-def test_trl_awaits_the_async_reward_and_leaves_out_failed_judge_calls(server, tokenizer):
+def tiny_trainer(tokenizer, reward, problems):
+    """One step of four completions for each problem, from a model with random weights."""
     from datasets import Dataset
     from transformers import LlamaConfig, LlamaForCausalLM
     from trl import GRPOConfig, GRPOTrainer
 
+    sizes = {"hidden_size": 8, "intermediate_size": 8, "num_attention_heads": 1}
+    return GRPOTrainer(
+        model=LlamaForCausalLM(
+            LlamaConfig(vocab_size=len(tokenizer), num_hidden_layers=1, **sizes)
+        ),
+        processing_class=tokenizer,
+        reward_funcs=reward,
+        train_dataset=Dataset.from_list(problems),
+        args=GRPOConfig(
+            "out",
+            max_steps=1,
+            max_completion_length=4,
+            num_generations=4,
+            per_device_train_batch_size=4 * len(problems),
+            use_cpu=True,
+            bf16=False,
+            save_strategy="no",
+        ),
+    )
+
+
+def test_trl_logs_each_task_and_an_adaptive_hybrids_figures(tokenizer):
+    from autopyverifier import AdaptiveHybrid
+    from autopyverifier.integrations.trl import reward_function
+
+    problems = [{"prompt": QUERY, "reference": "16", "kind": kind} for kind in ("sums", "open")]
+    with AdaptiveHybrid(lambda *_: True, "state", relearn="off") as adaptive:
+        reward = reward_function({"sums": VERIFIER, "open": adaptive}, by="kind")
+        trainer = tiny_trainer(tokenizer, reward, problems)
+        trainer.train()
+    logged = trainer.state.log_history[0]
+    assert (logged["verifier/sums/share"], logged["verifier/sums/judge_share"]) == (0.5, 0)
+    assert (logged["verifier/open/pass_rate"], logged["verifier/open/precision"]) == (1, 1)
+
+
+def test_trl_awaits_the_async_reward_and_leaves_out_failed_judge_calls(server, tokenizer):
     from autopyverifier import Verifier
     from autopyverifier.integrations.trl import async_reward_function
 
     replies = iter([server.handler, refuse, server.handler, refuse])
     server.handler = lambda request: next(replies)(request)
     unsure = "def verify(q, o, c):\n    return [False, 0.4, False, '', 'code', None]"
-    sizes = {"hidden_size": 8, "intermediate_size": 8, "num_attention_heads": 1}
-    trainer = GRPOTrainer(
-        model=LlamaForCausalLM(
-            LlamaConfig(vocab_size=len(tokenizer), num_hidden_layers=1, **sizes)
-        ),
-        processing_class=tokenizer,
-        reward_funcs=async_reward_function(Hybrid(Verifier(unsure), "fake"), dense=True),
-        train_dataset=Dataset.from_list([{"prompt": QUERY}]),
-        args=GRPOConfig(
-            "out",
-            max_steps=1,
-            max_completion_length=4,
-            num_generations=4,
-            per_device_train_batch_size=4,
-            use_cpu=True,
-            bf16=False,
-            save_strategy="no",
-        ),
-    )
+    reward = async_reward_function(Hybrid(Verifier(unsure), "fake"), dense=True)
+    trainer = tiny_trainer(tokenizer, reward, [{"prompt": QUERY}])
     trainer.train()
     logged = trainer.state.log_history[0]
     assert (logged["verifier/judge_share"], logged["verifier/judge_errors"]) == (1, 0.5)
