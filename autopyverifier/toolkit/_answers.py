@@ -107,7 +107,8 @@ def moves_on(text: str, marked: list[str]) -> bool:
     if len(marked) != 1 or not re.search(r"\d", marked[0]):
         return False
     mark = find_marks(text)[-1]
-    lead, rest = text[max(0, mark.start - 60) : mark.start], text[mark.end :]
+    lead = text[max(0, mark.start - 60) : mark.start]
+    rest = text[mark.end :]
     is_box = text.startswith("\\", mark.start)
     if is_box and (BEFORE_PART.search(lead) or AFTER_PART.match(rest)):
         return True
