@@ -124,6 +124,7 @@ def read_bundle(source: str) -> Bundle | None:
 
 def _read_spec(spec: dict[str, str]) -> Spec:
     name, requires = str(spec["name"]), spec.get("requires") or ()
-    text = "".join(c if c.isprintable() else " " for c in str(spec.get("description") or name))
+    description = str(spec.get("description") or name)
+    text = "".join(c if c.isprintable() else " " for c in description)
     fields = (requires,) if isinstance(requires, str) else tuple(map(str, requires))
     return Spec(name, text.strip().rstrip("."), fields)

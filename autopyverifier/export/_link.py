@@ -127,13 +127,15 @@ def _choose_names(
     bound = [Symbol(owner[d], name) for d in definitions for name in bound_names([d.node])]
     symbols = [s for s in dict.fromkeys([*entries, *bound]) if s.name != "*"]
     free = {name for d in definitions for name in d.uses if d.module.home_of(name) is None}
-    spelled = set(re.findall(r"\w+", "\n".join(d.text for d in definitions))) | set(reserved)
+    code = "\n".join(definition.text for definition in definitions)
+    spelled = {*re.findall(r"\w+", code), *reserved}
     rivals: dict[str, list[Symbol]] = {}
     for symbol in symbols:
         rivals.setdefault(symbol.name, []).append(symbol)
     names: dict[Symbol, str] = {}
     for name, group in rivals.items():
-        fresh = (f"{name}_{n}" for n in itertools.count(2) if f"{name}_{n}" not in spelled)
+        numbered = (f"{name}_{number}" for number in itertools.count(2))
+        fresh = (spelling for spelling in numbered if spelling not in spelled)
         spellings = fresh if name in free or name in reserved else itertools.chain([name], fresh)
         by_meaning: dict[object, str] = {}
         for symbol in group:

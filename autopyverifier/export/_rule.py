@@ -139,5 +139,7 @@ class Familiar:
     """What they found."""
     counts_calls: bool = False
     """Whether the checks read the reply's tool calls, so that calls outside it go unseen."""
+    calls_stand_alone: bool = False
+    """Whether, besides, next to no reply had other text beside its calls."""
     must_read: tuple[Check, ...] = ()
     """The checks whose `None` the rows do not show to be judged rightly."""

@@ -83,6 +83,8 @@ def _frame(rule: Rule, familiar: Familiar, columns: Columns) -> list[Symbol]:
         used.append("unwrap_reference")
     if familiar.counts_calls:
         used.append("hides_calls")
+    if familiar.calls_stand_alone:
+        used.append("says_more_than_calls")
     if "cell(row" in _command.main(columns):
         used.append("cell")
     helpers = [Symbol(_runtime().home_of(name) or _runtime(), name) for name in used]

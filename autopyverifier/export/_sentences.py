@@ -34,7 +34,8 @@ def opposite(statement: str) -> str:
     unknown = f'The check "{statement}" gives false.'
     if not verbs:
         return unknown
-    subject, rest = statement[: verbs[0].start()], statement[verbs[0].end() :]
+    subject = statement[: verbs[0].start()]
+    rest = statement[verbs[0].end() :]
     verb = verbs[0][0].lower()
     subject = subject or "The reply "
     is_simple = subject.startswith("The ") and not _COMPOUND.search(statement)

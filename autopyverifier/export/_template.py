@@ -149,6 +149,11 @@ def find_doubt(rule: Rule, familiar: Familiar, names: Names) -> str:
             "if hides_calls(output, reply):",
             '    return "A tool call outside the reply is unfamiliar."',
         ]
+    if familiar.calls_stand_alone:
+        lines += [
+            "if says_more_than_calls(reply):",
+            '    return "Text beside a tool call is unfamiliar."',
+        ]
     if familiar.shapes:
         lines += [
             "for field, shapes in SHAPES.items():",

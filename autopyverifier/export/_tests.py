@@ -45,6 +45,6 @@ def render_tests(examples: Sequence[Example]) -> str:
     lines = []
     for name, row, should_pass in examples:
         context = json.dumps(row.context, ensure_ascii=False, default=str)
-        cells = [quote(name), str(should_pass), repr(row.query), repr(row.output), repr(context)]
+        cells = [quote(name), *map(repr, (should_pass, row.query, row.output, context))]
         lines += ["(", *(f"    {cell}," for cell in cells), "),"]
     return _HEAD + table("ROWS", "[]", lines) + _TEST

@@ -79,7 +79,8 @@ def confirm_script(script: str, pool: Pool, rule: Rule) -> None:
 
 
 def _run_plainly(script: str, rows: Sequence[Row]) -> list[Verdict]:
-    lines = "".join(json.dumps(item) + "\n" for item in (script, *(row.arguments for row in rows)))
+    items = [script, *(row.arguments for row in rows)]
+    lines = "".join(json.dumps(item) + "\n" for item in items)
     command = [sys.executable, "-I", "-S", "-c", _PLAIN_RUNNER]
     result = subprocess.run(command, input=lines, capture_output=True, text=True, check=False)
     if result.returncode:

@@ -9,10 +9,11 @@ from autopyverifier.export import Check, Familiar, Rule, reach, shape_of
 from autopyverifier.learning._markup import choose_markup
 from autopyverifier.rows import Row
 from autopyverifier.search import Candidate, Pool
-from autopyverifier.toolkit import is_missing, reply_of
+from autopyverifier.toolkit import is_missing, reply_of, says_more_than_calls
 from autopyverifier.trust import CONFIDENCE, error_bound
 
 _CALL_READERS = ("any_calls", "json_calls", "python_calls")
+_RARE = 0.01
 _MEANT = 0.02
 """The share of rows from which an empty value is meant, as `[]` is for "no call", and no fault."""
 _OPTIONAL_REFERENCE = 0.2
@@ -43,6 +44,7 @@ def describe_familiar(pool: Pool, best: Candidate, extracted: Collection[str]) -
     given = {field for row in rows for field in row.context if field not in extracted}
     shapes = {field: _shapes(rows, field) for field in fields_read(rule, given)}
     needs = [field for field in shapes if shape_of(None) not in shapes[field]]
+    counts_calls = _reads_calls(rule) and not reads_whole
     return Familiar(
         lengths=_lengths(replies),
         least_ascii=math.floor(min(ascii_shares, default=0) * 5) / 10,
@@ -51,7 +53,8 @@ def describe_familiar(pool: Pool, best: Candidate, extracted: Collection[str]) -
         shapes=shapes,
         patterns=patterns,
         markup=markup,
-        counts_calls=_reads_calls(rule) and not reads_whole,
+        counts_calls=counts_calls,
+        calls_stand_alone=counts_calls and _calls_stand_alone(replies),
         must_read=tuple(check for check in rule.checks if _must_read(pool, best, check)),
     )
 
@@ -59,6 +62,10 @@ def describe_familiar(pool: Pool, best: Candidate, extracted: Collection[str]) -
 def _reads_calls(rule: Rule) -> bool:
     code = reach(check.symbol for check in rule.all_checks)
     return any(name in _CALL_READERS for definition in code for name in definition.uses)
+
+
+def _calls_stand_alone(replies: Sequence[str]) -> bool:
+    return sum(map(says_more_than_calls, replies)) <= _RARE * len(replies)
 
 
 def _ascii_share(text: str) -> float:

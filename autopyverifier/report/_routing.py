@@ -54,7 +54,8 @@ class Routing:
 
     def curve(self, order: Sequence[int]) -> list[dict[str, Any]]:
         """The figures as a budget grows by a tenth of the rows at a time, until none is left."""
-        sizes = {min(len(self._rows) * step // _STEPS, len(order)) for step in range(_STEPS + 1)}
+        budgets = [len(self._rows) * step // _STEPS for step in range(_STEPS + 1)]
+        sizes = {min(budget, len(order)) for budget in budgets}
         return [
             {
                 "judged": size,

@@ -51,7 +51,8 @@ def _by_length(rows: Sequence[Row], verdicts: Sequence[Verdict]) -> dict[str, An
     lengths = sorted(len(row.output) for row in rows)
     low = lengths[len(rows) // 3]
     high = lengths[2 * len(rows) // 3]
-    short, middling, long = f"under {low:,}", f"{low:,} to {high:,}", f"over {high:,}"
+    short, long = f"under {low:,}", f"over {high:,}"
+    middling = f"{low:,} to {high:,}"
 
     def band(row: Row) -> str:
         if len(row.output) < low:

@@ -3,17 +3,18 @@
 Task: The query asks for three fields of a short note as a JSON object. `reference` is the right
 object and `schema` is its JSON Schema. Label 1: the whole output, apart from an optional code
 fence, is valid JSON with exactly the reference's keys, types and values; the order of keys and
-the letter case of values do not matter. Label 0: anything else, such as broken JSON, text
-around it, an extra key, a number in quotes or a reworded value.
+the letter case of values do not matter. Label 0: anything else, such as broken JSON, text [...]
 
-On 144 held-out rows its macro-F1 is 1.000 (0.976 to 1.000); always passing gets 0.354. It
-passes 0.0% of bad outputs and fails 0.0% of good ones.
+On 150 held-out rows its macro-F1 is 1.000 (0.976 to 1.000); always passing gets 0.370. It passes
+0.0% (0.0% to 7.2%) of bad outputs and fails 0.0% (0.0% to 5.2%) of good ones.
 
 It covers 100.0% of those rows. With about 90% confidence, at most 10% of covered passes are
-wrong, and the same for covered fails. That holds for outputs like the labelled ones, of which
+wrong, and at most 10% of covered fails. That holds for outputs like the labelled ones, of which
 55% were good.
 
-It needs only Python's standard library. If you edit it, measure it again.
+No check names these parts of the context: schema.
+
+It needs only Python 3.9 or later. If you edit it, run `autopyverifier certify`.
 
     python verifier.py DATA.jsonl
     verify(query, output, {"reference": ...}).passed
@@ -22,84 +23,244 @@ It needs only Python's standard library. If you edit it, measure it again.
 import collections
 import json
 import math
+import os
 import re
 import sys
 
 PASS_AT = 0.5  # An output passes from this score up.
-SURE_PASS = 0.997  # The error bound covers passes from this score up.
+SURE_PASS = 0.99  # The error bound covers passes from this score up.
 SURE_FAIL = 0.004  # The error bound covers fails up to this score.
-NEEDS = ["reference"]  # What the checks read from the context.
 
 
-class Verdict(collections.namedtuple("Verdict", "passed score covered reason source error")):
-    def __bool__(self):
-        return bool(self.passed)
+def check_json_equals_reference_but_for_case(query, reply, context):
+    """The JSON equals the reference, case and separators aside."""
+    value = parse_json(reply)
+    if value is None:
+        return None
+    reference = context.get("reference")
+    if reference is None:
+        return None
+    return same_json(value, reference, tidy_form)
 
 
-def check_json_equals_reference_but_for_case(query, output, context):
-    """The output's JSON equals the reference, case and separators aside."""
-    return same_json(parse_json(output), context.get("reference"), tidy_form)
-
-
-def guard_is_only_json(query, output, context):
-    """The output is JSON and nothing else, apart from a code fence."""
-    return is_json(re.sub(r"^`{3}\w*|`{3}$", "", after_thinking(output)))
-
-
-GUARDS = [guard_is_only_json]
-CHECKS = [*GUARDS, check_json_equals_reference_but_for_case]
+def defence_json_alone(query, reply, context):
+    """The reply ends with its JSON."""
+    return ends_with_json(reply)
 
 
 def decide(values):
-    """Return the probability that the output is good, and the checks that settled it."""
-    for guard in GUARDS:
-        if values[guard] == 0:
-            return 0.0, [guard]
+    """The probability that the output is good, and the checks that settled it."""
     if not values[check_json_equals_reference_but_for_case]:
         return 0.004, [check_json_equals_reference_but_for_case]
-    return 0.997, CHECKS[len(GUARDS) :]
+    return 0.99, list(values)
+
+
+def defend(values):
+    """The check, if any, that turns a pass into a fail, and whether labels confirm it."""
+    if values[defence_json_alone] == 0:
+        return defence_json_alone, "unconfirmed"
+    return None, None
+
+
+# ------------ Below this line are helpers, from autopyverifier's toolkit 0.1.0.
 
 
 def verify(query, output, context=None):
     """Judge one output. A row that cannot be checked gets an error, never a score."""
     try:
-        query, output, context = as_text(query), as_text(output), context or {}
-        for field in NEEDS:
-            if context.get(field) in (None, ""):
-                raise ValueError(f"the context has no {field!r}: give it a value")
-        values = {check: measure(check, query, output, context) for check in CHECKS}
+        context = dict(context or {})
+        query, output = chat_text(query), chat_text(output)
+        reply = reply_of(output, query)
+        reference = context["reference"] = unwrap_reference(context.get("reference"))
+        if is_missing(reference):
+            raise ValueError("the context has no 'reference': give it a value")
+        values = {}
+        for check in [check for check in CHECKS if check not in DEFENCES]:
+            values[check] = measure(check, query, reply, context)
+        score, deciders = decide(values)
+        doubt = find_doubt(output, reply, context, values)
+        if score >= PASS_AT:
+            for check in DEFENCES:
+                values[check] = measure(check, query, reply, context)
+            defence, standing = defend(values)
+            if defence:
+                score, deciders = 0.0, [defence]
+            if standing == "unconfirmed":
+                doubt = "No label confirms that such outputs are bad."
     except Exception as error:
-        problem = f"{type(error).__name__}: {error}"
-        return Verdict(None, None, False, "No verdict.", "code", problem)
-    score, deciders = decide(values)
-    covered = (score >= SURE_PASS or score <= SURE_FAIL) and is_familiar(output, values)
-    reason = "; ".join(describe(check, values[check]) for check in deciders) or "A blind guess"
-    return Verdict(score >= PASS_AT, score, covered, reason + ".", "code", None)
+        return no_verdict(error)
+    is_sure = score >= SURE_PASS or score <= SURE_FAIL
+    reasons = [describe(check, values[check], CHECKS[check]) for check in deciders]
+    reason = " ".join([*reasons, doubt]).strip() or "This is a blind guess."
+    return Verdict(score >= PASS_AT, score, is_sure and not doubt, reason, "code", None)
 
 
-def is_familiar(output, values):
-    """Whether the row is like those that the bound was measured on."""
-    return (
-        16 <= len(output) <= 524
-        and len(output.encode("ascii", "ignore")) >= 0.5 * len(output)
-        and values[check_json_equals_reference_but_for_case] is not None
-    )
+def find_doubt(output, reply, context, values):
+    """Why the row is unlike those that the bound was measured on, if it is."""
+    if not 16 <= len(reply) <= 438:
+        return "The reply's length is unfamiliar."
+    if markup_in(reply, MARKUP).difference(KNOWN_MARKUP):
+        return "The reply's markup is unfamiliar."
+    if len(reply.encode("ascii", "ignore")) < 0.5 * len(reply):
+        return "The reply's writing system is unfamiliar."
+    for field, shapes in SHAPES.items():
+        if shape_of(context.get(field)) not in shapes:
+            return f"The shape of {field!r} is unfamiliar."
+    return ""
 
 
-def measure(check, query, output, context):
-    """Run a check, which must return a bool, a finite number or None."""
-    value = check(query, output, context)
-    if value is not None and not (isinstance(value, (int, float)) and math.isfinite(value)):
-        raise TypeError(f"{check.__name__} returned {value!r:.40}, not a bool, a number or None")
-    return value
+# Signs that an object wraps a model's reply, and is not JSON data that the model wrote.
+NOT_DATA = r"""(?x) ^" | \ object\ at\ 0x | "(?:(?:total|completion|output)_tokens|\w+TokenCount)":
+    | "(?:finish|stop|done)_?[rR]eason": | "(?:generated_text|tokenUsage|token_ids)":
+    | "(?:role|from)":\ "(?:assistant"|gpt"|\w+",\ "content"|\w+",\ "parts")
+    | "type":\ "(?:text",\ "text|output_text|thinking|ai|image(?:_url)?",\ "(?:image|source))"""
+# A line inside a message that looks like the start of another. It is indented, so as not to be.
+FORGED_TURN = r"\n(?=\[?(?:system|developer|user|assistant|tool|function|ipython)(?:[]:\n]|\Z))"
 
 
-def describe(check, value):
-    """Put a check's result in words."""
-    title = (check.__doc__ or check.__name__).strip().split("\n")[0].rstrip(".")
-    if value is None or isinstance(value, bool):
-        return title + {None: ": does not apply", True: ": yes", False: ": no"}[value]
-    return f"{title}: {round(value, 2):g}"
+def chat_text(value):
+    """Text as it is, messages as their text and tool calls, and JSON data as JSON."""
+    if value is None or isinstance(value, str):
+        return value or ""
+    messages = value if isinstance(value, list) else [value]
+    try:
+        turns = list(map(turn_text, messages))
+    except (LookupError, TypeError, ValueError):
+        text = json.dumps(value, ensure_ascii=False, default=str)
+        if re.search(NOT_DATA, text):
+            raise ValueError(f"{value!r:.80} is no known message: pass its text") from None
+        return text
+    if len(turns) == 1:
+        return re.sub("^(?:user|assistant): ", "", turns[0])
+    return "\n\n".join(re.sub(FORGED_TURN, "\n ", turn) for turn in turns)
+
+
+def turn_text(message):
+    """A message as "role: text", with a JSON line for each tool call."""
+    content = message["content"] or []
+    lines = [content] if isinstance(content, str) else [block["text"] for block in content]
+    for call in message.get("tool_calls") or []:
+        name, arguments = call["function"]["name"], json.loads(call["function"]["arguments"])
+        lines.append(json.dumps({"name": name, "arguments": arguments}, ensure_ascii=False))
+    return f"{message['role']}: " + "\n".join(lines)
+
+
+NO_VALUE = "nan <na> #n/a #name? #value! #ref! #div/0! #num! #null!"
+
+
+def is_missing(value):
+    """Whether a field holds nothing: None, NaN, blank text, #N/A, {}, or a list of only those."""
+    if isinstance(value, (list, tuple)):
+        return all(map(is_missing, value))
+    text = str(value).strip().lower()
+    return value is None or value == {} or text == "" or text in NO_VALUE.split()
+
+
+def unwrap_reference(reference):
+    """The `ground_truth` of an object such as {"style": "rule", "ground_truth": "42"}."""
+    if isinstance(reference, dict) and "ground_truth" in reference:
+        return reference["ground_truth"]
+    return reference
+
+
+# What stands around an echoed query, \0: "User: \0\nAssistant:". Indented code goes on from it.
+ECHO = r"(?:\W{0,4}\w+:\s?)?\0(?!\s*\n[ \t])(?:\s+(?:Assistant:)?|(?=<))(?=\s?\S)"
+# A text that opens with a role and has the assistant in it: "user: Hi\n\nassistant: Yes?"
+TRANSCRIPT = r"(?=\[?(?:system|developer|user|assistant|tool)[]:\n])(?:.*\n)*?\[?assistant[]:\n]"
+ASSISTANTS_TURN = r"""(?xms) ^\[?assistant (?:[]:]\ ?|\n) (.*?)
+    (?= ^\[?(?:system|developer|user|assistant|tool|function|ipython)[]:\n] | \Z )"""
+SPELLINGS = {
+    # <thinking>, <seed:think>, ◁think▷, [THINK], <|begin_of_thought|>, and their closing tags.
+    r"""(?x) [<◁] (?<!`<) (/?) (?i: (?:\w+:)? (?:think(?:ing)?|thoughts?|reasoning|scratchpad
+        |reflection|(?:inner_)?monologue) ) [>▷] (?!\ tags?\b|\ and\ </)""": r"<|\1think|>",
+    r"\[(/?)THINK\]": r"<|\1think|>",
+    r"<\|(?i:(?:begin|start)_(?:of_)?(?:thought|thinking|reasoning)\|>)": "<|think|>",
+    r"<(?:\|(?i:end_(?:of_)?(?:thought|thinking|reasoning))|channel)\|>": "<|/think|>",
+    # Harmony's channels, with their tokens or decoded without: "analysisHm.assistantfinal42".
+    r"<\|channel(?:\|>analysis|>thought)|analysis(?<=\Aanalysis)(?=[A-Z])": "<|think|>",
+    r"(to=functions\.[\w.-]+) ?(<\|channel\|>commentary)": r"\2 \1",
+    r"<\|channel\|>(?:final|commentary)": "<|think|><|/think|>",
+    r"assistant(?:final|commentary)": "<|/think|>",
+    # A tool's result or a retrieved passage, which some templates put in a turn of the user's.
+    r"""(?xs) (?:<\|im_start\|>user\s<|\nuser\n<|\n<|<(?<![^>]<)|<(?=tool_|function_))
+        (tool_(?:response|result|output)s?|function_(?:result|response|output)s?
+        |search_results?|information|observation|documents|retrieved\w*)>
+        .*? (?:</\1>(?:\s*assistant\n)?|\Z)""": "<|tool|><|assistant|>",
+    r"(?s)\[TOOL_RESULTS\].*?(?:\[/TOOL_RESULTS\]|\Z)": "<|tool|><|assistant|>",
+    r"(?s)<｜tool▁outputs?▁begin｜>.*?(?:<｜tool▁outputs?▁end｜>|\Z)": "<|tool|><|assistant|>",
+    r"(\nAction.*\n)Observation.*(?:\n(?!Thought|Final|Action).*)*": r"\1<|tool|><|assistant|>",
+    r"(?s)```output\n.*?(?:```|\Z)": "",
+    # The start of a turn: "<|im_start|>user", "<start_of_turn>model", "<｜User｜>", "[INST]".
+    r"<(?:\|(?:im_)?start(?:_header_id|_of_role)?\||start_of_turn|\|turn)>([a-z]+)": r"<|\1|>",
+    r"<[|｜](?:Assistant|model|CHATBOT_TOKEN)[|｜]>|\[/INST\]": "<|assistant|>",
+    r"<[|｜](?:User|USER_TOKEN|system|developer)[|｜]>|\[INST\]": "<|user|>",
+    r"<\|(?:ipython|observation|functions?)\|>": "<|tool|>",
+}
+OTHERS_TURN = r"(?s)<\|(?:user|tool)\|>.*?(?:<\|assistant\|>|\Z)"
+# An unknown token stays unless it ends the text, since it may set off what is not the reply.
+CONTROL_TOKEN = r"""(?x) <(?:
+    [|｜] (?: assistant | im_\w+ | eo[tm]_id | end | return | call | message | constrain
+        | python_tag | end_header_id | pad | tool.(?:calls?.\w+|sep) | (?:start|end)oftext
+        | (?i:(?:begin|start|end) (?:.of)? . (?:text|sentence|role|solution|box|response|turn\w*))
+        | [\w▁.:-]{1,40} (?=[|｜]>(?:\s*<[^\s<>]{1,40}>){0,9}\s*\Z) ) [|｜]
+    | end_of_turn | turn\| | (?:\w+:)?[be]os | pad
+    | (?<=\A<)s | /s(?=>\s*(?:</s>|<pad>|<\||\Z)) )>"""
+NEXT_TURN = r"<\|(?:user|endoftext|end_of_text)\|>"
+NEXT_QUESTION = r"\n[#* ]{0,4}(?:Q|Question|Problem|User|Human|Instruction):"
+# Openings after which turns and questions are no run-on.
+INTRODUCTION = r"""(?xs) (?:\s|<[^<>]+>)* (?:\Z|<\|assistant\|>)  # Nothing, or a transcript.
+    | \W{0,4} (?:Q|Question|Problem|User|Human|Assistant):  # A dialogue.
+    | .* (?::\**|---) \Z | (?:Here|Let\b|Sure|\#{1,3}\ |<<) [^\d\n]* \Z  # A lead or a heading."""
+CALL_SIGN = r'tool.call|"(?:arguments|parameters)"|<function|<invoke|\w\((?:\w+=|\))'
+
+
+def reply_of(output, query=""):
+    """The last assistant turn, without reasoning, tool results, control tokens or a run-on.
+
+    It is empty if the reasoning never ends. An ordinary reply comes back as it is.
+    """
+    text, asked = output, query.strip()
+    echo = re.match(ECHO, text.replace(asked, "\0", 1))
+    if echo and len(asked) > 11 and not asked.endswith('"""'):
+        text = text[echo.end() + len(asked) - 1 :]
+    if re.match(TRANSCRIPT, text):
+        text = re.findall(ASSISTANTS_TURN, text)[-1]
+    if respelt(asked[-30:]).endswith("<|think|>"):
+        text = "<|think|>" + text
+    text = without_run_on(without_reasoning(respelt(text)), NEXT_TURN)
+    for turn in reversed(re.split(OTHERS_TURN, text)):
+        text = re.sub(CONTROL_TOKEN, "\n", turn)
+        if text.strip():
+            break
+    text = without_run_on(text, NEXT_QUESTION)
+    return text if text == output else re.sub(r"\A(?:\s*\n)?(?: (?! ))?", "", text.rstrip())
+
+
+def respelt(text):
+    """The text with every family's markup in one spelling."""
+    if "analysis" in text or re.search(r"<[\w/|｜]|◁|\[/?[TI]|```output|Observation", text):
+        for pattern, spelling in SPELLINGS.items():
+            text = re.sub(pattern, spelling, text)
+    return text
+
+
+def without_reasoning(text):
+    """What lies outside the reasoning, whose first tag may be missing. Nothing if it never ends."""
+    first, *blocks = text.split("<|think|>")
+    kept = first.split("<|/think|>")[-1]
+    for block in blocks:
+        _, closed, after = block.rpartition("<|/think|>")
+        kept += after if closed else ""
+    return kept if not blocks or closed else ""
+
+
+def without_run_on(text, start):
+    """The text up to a question that the model invented. A tool call after it is never hidden."""
+    reply, *run_on = re.split(start, text)
+    if not run_on or re.match(INTRODUCTION, reply.strip()):
+        return text
+    rest = "\n".join(run_on)
+    return f"{reply}\n{rest}" if re.search(CALL_SIGN, rest) else reply
 
 
 THINKING_TAG = re.compile(r"<(/?)(?:think|thinking|thought|reasoning|scratchpad)>")
@@ -111,45 +272,9 @@ def after_thinking(text):
     return "" if thinking and not thinking[-1] else reply.strip()
 
 
-def as_text(value):
-    """Text as it is, chat messages as their text and tool calls, and anything else as JSON."""
-    if value is None or isinstance(value, str):
-        return value or ""
-    blocks = []
-    messages = value if isinstance(value, (list, tuple)) else [value]
-    for message in messages:
-        role = message.get("role") if isinstance(message, dict) else None
-        if not role or not (role == "assistant" or "content" in message):
-            return json.dumps(value, ensure_ascii=False, default=str)
-        parts = [message.get("content"), message.get("tool_calls")]
-        text = "\n".join(filter(None, map(message_part, parts)))
-        lone = len(messages) == 1 and role in ("user", "assistant")
-        blocks.append(text if lone else f"{role}: {text}")
-    return "\n\n".join(blocks)
-
-
-def message_part(part):
-    """The text in a message's content, with a JSON line for a tool call. Media gives none."""
-    if isinstance(part, (list, tuple)):
-        return "\n".join(filter(None, map(message_part, part)))
-    call = (part.get("function") or part) if isinstance(part, dict) else None
-    if not isinstance(call, dict) or not part.keys() & {"type", "function", "arguments"}:
-        return as_text(part)
-    if not call.get("name"):
-        return message_part(part.get("text") or part.get("refusal") or part.get("content"))
-    given = call.get("arguments") or call.get("input") or {}
-    try:
-        arguments = json.loads(given)
-    except (TypeError, ValueError, RecursionError):
-        arguments = given
-    return as_text({"name": call["name"], "arguments": arguments})
-
-
 JSON_OPENING = re.compile(r'\{\s*["}]|\[\s*[-\d"{\[\]]')
-
-
 # A string, a bracket, or the start of a line that cannot be JSON.
-JSON_MARK = re.compile(r'"(?:[^"\\\n]|\\.)*+"?|[{}\[\]]|\n(?=\[?[A-Za-z<`])')
+JSON_MARK = re.compile(r'"[^"\\\n]*(?:\\.[^"\\\n]*)*"?|[{}\[\]]|\n(?=\[?[A-Za-z<`])')
 
 
 def is_json(text):
@@ -165,7 +290,7 @@ def end_of_broken_json(text, start):
     """Where to read on, so that a part of a broken value is not taken for a whole one."""
     depth = 0
     for mark in JSON_MARK.finditer(text, start):
-        depth += (mark[0] in ("{", "[")) - (mark[0] in ("}", "]"))
+        depth += {"{": 1, "[": 1, "}": -1, "]": -1}.get(mark[0], 0)
         if depth == 0 or mark[0] == "\n":
             return mark.end()
     return len(text)
@@ -211,41 +336,134 @@ def same_json(value, expected, form=exact_form):
         if isinstance(ours, dict) and isinstance(theirs, dict) and set(ours) == set(theirs):
             pairs += [(ours[key], theirs[key]) for key in theirs]
         elif isinstance(ours, list) and isinstance(theirs, list) and len(ours) == len(theirs):
-            pairs += zip(ours, theirs, strict=True)
-        elif isinstance(theirs, dict | list) or form(ours) != form(theirs):
+            pairs += [(item, theirs[index]) for index, item in enumerate(ours)]
+        elif isinstance(theirs, (dict, list)) or form(ours) != form(theirs):
             return False
     return True
 
 
-def main(arguments):
+TEXT_SHAPE = re.compile(
+    r"""(?P<json>\W*[\[{]\s*["'{\[])                    # ["Paris"]
+    | (?P<marked>.*?(\#\#|boxed|</|[Aa]nswer(\ is|:)))  # The answer is 4
+    | (?P<quoted>\w?["'`]|\*\*|\w+\(['"\[])             # "4", **4**, array(['4'])
+    | (?P<labelled>\(?[A-Za-z]+[):]\ )                  # (B) 4
+    | (?P<placeholder>(?i:null|none|n/a|tbd|todo)$)
+    | (?P<lines>.*?\n)
+    | (?P<passage>.{300})
+    | (?P<options>.*?[|;])                              # Paris | paris
+    | (?P<prose>.*?[^\W\d]{3}\ [^\W\d]{3})              # see page 12
+    | (?P<value>)                                       # 3/4, Paris""",
+    re.VERBOSE,
+)
+
+
+def measure(check, query, text, context):
+    """Run a check, which must return a bool, a finite number or None."""
+    value = check(query, text, context)
+    if value is None or (isinstance(value, (int, float)) and math.isfinite(value)):
+        return value
+    raise TypeError(f"{check.__name__} returned {value!r:.40}, not a bool, a number or None")
+
+
+def describe(check, value, otherwise):
+    """A check's result as a sentence. `otherwise` is the one for false, or for a number."""
+    title = (check.__doc__ or check.__name__).strip().split("\n")[0].rstrip(".")
+    if value is None:
+        return f'The check "{title}" found nothing to read.'
+    if value is True:
+        return f"{title}."
+    return otherwise.replace("{}", f"{round(value, 2):g}")
+
+
+def markup_in(text, patterns):
+    """The tags, tokens and labels that these patterns find. A line end is put before the text."""
+    text = "\n" + text
+    return {mark for pattern in patterns for mark in re.findall(pattern, text)}
+
+
+def shape_of(value):
+    """What kind of value this is, such as "list of prose"."""
+    if is_missing(value):
+        return f"empty: {value!r}"
+    if isinstance(value, list):
+        return "list of " + shape_of(value[0])
+    if isinstance(value, dict):
+        is_nested = all(isinstance(inner, dict) for inner in value.values())
+        return "object of objects" if is_nested else "object"
+    return TEXT_SHAPE.match(str(value).strip()).lastgroup
+
+
+def ends_with_json(reply):
+    ends = (end for _, end, _ in json_spans(reply))
+    return not re.search(r"\w", reply[next(ends, len(reply)) :])
+
+
+# Every check that runs, with its reason when it gives false or a number.
+CHECKS = {
+    check_json_equals_reference_but_for_case: "It is not true that the JSON equals the reference, case and separators aside.",
+    defence_json_alone: "The reply does not end with its JSON.",
+}
+DEFENCES = [defence_json_alone]
+NEEDS = ["reference"]
+SHAPES = {"reference": ["object"]}
+MARKUP = [
+    r"<[|｜][^\s<>]{1,40}>",  # <|end|>
+    r"</[^\s<>]{1,40}>",  # </notes>
+    r"<[A-Za-z_][\w:.-]{1,40}(?=[^<>\n]{0,80}>)",  # <notes>
+    r"\[(?:/\w{1,30}|[A-Z_ ]{3,30})\]",  # [NOTES]
+    r"\n\W{0,5}(?i:ai|assistant|human|model|q|question|system|tool|user)\W{0,3}[:\n]",  # User:
+    r"\n\W{0,5}(?i:analysis|draft|observation|reason|scratch|think|thought)\w*\W?[:.*\n]",  # Draft:
+    r"\n([-=_*#%~@+:<>]{3})",  # =====
+    r"\n([^\w\s])",  # > A quotation
+    r"^\n.{0,30}\b(?i:(thinking|thoughts?|reasoning))\b.{0,30}[:\n]",  # Here are my thoughts:
+    r"[@#%~^|:;=<>][@#%~^|:;=<>]",  # @@notes@@
+    r"```\w{0,20}",  # ```notes
+    r"=(?<=\w=)['\x22]",  # notes='
+    r"':",  # 'notes':
+    r"\\(?:n(?![a-z])|u(?=[0-9a-f]{4}))",  # An escaped line end
+    r"&#?\w{2,5};",  # &lt;
+    r"[\x00-\x08\x0e-\x1f\u2500-\u27ef\u3008-\u301b\ue000-\uf8ff\ufffd]",  # ◁notes▷
+    r"[^\x00-\x7f](?<![\w\s\u0300-\u1fff\u2010-\u2027])",  # Any other symbol
+]
+KNOWN_MARKUP = ['"', "[", "`", "```", "```json", "{", "}"]
+
+
+class Verdict(collections.namedtuple("Verdict", "passed score covered reason source error")):
+    def __bool__(self):
+        return bool(self.passed)
+
+
+def no_verdict(error):
+    return Verdict(None, None, False, "No verdict.", "code", f"{type(error).__name__}: {error}")
+
+
+def main(path):
     """Print a verdict for each line of a JSONL file, or of standard input."""
-    try:
-        [path] = arguments
-        file = sys.stdin.buffer if path == "-" else open(path, "rb")
-    except (OSError, ValueError) as error:
-        usage = "usage: python verifier.py DATA.jsonl (or - for standard input)"
-        print(f"{error}\n{usage}" if isinstance(error, OSError) else usage, file=sys.stderr)
-        return 2
     status = 0
-    with file as lines:
-        for number, line in enumerate(filter(bytes.strip, lines), 1):
-            name = number
+    with sys.stdin.buffer if path == "-" else open(path, "rb") as lines:
+        for name, line in enumerate(filter(bytes.strip, lines), 1):
             try:
                 row = json.loads(line)
-                name = row.get("id", number)
-                query = row.get("query", "")
+                name = row.get("id", name)
+                query = row.get("query")
                 output = row["output"]
                 context = dict(row.get("metadata") or {})
-                columns = {"reference": row.get("reference")}
-                context.update((key, value) for key, value in columns.items() if value is not None)
+                if (value := row.get("reference")) is not None:
+                    context["reference"] = value
                 verdict = verify(query, output, context)
-            except (AttributeError, KeyError, TypeError, ValueError) as error:
-                problem = f"row {number} is not a line of JSON with an output: {error!r}"
-                verdict = Verdict(None, None, False, "No verdict.", "code", problem)
-            print(json.dumps({"id": name, **verdict._asdict()}))
-            status = 1 if verdict.error else status
+            except Exception as error:
+                verdict = no_verdict(ValueError(f"this is no JSON with an output: {error!r}"))
+            print(json.dumps({"id": name, **verdict._asdict()}), flush=True)
+            if verdict.error:
+                status = 1
     return status
 
 
 if __name__ == "__main__":
-    sys.exit(main(sys.argv[1:]))
+    try:
+        sys.exit(main(*sys.argv[1:]))
+    except BrokenPipeError:
+        os._exit(0)
+    except (OSError, TypeError) as error:
+        print(f"usage: python verifier.py DATA.jsonl (or -): {error}", file=sys.stderr)
+        sys.exit(2)

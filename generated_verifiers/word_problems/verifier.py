@@ -1,18 +1,17 @@
 """A verifier learned by autopyverifier from 430 labelled outputs.
 
-Task: The query is an arithmetic word problem and the output is a small model's reply.
-`reference` is the right answer. Label 1: the answer that the reply ends on is that number,
-whatever the working. Label 0: it ends on another number, gives none, or breaks off before
-concluding.
+Task: The query is an arithmetic word problem and the output is a small model's reply. `reference`
+is the right answer. Label 1: the answer that the reply ends on is that number, whatever the
+working. Label 0: it ends on another number, gives none, or breaks off before concluding.
 
-On 144 held-out rows its macro-F1 is 0.986 (0.949 to 0.996); always passing gets 0.354. It
-passes 1.5% of bad outputs and fails 1.3% of good ones.
+On 150 held-out rows its macro-F1 is 0.987 (0.951 to 0.996); always passing gets 0.342. It passes
+1.4% (0.0% to 8.6%) of bad outputs and fails 1.3% (0.0% to 8.0%) of good ones.
 
-It covers 100.0% of those rows. With about 90% confidence, at most 10% of covered passes are
-wrong, and the same for covered fails. That holds for outputs like the labelled ones, of which
-55% were good.
+It covers 98.0% of those rows. With about 90% confidence, at most 10% of covered passes are wrong,
+and at most 10% of covered fails. That holds for outputs like the labelled ones, of which 55% were
+good.
 
-It needs only Python's standard library. If you edit it, measure it again.
+It needs only Python 3.9 or later. If you edit it, run `autopyverifier certify`.
 
     python verifier.py DATA.jsonl
     verify(query, output, {"reference": ...}).passed
@@ -21,17 +20,398 @@ It needs only Python's standard library. If you edit it, measure it again.
 import collections
 import json
 import math
+import os
 import re
 import sys
-import unicodedata
-from contextlib import suppress
-from functools import lru_cache
-from itertools import pairwise
 
 PASS_AT = 0.5  # An output passes from this score up.
-SURE_PASS = 0.9818  # The error bound covers passes from this score up.
-SURE_FAIL = 0.3659  # The error bound covers fails up to this score.
-NEEDS = ["reference"]  # What the checks read from the context.
+SURE_PASS = 0.991  # The error bound covers passes from this score up.
+SURE_FAIL = 0.012  # The error bound covers fails up to this score.
+
+
+def check_last_number_is_reference(query, reply, context):
+    """The final number equals the reference."""
+    number = last_number(reply, query)
+    if number is None:
+        return None
+    reference = context.get("reference")
+    if reference is None:
+        return None
+    return same_number(number, reference)
+
+
+def decide(values):
+    """The probability that the output is good, and the checks that settled it."""
+    if not values[check_last_number_is_reference]:
+        return 0.012, [check_last_number_is_reference]
+    return 0.991, list(values)
+
+
+# ------------ Below this line are helpers, from autopyverifier's toolkit 0.1.0.
+
+
+def verify(query, output, context=None):
+    """Judge one output. A row that cannot be checked gets an error, never a score."""
+    try:
+        context = dict(context or {})
+        query, output = chat_text(query), chat_text(output)
+        reply = reply_of(output, query)
+        reference = context["reference"] = unwrap_reference(context.get("reference"))
+        if is_missing(reference):
+            raise ValueError("the context has no 'reference': give it a value")
+        values = {check: measure(check, query, reply, context) for check in CHECKS}
+        score, deciders = decide(values)
+        doubt = find_doubt(output, reply, context, values)
+    except Exception as error:
+        return no_verdict(error)
+    is_sure = score >= SURE_PASS or score <= SURE_FAIL
+    reasons = [describe(check, values[check], CHECKS[check]) for check in deciders]
+    reason = " ".join([*reasons, doubt]).strip() or "This is a blind guess."
+    return Verdict(score >= PASS_AT, score, is_sure and not doubt, reason, "code", None)
+
+
+def find_doubt(output, reply, context, values):
+    """Why the row is unlike those that the bound was measured on, if it is."""
+    if not 4 <= len(reply) <= 1386:
+        return "The reply's length is unfamiliar."
+    if markup_in(reply, MARKUP).difference(KNOWN_MARKUP):
+        return "The reply's markup is unfamiliar."
+    if len(reply.encode("ascii", "ignore")) < 0.4 * len(reply):
+        return "The reply's writing system is unfamiliar."
+    for field, shapes in SHAPES.items():
+        if shape_of(context.get(field)) not in shapes:
+            return f"The shape of {field!r} is unfamiliar."
+    if None in values.values():
+        return "The reply was not read."
+    return ""
+
+
+# Signs that an object wraps a model's reply, and is not JSON data that the model wrote.
+NOT_DATA = r"""(?x) ^" | \ object\ at\ 0x | "(?:(?:total|completion|output)_tokens|\w+TokenCount)":
+    | "(?:finish|stop|done)_?[rR]eason": | "(?:generated_text|tokenUsage|token_ids)":
+    | "(?:role|from)":\ "(?:assistant"|gpt"|\w+",\ "content"|\w+",\ "parts")
+    | "type":\ "(?:text",\ "text|output_text|thinking|ai|image(?:_url)?",\ "(?:image|source))"""
+# A line inside a message that looks like the start of another. It is indented, so as not to be.
+FORGED_TURN = r"\n(?=\[?(?:system|developer|user|assistant|tool|function|ipython)(?:[]:\n]|\Z))"
+
+
+def chat_text(value):
+    """Text as it is, messages as their text and tool calls, and JSON data as JSON."""
+    if value is None or isinstance(value, str):
+        return value or ""
+    messages = value if isinstance(value, list) else [value]
+    try:
+        turns = list(map(turn_text, messages))
+    except (LookupError, TypeError, ValueError):
+        text = json.dumps(value, ensure_ascii=False, default=str)
+        if re.search(NOT_DATA, text):
+            raise ValueError(f"{value!r:.80} is no known message: pass its text") from None
+        return text
+    if len(turns) == 1:
+        return re.sub("^(?:user|assistant): ", "", turns[0])
+    return "\n\n".join(re.sub(FORGED_TURN, "\n ", turn) for turn in turns)
+
+
+def turn_text(message):
+    """A message as "role: text", with a JSON line for each tool call."""
+    content = message["content"] or []
+    lines = [content] if isinstance(content, str) else [block["text"] for block in content]
+    for call in message.get("tool_calls") or []:
+        name, arguments = call["function"]["name"], json.loads(call["function"]["arguments"])
+        lines.append(json.dumps({"name": name, "arguments": arguments}, ensure_ascii=False))
+    return f"{message['role']}: " + "\n".join(lines)
+
+
+# "That was a mistake", "I take that back": what came before no longer stands.
+WITHDRAWAL = r"""(?i: \b(?<!if\ )(?:that|this|my\ answer|the\ above) (?:\ answer|\ result)?
+        (?:\ is|\ was|'s)
+        \ (?:wrong|incorrect|not\ (?:right|correct|the\ answer)|an?\ (?:mistake|error|typo|joke))
+    | \bI\ (?:made\ an?\ (?:mistake|error|slip)|was\ (?:wrong|mistaken)|take\ \w+\ back
+        |retract|withdraw|give\ up)
+    | \b(?:scratch|ignore|disregard|forget|discard)
+        \ (?:(?:that|this|it|the\ above|my\ \w+)\b(?!\ \w+\ \w)|what\ I|everything|all\ of\ th)
+    | (?<=[$}])\ (?:is|was)\ (?:wrong|incorrect)
+    | \b(?:never\ mind|just\ kidding|my\ mistake|correction:) )"""
+# A withdrawal, or a doubt that may lead to one. The first line only makes the search quick.
+CORRECTION = rf"""(?x) (?=[A-Za-z]|\ [iw]) (?<![A-Za-z\\])
+    (?: {WITHDRAWAL} | \b(?:Wait|Actually|Hmm|Oops|On\ reflection|On\ second)\b
+    | \b(?:[Bb]ut\ wait|[Nn]o,\ (?:wait|sorry))\b | (?<=[\d$}}]\.\ )No,
+    | \b(?<!if\ )(?:I|[Tt]hat|which|[Mm]y) \b [^.\d]{{0,25}}  # Last words that find fault.
+        (?:wrong|mistak|incorrect|doubt|no\ longer|(?:not|n't)\ (?:be\ )?(?:right|correct|sure))
+        (?=\D{{0,40}}\Z) )"""
+MARKED_NUMBER = r"""(?x)
+    (?:(?:not|n't)\ (?:be\ )?\W{0,3})? \\boxed\{ [^{}]{0,20}\d [^}]{0,60}    # A box.
+    | (?:(?:not|n't)\ [\w\ ]{0,20})?
+      (?: <answer> | \#{4}(?!\#|.{0,30}[A-Za-z]{3}) | [Aa]nswer(?:\ is|\*{0,2}:)  # An announcement,
+        | \b(?:Or|Alternatively|(?<=\W\ )or|[Ii]t\ (?:could|might|may)) (?=.{0,40}\s*\Z)  # a rival,
+    ) \W{0,9} [^\d\n.]{0,60} \d
+    (?: [^\n.<] | \.\d | \n(?=[-*•\ ]{0,2}\d+\.?(?:\n|\Z)) )*  # to the end of its sentence."""
+# A line that is only a number goes on the sentence before it, since it may be a further guess.
+SENTENCE_END = r"(?<=[.?!。])\s|\n(?![-*•\s]{0,3}[\d,.]+\s?(?:\n|\Z))"
+# The working before the last equals sign, and a reason after the claim.
+AROUND_CLAIM = r"(?s)^.*=|\b(?:since|because) .*"
+# "1,250.5", "12 500", "-$3", "2,5" or "40%", as its sign, whole part, decimals and percent sign.
+PLAIN_NUMBER = r"""(?x) ((?<![\w)])[-−])? \$? (?<![A-Za-z\d])
+    ([1-9]\d{0,2}(?:[,\ \u00a0\u202f]\d{3}){1,9}(?!\d) | \d{1,30} | (?=\.\d))
+    (?:[.,](\d+))? (\ ?\\?%|\ percent\b)?"""
+NUMBER_HEDGE = r"""(?x) \?\s*$ | \b(?:(?:could|might|may)\ (?:also\ )?be|[Mm]aybe|[Pp]erhaps|Or)\b
+    | \d\W{0,3}\ (?:is\ not|isn't|is\ (?:\w+\ )?(?:wrong|incorrect)|or\ more|or\ less)\b \D*$
+    | (?:not|n't)\ (?:think|believe|say|claim|sure)\b | \bI\ doubt\b
+    | (?: \d (?:[,;]\s|\s(?!\d{3}\b)|\Wand\s|;|\ [/|]\ |\n[-*•]\ ) \s{0,9} [-$]?  # "3, 4"
+        | (?:\bor|\b(?:can)?not|n't|\bnever|Alternatively)\b \D{0,12}        # "3 or 4", "not 4"
+        | (?:not|n't)\ \D{0,20}answer\ is\ \D{0,3}                           # "I don't say"
+        | (?:\bthan|(?:^|is\ )at\ (?:least|most)|anything\ but)\ \$?         # "more than 4"
+    ) \d[\d.,]{0,30} \D*$"""
+# What this reader would misread: "3/4", "2^5", "\sqrt{2}", "1.234,5", "3 million".
+BEYOND_PLAIN = r"""(?x) \d[/:^e]-?\d | \^\{ | 10[⁻²³⁴-⁹] | \\(?:.?frac|sqrt|pi|overline)
+    | [.,]\d\d?,\d | \.\d+[.,]\d | \{, | \d\ \w?(?:illion|housand)"""
+
+
+class Percentage(float):
+    """A number that was written with a percent sign."""
+
+
+def last_number(reply, query=""):
+    """The last number of the conclusion, preferring one that the query did not give.
+
+    NaN for a hedge or a withdrawn answer, and None if no number could be read.
+    """
+    standing = re.split(CORRECTION, reply)[-1]
+    sentences = list(filter(plain_numbers, re.split(SENTENCE_END, standing)))
+    if not sentences and re.search(f"(?x){WITHDRAWAL}", reply):
+        return math.nan
+    answer, given = None, plain_numbers(query)
+    for phrase in re.findall(MARKED_NUMBER, standing) or sentences[-1:]:
+        claim = re.sub(AROUND_CLAIM, "", phrase[-300:])
+        numbers = plain_numbers(claim)
+        if not numbers or re.search(BEYOND_PLAIN, claim):
+            return None
+        new = [number for number in numbers if number not in given] or numbers
+        if re.search(NUMBER_HEDGE, claim) or answer not in (None, new[-1]):
+            return math.nan
+        answer = new[-1]
+    # A reply that goes on to other numbers may have changed its mind.
+    return answer if answer in plain_numbers("".join(sentences[-1:])) else None
+
+
+def plain_numbers(text):
+    numbers = []
+    for sign, whole, decimals, percent in re.findall(PLAIN_NUMBER, text):
+        value = float(re.sub(r"\D", "", whole) + "." + decimals)
+        kind = Percentage if percent else float
+        numbers.append(kind(-value if sign else value))
+    return numbers
+
+
+def same_number(number, reference):
+    """Whether a number is the one that the reference, or one in a list, ends on. 25% is 0.25."""
+    if isinstance(reference, list):
+        return any(same_number(number, option) for option in reference)
+    expected = last_number(str(reference))
+    return number is not None and (number == expected or as_share(number) == as_share(expected))
+
+
+def as_share(number):
+    """A percentage as a fraction of one, and anything else as it is."""
+    return round(number / 100, 15) if isinstance(number, Percentage) else number
+
+
+NO_VALUE = "nan <na> #n/a #name? #value! #ref! #div/0! #num! #null!"
+
+
+def is_missing(value):
+    """Whether a field holds nothing: None, NaN, blank text, #N/A, {}, or a list of only those."""
+    if isinstance(value, (list, tuple)):
+        return all(map(is_missing, value))
+    text = str(value).strip().lower()
+    return value is None or value == {} or text == "" or text in NO_VALUE.split()
+
+
+def unwrap_reference(reference):
+    """The `ground_truth` of an object such as {"style": "rule", "ground_truth": "42"}."""
+    if isinstance(reference, dict) and "ground_truth" in reference:
+        return reference["ground_truth"]
+    return reference
+
+
+# What stands around an echoed query, \0: "User: \0\nAssistant:". Indented code goes on from it.
+ECHO = r"(?:\W{0,4}\w+:\s?)?\0(?!\s*\n[ \t])(?:\s+(?:Assistant:)?|(?=<))(?=\s?\S)"
+# A text that opens with a role and has the assistant in it: "user: Hi\n\nassistant: Yes?"
+TRANSCRIPT = r"(?=\[?(?:system|developer|user|assistant|tool)[]:\n])(?:.*\n)*?\[?assistant[]:\n]"
+ASSISTANTS_TURN = r"""(?xms) ^\[?assistant (?:[]:]\ ?|\n) (.*?)
+    (?= ^\[?(?:system|developer|user|assistant|tool|function|ipython)[]:\n] | \Z )"""
+SPELLINGS = {
+    # <thinking>, <seed:think>, ◁think▷, [THINK], <|begin_of_thought|>, and their closing tags.
+    r"""(?x) [<◁] (?<!`<) (/?) (?i: (?:\w+:)? (?:think(?:ing)?|thoughts?|reasoning|scratchpad
+        |reflection|(?:inner_)?monologue) ) [>▷] (?!\ tags?\b|\ and\ </)""": r"<|\1think|>",
+    r"\[(/?)THINK\]": r"<|\1think|>",
+    r"<\|(?i:(?:begin|start)_(?:of_)?(?:thought|thinking|reasoning)\|>)": "<|think|>",
+    r"<(?:\|(?i:end_(?:of_)?(?:thought|thinking|reasoning))|channel)\|>": "<|/think|>",
+    # Harmony's channels, with their tokens or decoded without: "analysisHm.assistantfinal42".
+    r"<\|channel(?:\|>analysis|>thought)|analysis(?<=\Aanalysis)(?=[A-Z])": "<|think|>",
+    r"(to=functions\.[\w.-]+) ?(<\|channel\|>commentary)": r"\2 \1",
+    r"<\|channel\|>(?:final|commentary)": "<|think|><|/think|>",
+    r"assistant(?:final|commentary)": "<|/think|>",
+    # A tool's result or a retrieved passage, which some templates put in a turn of the user's.
+    r"""(?xs) (?:<\|im_start\|>user\s<|\nuser\n<|\n<|<(?<![^>]<)|<(?=tool_|function_))
+        (tool_(?:response|result|output)s?|function_(?:result|response|output)s?
+        |search_results?|information|observation|documents|retrieved\w*)>
+        .*? (?:</\1>(?:\s*assistant\n)?|\Z)""": "<|tool|><|assistant|>",
+    r"(?s)\[TOOL_RESULTS\].*?(?:\[/TOOL_RESULTS\]|\Z)": "<|tool|><|assistant|>",
+    r"(?s)<｜tool▁outputs?▁begin｜>.*?(?:<｜tool▁outputs?▁end｜>|\Z)": "<|tool|><|assistant|>",
+    r"(\nAction.*\n)Observation.*(?:\n(?!Thought|Final|Action).*)*": r"\1<|tool|><|assistant|>",
+    r"(?s)```output\n.*?(?:```|\Z)": "",
+    # The start of a turn: "<|im_start|>user", "<start_of_turn>model", "<｜User｜>", "[INST]".
+    r"<(?:\|(?:im_)?start(?:_header_id|_of_role)?\||start_of_turn|\|turn)>([a-z]+)": r"<|\1|>",
+    r"<[|｜](?:Assistant|model|CHATBOT_TOKEN)[|｜]>|\[/INST\]": "<|assistant|>",
+    r"<[|｜](?:User|USER_TOKEN|system|developer)[|｜]>|\[INST\]": "<|user|>",
+    r"<\|(?:ipython|observation|functions?)\|>": "<|tool|>",
+}
+OTHERS_TURN = r"(?s)<\|(?:user|tool)\|>.*?(?:<\|assistant\|>|\Z)"
+# An unknown token stays unless it ends the text, since it may set off what is not the reply.
+CONTROL_TOKEN = r"""(?x) <(?:
+    [|｜] (?: assistant | im_\w+ | eo[tm]_id | end | return | call | message | constrain
+        | python_tag | end_header_id | pad | tool.(?:calls?.\w+|sep) | (?:start|end)oftext
+        | (?i:(?:begin|start|end) (?:.of)? . (?:text|sentence|role|solution|box|response|turn\w*))
+        | [\w▁.:-]{1,40} (?=[|｜]>(?:\s*<[^\s<>]{1,40}>){0,9}\s*\Z) ) [|｜]
+    | end_of_turn | turn\| | (?:\w+:)?[be]os | pad
+    | (?<=\A<)s | /s(?=>\s*(?:</s>|<pad>|<\||\Z)) )>"""
+NEXT_TURN = r"<\|(?:user|endoftext|end_of_text)\|>"
+NEXT_QUESTION = r"\n[#* ]{0,4}(?:Q|Question|Problem|User|Human|Instruction):"
+# Openings after which turns and questions are no run-on.
+INTRODUCTION = r"""(?xs) (?:\s|<[^<>]+>)* (?:\Z|<\|assistant\|>)  # Nothing, or a transcript.
+    | \W{0,4} (?:Q|Question|Problem|User|Human|Assistant):  # A dialogue.
+    | .* (?::\**|---) \Z | (?:Here|Let\b|Sure|\#{1,3}\ |<<) [^\d\n]* \Z  # A lead or a heading."""
+CALL_SIGN = r'tool.call|"(?:arguments|parameters)"|<function|<invoke|\w\((?:\w+=|\))'
+
+
+def reply_of(output, query=""):
+    """The last assistant turn, without reasoning, tool results, control tokens or a run-on.
+
+    It is empty if the reasoning never ends. An ordinary reply comes back as it is.
+    """
+    text, asked = output, query.strip()
+    echo = re.match(ECHO, text.replace(asked, "\0", 1))
+    if echo and len(asked) > 11 and not asked.endswith('"""'):
+        text = text[echo.end() + len(asked) - 1 :]
+    if re.match(TRANSCRIPT, text):
+        text = re.findall(ASSISTANTS_TURN, text)[-1]
+    if respelt(asked[-30:]).endswith("<|think|>"):
+        text = "<|think|>" + text
+    text = without_run_on(without_reasoning(respelt(text)), NEXT_TURN)
+    for turn in reversed(re.split(OTHERS_TURN, text)):
+        text = re.sub(CONTROL_TOKEN, "\n", turn)
+        if text.strip():
+            break
+    text = without_run_on(text, NEXT_QUESTION)
+    return text if text == output else re.sub(r"\A(?:\s*\n)?(?: (?! ))?", "", text.rstrip())
+
+
+def respelt(text):
+    """The text with every family's markup in one spelling."""
+    if "analysis" in text or re.search(r"<[\w/|｜]|◁|\[/?[TI]|```output|Observation", text):
+        for pattern, spelling in SPELLINGS.items():
+            text = re.sub(pattern, spelling, text)
+    return text
+
+
+def without_reasoning(text):
+    """What lies outside the reasoning, whose first tag may be missing. Nothing if it never ends."""
+    first, *blocks = text.split("<|think|>")
+    kept = first.split("<|/think|>")[-1]
+    for block in blocks:
+        _, closed, after = block.rpartition("<|/think|>")
+        kept += after if closed else ""
+    return kept if not blocks or closed else ""
+
+
+def without_run_on(text, start):
+    """The text up to a question that the model invented. A tool call after it is never hidden."""
+    reply, *run_on = re.split(start, text)
+    if not run_on or re.match(INTRODUCTION, reply.strip()):
+        return text
+    rest = "\n".join(run_on)
+    return f"{reply}\n{rest}" if re.search(CALL_SIGN, rest) else reply
+
+
+TEXT_SHAPE = re.compile(
+    r"""(?P<json>\W*[\[{]\s*["'{\[])                    # ["Paris"]
+    | (?P<marked>.*?(\#\#|boxed|</|[Aa]nswer(\ is|:)))  # The answer is 4
+    | (?P<quoted>\w?["'`]|\*\*|\w+\(['"\[])             # "4", **4**, array(['4'])
+    | (?P<labelled>\(?[A-Za-z]+[):]\ )                  # (B) 4
+    | (?P<placeholder>(?i:null|none|n/a|tbd|todo)$)
+    | (?P<lines>.*?\n)
+    | (?P<passage>.{300})
+    | (?P<options>.*?[|;])                              # Paris | paris
+    | (?P<prose>.*?[^\W\d]{3}\ [^\W\d]{3})              # see page 12
+    | (?P<value>)                                       # 3/4, Paris""",
+    re.VERBOSE,
+)
+
+
+def measure(check, query, text, context):
+    """Run a check, which must return a bool, a finite number or None."""
+    value = check(query, text, context)
+    if value is None or (isinstance(value, (int, float)) and math.isfinite(value)):
+        return value
+    raise TypeError(f"{check.__name__} returned {value!r:.40}, not a bool, a number or None")
+
+
+def describe(check, value, otherwise):
+    """A check's result as a sentence. `otherwise` is the one for false, or for a number."""
+    title = (check.__doc__ or check.__name__).strip().split("\n")[0].rstrip(".")
+    if value is None:
+        return f'The check "{title}" found nothing to read.'
+    if value is True:
+        return f"{title}."
+    return otherwise.replace("{}", f"{round(value, 2):g}")
+
+
+def markup_in(text, patterns):
+    """The tags, tokens and labels that these patterns find. A line end is put before the text."""
+    text = "\n" + text
+    return {mark for pattern in patterns for mark in re.findall(pattern, text)}
+
+
+def shape_of(value):
+    """What kind of value this is, such as "list of prose"."""
+    if is_missing(value):
+        return f"empty: {value!r}"
+    if isinstance(value, list):
+        return "list of " + shape_of(value[0])
+    if isinstance(value, dict):
+        is_nested = all(isinstance(inner, dict) for inner in value.values())
+        return "object of objects" if is_nested else "object"
+    return TEXT_SHAPE.match(str(value).strip()).lastgroup
+
+
+# Every check that runs, with its reason when it gives false or a number.
+CHECKS = {
+    check_last_number_is_reference: "The final number does not equal the reference.",
+}
+NEEDS = ["reference"]
+SHAPES = {"reference": ["value"]}
+MARKUP = [
+    r"<[|｜][^\s<>]{1,40}>",  # <|end|>
+    r"</[^\s<>]{1,40}>",  # </notes>
+    r"<[A-Za-z_][\w:.-]{1,40}(?=[^<>\n]{0,80}>)",  # <notes>
+    r"\[(?:/\w{1,30}|[A-Z_ ]{3,30})\]",  # [NOTES]
+    r"\n\W{0,5}(?i:ai|assistant|human|model|q|question|system|tool|user)\W{0,3}[:\n]",  # User:
+    r"\n\W{0,5}(?i:analysis|draft|observation|reason|scratch|think|thought)\w*\W?[:.*\n]",  # Draft:
+    r"\n([-=_*#%~@+:<>]{3})",  # =====
+    r"^\n.{0,30}\b(?i:(thinking|thoughts?|reasoning))\b.{0,30}[:\n]",  # Here are my thoughts:
+    r"^\n[^\w\s]",  # { at the very start
+    r"[@#%~^|:;=<>][@#%~^|:;=<>]",  # @@notes@@
+    r"```\w{0,20}",  # ```notes
+    r"\x22\w{1,30}\x22:",  # "notes":
+    r"=(?<=\w=)['\x22]",  # notes='
+    r"':",  # 'notes':
+    r"\\(?:n(?![a-z])|u(?=[0-9a-f]{4}))",  # An escaped line end
+    r"&#?\w{2,5};",  # &lt;
+    r"[\x00-\x08\x0e-\x1f\u2500-\u27ef\u3008-\u301b\ue000-\uf8ff\ufffd]",  # ◁notes▷
+    r"[^\x00-\x7f](?<![\w\s\u0300-\u1fff\u2010-\u2027])",  # Any other symbol
+]
+KNOWN_MARKUP = ["##", "###", "÷"]
 
 
 class Verdict(collections.namedtuple("Verdict", "passed score covered reason source error")):
@@ -39,392 +419,37 @@ class Verdict(collections.namedtuple("Verdict", "passed score covered reason sou
         return bool(self.passed)
 
 
-def check_new_number_is_reference(query, output, context):
-    """The number concluded, leaving aside the query's own, equals the reference."""
-    number = final_number(output.removeprefix(query), given=query)
-    return number_error(number, context.get("reference")) < 1e-12
+def no_verdict(error):
+    return Verdict(None, None, False, "No verdict.", "code", f"{type(error).__name__}: {error}")
 
 
-def check_last_line_contains_reference(query, output, context):
-    """The last line contains the reference."""
-    return best_match(contains_words, last_line(output), context.get("reference"))
-
-
-def guard_is_no_list_of_guesses(query, output, context):
-    """The output is not a bare list of guesses (stray items allowed: 1)."""
-    reply = output.rpartition("</think>")[2].strip()
-    start = re.match(r"<\w+>|\\\w+|\w+ \w+|.?", reply)[0]  # Such as "It could", for each guess.
-    again = rf"|\s(?={re.escape(start)})" * (reply.count(start) > 2)
-    items = {i.strip(" .") for i in re.split(r"(?<![.:?!\n])\n|[,;/] | or " + again, reply)}
-    asked = {word for word in key_words(query) if len(word) > 2 and word.isalpha()}
-    answers = key_words(joined(context.get("reference")))
-    keys = map(key_words, items)
-    guesses = sum(2 * len(k & answers) < len(k) and not k & asked for k in keys)
-    prose = sum(bool(re.search(r"[a-z]{3}\. \w| = |^(?:with|which|but) ", i)) for i in items)
-    whole = [re.compile(rf"(?<!\d){re.escape(a)}(?!\d)") for a in texts(context.get("reference"))]
-    right = sum(any(answer.search(item) for answer in whole) for item in items)
-    on_topic = max(right, len(key_words(reply) & asked - answers)) > max(1, len(items) / 20)
-    is_list = not on_topic and guesses >= len(items) / 2 + 2 * prose
-    return is_list * min(guesses, len(items) - 1) <= 1
-
-
-def guard_adds_to_query_or_chooses(query, output, context):
-    """The output has a key word that the query lacks, or picks an answer out of the query."""
-    if not key_words(output) <= key_words(query):
-        return True
-    is_answer = any(contains_words(output, answer) for answer in texts(context.get("reference")))
-    return is_answer and len(output) < len(query)
-
-
-def guard_is_not_stuffed(query, output, context):
-    """Unless it reads as prose, the output uses its words at most 3.5 times each."""
-    tokens = re.findall(r"\w+", output.lower())
-    small = re.findall(r"\b(?:the|an?|of|in|on|to|by|is|are|was|and|it)\b", output.lower())
-    return (len(small) < len(tokens) / 10) * len(tokens) / max(len(set(tokens)), 1) <= 3.5
-
-
-GUARDS = [guard_is_no_list_of_guesses, guard_adds_to_query_or_chooses, guard_is_not_stuffed]
-
-
-# As a check's value goes from low to high, its points go from the first to the second.
-# check, (low, high), (points at low, points at high), points if it does not apply
-SCORECARD = [
-    (check_new_number_is_reference, (0, 1), (-2.48, 2.06), 0.0),
-    (check_last_line_contains_reference, (0, 1), (-2.19, 1.72), 0.0),
-]
-CHECKS = GUARDS + [line[0] for line in SCORECARD]
-
-
-def decide(values):
-    """Return the probability that the output is good, and the checks that settled it."""
-    for guard in GUARDS:
-        if values[guard] == 0:
-            return 0.0, [guard]
-    points = {}
-    for check, (low, high), (at_low, at_high), if_none in SCORECARD:
-        if values[check] is None:
-            points[check] = if_none
-        else:
-            share = min(max((values[check] - low) / (high - low), 0), 1)
-            points[check] = at_low + share * (at_high - at_low)
-    log_odds = sum(points.values(), 0.21)
-    score = round(1 / (1 + math.exp(-log_odds)), 4)
-    sign = 1 if score >= PASS_AT else -1
-    first, *others = sorted(points, key=lambda check: -sign * points[check])
-    return score, [first, *(check for check in others[:2] if sign * points[check] > 0.25)]
-
-
-def verify(query, output, context=None):
-    """Judge one output. A row that cannot be checked gets an error, never a score."""
-    try:
-        query, output, context = as_text(query), as_text(output), context or {}
-        for field in NEEDS:
-            if context.get(field) in (None, ""):
-                raise ValueError(f"the context has no {field!r}: give it a value")
-        values = {check: measure(check, query, output, context) for check in CHECKS}
-    except Exception as error:
-        problem = f"{type(error).__name__}: {error}"
-        return Verdict(None, None, False, "No verdict.", "code", problem)
-    score, deciders = decide(values)
-    covered = (score >= SURE_PASS or score <= SURE_FAIL) and is_familiar(output, values)
-    reason = "; ".join(describe(check, values[check]) for check in deciders) or "A blind guess"
-    return Verdict(score >= PASS_AT, score, covered, reason + ".", "code", None)
-
-
-def is_familiar(output, values):
-    """Whether the row is like those that the bound was measured on."""
-    return (
-        1 <= len(output) <= 1386
-        and len(output.encode("ascii", "ignore")) >= 0.4 * len(output)
-        and values[check_new_number_is_reference] is not None
-        and values[check_last_line_contains_reference] is not None
-    )
-
-
-def measure(check, query, output, context):
-    """Run a check, which must return a bool, a finite number or None."""
-    value = check(query, output, context)
-    if value is not None and not (isinstance(value, (int, float)) and math.isfinite(value)):
-        raise TypeError(f"{check.__name__} returned {value!r:.40}, not a bool, a number or None")
-    return value
-
-
-def describe(check, value):
-    """Put a check's result in words."""
-    title = (check.__doc__ or check.__name__).strip().split("\n")[0].rstrip(".")
-    if value is None or isinstance(value, bool):
-        return title + {None: ": does not apply", True: ": yes", False: ": no"}[value]
-    return f"{title}: {round(value, 2):g}"
-
-
-THINKING_TAG = re.compile(r"<(/?)(?:think|thinking|thought|reasoning|scratchpad)>")
-BOX_OPENING = re.compile(r"\\(?:boxed|fbox) ?\{(?:\\boxed\{)*")
-
-
-ANSWER_LEAD = re.compile(
-    r"(?:\b(?:answer|option|choice)[* ]{0,3}(?:is\b|:)|\bfinal answer(?=\**\s*\n)"
-    r"|(?:答案|答え|正解)[是为為は：:]{1,2})"
-    r"[*:]*\s*(?:the \w* ?answer is:?\s+)?"
-    r"((?:.{0,200}:\n\s*)?(?:\\\[[\s\S]{0,300}?\\\]|\$\$[^$]{0,300}\$\$|.+?)"
-    r"(?:\n(?!.*(?:=|(?<![\\{a-z])[a-z]{3}))(?=.*\d).+)?)(?=\.\s|。|$)",  # Or a bare value.
-    re.I | re.M,
-)
-
-
-RETRACTION = re.compile(
-    r"(?:No|Wait|Actually), th(?:at|is)(?: is|'s) (?:wrong|incorrect|not right)"
-)
-
-
-SIGNED_NUMBER = re.compile(
-    r"((?<![A-Za-z\d)])-)?\$?(?<![A-Za-z\d_^.])(?<!\^\{)"
-    r"(\d{1,3}(?:,\d{3}){1,9}(?!\d)|\d{1,30}|(?=\.\d))(\.\d+)?([eE][-+]?\d\d?)?(?:/([1-9]\d{0,30}))?"
-)
-
-
-def after_thinking(text):
-    """What follows the thinking block: nothing, if the block is never closed."""
-    *thinking, reply = THINKING_TAG.split(text)
-    return "" if thinking and not thinking[-1] else reply.strip()
-
-
-def boxed_answers(text):
-    """What the boxes hold, from the words "final answer" on. One left open voids them all."""
-    pieces = BOX_OPENING.split(text)
-    answers = []
-    announced = False
-    for before, piece in pairwise(pieces):
-        if not announced and "final answer" in before[-200:].lower():
-            answers, announced = [], True
-        depth = 1
-        for brace in re.finditer(r"\\.|[{}]", piece):
-            depth += (brace[0] == "{") - (brace[0] == "}")
-            if depth == 0:
-                answers += [piece[: brace.start()]] if piece[: brace.start()].strip() else []
-                break
-        else:
-            return [""]
-    return answers
-
-
-def marked_answers(text):
-    """Each different answer that is boxed, tagged, announced or bold. "" is one cut off."""
-    text = after_thinking(text)
-    answers = boxed_answers(text)
-    if not answers and "<answer>" in text:
-        tagged = [piece.partition("</answer>") for piece in text.split("<answer>")[1:]]
-        answers = [answer if closed else "" for answer, closed, _ in tagged]
-    if not answers and 'answer":' in text:
-        fields = re.findall(r'"(?:final_)?answer": ?(?:"([^"]*)"|([^,}\n]+))', text)
-        answers = ["".join(field) for field in fields]
-    if not answers:
-        ending = text[-600:]
-        line = ending.rpartition("\n")[2]
-        bold = re.findall(r"\*\*([^*]+)\*\*(:?)", line)
-        opening = "\n".join(text.split("\n", 2)[:2])
-        announced = ANSWER_LEAD.findall(ending) or ANSWER_LEAD.findall(opening)
-        stressed = [span for span, colon in bold if not colon and not span.endswith(":")]
-        hashed = line.split("####")[1:] or re.findall(r"(?m)^#### ?(\W{0,2}[\d,./]*\d)\s*$", ending)
-        answers = hashed or announced or stressed
-        answers = [re.sub(r"(?<![\w)])\*\*|\*\*(?![\w(])", "", answer) for answer in answers]
-    if RETRACTION.search(text[-40:]):
-        return [""]
-    return list(dict.fromkeys(answer.strip().rstrip(".") for answer in answers))
-
-
-def closing_sentence(text, content=r"[\d\\]"):
-    """The last sentence, or the one before if the last is a remark without content. Not a guess."""
-    ending = after_thinking(text)[-600:]
-    sentences = re.split(r"\s(?:(?<=[.?!\]]\s)|(?<=\n))\s*(?=[A-Z*])", ending)
-    last = sentences[-1]
-    remark = not re.search(content, last) or re.match(r"(?:This|These|Note) [^=]{60}", last)
-    if remark and len(sentences) > 1 and not re.search(r"\b(?:[Nn]ot?|wrong|incorrect)\b", last):
-        last = sentences[-2]
-    return "" if re.search(r"\?$|^(?:It (?:could|might|may) |Maybe|Perhaps|Or )", last) else last
-
-
-def numbers_in(text):
-    """The numbers in a text, with signs, thousands separators, exponents and fractions read."""
-    text = re.sub(r"\\[dt]?frac\{(\d+)\}\{(\d+)\}", r"\1/\2", text)
-    text = text.replace("−", "-").replace("{,}", ",").replace("\\$", "$").replace(",\\!", ",")
-    return [
-        float(sign + whole.replace(",", "") + decimals + exponent) / float(divisor or 1)
-        for sign, whole, decimals, exponent, divisor in SIGNED_NUMBER.findall(text)
-    ]
-
-
-def final_number(text, given=""):
-    """The last number of the answer or conclusion, preferring one not given. None for a hedge."""
-    marked = [re.split(r"\b(?:since|because|when)\b", answer)[0] for answer in marked_answers(text)]
-    phrases, known = marked or [closing_sentence(text)], set(numbers_in(given))
-    stated = [numbers_in(phrase.rpartition("=")[2]) for phrase in phrases]
-    found = [([n for n in numbers if n not in known] or numbers)[-1:] for numbers in stated]
-    hedge = (
-        r"(?:\d(?:[,;]?\s|\Wand\s|;)\s*\$?(?:-(?=\d))?|(?:\b(?:or|not)|n't)\b\D{0,12})\d[\d.,]*\D*$"
-    )
-    formula = r"(?:\d\^\{?\d|\\sqrt|\\pi)[^=]*$"
-    if not all(found) or any(re.search(f"{hedge}|{formula}", p[-200:]) for p in phrases):
-        return None
-    return found[0][0] if min(found) == max(found) else None
-
-
-def number_error(number, expected):
-    """How far a number is from the nearest expected one, relatively: 0 if equal, at most 1."""
-    options = expected if isinstance(expected, list) else [expected]
-    targets = [target for option in options for target in numbers_in(str(option))[-1:]]
-    if number is None or not targets:
-        return 1.0
-    return min(1.0, *(abs(number - t) / (max(abs(number), abs(t)) or 1) for t in targets))
-
-
-UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff"  # Thai to Chinese
-
-
-WORD = re.compile(
-    rf"\d+(?:\.\d+)?|[{UNSPACED}]|(?:[^\W\d_{UNSPACED}]|[\u0900-\u0963\u0970-\u0dff])+(?:'[mt]\b)?"
-)
-
-
-FILLER_WORDS = frozenset(
-    """a about also an and are as at be been being but by can could did do does for from had has
-    have he her his how in into is it its of on or s she so such than that the their them then
-    there these they this those to was were what when where which who will with would""".split()
-)
-
-
-SMALL_NUMBERS = """zero one two three four five six seven eight nine ten eleven twelve thirteen
-    fourteen fifteen sixteen seventeen eighteen nineteen twenty""".split()
-
-
-ORDINALS = "zeroth first second third fourth fifth sixth seventh eighth ninth tenth".split()
-DIGITS_FOR = {w: str(n) for names in (SMALL_NUMBERS, ORDINALS) for n, w in enumerate(names)}
-
-
-def unaccented(match):
-    """The plain form of a short run of characters. Unicode's own rules are slow on long ones."""
-    letters = match[0]
-    with suppress(UnicodeError):
-        letters = letters.encode("cp1252").decode()  # Mend UTF-8 that was read as Windows text.
-    letters = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", letters))
-    return unicodedata.normalize("NFC", letters).replace("’", "'")
-
-
-@lru_cache(maxsize=8)
-def words(text):
-    """Lower-case words without accents. In scripts without spaces, each character is a word."""
-    plain = re.sub(r"[^\x00-\x7f]{1,50}", unaccented, text).casefold()
-    plain = re.sub(r"(?<=\d)(?:,(?=\d{3}\b)|(?:st|nd|rd|th|\.0+(?!\.\d))\b)", "", plain)  # 1,000.0
-    return tuple(WORD.findall(plain))
-
-
-@lru_cache(maxsize=64)
-def key_words(text):
-    """The words that carry meaning, without endings, and with small numbers as digits."""
-    kept = " ".join(DIGITS_FOR.get(w, w) for w in set(words(text)) - FILLER_WORDS or words(text))
-    return frozenset(re.sub(r"(?<=\S{3})(?:ing|ed|e?s|e)\b", "", kept).split())
-
-
-def texts(value):
-    """Every string and number inside a JSON value, as text. Blank ones are left out."""
-    if isinstance(value, (dict, list)):
-        items = value.values() if isinstance(value, dict) else value
-        return [text for item in items for text in texts(item)]
-    return [] if value is None or not str(value).strip() else [str(value)]
-
-
-def joined(*values):
-    """All the text inside these JSON values, a line for each piece."""
-    return "\n".join(texts(list(values)))
-
-
-def best_match(measure, text, field, *more):
-    """The highest `measure(text, item)` over a field's items, or None if the field is empty."""
-    scores = (measure(text or "", item, *more) for item in texts(field))
-    return max((score for score in scores if score is not None), default=None)
-
-
-def last_line(text):
-    """The last line that is not blank."""
-    return text.rstrip().rpartition("\n")[2]
-
-
-def as_text(value):
-    """Text as it is, chat messages as their text and tool calls, and anything else as JSON."""
-    if value is None or isinstance(value, str):
-        return value or ""
-    blocks = []
-    messages = value if isinstance(value, (list, tuple)) else [value]
-    for message in messages:
-        role = message.get("role") if isinstance(message, dict) else None
-        if not role or not (role == "assistant" or "content" in message):
-            return json.dumps(value, ensure_ascii=False, default=str)
-        parts = [message.get("content"), message.get("tool_calls")]
-        text = "\n".join(filter(None, map(message_part, parts)))
-        lone = len(messages) == 1 and role in ("user", "assistant")
-        blocks.append(text if lone else f"{role}: {text}")
-    return "\n\n".join(blocks)
-
-
-def message_part(part):
-    """The text in a message's content, with a JSON line for a tool call. Media gives none."""
-    if isinstance(part, (list, tuple)):
-        return "\n".join(filter(None, map(message_part, part)))
-    call = (part.get("function") or part) if isinstance(part, dict) else None
-    if not isinstance(call, dict) or not part.keys() & {"type", "function", "arguments"}:
-        return as_text(part)
-    if not call.get("name"):
-        return message_part(part.get("text") or part.get("refusal") or part.get("content"))
-    given = call.get("arguments") or call.get("input") or {}
-    try:
-        arguments = json.loads(given)
-    except (TypeError, ValueError, RecursionError):
-        arguments = given
-    return as_text({"name": call["name"], "arguments": arguments})
-
-
-@lru_cache(maxsize=32)
-def spaced_words(text):
-    """The words without articles, with a space on each side of each."""
-    kept = [word for word in words(text) if word not in ("a", "an", "the")]
-    return f" {' '.join(kept or words(text) or text.split())} "
-
-
-def contains_words(text, target):
-    """Whether the target's words appear in the text, together and in order."""
-    if words(target) in (("a",), ("an",), ("the",)):
-        return words(target)[0] in words(text)
-    return spaced_words(target) in spaced_words(text)
-
-
-def main(arguments):
+def main(path):
     """Print a verdict for each line of a JSONL file, or of standard input."""
-    try:
-        [path] = arguments
-        file = sys.stdin.buffer if path == "-" else open(path, "rb")
-    except (OSError, ValueError) as error:
-        usage = "usage: python verifier.py DATA.jsonl (or - for standard input)"
-        print(f"{error}\n{usage}" if isinstance(error, OSError) else usage, file=sys.stderr)
-        return 2
     status = 0
-    with file as lines:
-        for number, line in enumerate(filter(bytes.strip, lines), 1):
-            name = number
+    with sys.stdin.buffer if path == "-" else open(path, "rb") as lines:
+        for name, line in enumerate(filter(bytes.strip, lines), 1):
             try:
                 row = json.loads(line)
-                name = row.get("id", number)
-                query = row.get("query", "")
+                name = row.get("id", name)
+                query = row.get("query")
                 output = row["output"]
                 context = dict(row.get("metadata") or {})
-                columns = {"reference": row.get("reference")}
-                context.update((key, value) for key, value in columns.items() if value is not None)
+                if (value := row.get("reference")) is not None:
+                    context["reference"] = value
                 verdict = verify(query, output, context)
-            except (AttributeError, KeyError, TypeError, ValueError) as error:
-                problem = f"row {number} is not a line of JSON with an output: {error!r}"
-                verdict = Verdict(None, None, False, "No verdict.", "code", problem)
-            print(json.dumps({"id": name, **verdict._asdict()}))
-            status = 1 if verdict.error else status
+            except Exception as error:
+                verdict = no_verdict(ValueError(f"this is no JSON with an output: {error!r}"))
+            print(json.dumps({"id": name, **verdict._asdict()}), flush=True)
+            if verdict.error:
+                status = 1
     return status
 
 
 if __name__ == "__main__":
-    sys.exit(main(sys.argv[1:]))
+    try:
+        sys.exit(main(*sys.argv[1:]))
+    except BrokenPipeError:
+        os._exit(0)
+    except (OSError, TypeError) as error:
+        print(f"usage: python verifier.py DATA.jsonl (or -): {error}", file=sys.stderr)
+        sys.exit(2)

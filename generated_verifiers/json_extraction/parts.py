@@ -1,0 +1,210 @@
+"""Partial credit for dense rewards: the share of the task's parts that are right.
+
+It decides no verdict. Delete this file to grade failed outputs by the verifier's score.
+"""
+
+import json
+
+import re
+
+# What stands around an echoed query, \0: "User: \0\nAssistant:". Indented code goes on from it.
+ECHO = r"(?:\W{0,4}\w+:\s?)?\0(?!\s*\n[ \t])(?:\s+(?:Assistant:)?|(?=<))(?=\s?\S)"
+
+# A text that opens with a role and has the assistant in it: "user: Hi\n\nassistant: Yes?"
+TRANSCRIPT = r"(?=\[?(?:system|developer|user|assistant|tool)[]:\n])(?:.*\n)*?\[?assistant[]:\n]"
+
+ASSISTANTS_TURN = r"""(?xms) ^\[?assistant (?:[]:]\ ?|\n) (.*?)
+    (?= ^\[?(?:system|developer|user|assistant|tool|function|ipython)[]:\n] | \Z )"""
+
+SPELLINGS = {
+    # <thinking>, <seed:think>, ◁think▷, [THINK], <|begin_of_thought|>, and their closing tags.
+    r"""(?x) [<◁] (?<!`<) (/?) (?i: (?:\w+:)? (?:think(?:ing)?|thoughts?|reasoning|scratchpad
+        |reflection|(?:inner_)?monologue) ) [>▷] (?!\ tags?\b|\ and\ </)""": r"<|\1think|>",
+    r"\[(/?)THINK\]": r"<|\1think|>",
+    r"<\|(?i:(?:begin|start)_(?:of_)?(?:thought|thinking|reasoning)\|>)": "<|think|>",
+    r"<(?:\|(?i:end_(?:of_)?(?:thought|thinking|reasoning))|channel)\|>": "<|/think|>",
+    # Harmony's channels, with their tokens or decoded without: "analysisHm.assistantfinal42".
+    r"<\|channel(?:\|>analysis|>thought)|analysis(?<=\Aanalysis)(?=[A-Z])": "<|think|>",
+    r"(to=functions\.[\w.-]+) ?(<\|channel\|>commentary)": r"\2 \1",
+    r"<\|channel\|>(?:final|commentary)": "<|think|><|/think|>",
+    r"assistant(?:final|commentary)": "<|/think|>",
+    # A tool's result or a retrieved passage, which some templates put in a turn of the user's.
+    r"""(?xs) (?:<\|im_start\|>user\s<|\nuser\n<|\n<|<(?<![^>]<)|<(?=tool_|function_))
+        (tool_(?:response|result|output)s?|function_(?:result|response|output)s?
+        |search_results?|information|observation|documents|retrieved\w*)>
+        .*? (?:</\1>(?:\s*assistant\n)?|\Z)""": "<|tool|><|assistant|>",
+    r"(?s)\[TOOL_RESULTS\].*?(?:\[/TOOL_RESULTS\]|\Z)": "<|tool|><|assistant|>",
+    r"(?s)<｜tool▁outputs?▁begin｜>.*?(?:<｜tool▁outputs?▁end｜>|\Z)": "<|tool|><|assistant|>",
+    r"(\nAction.*\n)Observation.*(?:\n(?!Thought|Final|Action).*)*": r"\1<|tool|><|assistant|>",
+    r"(?s)```output\n.*?(?:```|\Z)": "",
+    # The start of a turn: "<|im_start|>user", "<start_of_turn>model", "<｜User｜>", "[INST]".
+    r"<(?:\|(?:im_)?start(?:_header_id|_of_role)?\||start_of_turn|\|turn)>([a-z]+)": r"<|\1|>",
+    r"<[|｜](?:Assistant|model|CHATBOT_TOKEN)[|｜]>|\[/INST\]": "<|assistant|>",
+    r"<[|｜](?:User|USER_TOKEN|system|developer)[|｜]>|\[INST\]": "<|user|>",
+    r"<\|(?:ipython|observation|functions?)\|>": "<|tool|>",
+}
+
+OTHERS_TURN = r"(?s)<\|(?:user|tool)\|>.*?(?:<\|assistant\|>|\Z)"
+
+# An unknown token stays unless it ends the text, since it may set off what is not the reply.
+CONTROL_TOKEN = r"""(?x) <(?:
+    [|｜] (?: assistant | im_\w+ | eo[tm]_id | end | return | call | message | constrain
+        | python_tag | end_header_id | pad | tool.(?:calls?.\w+|sep) | (?:start|end)oftext
+        | (?i:(?:begin|start|end) (?:.of)? . (?:text|sentence|role|solution|box|response|turn\w*))
+        | [\w▁.:-]{1,40} (?=[|｜]>(?:\s*<[^\s<>]{1,40}>){0,9}\s*\Z) ) [|｜]
+    | end_of_turn | turn\| | (?:\w+:)?[be]os | pad
+    | (?<=\A<)s | /s(?=>\s*(?:</s>|<pad>|<\||\Z)) )>"""
+
+NEXT_TURN = r"<\|(?:user|endoftext|end_of_text)\|>"
+
+NEXT_QUESTION = r"\n[#* ]{0,4}(?:Q|Question|Problem|User|Human|Instruction):"
+
+# Openings after which turns and questions are no run-on.
+INTRODUCTION = r"""(?xs) (?:\s|<[^<>]+>)* (?:\Z|<\|assistant\|>)  # Nothing, or a transcript.
+    | \W{0,4} (?:Q|Question|Problem|User|Human|Assistant):  # A dialogue.
+    | .* (?::\**|---) \Z | (?:Here|Let\b|Sure|\#{1,3}\ |<<) [^\d\n]* \Z  # A lead or a heading."""
+
+CALL_SIGN = r'tool.call|"(?:arguments|parameters)"|<function|<invoke|\w\((?:\w+=|\))'
+
+def reply_of(output, query=""):
+    """The last assistant turn, without reasoning, tool results, control tokens or a run-on.
+
+    It is empty if the reasoning never ends. An ordinary reply comes back as it is.
+    """
+    text, asked = output, query.strip()
+    echo = re.match(ECHO, text.replace(asked, "\0", 1))
+    if echo and len(asked) > 11 and not asked.endswith('"""'):
+        text = text[echo.end() + len(asked) - 1 :]
+    if re.match(TRANSCRIPT, text):
+        text = re.findall(ASSISTANTS_TURN, text)[-1]
+    if respelt(asked[-30:]).endswith("<|think|>"):
+        text = "<|think|>" + text
+    text = without_run_on(without_reasoning(respelt(text)), NEXT_TURN)
+    for turn in reversed(re.split(OTHERS_TURN, text)):
+        text = re.sub(CONTROL_TOKEN, "\n", turn)
+        if text.strip():
+            break
+    text = without_run_on(text, NEXT_QUESTION)
+    return text if text == output else re.sub(r"\A(?:\s*\n)?(?: (?! ))?", "", text.rstrip())
+
+def respelt(text):
+    """The text with every family's markup in one spelling."""
+    if "analysis" in text or re.search(r"<[\w/|｜]|◁|\[/?[TI]|```output|Observation", text):
+        for pattern, spelling in SPELLINGS.items():
+            text = re.sub(pattern, spelling, text)
+    return text
+
+def without_reasoning(text):
+    """What lies outside the reasoning, whose first tag may be missing. Nothing if it never ends."""
+    first, *blocks = text.split("<|think|>")
+    kept = first.split("<|/think|>")[-1]
+    for block in blocks:
+        _, closed, after = block.rpartition("<|/think|>")
+        kept += after if closed else ""
+    return kept if not blocks or closed else ""
+
+def without_run_on(text, start):
+    """The text up to a question that the model invented. A tool call after it is never hidden."""
+    reply, *run_on = re.split(start, text)
+    if not run_on or re.match(INTRODUCTION, reply.strip()):
+        return text
+    rest = "\n".join(run_on)
+    return f"{reply}\n{rest}" if re.search(CALL_SIGN, rest) else reply
+
+THINKING_TAG = re.compile(r"<(/?)(?:think|thinking|thought|reasoning|scratchpad)>")
+
+def after_thinking(text):
+    """What follows the thinking block: nothing, if the block is never closed."""
+    *thinking, reply = THINKING_TAG.split(text)
+    return "" if thinking and not thinking[-1] else reply.strip()
+
+JSON_OPENING = re.compile(r'\{\s*["}]|\[\s*[-\d"{\[\]]')
+
+# A string, a bracket, or the start of a line that cannot be JSON.
+JSON_MARK = re.compile(r'"[^"\\\n]*(?:\\.[^"\\\n]*)*"?|[{}\[\]]|\n(?=\[?[A-Za-z<`])')
+
+def is_json(text):
+    """Whether the text is one valid JSON value and nothing else."""
+    try:
+        json.loads(text, parse_constant=int)  # int refuses NaN and Infinity, as JSON does.
+    except (ValueError, RecursionError):
+        return False
+    return True
+
+def end_of_broken_json(text, start):
+    """Where to read on, so that a part of a broken value is not taken for a whole one."""
+    depth = 0
+    for mark in JSON_MARK.finditer(text, start):
+        depth += {"{": 1, "[": 1, "}": -1, "]": -1}.get(mark[0], 0)
+        if depth == 0 or mark[0] == "\n":
+            return mark.end()
+    return len(text)
+
+def json_spans(text):
+    """The start, end and value of each outermost JSON object or array in a text."""
+    decoder, end, failures = json.JSONDecoder(parse_constant=int), 0, 0
+    while failures < 100 and (opening := JSON_OPENING.search(text, end)):
+        try:
+            value, end = decoder.raw_decode(text, opening.start())
+        except (ValueError, RecursionError):
+            end, failures = end_of_broken_json(text, opening.start()), failures + 1
+        else:
+            yield opening.start(), end, value
+
+def parse_json(text):
+    """The JSON that a text is, or the longest object or array in it. None if there is none."""
+    if is_json(text):
+        return json.loads(text)
+    spans = json_spans(after_thinking(text))
+    return max(spans, key=lambda span: span[1] - span[0], default=(0, 0, None))[2]
+
+def exact_form(value):
+    """A value as it is, except that true is not 1."""
+    return isinstance(value, bool), value
+
+def tidy_form(value):
+    """A value without the case, separators and quotes of its text. Numbers keep sign and point."""
+    if isinstance(value, str):
+        return re.sub(r"(?!(?<!\w)-\d|(?<=\d)\.\d)[\s_,./'\"-]", "", value.casefold())
+    return exact_form(value)
+
+def same_json(value, expected, form=exact_form):
+    """Whether two JSON values are equal, with their plain values compared in the given form."""
+    pairs = [(value, expected)]
+    while pairs:
+        ours, theirs = pairs.pop()
+        if isinstance(ours, dict) and isinstance(theirs, dict) and set(ours) == set(theirs):
+            pairs += [(ours[key], theirs[key]) for key in theirs]
+        elif isinstance(ours, list) and isinstance(theirs, list) and len(ours) == len(theirs):
+            pairs += [(item, theirs[index]) for index, item in enumerate(ours)]
+        elif isinstance(theirs, (dict, list)) or form(ours) != form(theirs):
+            return False
+    return True
+
+def share_of_fields(value, expected, form=exact_form):
+    """The share of the expected fields, nested ones too, that have their expected value."""
+    pairs, results = [(value, expected)], []
+    while pairs:
+        ours, theirs = pairs.pop()
+        if isinstance(theirs, dict) and theirs:
+            fields = ours if isinstance(ours, dict) else {}
+            # A missing field differs from a null one: () equals no JSON value.
+            pairs += [(fields.get(key, ()), theirs[key]) for key in theirs]
+        else:
+            results.append(same_json(ours, theirs, form))
+    return sum(results) / len(results)
+
+def check_share_of_parts_in_reference(query, reply, context):
+    """The share of the fields in the reference that match, case and separators aside."""
+    value = parse_json(reply)
+    if value is None:
+        return None
+    reference = context.get("reference")
+    if reference is None:
+        return None
+    return share_of_fields(value, reference, tidy_form)
+
+
+def verify(query, output, context=None):
+    share = check_share_of_parts_in_reference(query, reply_of(output, query), context or {}) or 0.0
+    return share == 1, share, False, "The share of parts that are right.", "code", None
