@@ -19,7 +19,8 @@ Floats = NDArray[np.float64]
 Inputs = dict[str, Floats]
 
 _FOLDS = 5
-_INVERSE_RIDGE = 2.0
+_STRETCH = 2**0.5
+"""Stretching the inputs halves the default penalty, whose argument differs between versions."""
 _LEAST_SPREAD = {"code": 1.0, "judge": 0.05}
 """Inputs are standardised, since a small judge keeps to a narrow band of the scale. The code's
 score is a probability already, and a narrow band of it must not be stretched."""
@@ -81,7 +82,8 @@ def _weights(inputs: Inputs, labels: NDArray[np.bool_]) -> dict[str, float]:
     table = np.column_stack(list(inputs.values()))
     means = table.mean(axis=0)
     spreads = np.maximum(table.std(axis=0), [_LEAST_SPREAD[name] for name in inputs])
-    model = LogisticRegression(C=_INVERSE_RIDGE).fit((table - means) / spreads, labels)
+    spreads /= _STRETCH
+    model = LogisticRegression().fit((table - means) / spreads, labels)
     slopes = model.coef_[0] / spreads
     base = model.intercept_[0] - slopes @ means
     return _rounded({"base": base, **dict(zip(inputs, slopes, strict=True))})
