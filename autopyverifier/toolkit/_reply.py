@@ -4,7 +4,6 @@ Each family's markup is first rewritten to one spelling (`<|think|>`, `<|user|>`
 `<|assistant|>`), so that the steps after it know no family.
 """
 
-# ruff: noqa: RUF003
 import re
 
 __all__ = ["reply_of"]

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import logit
 
-from autopyverifier._arrays import Flags, Floats, Indices
+from autopyverifier._arrays import Flags, Floats, Indices, sigmoid
 from autopyverifier.errors import InputError
 from autopyverifier.export import Thresholds
 from autopyverifier.trust._bounds import correlation, effective_share, error_bound, group_size
@@ -116,7 +117,8 @@ def _one_side(
     if not thresholds or (earlier is not None and not len(earlier.wrong)):
         return None, math.inf
     alike = 1.0 if earlier is None else correlation(earlier.wrong, earlier.groups)
-    forecasts = [_forecast(side, earlier, threshold, alike) for threshold in thresholds]
+    chances = _chances_of_error(side, earlier)
+    forecasts = [_forecast(side, chances, threshold, alike) for threshold in thresholds]
     # Start where the test is likeliest to pass: enough rows, and few errors expected among them.
     promise = [(limit - rate) * math.sqrt(size) for rate, size in forecasts]
     start = int(np.argmax(promise))
@@ -144,20 +146,37 @@ def _thresholds(side: _Side) -> list[float]:
     return [float(threshold) for threshold in distinct]
 
 
-def _forecast(
-    side: _Side, earlier: _Side | None, threshold: float, alike: float
-) -> tuple[float, float]:
+def _forecast(side: _Side, chances: Floats, threshold: float, alike: float) -> tuple[float, float]:
     """The error expected at a threshold, and the effective number of held-out rows there."""
     inside = side.sureness >= threshold
     size = inside.sum() / (1 + (group_size(side.groups[inside]) - 1) * alike)
-    if earlier is None:  # Take the scores at their word. A fail's sureness is minus its score.
-        sureness = side.sureness[inside]
-        chances = np.where(sureness > 0, 1 - sureness, -sureness)
-        return float(chances.mean()), float(size)
-    count = max(1, round(inside.mean() * len(earlier.wrong)))
-    as_sure = earlier.sureness >= np.sort(earlier.sureness)[-count]
-    errors = earlier.wrong[as_sure]
-    return float((errors.sum() + 0.5) / (len(errors) + 1)), float(size)
+    return float(chances[inside].mean()), float(size)
+
+
+def _chances_of_error(side: _Side, earlier: _Side | None) -> Floats:
+    """A smooth curve of error against score, through the fitting rows if there are any.
+
+    Counting their errors instead would start the tests at the end of a lucky run of right ones.
+    """
+    from sklearn.linear_model import LogisticRegression
+
+    if earlier is None:
+        return sigmoid(_log_doubts(side))
+    doubts = _log_doubts(earlier)
+    # Half an imagined row of each kind, so that a side without errors still has a curve.
+    inputs = np.append(doubts, [doubts.mean()] * 2)[:, None]
+    wrong = np.append(earlier.wrong, [True, False])
+    weights = np.append(np.ones(len(doubts)), [0.5, 0.5])
+    curve = LogisticRegression(C=100, solver="newton-cholesky").fit(inputs, wrong, weights)
+    chances: Floats = curve.predict_proba(_log_doubts(side)[:, None])[:, 1]
+    return chances
+
+
+def _log_doubts(side: _Side) -> Floats:
+    """The log-odds that each verdict is wrong, by its score. A fail's sureness is minus that."""
+    doubts = np.where(side.sureness > 0, 1 - side.sureness, -side.sureness)
+    log_odds: Floats = logit(doubts.clip(0.001, 0.999))
+    return log_odds
 
 
 def _growth(rate: float, size: float, limit: float) -> float:
