@@ -41,7 +41,7 @@ def test_the_sdks_client_uses_the_server(toy_folder, tmp_path):
     assert results == [reply.structured_content for reply in replies]
     assert [result["passed"] for result in results] == [False, True, None, True, None, None]
     assert [reply.is_error for reply in replies] == [False, False, True, False, True, True]
-    assert results[0]["reasons"] == ["The only number given is the reference: no."]
+    assert results[0]["reasons"] == ["It is not true that the only number given is the reference."]
     assert "No checks are left" in results[2]["error"]
     assert "731" not in json.dumps([results, tool.description])
 

@@ -28,7 +28,7 @@ def test_it_retries_with_the_reasons_and_stops_at_a_pass(verifier):
     assert (result.output, result.verdict.passed) == ("731", True)
     assert [output for output, _ in result.history] == ["730", "731"]
     assert sent[0] == query and sent[1][:3] == [*query, {"role": "assistant", "content": "730"}]
-    assert "The only number given is the reference: no." in sent[1][3]["content"]
+    assert "It is not true that the only number given is the reference." in sent[1][3]["content"]
     assert "731" not in json.dumps(sent)
 
 
