@@ -94,7 +94,10 @@ def _fill(
 
 def _choose_rule(pool: Pool, settings: Settings, notify: Notify) -> Hardened:
     def recompose() -> list[Candidate]:
-        return compose(pool, settings.max_checks)
+        columns = pool.usable()
+        if not settings.builtin:  # Built-in defences may still defend, but not join the rule.
+            columns = [column for column in columns if column.check.origin != "built-in"]
+        return compose(pool, settings.max_checks, columns)
 
     return harden(pool, recompose, notify) if settings.attack else Hardened(recompose())
 
