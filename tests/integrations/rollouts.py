@@ -30,6 +30,7 @@ def rollouts(*outputs):
 def echo(needs=(), held_out=None, trusted=True, **columns):
     """Passes "good", leaves "?" uncovered, and gives its arguments as the reason."""
     card = {
+        "format": 1,
         "script_sha256": script_hash(ECHO),
         "needs": list(needs),
         "columns": {"query": "query", "output": "output", **columns},

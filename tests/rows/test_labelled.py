@@ -93,12 +93,18 @@ def test_find_devset(save, tmp_path):
     assert find_devset(tmp_path) == (dev, "Add.")
 
 
+def spells_data(row):
+    reference = row.context.get("reference")
+    return isinstance(reference, str) and reference.startswith(("[", "{"))
+
+
 @pytest.mark.shared
 def test_the_public_sets_survive_csv(shared, save):
     paths = sorted(shared.glob("devsets/*/dev.jsonl"))
     assert paths
     for path in paths:
-        clean = read_labelled(path).rows
+        # In a cell, text that spells a list or an object cannot be told from one.
+        clean = [row for row in read_labelled(path).rows if not spells_data(row)]
         text = delimited([dict(row.record) for row in clean])
         for content in (text, text.replace("\n", "\r\n")):
             assert values(read_labelled(save("d.csv", content)).rows) == values(clean), path
