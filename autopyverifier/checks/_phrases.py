@@ -16,7 +16,7 @@ from statistics import fmean
 import numpy as np
 
 from autopyverifier import toolkit
-from autopyverifier.checks._survey import OFTEN, RARE, Survey, View, group_of, share, thinned
+from autopyverifier.checks._survey import RARE, Survey, View, group_of, share, thinned
 from autopyverifier.checks._tree import QUERY, Blueprint, Expr, Mined, call
 from autopyverifier.rows import Row
 
@@ -28,8 +28,6 @@ _MAX_WEIGHED = 30
 _SHORTLIST = 500
 _WINDOW = 1_000
 """Of a longer text, this many characters are read."""
-_LEAD = 300
-"""A long reply takes its stance in this many characters, and the rest only dilutes it."""
 _MAX_CHARACTERS = 400_000
 """For each place. Past this, only some of the rows are mined."""
 _MAX_ROWS = 5_000
@@ -65,8 +63,6 @@ def phrases(survey: Survey) -> Iterator[Blueprint]:
 def _windows(view: View) -> Iterator[tuple[str, str, Expr[str]]]:
     """The prefix, label and text of the view itself or, where it is often long, of its ends."""
     prefix = view.named("")
-    if not view.name and share(len(text) > 2 * _LEAD for text in view.values) >= OFTEN:
-        yield "lead_", "the lead of the reply", call(start_of, view.text, _LEAD)
     if share(len(text) > _WINDOW for text in view.values) < RARE:
         yield prefix, view.label, view.text
         return
