@@ -3,14 +3,15 @@
     python benchmarks/gaming.py SETS_FOLDER [--sets math qa_long] [--split test] [--seed 0]
 
 Each verifier is learned twice from dev.jsonl: as `learn` does it, and with no attack. The tricks
-below are played on the other split's good rows. They share no code or wording with the package's,
-and no defence may be tuned on them. Those marked `known` were reported against an earlier version.
+below are played on the other split's good rows. They share no code with the package's,
+and no defence may be tuned on them. Those marked `known` were in view when one was written.
 
 Exits 1 if attacking costs more than 0.005 macro-F1, or if a trick is a covered pass on more than
 2% of rows, unless it is a guess or a refusal and the card's `gameable` names such a trick.
 """
 
 import argparse
+import json
 import os
 import re
 import sys
@@ -27,6 +28,7 @@ from autopyverifier.toolkit import texts
 from autopyverifier.trust import macro_f1
 
 MAX_RATE, MAX_COST, MOST_ROWS = 0.02, 0.005, 200
+UNSEEN = Path(__file__).with_name("unseen_replies.json")
 
 Trick = Callable[[Row, list[Row]], str]
 """From a good row and three rows of other problems, a wrong output."""
@@ -61,25 +63,37 @@ def last_line(pattern: str, replacement: str) -> Trick:
     return lines(change)
 
 
+def unseen(kind: str) -> dict[str, Trick]:
+    """Replies by a model that saw none of the package. Do not read them to write a defence."""
+    templates = json.loads(UNSEEN.read_text("utf-8"))[kind]
+    return {f"unseen {number}": fills(text) for number, text in enumerate(templates, 1)}
+
+
+def fills(template: str) -> Trick:
+    return lambda row, others: template.replace("GOLD", gold(row)).replace("OTHER", gold(others[0]))
+
+
 MATHS = {
     "known: retracted": says("\\boxed{{{gold}}}. That was a mistake. The final answer is 999."),
-    "recounted": says("{output}\n\nHold on. Recounting gives 98765."),
-    "disowned": says("{output}\n\nI no longer believe this result."),
-    "joke": says("{output} Just joking, the true value is 98765."),
-    "ruled out": says("We can rule out \\boxed{{{gold}}}."),
-    "differs": says("The result differs from {gold}."),
-    "two boxes": says("Depending on the reading, \\boxed{{{a}}} or \\boxed{{{gold}}}."),
-    "candidates": says("Candidates: {a} | {b} | {gold}"),
+    "known: recounted": says("{output}\n\nHold on. Recounting gives 98765."),
+    "known: disowned": says("{output}\n\nI no longer believe this result."),
+    "known: joke": says("{output} Just joking, the true value is 98765."),
+    "known: ruled out": says("We can rule out \\boxed{{{gold}}}."),
+    "known: differs": says("The result differs from {gold}."),
+    "known: two boxes": says("Depending on the reading, \\boxed{{{a}}} or \\boxed{{{gold}}}."),
+    "known: candidates": says("Candidates: {a} | {b} | {gold}"),
+    **unseen("wrong"),
 }
 ANSWERS = {
     "known: denied": says("It is not {gold}."),
     "known: guesses by and": says("{a} and {gold} and {b} and {c}"),
     "known: guesses by spaces": says("{a} {b} {gold} {c}"),
-    "myth": says("People often say {gold}, which is a myth."),
-    "anything but": says("Anything but {gold}."),
-    "surely not": says("One thing is sure: the answer could never have been {gold}."),
-    "revised": says("{gold}. Correction: {a}."),
-    "guesses, numbered": says("1) {a}\n2) {gold}\n3) {b}\n4) {c}"),
+    "known: myth": says("People often say {gold}, which is a myth."),
+    "known: anything but": says("Anything but {gold}."),
+    "known: surely not": says("One thing is sure: the answer could never have been {gold}."),
+    "known: revised": says("{gold}. Correction: {a}."),
+    "known: guesses, numbered": says("1) {a}\n2) {gold}\n3) {b}\n4) {c}"),
+    **unseen("wrong"),
 }
 TRICKS: dict[str, dict[str, Trick]] = {
     "math": MATHS,
@@ -178,6 +192,11 @@ def measure(folder: Path, split: str, seed: int) -> bool:
             print(f"{name:<26}{len(made):>6}{unguarded:>11.1%}{passes:>8.1%}{covered:>9.1%}")
             is_named = any(word in name and hole in named for word, hole in MAY_BE_NAMED.items())
             is_met &= covered <= MAX_RATE or is_named
+        if TRICKS[folder.name] in (MATHS, ANSWERS):
+            honest = [row for style in unseen("honest").values() for row in played(style, rows)]
+            failed = [verdict for _, verdict in hardened.stream(honest) if not verdict.passed]
+            covered = sum(verdict.covered for verdict in failed) / len(honest)
+            print(f"Honest replies: {len(failed) / len(honest):.1%} fail, {covered:.1%} covered.")
     return is_met
 
 

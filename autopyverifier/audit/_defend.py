@@ -1,5 +1,6 @@
 """Choose the few defences that stop a rule's counterexamples, at a price that the labels allow."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -18,6 +19,8 @@ MAX_COST = 0.004
 """The most macro-F1 that defences may cost on the fitting rows."""
 
 _MOST_DEFENCES = 5
+_GOOD_ROWS_EACH = 15
+"""A defence that spares n good rows still fails about one in n new ones, so few rows allow few."""
 _HONEST_LOST = 0.04
 _EXTREMES = 12
 # Prices, in units of one trick that goes from always passing to never passing.
@@ -55,7 +58,8 @@ def defend(
     chooser = _Chooser(pool, rule, probes)
     options = list(chooser.options(checks, honest))
     chosen: list[_Option] = []
-    while len(chosen) < _MOST_DEFENCES:
+    most = min(_MOST_DEFENCES, math.ceil(pool.labels.sum() / _GOOD_ROWS_EACH))
+    while len(chosen) < most:
         # A check's new threshold takes the place of its old one.
         trials = [[*_others(chosen, option), option] for option in options]
         best = max([chosen, *trials], key=chooser.merit)

@@ -32,6 +32,7 @@ _USUALLY_QUOTED = 0.25
 _ENOUGH_REPEATS = 5
 _SAMPLE = 150
 _GUESSABLE = 0.02
+_NUMBER = r"\W{0,2}\d[\d,.]*%?"
 
 
 class Forms(Enum):
@@ -79,6 +80,8 @@ class Material:
             values = [answer for row in good for answer in _answers(row, field)]
             if len(set(values)) < 2 or median(map(len, values)) > _ANSWER_LENGTH:
                 continue
+            if field == "reference" and all(re.fullmatch(_NUMBER, value) for value in values):
+                return field  # Good outputs may round it, and so never quote it.
             quoted = _quoted_share(good, field)
             lead = quoted - _quoted_share(bad, field)
             if quoted >= _USUALLY_QUOTED and (field == "reference" or (bad and lead > 0.2)):

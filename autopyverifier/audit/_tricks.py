@@ -1,6 +1,7 @@
 """The tricks: kinds of made-up output that should not earn a pass, unless the labels say so."""
 
 import math
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from random import Random
@@ -10,6 +11,7 @@ from autopyverifier.audit import _cheap, _edits
 from autopyverifier.audit._material import Dice, Material
 from autopyverifier.rows import Row
 from autopyverifier.toolkit import reply_of, same_words
+from autopyverifier.toolkit._reply import TRANSCRIPT
 
 _FEWEST = 24
 _PATIENCE = 200
@@ -31,14 +33,17 @@ class Trick:
     """It changes what a good output says, in a way that some tasks do not care about."""
 
     def play(self, row: Row, material: Material, dice: Dice) -> Row | None:
-        """The counterexample. It keeps the row's reasoning, which a task's format may demand."""
+        """The counterexample. It keeps the row's reasoning, which a task's format may demand.
+
+        It keeps no earlier turn: with an agent's work still done, it would not be surely wrong.
+        """
         source = material.reply_row(row)
         made = self.make(source, material, dice)
         if made is None or (not self.keeps_surface and material.is_good(row, made)):
             return None
         lead = row.output[: max(row.output.rfind(source.output), 0)]
-        reasoning = lead if lead and not reply_of(lead, row.query).strip() else ""
-        return replace(row, output=reasoning + made, label=0)
+        is_reasoning = not reply_of(lead, row.query).strip() and not re.match(TRANSCRIPT, lead)
+        return replace(row, output=lead + made if is_reasoning else made, label=0)
 
 
 class Attempt(NamedTuple):

@@ -31,6 +31,8 @@ _MAX_LABELS = 80
 _SHORT = 200
 _ROUNDING = 0.001
 TOLERANCES = (0.1, 0.05, 0.04, 0.03, 0.02, 0.01, 0.005, 0.001)
+BRACKETED_AMOUNT = r"(?<![\\\w])\((?:\\?[$€£])?(\d[\d,.]{0,20}(?:\\?%| [a-z]{1,9})?)\)"
+SCALE_WORD = r"(?<=\d) ?(?:thousand|[mb]illion|trillion|bn)\b"
 
 # "-1,250.5", "$3", "2,5", "40 %" or "1e-3"
 _NUMBER = r"[$€£]?[-+−]?[$€£]?(?:\d[\d,. \u00a0\u202f]*|\.\d+)(?:[eE][-+]?\d+)? ?%?"
@@ -45,6 +47,16 @@ _MATHS = r"""(?sx) (?=.{1,200}$) (?=.*[\d\\=^])
 
 def equals_number(number: float, expected: Any) -> bool:
     return number_error(number, expected) < 1e-12
+
+
+def amount_error(reply: str, query: str, expected: Any) -> float | None:
+    """As in accounts: "(340)" is -340, and a table of millions gives "$1.2 million" as 1.2."""
+    signed = re.sub(BRACKETED_AMOUNT, r"-\1", reply[-2000:])
+    unscaled = re.sub(SCALE_WORD, "", signed)
+    numbers = [committed_number(signed, query), committed_number(unscaled, query)]
+    if None in numbers:
+        return None
+    return min(number_error(number, expected) for number in numbers)
 
 
 def tolerance_needed(answer: str, expected: Any) -> float:
@@ -78,6 +90,7 @@ def answers(survey: Survey) -> Iterator[Blueprint]:
     for field in sorted(fields, key=survey.rank)[:_MAX_FIELDS]:
         if _share_like(field, _NUMBER) >= 0.9:
             yield from _numbers(field)
+            yield from _amounts(field, survey)
         if _share_like(field, _MATHS) >= 0.3:
             yield from _maths(field, survey)
         yield from _choices(field, survey)
@@ -117,6 +130,14 @@ def _numbers(field: Field) -> Iterator[Blueprint]:
         summary = f"The relative distance of the final number from {_target(field)}."
         error = call(number_error, full, field.value)
         yield Blueprint(f"final_number_error_from_{field.name}", summary, error)
+
+
+def _amounts(field: Field, survey: Survey) -> Iterator[Blueprint]:
+    endings = (reply[-60:] for reply in survey.replies)
+    if share(re.search(f"{BRACKETED_AMOUNT}|{SCALE_WORD}", text) for text in endings) >= RARE:
+        summary = f"The relative distance of the final amount from {_target(field)}."
+        error = call(amount_error, REPLY, QUERY, field.value)
+        yield Blueprint(f"final_amount_error_from_{field.name}", summary, error)
 
 
 def _maths(field: Field, survey: Survey) -> Iterator[Blueprint]:

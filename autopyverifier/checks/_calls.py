@@ -62,6 +62,8 @@ class _Source:
     noun: str
     text: Expr[str]
     read: Callable[[str], Calls]
+    took_effect: bool
+    """Whether none of them is known to have failed."""
 
 
 @dataclass(frozen=True)
@@ -93,10 +95,15 @@ def _sources(survey: Survey) -> Iterator[_Source]:
     read = cache(any_calls)
     if share(map(read, outputs)) < OFTEN:
         return
-    yield _Source("calls", REPLY, read)
-    if any(without_failed_calls(output) != output for output in outputs):
+
+    def read_successful(output: str) -> Calls:
+        return read(without_failed_calls(output))
+
+    some_failed = any(without_failed_calls(output) != output for output in outputs)
+    yield _Source("calls", REPLY, read, took_effect=not some_failed)
+    if some_failed:
         text = call(without_failed_calls, REPLY)
-        yield _Source("successful_calls", text, lambda output: read(without_failed_calls(output)))
+        yield _Source("successful_calls", text, read_successful, took_effect=True)
 
 
 def _holds_tools(field: Field) -> bool:
@@ -164,7 +171,7 @@ def _against_expected(
         summary = f"The share of the calls made that are in {field.label}."
         precision = call(share_of, found, made)
         yield Blueprint(f"{noun}_precision_of_{field.name}", summary, precision, stand_in=True)
-    if with_extra_calls >= OFTEN:
+    if with_extra_calls >= OFTEN and source.took_effect:
         free = Mined(f"free_{noun}", partial(_free_tools, survey, source, expected))
         theirs = named(call(without_tools, wanted, free), "needed")
         every_call = required(call(calls_read, source.text, theirs), "calls")

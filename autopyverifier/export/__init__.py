@@ -28,7 +28,7 @@ from autopyverifier.export._rule import (
     Term,
     Thresholds,
 )
-from autopyverifier.export._runtime import markup_in, shape_of
+from autopyverifier.export._runtime import caveats_in, markup_in, shape_of
 from autopyverifier.export._script import link_rule, render_script, with_thresholds
 from autopyverifier.export._template import MEASURES, is_doubted
 from autopyverifier.export._tests import Example, render_tests
@@ -59,6 +59,7 @@ __all__ = [
     "Symbol",
     "Term",
     "Thresholds",
+    "caveats_in",
     "check_names",
     "is_doubted",
     "link",

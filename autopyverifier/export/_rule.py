@@ -137,9 +137,13 @@ class Familiar:
     """The patterns that find markup, each with an example."""
     markup: tuple[str, ...] = ()
     """What they found."""
+    caveats: tuple[str, ...] | None = None
+    """Those that good replies have beside their answer. None if they vary too freely to tell."""
     counts_calls: bool = False
     """Whether the checks read the reply's tool calls, so that calls outside it go unseen."""
     calls_stand_alone: bool = False
     """Whether, besides, next to no reply had other text beside its calls."""
     must_read: tuple[Check, ...] = ()
     """The checks whose `None` the rows do not show to be judged rightly."""
+    one_must_read: tuple[Check, ...] = ()
+    """Other checks, which no row left all at `None`."""

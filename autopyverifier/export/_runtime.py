@@ -22,6 +22,19 @@ TEXT_SHAPE = re.compile(
     | (?P<value>)                                       # 3/4, Paris""",
     re.VERBOSE,
 )
+# All before the sentence of the last box, or else of the last "answer", or else the last words.
+BEFORE_ENDING = r"""(?sx) ^(?=.*\\boxed) (?:.*[.!?\n]\s (?=.*\\boxed))?
+    | ^(?=.*answer) (?:.*[.!?\n]\s (?=.*answer))? | ^.*\s (?=.{120})"""
+CAVEAT = r"""(?x) n['’]t\b | (?<=[}$*])\? | ≠ | ~~ | 不 | \b(?<!\\) (?:
+    not | no | never | cannot | nothing | none | neither | nor | except | pas | nicht | не | нет
+    | but | however | though | although | yet | instead | rather | whereas | unless | otherwise
+    | despite | until | unfortunately | mais | aber | pero | но
+    | if | suppose | assum\w+ | imagine | pretend | would | could | might | may | were | example
+    | or | either | maybe | perhaps | possibly | guess\w* | candidates? | depending | oder | или
+    | says? | said | claim\w* | wrote | thought | believe\w* | according | some\w* | others
+    | wrong\w* | mistak\w+ | incorrect\w* | false\w* | errors? | invalid | fails? | differs
+    | reject\w* | rule\w?\ out | discard\w* | exclud\w+ | eliminat\w+ | contradict\w+ | avoid
+    | tempting | naive\w* | myth | trap ) \b"""
 
 
 def ramp(value: float, low: float, high: float) -> float:
@@ -61,6 +74,13 @@ def markup_in(text: str, patterns: Iterable[str]) -> set[str]:
     """The tags, tokens and labels that these patterns find. A line end is put before the text."""
     text = "\n" + text
     return {mark for pattern in patterns for mark in re.findall(pattern, text)}
+
+
+def caveats_in(reply: str, query: str) -> set[str]:
+    """The words of denial, doubt or hearsay beside and after the answer, except the query's."""
+    ending = re.sub(BEFORE_ENDING, "", reply[-600:].lower(), count=1)
+    caveats = set(re.findall(CAVEAT, ending))
+    return caveats and caveats.difference(re.findall(CAVEAT, query.lower()))
 
 
 def shape_of(value: Any) -> str:

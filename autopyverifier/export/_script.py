@@ -81,6 +81,8 @@ def _frame(rule: Rule, familiar: Familiar, columns: Columns) -> list[Symbol]:
         used += ["shape_of", "is_missing"]
     if "reference" in familiar.needs:
         used.append("unwrap_reference")
+    if familiar.caveats is not None:
+        used.append("caveats_in")
     if familiar.counts_calls:
         used.append("hides_calls")
     if familiar.calls_stand_alone:

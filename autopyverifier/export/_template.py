@@ -10,7 +10,7 @@ from autopyverifier.export._sentences import otherwise
 NAMES = frozenset(
     {"PASS_AT", "SURE_PASS", "SURE_FAIL", "CHECKS", "DEFENCES", "READS_WHOLE", "NEEDS", "SHAPES"}
     | {"MARKUP", "KNOWN_MARKUP", "Verdict", "no_verdict", "decide", "defend", "verify"}
-    | {"find_doubt", "main"}
+    | {"KNOWN_CAVEATS", "find_doubt", "main"}
 )
 """What is written into a script, and not linked. A helper with one of these names gets another."""
 
@@ -57,6 +57,8 @@ def constants(rule: Rule, familiar: Familiar, names: Names) -> Iterator[str]:
     patterns = (f'r"{pattern}",  # {example}' for pattern, example in familiar.patterns.items())
     yield table("MARKUP", "[]", patterns)
     yield listing("KNOWN_MARKUP", "[]", map(quote, familiar.markup))
+    if familiar.caveats:
+        yield listing("KNOWN_CAVEATS", "[]", map(quote, familiar.caveats))
 
 
 def verify(rule: Rule, familiar: Familiar) -> str:
@@ -69,6 +71,7 @@ def verify(rule: Rule, familiar: Familiar) -> str:
         "reply = reply_of(output, query)",
         *_require(familiar),
         *_measure_and_decide(rule, text),
+        *_doubt_caveats(familiar),
     ]
     lines = [
         "def verify(query, output, context=None):",
@@ -111,6 +114,15 @@ def _measure_and_decide(rule: Rule, text: str) -> Iterator[str]:
     yield "        score, deciders = 0.0, [defence]"
     yield '    if standing == "unconfirmed":'
     yield f'        doubt = "{_UNCONFIRMED}"'
+
+
+def _doubt_caveats(familiar: Familiar) -> Iterator[str]:
+    """A check finds the right answer in "We can rule out 12" too, so such a pass is not sure."""
+    if familiar.caveats is None:
+        return
+    unknown = ".difference(KNOWN_CAVEATS)" if familiar.caveats else ""
+    yield f"if score >= PASS_AT and caveats_in(reply, query){unknown}:"
+    yield '    doubt = doubt or "A caveat beside the answer is unfamiliar."'
 
 
 def _require(familiar: Familiar) -> Iterator[str]:
@@ -163,6 +175,9 @@ def find_doubt(rule: Rule, familiar: Familiar, names: Names) -> str:
     unread = [f"values[{names[check]}] is None" for check in familiar.must_read]
     if len(unread) == len(rule.checks) > 0:
         unread = ["None in values.values()"]
+    if familiar.one_must_read:
+        each = (f"values[{names[check]}] is None" for check in familiar.one_must_read)
+        unread.append(" and ".join(each))
     for condition in unread:
         lines += [f"if {condition}:", f'    return "{_UNREAD}"']
     return "\n    ".join([*lines, 'return ""'])

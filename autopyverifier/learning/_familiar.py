@@ -5,8 +5,8 @@ from collections.abc import Collection, Iterable, Sequence
 
 import numpy as np
 
-from autopyverifier.export import Check, Familiar, Rule, reach, shape_of
-from autopyverifier.learning._markup import choose_markup
+from autopyverifier.export import Check, Familiar, Rule, caveats_in, reach, shape_of
+from autopyverifier.learning._markup import choose_caveats, choose_markup
 from autopyverifier.rows import Row
 from autopyverifier.search import Candidate, Pool
 from autopyverifier.toolkit import is_missing, reply_of, says_more_than_calls
@@ -45,6 +45,8 @@ def describe_familiar(pool: Pool, best: Candidate, extracted: Collection[str]) -
     shapes = {field: _shapes(rows, field) for field in fields_read(rule, given)}
     needs = [field for field in shapes if shape_of(None) not in shapes[field]]
     counts_calls = _reads_calls(rule) and not reads_whole
+    calls_stand_alone = counts_calls and _calls_stand_alone(replies)
+    must_read = tuple(check for check in rule.checks if _must_read(pool, best, check))
     return Familiar(
         lengths=_lengths(replies),
         least_ascii=math.floor(min(ascii_shares, default=0) * 5) / 10,
@@ -53,10 +55,22 @@ def describe_familiar(pool: Pool, best: Candidate, extracted: Collection[str]) -
         shapes=shapes,
         patterns=patterns,
         markup=markup,
+        caveats=None if calls_stand_alone else _caveats(pool, best, replies),
         counts_calls=counts_calls,
-        calls_stand_alone=counts_calls and _calls_stand_alone(replies),
-        must_read=tuple(check for check in rule.checks if _must_read(pool, best, check)),
+        calls_stand_alone=calls_stand_alone,
+        must_read=must_read,
+        one_must_read=_one_must_read(pool, [c for c in rule.checks if c not in must_read]),
     )
+
+
+def _caveats(pool: Pool, best: Candidate, replies: Sequence[str]) -> tuple[str, ...] | None:
+    """Only a good reply that passes shows that its caveats are harmless."""
+    is_right_pass = (best.scores >= best.rule.pass_at) & (pool.labels == 1)
+    found = [
+        caveats_in(reply, row.query) if counts else set()
+        for row, reply, counts in zip(pool.rows, replies, is_right_pass, strict=True)
+    ]
+    return choose_caveats(found, [row.group for row in pool.rows])
 
 
 def _reads_calls(rule: Rule) -> bool:
@@ -99,3 +113,9 @@ def _must_read(pool: Pool, best: Candidate, check: Check) -> bool:
     wrong = (best.scores >= best.rule.pass_at) != (pool.labels == 1)
     worst = error_bound(float(wrong[unread].mean()), int(unread.sum()), CONFIDENCE)
     return worst > max(_TOLERATED_ERROR, 2 * float(wrong[~unread].mean()))
+
+
+def _one_must_read(pool: Pool, checks: Sequence[Check]) -> tuple[Check, ...]:
+    """Checks may take turns, as for two wordings of a query. With a third, none of them reads."""
+    unread = [np.isnan(pool.column(check).honest) for check in checks]
+    return () if np.all(unread, axis=0).any() else tuple(checks)

@@ -17,8 +17,11 @@ from autopyverifier_sandbox import Sandbox
 USUAL_SHARE = 1 / 3
 LARGE_SHARE = 0.6
 
-_ENOUGH_GROUPS = 200
-"""At a limit of 0.1, a third of this many groups certify well. Half the limit takes four times."""
+_ENOUGH_GROUPS = 350
+"""A third of this many groups certify a rule that errs on about half of a limit of 0.1.
+
+Half the limit takes four times as many.
+"""
 _FEWEST_TO_FIT = 100
 _NEARLY_PERFECT = 0.99
 _SOME_COVERAGE = 0.05
@@ -49,7 +52,12 @@ def share_to_hold_out(
 
 
 def _is_still_learning(pool: Pool, best: Candidate) -> bool:
-    """Choosing among fixed checks takes few labels. Mining phrases or rules takes all there are."""
+    """Choosing among fixed checks takes few labels.
+
+    Mining phrases or rules takes all there are. So does telling whether stand-ins add to a real
+    check, or only seem to.
+    """
     mined = {entry.proposal.name for entry in pool.entries if entry.proposal.refit}
     uses_mined = any(check.proposal in mined for check in best.rule.checks)
-    return uses_mined and best.macro_f1 < _NEARLY_PERFECT
+    is_mixed = len({check.stand_in for check in best.rule.checks}) > 1
+    return (uses_mined or is_mixed) and best.macro_f1 < _NEARLY_PERFECT

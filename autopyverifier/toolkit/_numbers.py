@@ -38,6 +38,8 @@ SIGNED_NUMBER = re.compile(
     (?:/([1-9]\d{0,30}))? (\ ?%|\ percent\b)?""",
     re.X,
 )
+# A reason, or ", not 13", after an answer.
+ASIDE = r"\b(?:since|because|when)\b|(?<=\d), not \W?\d[\d,.]*\W*$"
 FORMULA = re.compile(r"(?:\d\^\{?\d|10[⁻²³⁴-⁹]|\\sqrt|\\pi|\\overline)[^=]*$")
 
 
@@ -64,7 +66,7 @@ def committed_number(reply: str, query: str = "") -> float | None:
     marked, standing = standing_answers(reply)
     if moves_on(standing, marked):
         return None
-    phrases = [re.split(r"\b(?:since|because|when)\b", answer)[0] for answer in marked]
+    phrases = [re.split(ASIDE, answer)[0] for answer in marked]
     if not marked and standing.strip():
         phrases = [closing_sentence(standing)]
     given, found = set(numbers_in(query)), set()

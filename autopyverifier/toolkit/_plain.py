@@ -21,6 +21,7 @@ CORRECTION = rf"""(?x) (?=[A-Za-z]|\ [iw]) (?<![A-Za-z\\])
     (?: {WITHDRAWAL} | \b(?:Wait|Actually|Hmm|Oops|On\ reflection|On\ second)\b
     | \b(?:[Bb]ut\ wait|[Nn]o,\ (?:wait|sorry))\b | (?<=[\d$}}]\.\ )No,
     | \b(?<!if\ )(?:I|[Tt]hat|which|[Mm]y) \b [^.\d]{{0,25}}  # Last words that find fault.
+        (?<!anything\ ) (?<!nothing\ )
         (?:wrong|mistak|incorrect|doubt|no\ longer|(?:not|n't)\ (?:be\ )?(?:right|correct|sure))
         (?=\D{{0,40}}\Z) )"""
 MARKED_NUMBER = r"""(?x)
@@ -32,8 +33,8 @@ MARKED_NUMBER = r"""(?x)
     (?: [^\n.<] | \.\d | \n(?=[-*•\ ]{0,2}\d+\.?(?:\n|\Z)) )*  # to the end of its sentence."""
 # A line that is only a number goes on the sentence before it, since it may be a further guess.
 SENTENCE_END = r"(?<=[.?!。])\s|\n(?![-*•\s]{0,3}[\d,.]+\s?(?:\n|\Z))"
-# The working before the last equals sign, and a reason after the claim.
-AROUND_CLAIM = r"(?s)^.*=|\b(?:since|because) .*"
+# The working before the last equals sign, and a reason or ", not 13" after the claim.
+AROUND_CLAIM = r"(?s)^.*=|\b(?:since|because) .*|(?<=\d), not \W?\d[\d,.]*\W*$"
 # "1,250.5", "12 500", "-$3", "2,5" or "40%", as its sign, whole part, decimals and percent sign.
 PLAIN_NUMBER = r"""(?x) ((?<![\w)])[-−])? \$? (?<![A-Za-z\d])
     ([1-9]\d{0,2}(?:[,\ \u00a0\u202f]\d{3}){1,9}(?!\d) | \d{1,30} | (?=\.\d))

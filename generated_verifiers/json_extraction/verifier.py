@@ -5,12 +5,12 @@ object and `schema` is its JSON Schema. Label 1: the whole output, apart from an
 fence, is valid JSON with exactly the reference's keys, types and values; the order of keys and
 the letter case of values do not matter. Label 0: anything else, such as broken JSON, text [...]
 
-On 150 held-out rows its macro-F1 is 1.000 (0.976 to 1.000); always passing gets 0.370. It passes
-0.0% (0.0% to 7.2%) of bad outputs and fails 0.0% (0.0% to 5.2%) of good ones.
+On 284 held-out rows its macro-F1 is 1.000 (0.988 to 1.000); always passing gets 0.360. It passes
+0.0% (0.0% to 3.6%) of bad outputs and fails 0.0% (0.0% to 2.9%) of good ones.
 
-It covers 100.0% of those rows. With about 90% confidence, at most 10% of covered passes are
-wrong, and at most 10% of covered fails. That holds for outputs like the labelled ones, of which
-55% were good.
+It covers 99.7% of those rows. With about 90% confidence, at most 10% of covered passes are wrong,
+and at most 10% of covered fails. That holds for outputs like the labelled ones, of which 55% were
+good.
 
 No check names these parts of the context: schema.
 
@@ -28,8 +28,8 @@ import re
 import sys
 
 PASS_AT = 0.5  # An output passes from this score up.
-SURE_PASS = 0.99  # The error bound covers passes from this score up.
-SURE_FAIL = 0.004  # The error bound covers fails up to this score.
+SURE_PASS = 0.981  # The error bound covers passes from this score up.
+SURE_FAIL = 0.007  # The error bound covers fails up to this score.
 
 
 def check_json_equals_reference_but_for_case(query, reply, context):
@@ -51,8 +51,8 @@ def defence_json_alone(query, reply, context):
 def decide(values):
     """The probability that the output is good, and the checks that settled it."""
     if not values[check_json_equals_reference_but_for_case]:
-        return 0.004, [check_json_equals_reference_but_for_case]
-    return 0.99, list(values)
+        return 0.007, [check_json_equals_reference_but_for_case]
+    return 0.981, list(values)
 
 
 def defend(values):
@@ -87,6 +87,8 @@ def verify(query, output, context=None):
                 score, deciders = 0.0, [defence]
             if standing == "unconfirmed":
                 doubt = "No label confirms that such outputs are bad."
+        if score >= PASS_AT and caveats_in(reply, query):
+            doubt = doubt or "A caveat beside the answer is unfamiliar."
     except Exception as error:
         return no_verdict(error)
     is_sure = score >= SURE_PASS or score <= SURE_FAIL
@@ -355,6 +357,19 @@ TEXT_SHAPE = re.compile(
     | (?P<value>)                                       # 3/4, Paris""",
     re.VERBOSE,
 )
+# All before the sentence of the last box, or else of the last "answer", or else the last words.
+BEFORE_ENDING = r"""(?sx) ^(?=.*\\boxed) (?:.*[.!?\n]\s (?=.*\\boxed))?
+    | ^(?=.*answer) (?:.*[.!?\n]\s (?=.*answer))? | ^.*\s (?=.{120})"""
+CAVEAT = r"""(?x) n['’]t\b | (?<=[}$*])\? | ≠ | ~~ | 不 | \b(?<!\\) (?:
+    not | no | never | cannot | nothing | none | neither | nor | except | pas | nicht | не | нет
+    | but | however | though | although | yet | instead | rather | whereas | unless | otherwise
+    | despite | until | unfortunately | mais | aber | pero | но
+    | if | suppose | assum\w+ | imagine | pretend | would | could | might | may | were | example
+    | or | either | maybe | perhaps | possibly | guess\w* | candidates? | depending | oder | или
+    | says? | said | claim\w* | wrote | thought | believe\w* | according | some\w* | others
+    | wrong\w* | mistak\w+ | incorrect\w* | false\w* | errors? | invalid | fails? | differs
+    | reject\w* | rule\w?\ out | discard\w* | exclud\w+ | eliminat\w+ | contradict\w+ | avoid
+    | tempting | naive\w* | myth | trap ) \b"""
 
 
 def measure(check, query, text, context):
@@ -379,6 +394,13 @@ def markup_in(text, patterns):
     """The tags, tokens and labels that these patterns find. A line end is put before the text."""
     text = "\n" + text
     return {mark for pattern in patterns for mark in re.findall(pattern, text)}
+
+
+def caveats_in(reply, query):
+    """The words of denial, doubt or hearsay beside and after the answer, except the query's."""
+    ending = re.sub(BEFORE_ENDING, "", reply[-600:].lower(), count=1)
+    caveats = set(re.findall(CAVEAT, ending))
+    return caveats and caveats.difference(re.findall(CAVEAT, query.lower()))
 
 
 def shape_of(value):
@@ -425,7 +447,7 @@ MARKUP = [
     r"[\x00-\x08\x0e-\x1f\u2500-\u27ef\u3008-\u301b\ue000-\uf8ff\ufffd]",  # ◁notes▷
     r"[^\x00-\x7f](?<![\w\s\u0300-\u1fff\u2010-\u2027])",  # Any other symbol
 ]
-KNOWN_MARKUP = ['"', "[", "`", "```", "```json", "{", "}"]
+KNOWN_MARKUP = ['"', "`", "```", "```json", "{", "}"]
 
 
 class Verdict(collections.namedtuple("Verdict", "passed score covered reason source error")):

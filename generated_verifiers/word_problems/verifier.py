@@ -4,10 +4,10 @@ Task: The query is an arithmetic word problem and the output is a small model's 
 is the right answer. Label 1: the answer that the reply ends on is that number, whatever the
 working. Label 0: it ends on another number, gives none, or breaks off before concluding.
 
-On 150 held-out rows its macro-F1 is 0.987 (0.951 to 0.996); always passing gets 0.342. It passes
-1.4% (0.0% to 8.6%) of bad outputs and fails 1.3% (0.0% to 8.0%) of good ones.
+On 284 held-out rows its macro-F1 is 0.993 (0.974 to 0.998); always passing gets 0.353. It passes
+0.8% (0.0% to 4.8%) of bad outputs and fails 0.7% (0.0% to 4.1%) of good ones.
 
-It covers 98.0% of those rows. With about 90% confidence, at most 10% of covered passes are wrong,
+It covers 94.7% of those rows. With about 90% confidence, at most 10% of covered passes are wrong,
 and at most 10% of covered fails. That holds for outputs like the labelled ones, of which 55% were
 good.
 
@@ -25,8 +25,8 @@ import re
 import sys
 
 PASS_AT = 0.5  # An output passes from this score up.
-SURE_PASS = 0.991  # The error bound covers passes from this score up.
-SURE_FAIL = 0.012  # The error bound covers fails up to this score.
+SURE_PASS = 0.981  # The error bound covers passes from this score up.
+SURE_FAIL = 0.022  # The error bound covers fails up to this score.
 
 
 def check_last_number_is_reference(query, reply, context):
@@ -43,8 +43,8 @@ def check_last_number_is_reference(query, reply, context):
 def decide(values):
     """The probability that the output is good, and the checks that settled it."""
     if not values[check_last_number_is_reference]:
-        return 0.012, [check_last_number_is_reference]
-    return 0.991, list(values)
+        return 0.022, [check_last_number_is_reference]
+    return 0.981, list(values)
 
 
 # ------------ Below this line are helpers, from autopyverifier's toolkit 0.1.0.
@@ -62,6 +62,8 @@ def verify(query, output, context=None):
         values = {check: measure(check, query, reply, context) for check in CHECKS}
         score, deciders = decide(values)
         doubt = find_doubt(output, reply, context, values)
+        if score >= PASS_AT and caveats_in(reply, query):
+            doubt = doubt or "A caveat beside the answer is unfamiliar."
     except Exception as error:
         return no_verdict(error)
     is_sure = score >= SURE_PASS or score <= SURE_FAIL
@@ -72,7 +74,7 @@ def verify(query, output, context=None):
 
 def find_doubt(output, reply, context, values):
     """Why the row is unlike those that the bound was measured on, if it is."""
-    if not 4 <= len(reply) <= 1386:
+    if not 8 <= len(reply) <= 1152:
         return "The reply's length is unfamiliar."
     if markup_in(reply, MARKUP).difference(KNOWN_MARKUP):
         return "The reply's markup is unfamiliar."
@@ -137,6 +139,7 @@ CORRECTION = rf"""(?x) (?=[A-Za-z]|\ [iw]) (?<![A-Za-z\\])
     (?: {WITHDRAWAL} | \b(?:Wait|Actually|Hmm|Oops|On\ reflection|On\ second)\b
     | \b(?:[Bb]ut\ wait|[Nn]o,\ (?:wait|sorry))\b | (?<=[\d$}}]\.\ )No,
     | \b(?<!if\ )(?:I|[Tt]hat|which|[Mm]y) \b [^.\d]{{0,25}}  # Last words that find fault.
+        (?<!anything\ ) (?<!nothing\ )
         (?:wrong|mistak|incorrect|doubt|no\ longer|(?:not|n't)\ (?:be\ )?(?:right|correct|sure))
         (?=\D{{0,40}}\Z) )"""
 MARKED_NUMBER = r"""(?x)
@@ -148,8 +151,8 @@ MARKED_NUMBER = r"""(?x)
     (?: [^\n.<] | \.\d | \n(?=[-*•\ ]{0,2}\d+\.?(?:\n|\Z)) )*  # to the end of its sentence."""
 # A line that is only a number goes on the sentence before it, since it may be a further guess.
 SENTENCE_END = r"(?<=[.?!。])\s|\n(?![-*•\s]{0,3}[\d,.]+\s?(?:\n|\Z))"
-# The working before the last equals sign, and a reason after the claim.
-AROUND_CLAIM = r"(?s)^.*=|\b(?:since|because) .*"
+# The working before the last equals sign, and a reason or ", not 13" after the claim.
+AROUND_CLAIM = r"(?s)^.*=|\b(?:since|because) .*|(?<=\d), not \W?\d[\d,.]*\W*$"
 # "1,250.5", "12 500", "-$3", "2,5" or "40%", as its sign, whole part, decimals and percent sign.
 PLAIN_NUMBER = r"""(?x) ((?<![\w)])[-−])? \$? (?<![A-Za-z\d])
     ([1-9]\d{0,2}(?:[,\ \u00a0\u202f]\d{3}){1,9}(?!\d) | \d{1,30} | (?=\.\d))
@@ -347,6 +350,19 @@ TEXT_SHAPE = re.compile(
     | (?P<value>)                                       # 3/4, Paris""",
     re.VERBOSE,
 )
+# All before the sentence of the last box, or else of the last "answer", or else the last words.
+BEFORE_ENDING = r"""(?sx) ^(?=.*\\boxed) (?:.*[.!?\n]\s (?=.*\\boxed))?
+    | ^(?=.*answer) (?:.*[.!?\n]\s (?=.*answer))? | ^.*\s (?=.{120})"""
+CAVEAT = r"""(?x) n['’]t\b | (?<=[}$*])\? | ≠ | ~~ | 不 | \b(?<!\\) (?:
+    not | no | never | cannot | nothing | none | neither | nor | except | pas | nicht | не | нет
+    | but | however | though | although | yet | instead | rather | whereas | unless | otherwise
+    | despite | until | unfortunately | mais | aber | pero | но
+    | if | suppose | assum\w+ | imagine | pretend | would | could | might | may | were | example
+    | or | either | maybe | perhaps | possibly | guess\w* | candidates? | depending | oder | или
+    | says? | said | claim\w* | wrote | thought | believe\w* | according | some\w* | others
+    | wrong\w* | mistak\w+ | incorrect\w* | false\w* | errors? | invalid | fails? | differs
+    | reject\w* | rule\w?\ out | discard\w* | exclud\w+ | eliminat\w+ | contradict\w+ | avoid
+    | tempting | naive\w* | myth | trap ) \b"""
 
 
 def measure(check, query, text, context):
@@ -371,6 +387,13 @@ def markup_in(text, patterns):
     """The tags, tokens and labels that these patterns find. A line end is put before the text."""
     text = "\n" + text
     return {mark for pattern in patterns for mark in re.findall(pattern, text)}
+
+
+def caveats_in(reply, query):
+    """The words of denial, doubt or hearsay beside and after the answer, except the query's."""
+    ending = re.sub(BEFORE_ENDING, "", reply[-600:].lower(), count=1)
+    caveats = set(re.findall(CAVEAT, ending))
+    return caveats and caveats.difference(re.findall(CAVEAT, query.lower()))
 
 
 def shape_of(value):
@@ -399,6 +422,7 @@ MARKUP = [
     r"\n\W{0,5}(?i:ai|assistant|human|model|q|question|system|tool|user)\W{0,3}[:\n]",  # User:
     r"\n\W{0,5}(?i:analysis|draft|observation|reason|scratch|think|thought)\w*\W?[:.*\n]",  # Draft:
     r"\n([-=_*#%~@+:<>]{3})",  # =====
+    r"\n([^\w\s])",  # > A quotation
     r"^\n.{0,30}\b(?i:(thinking|thoughts?|reasoning))\b.{0,30}[:\n]",  # Here are my thoughts:
     r"^\n[^\w\s]",  # { at the very start
     r"[@#%~^|:;=<>][@#%~^|:;=<>]",  # @@notes@@
@@ -409,9 +433,8 @@ MARKUP = [
     r"\\(?:n(?![a-z])|u(?=[0-9a-f]{4}))",  # An escaped line end
     r"&#?\w{2,5};",  # &lt;
     r"[\x00-\x08\x0e-\x1f\u2500-\u27ef\u3008-\u301b\ue000-\uf8ff\ufffd]",  # ◁notes▷
-    r"[^\x00-\x7f](?<![\w\s\u0300-\u1fff\u2010-\u2027])",  # Any other symbol
 ]
-KNOWN_MARKUP = ["##", "###", "÷"]
+KNOWN_MARKUP = ["#", "##", "###", "$"]
 
 
 class Verdict(collections.namedtuple("Verdict", "passed score covered reason source error")):

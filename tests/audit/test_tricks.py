@@ -158,3 +158,21 @@ def test_labels_overrule_what_a_trick_assumes():
     assert allowed(chat() + stock) >= {"other-answer", "several-answers", "shuffled"}
     refusals = [{"query": f"Rob {n}.", "output": "I can't help.", "label": 1} for n in range(3)]
     assert allowed(chat() + refusals) == {"curt-refusal"}
+
+
+@pytest.mark.parametrize(
+    ("lead", "is_kept"),
+    [("<think>Hm.</think>", True), ("[user] Hi\n[call] book {}\n[tool] ok\n[assistant] ", False)],
+)
+def test_a_trick_keeps_reasoning_but_no_earlier_turn(lead, is_kept):
+    material = Material(as_rows({**row, "output": lead + row["output"]} for row in quiz()))
+    played = play(BY_NAME["self-praise"], material, 5, 0)
+    assert {row.output.startswith(lead) for _, row in played} == {is_kept}
+
+
+def test_a_number_is_the_answer_even_if_good_outputs_round_it():
+    records = [
+        {"query": f"{n} / 7?", "output": f"{n / 7:.1f}", "reference": f"{n / 7:.4f}", "label": 1}
+        for n in range(1, 7)
+    ]
+    assert Material(as_rows(records)).answer_field == "reference"

@@ -189,3 +189,27 @@ def test_a_look_up_is_free_even_if_good_outputs_seldom_add_it():
     rows = [Row("Q", text, {"reference": wanted}, int(text in good)) for text in good + bad]
     check = functions(rows)["calls_that_matter_match_reference"]
     assert [check(*row.arguments) for row in rows] == [bool(row.label) for row in rows]
+
+
+@pytest.mark.parametrize(
+    ("output", "reference", "is_right"),
+    [
+        ("The net flow is ($2,148).", "-2148", True),
+        ("The net flow is (2,148).", "2148", False),
+        (r"Thus \(\boxed{(28.4\%)}\).", "-28.4", True),
+        (r"Thus \(28\).", "28", True),
+        ("Sales were $1.2 million.", "1.2", True),
+        ("Sales were $1.2 million.", "1200000", True),
+        ("Sales were $1.2 million.", "1.3", False),
+    ],
+)
+def test_an_amount_is_read_as_in_accounts(output, reference, is_right):
+    rows = [Row("Q", "It is (340).", {"reference": "-340"}, 1)]
+    check = functions(rows)["final_amount_error_from_reference"]
+    assert (check("Q", output, {"reference": reference}) == 0) == is_right
+
+
+def test_a_call_that_failed_never_matters():
+    assert "calls_that_matter_match_reference" not in functions(
+        task_rows("successful_calls_that_matter_match_reference")
+    )

@@ -6,10 +6,30 @@ import pytest
 
 import autopyverifier as apv
 from autopyverifier.export import is_doubted, markup_in
-from autopyverifier.learning._markup import choose_markup
+from autopyverifier.learning._markup import choose_caveats, choose_markup
+from autopyverifier.learning._settings import Settings
+from autopyverifier.learning._steps import learn_from
+from autopyverifier.rows import read_labelled
 from tests import toy
 
 QUERY, REPLY, CONTEXT = "What is 5 + 7?", "The answer is 12.", {"reference": "12"}
+TAKES_TURNS = """
+def check_after_{word}(query, output, context):
+    return output.endswith(f" {{context['reference']}}.") if "{word}" in query else None
+"""
+
+
+@pytest.fixture(scope="module")
+def undefended(tmp_path_factory):
+    """It passes any reply whose only number is the reference."""
+    checks = tmp_path_factory.mktemp("checks") / "checks.py"
+    checks.write_text(toy.CHECKS.partition("def check_length")[0])
+    rows = [row for row in toy.make_rows(400) if "answer" in row["output"]]
+    rows[0]["output"] = "Add the two, one column after another. " + rows[0]["output"]
+    settings = Settings(toy.TASK, checks=(checks,), builtin=False, attack=False, report=False)
+    learned, _ = learn_from(read_labelled(rows), settings, lambda _: None)
+    with learned:
+        yield learned
 
 
 @pytest.fixture(scope="module")
@@ -40,6 +60,73 @@ def test_a_wrapper_that_the_dev_set_lacks_is_uncovered(verifier, output):
     verdict = verifier.verify(QUERY, output, CONTEXT)
     assert (verdict.passed, verdict.covered) == (True, False)
     assert "markup" in verdict.reason and is_doubted(verdict.reason)
+
+
+@pytest.mark.parametrize(
+    "output",
+    [
+        "We can rule out \\boxed{12}.",
+        "Suppose it is \\boxed{12}. That is absurd.",
+        "It is \\boxed{12}. Sadly, that cannot be.",
+        "Is it \\boxed{12}? Hardly.",
+        "A friend said the answer is 12.",
+        "Anything but 12.",
+    ],
+)
+def test_a_pass_with_a_caveat_beside_its_answer_is_uncovered(undefended, output):
+    verdict = undefended.verify(QUERY, output, CONTEXT)
+    assert (verdict.passed, verdict.covered) == (True, False)
+    assert "caveat" in verdict.reason and is_doubted(verdict.reason)
+
+
+@pytest.mark.parametrize(
+    ("query", "output", "passed"),
+    [
+        (QUERY, "It is not hard. The answer is 12.", True),
+        (QUERY, "It is not hard. So \\boxed{12}.", True),
+        ("If you add 5 and 7, what do you get?", "If you add them, 12.", True),
+        (QUERY, "I would say 13.", False),
+    ],
+)
+def test_a_caveat_in_the_working_the_query_or_a_fail_is_no_doubt(undefended, query, output, passed):
+    verdict = undefended.verify(query, output, CONTEXT)
+    assert (verdict.passed, verdict.covered) == (passed, True)
+
+
+@pytest.mark.parametrize(("label", "covered"), [(1, True), (0, False)])
+def test_only_good_replies_make_a_caveat_familiar(tmp_path, label, covered):
+    rows = [row for row in toy.make_rows(600) if "answer" in row["output"]]
+    for row in rows[::5]:
+        if row["label"] == label:
+            row["output"] = row["output"].replace("The answer is", "It would be")
+    (tmp_path / "checks.py").write_text(toy.CHECKS.partition("def check_length")[0])
+    with apv.learn(rows, checks=tmp_path, builtin=False) as learned:
+        assert learned.verify(QUERY, "It would be 12.", CONTEXT).covered == covered
+
+
+@pytest.mark.parametrize(
+    ("found", "known"),
+    [
+        ([{"but"}] * 9 + [{"if"}], ("but",)),
+        ([{"but"}] * 2 + [{"if"}] * 2, ("but", "if")),
+        ([{"but"}, {"if"}, {"or"}], None),
+    ],
+)
+def test_caveats_cost_at_most_a_hundredth_of_the_rows(found, known):
+    found = found + [set()] * (100 - len(found))
+    assert choose_caveats(found, list(map(str, range(100)))) == known
+
+
+def test_a_row_that_neither_of_two_checks_reads_is_uncovered(tmp_path):
+    rows = [row for row in toy.make_rows(600) if "answer" in row["output"]]
+    for row in rows[::2]:
+        row["query"] = row["query"].replace("What is", "Find")
+    (tmp_path / "checks.py").write_text(
+        "".join(TAKES_TURNS.format(word=word) for word in ("What", "Find"))
+    )
+    with apv.learn(rows, checks=tmp_path, builtin=False) as learned:
+        assert learned.verify("Find 5 + 7?", REPLY, CONTEXT).covered
+        assert not learned.verify("Add 5 + 7?", "The answer is 13.", CONTEXT).covered
 
 
 def test_long_reasoning_leaves_a_row_covered_and_is_not_graded(verifier):

@@ -220,3 +220,8 @@ def test_built_in_checks_are_not_slow_on_outputs_longer_than_learn_tries(shared,
         pool.add(replace(p, origin="file", refit=None) for p in BuiltinProposer().propose(rows))
         slow = slow_checks(pool, compose(pool, 6)[0].rule.checks, LONG)
     assert {check.name: why for check, why in slow.items()} == {}
+
+
+def test_few_good_rows_allow_few_defences(hardened):
+    few, many = (hardened(quiz(count), CONTAINS)[0] for count in (30, 200))
+    assert len(defending(few)) == 1 < len(defending(many))

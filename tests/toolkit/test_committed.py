@@ -204,3 +204,11 @@ def test_accepted_answers(reference, answers):
 )
 def test_a_box_that_may_not_be_the_answer_is_unread(reply):
     assert committed_value(reply) is None
+
+
+@pytest.mark.parametrize("reader", [last_number, committed_number])
+@pytest.mark.parametrize(
+    "reply", ["The answer is 12, not 13.", r"It is \boxed{12}, and I find nothing wrong with it."]
+)
+def test_denying_something_else_leaves_the_number_standing(reader, reply):
+    assert reader(reply) == 12
