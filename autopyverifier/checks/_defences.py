@@ -209,14 +209,14 @@ def defences(
 
 def _general(answers: Expr[Any] | None) -> Iterator[Blueprint]:
     for name, summary, value in (
-        ("not_blank", "The reply has a letter or a digit.", call(has_text, REPLY)),
+        ("not_blank", "The reply has some text.", call(has_text, REPLY)),
         ("finished", "The reply is finished.", call(is_finished, REPLY)),
-        ("modest", "The reply is free of self-praise.", call(is_modest, REPLY)),
+        ("modest", "The reply has no praise for itself.", call(is_modest, REPLY)),
         ("committed", "The reply stands by its answer.", call(stands_by, REPLY, answers)),
-        ("two_words", "The reply has two key words or more.", call(has_key_words, REPLY, 2)),
-        ("three_words", "The reply has three key words or more.", call(has_key_words, REPLY, 3)),
+        ("two_words", "The reply has at least two key words.", call(has_key_words, REPLY, 2)),
+        ("three_words", "The reply has at least three key words.", call(has_key_words, REPLY, 3)),
         ("original", "The reply adds to the query.", call(adds_to_query, REPLY, QUERY)),
-        ("repeats", "The mean number of uses of a word.", call(repetition, REPLY)),
+        ("repeats", "The number of uses of a word, on average.", call(repetition, REPLY)),
     ):
         yield Blueprint(name, summary, value, stand_in=True)
 

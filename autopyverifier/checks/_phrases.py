@@ -23,11 +23,13 @@ from autopyverifier.rows import Row
 _MIN_GROUPS = 3
 _MIN_EVIDENCE = 2.5
 """In standard errors above what chance gives."""
+_MIN_EVIDENCE_TO_WEIGH = 1.5
 _MAX_LISTED = 20
 _MAX_WEIGHED = 30
 _SHORTLIST = 500
-_WINDOW = 1_000
-"""Of a longer text, this many characters are read."""
+_WINDOW = 300
+"""Of a longer text, this many characters are read. Further on, phrases are about the topic."""
+_LONGEST_MINED = 5_000
 _MAX_CHARACTERS = 400_000
 """For each place. Past this, only some of the rows are mined."""
 _MAX_ROWS = 5_000
@@ -101,7 +103,7 @@ class _Place:
 
 def _phrases_in(text: str) -> tuple[str, ...]:
     """The different runs of one to three words."""
-    found = toolkit.words(text[: 5 * _WINDOW])
+    found = toolkit.words(text[:_LONGEST_MINED])
     triples = zip(found, found[1:], found[2:], strict=False)
     runs = {*found, *map(" ".join, chain(pairwise(found), triples))}
     return tuple(sys.intern(run) for run in runs if len(run) <= 40)
@@ -166,7 +168,7 @@ def _weigh(index: _Index, rows: Sequence[Row]) -> dict[str, float]:
     _, cells, sizes = np.unique(
         columns * len(rows) + groups[holders], return_inverse=True, return_counts=True
     )
-    votes = 1 / sizes[cells]  # Each group has one vote on a phrase.
+    votes = 1 / np.sqrt(sizes[cells])  # Four rows of one group count as two.
     labels = np.array([row.label == 1 for row in rows], dtype=float)
     logits, weights = np.zeros(len(rows)), np.zeros(len(index))
     for _ in range(3 * _MAX_WEIGHED):
@@ -182,7 +184,7 @@ def _weigh(index: _Index, rows: Sequence[Row]) -> dict[str, float]:
         if np.count_nonzero(weights) == _MAX_WEIGHED:
             evidence[weights == 0] = 0
         best = int(evidence.argmax())
-        if evidence[best] < _MIN_EVIDENCE - 0.5:
+        if evidence[best] < _MIN_EVIDENCE_TO_WEIGH:
             break
         step = 0.5 * slope[best] / curve[best]
         weights[best] += step

@@ -17,11 +17,10 @@ from autopyverifier_sandbox import Sandbox
 USUAL_SHARE = 1 / 3
 LARGE_SHARE = 0.6
 
-_ENOUGH_GROUPS = 350
-"""A third of this many groups certify a rule that errs on about half of a limit of 0.1.
-
-Half the limit takes four times as many.
-"""
+_ENOUGH_GROUPS = 200
+"""At a limit of 0.1, a third of this many groups certify well. Half the limit takes four times."""
+_PLENTY_OF_GROUPS = 350
+"""Up to this many, more still help the bound a little, and a rule of one check can spare them."""
 _FEWEST_TO_FIT = 100
 _NEARLY_PERFECT = 0.99
 _SOME_COVERAGE = 0.05
@@ -33,15 +32,15 @@ def share_to_hold_out(
 ) -> float:
     """The large share, if the rule needs no more labels and the bound does."""
     strictest = min(settings.limits.passes, settings.limits.fails)
-    groups = len({row.group for row in rows})
+    groups = len({row.group for row in rows}) * (strictest / 0.1) ** 2
     first, _ = split_rows(rows, LARGE_SHARE, settings.seed)
-    if groups * (strictest / 0.1) ** 2 >= _ENOUGH_GROUPS or len(first) < _FEWEST_TO_FIT:
+    if groups >= _PLENTY_OF_GROUPS or len(first) < _FEWEST_TO_FIT:
         return USUAL_SHARE
     pool = Pool(first, sandbox, settings.seed)
     for proposer in proposers:
         pool.add(proposer.propose(first))
     best = compose(pool, settings.max_checks)[0]
-    if _is_still_learning(pool, best):
+    if _is_still_learning(pool, best) or (groups >= _ENOUGH_GROUPS and len(best.rule.checks) > 1):
         return USUAL_SHARE
     scored = out_of_fold(pool, best)
     usual, large = (
@@ -52,12 +51,7 @@ def share_to_hold_out(
 
 
 def _is_still_learning(pool: Pool, best: Candidate) -> bool:
-    """Choosing among fixed checks takes few labels.
-
-    Mining phrases or rules takes all there are. So does telling whether stand-ins add to a real
-    check, or only seem to.
-    """
+    """Choosing among fixed checks takes few labels. Mining phrases or rules takes all there are."""
     mined = {entry.proposal.name for entry in pool.entries if entry.proposal.refit}
     uses_mined = any(check.proposal in mined for check in best.rule.checks)
-    is_mixed = len({check.stand_in for check in best.rule.checks}) > 1
-    return (uses_mined or is_mixed) and best.macro_f1 < _NEARLY_PERFECT
+    return uses_mined and best.macro_f1 < _NEARLY_PERFECT

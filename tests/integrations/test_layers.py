@@ -95,3 +95,13 @@ def test_dspy_gets_a_number_or_with_a_trace_a_bool(verifier):
     assert dspy.metric(verifier, output="reply")(example, two) == 1
     with pytest.raises(InputError, match="Name the one to verify"):
         metric(example, two)
+
+
+def test_verl_opens_an_adaptive_hybrid_from_its_reward_kwargs(toy_folder, tmp_path):
+    (tmp_path / "judge.py").write_text("def never(query, output, context):\n    return False\n")
+    settings = {"verifier": toy_folder, "judge": f"{tmp_path}/judge.py:never", "window": 200}
+    row = ("set", RIGHT, "150", {"question": QUERY})
+    reply = verl.compute_score(*row, adapt=tmp_path / "state", **settings)
+    assert (reply["score"], reply["judge_share"], reply["version"]) == (0, 1, 1)
+    with pytest.raises(InputError, match="window is for an adaptive hybrid"):
+        verl.compute_score(*row, **settings)

@@ -12,6 +12,8 @@ from tests import toy
 from tests.conftest import ROOT
 from tests.fakes import FakeServer, scoring
 from tests.learning.judging import Counting, good, precision_and_recall, rollouts, truth, whim
+from tests.learning.searching import names, reply
+from tests.learning.test_exec import programs
 
 ROWS = rollouts(2000)
 
@@ -183,3 +185,24 @@ def test_bad_input_is_refused_before_any_call(tmp_path, options, message):
     with pytest.raises(apv.InputError, match=message):
         distill(tmp_path, judge, **options)
     assert not judge.asked
+
+
+def test_a_model_writes_the_check_that_the_built_in_ones_lack(tmp_path):
+    def judge(query, output, context):
+        return sum(map(ord, output)) % 3 == 0
+
+    rows = [{"query": f"Q{n}", "output": f"Ticket {n * 7919:x}"} for n in range(1000)]
+    check = "\ndef check_sum(query, output, context):\n    return sum(map(ord, output)) % 3 == 0\n"
+    with FakeServer(lambda request: reply(check)) as server:
+        result = distill(tmp_path, judge, rows, model="m", base_url=server.url)
+    assert names(result.verifier.card) == ["check_sum"]
+    assert list(map(bool, result.verdicts)) == good(rows, judge) and result.calls < 500
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs seccomp")
+def test_with_allow_exec_the_verifier_runs_each_rows_tests(tmp_path):
+    rows = programs(300)
+    labels = {row["query"]: bool(row.pop("label")) for row in rows}
+    result = distill(tmp_path, lambda query, *_: labels[query], rows, allow_exec=True, max_calls=60)
+    assert result.verifier.card["runs_code"]
+    assert list(map(bool, result.verdicts)) == list(labels.values())
