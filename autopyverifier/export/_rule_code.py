@@ -61,18 +61,14 @@ def _condition(step: Step, name: str) -> str:
 
 
 def _add_points(scorecard: Scorecard, names: Names) -> Iterator[str]:
-    yield "points = dict.fromkeys(values, 0)"
+    yield "points = {}"
     for term in scorecard.terms:
         name = names[term.check]
+        yield f"value = values[{name}]"
         if is_yes_or_no(term) and term.points_if_none == term.points[0]:
-            yield f"value = values[{name}]"
             yield f"points[{name}] = {_points(term)}"
-            continue
-        yield f"if (value := values[{name}]) is not None:"
-        yield f"    points[{name}] = {_points(term)}"
-        if term.points_if_none:
-            yield "else:"
-            yield f"    points[{name}] = {term.points_if_none}"
+        else:
+            yield f"points[{name}] = {term.points_if_none} if value is None else {_points(term)}"
     yield f"return add_up({scorecard.base}, points, PASS_AT)"
 
 

@@ -16,6 +16,7 @@ from autopyverifier.rows import Columns
 
 DIVIDER = f"# {'-' * 12} Below this line are helpers, from autopyverifier's toolkit {__version__}."
 
+_TOP_LINES = 100
 _IMPORTS = Module("import collections, json, math, os, sys")
 _ALWAYS = ("chat_text", "reply_of", "measure", "describe", "markup_in")
 
@@ -45,7 +46,12 @@ def render_script(
     top = [*checks, _rule_code.decide(rule, names)]
     if rule.defences:
         top.append(_rule_code.defend(rule, names))
+    # A long top leaves out the defences' functions, since `defend` says what they do by name.
+    is_long = helpers and ("\n\n".join(head) + _join(top)).count("\n") >= _TOP_LINES
+    lowered = [text for text in checks if is_long and text.startswith("def defence_")]
+    top = [text for text in top if text not in lowered]
     bottom = [
+        *lowered,
         _template.verify(rule, familiar),
         _template.find_doubt(rule, familiar, names),
         *helpers,

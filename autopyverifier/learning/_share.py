@@ -20,11 +20,12 @@ LARGE_SHARE = 0.6
 _ENOUGH_GROUPS = 200
 """At a limit of 0.1, a third of this many groups certify well. Half the limit takes four times."""
 _PLENTY_OF_GROUPS = 350
-"""Up to this many, more still help the bound a little, and a rule of one check can spare them."""
+"""Up to this many, a rule of one check spares more of them, for a clear gain in coverage."""
 _FEWEST_TO_FIT = 100
 _NEARLY_PERFECT = 0.99
 _SOME_COVERAGE = 0.05
 _SOME_GAIN = 1.02
+_CLEAR_GAIN = 0.05
 
 
 def share_to_hold_out(
@@ -40,14 +41,16 @@ def share_to_hold_out(
     for proposer in proposers:
         pool.add(proposer.propose(first))
     best = compose(pool, settings.max_checks)[0]
-    if _is_still_learning(pool, best) or (groups >= _ENOUGH_GROUPS and len(best.rule.checks) > 1):
+    has_enough = groups >= _ENOUGH_GROUPS
+    if _is_still_learning(pool, best) or (has_enough and len(best.rule.checks) > 1):
         return USUAL_SHARE
     scored = out_of_fold(pool, best)
     usual, large = (
         expected_coverage(scored, settings.limits, share / (1 - LARGE_SHARE))
         for share in (USUAL_SHARE, LARGE_SHARE)
     )
-    return LARGE_SHARE if large >= max(_SOME_COVERAGE, _SOME_GAIN * usual) else USUAL_SHARE
+    wanted = usual + _CLEAR_GAIN if has_enough else max(_SOME_COVERAGE, _SOME_GAIN * usual)
+    return LARGE_SHARE if large >= wanted else USUAL_SHARE
 
 
 def _is_still_learning(pool: Pool, best: Candidate) -> bool:

@@ -232,3 +232,12 @@ def test_the_script_runs_alone_on_the_columns_it_was_learned_from(tmp_path):
         (3, None, False),
     ]
     assert done.returncode == 1
+
+
+@pytest.mark.parametrize(("paragraphs", "is_on_top"), [(1, True), (40, False)])
+def test_a_long_top_leaves_the_defences_functions_to_the_helpers(paragraphs, is_on_top):
+    rule = Rule(SIMPLE.join, 0.5, defences=(DEFENCE,))
+    script = script_for(rule, about=["About."] * paragraphs)
+    top = script.partition("Below this line")[0]
+    assert ("def defence_ok(" in top) == is_on_top and "def defend(" in top
+    assert not verify_of(script)("q", "fine", {"size": 3, "ok": False}).passed
