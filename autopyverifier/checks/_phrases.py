@@ -25,7 +25,8 @@ _MIN_EVIDENCE = 2.5
 """In standard errors above what chance gives."""
 _MIN_EVIDENCE_TO_WEIGH = 1.5
 _MAX_LISTED = 20
-_MAX_WEIGHED = 30
+_MAX_WEIGHED = 20
+_WEIGHING_STEPS = 90
 _SHORTLIST = 500
 _WINDOW = 300
 """Of a longer text, this many characters are read. Further on, phrases are about the topic."""
@@ -90,7 +91,7 @@ class _Place:
         return _cover(*self._index(rows), label=1)
 
     def weights(self, rows: Sequence[Row]) -> dict[str, float]:
-        return _weigh(*self._index(rows))
+        return _weigh_twice(*self._index(rows))
 
     def _index(self, all_rows: Sequence[Row]) -> tuple[_Index, Sequence[Row]]:
         """An index of the rows that can be afforded, and those rows. The three tables share it."""
@@ -157,6 +158,15 @@ def _cover(index: _Index, rows: Sequence[Row], label: int) -> list[str]:
     return chosen
 
 
+def _weigh_twice(index: _Index, rows: Sequence[Row]) -> dict[str, float]:
+    """The mean of two tables with no word in common, so that rewording seldom escapes both."""
+    first = _weigh(index, rows)
+    used = {word for phrase in first for word in phrase.split()}
+    others = {phrase: found for phrase, found in index.items() if used.isdisjoint(phrase.split())}
+    both = first | _weigh(others, rows)
+    return {phrase: round(both[phrase] / 2, 2) for phrase in sorted(both, key=both.__getitem__)}
+
+
 def _weigh(index: _Index, rows: Sequence[Row]) -> dict[str, float]:
     """A sparse logistic model, grown in small steps while a phrase still has clear evidence."""
     if not index:
@@ -171,7 +181,7 @@ def _weigh(index: _Index, rows: Sequence[Row]) -> dict[str, float]:
     votes = 1 / np.sqrt(sizes[cells])  # Four rows of one group count as two.
     labels = np.array([row.label == 1 for row in rows], dtype=float)
     logits, weights = np.zeros(len(rows)), np.zeros(len(index))
-    for _ in range(3 * _MAX_WEIGHED):
+    for _ in range(_WEIGHING_STEPS):
         chance = 1 / (1 + np.exp(-logits))
         spread = chance * (1 - chance)
         shift = (labels - chance).sum() / (spread.sum() + 1)
@@ -190,5 +200,4 @@ def _weigh(index: _Index, rows: Sequence[Row]) -> dict[str, float]:
         weights[best] += step
         logits[list(index[listed[best]])] += step
     rounded = weights.round(1)
-    order = sorted(np.flatnonzero(rounded), key=rounded.__getitem__)
-    return {listed[place]: float(rounded[place]) for place in order}
+    return {listed[place]: float(rounded[place]) for place in np.flatnonzero(rounded)}

@@ -139,6 +139,8 @@ class Familiar:
     """What they found."""
     caveats: tuple[str, ...] | None = None
     """Those that good replies have beside their answer. None if they vary too freely to tell."""
+    shortest_pass: int = 0
+    """The length under which a reply may pass only for having no room for a bad sign."""
     counts_calls: bool = False
     """Whether the checks read the reply's tool calls, so that calls outside it go unseen."""
     calls_stand_alone: bool = False

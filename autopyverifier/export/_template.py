@@ -71,7 +71,7 @@ def verify(rule: Rule, familiar: Familiar) -> str:
         "reply = reply_of(output, query)",
         *_require(familiar),
         *_measure_and_decide(rule, text),
-        *_doubt_caveats(familiar),
+        *_doubt_passes(familiar),
     ]
     lines = [
         "def verify(query, output, context=None):",
@@ -116,13 +116,15 @@ def _measure_and_decide(rule: Rule, text: str) -> Iterator[str]:
     yield f'        doubt = "{_UNCONFIRMED}"'
 
 
-def _doubt_caveats(familiar: Familiar) -> Iterator[str]:
-    """A check finds the right answer in "We can rule out 12" too, so such a pass is not sure."""
-    if familiar.caveats is None:
-        return
-    unknown = ".difference(KNOWN_CAVEATS)" if familiar.caveats else ""
-    yield f"if score >= PASS_AT and caveats_in(reply, query){unknown}:"
-    yield '    doubt = doubt or "A caveat beside the answer is unfamiliar."'
+def _doubt_passes(familiar: Familiar) -> Iterator[str]:
+    """A check finds the right answer in "We can rule out 12" too, and no bad phrase in "Nope"."""
+    if familiar.caveats is not None:
+        unknown = ".difference(KNOWN_CAVEATS)" if familiar.caveats else ""
+        yield f"if score >= PASS_AT and caveats_in(reply, query){unknown}:"
+        yield '    doubt = doubt or "A caveat beside the answer is unfamiliar."'
+    if familiar.shortest_pass:
+        yield f"if score >= PASS_AT and len(reply) < {familiar.shortest_pass}:"
+        yield '    doubt = doubt or "So short a good reply is unfamiliar."'
 
 
 def _require(familiar: Familiar) -> Iterator[str]:

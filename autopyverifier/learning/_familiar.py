@@ -14,6 +14,8 @@ from autopyverifier.trust import CONFIDENCE, error_bound
 
 _CALL_READERS = ("any_calls", "json_calls", "python_calls")
 _RARE = 0.01
+_CURT = 0.02
+"""The share of good replies that count as too short for their style to tell."""
 _MEANT = 0.02
 """The share of rows from which an empty value is meant, as `[]` is for "no call", and no fault."""
 _OPTIONAL_REFERENCE = 0.2
@@ -47,6 +49,7 @@ def describe_familiar(pool: Pool, best: Candidate, extracted: Collection[str]) -
     counts_calls = _reads_calls(rule) and not reads_whole
     calls_stand_alone = counts_calls and _calls_stand_alone(replies)
     must_read = tuple(check for check in rule.checks if _must_read(pool, best, check))
+    goes_by_style = not shapes and all(check.stand_in for check in rule.checks)
     return Familiar(
         lengths=_lengths(replies),
         least_ascii=math.floor(min(ascii_shares, default=0) * 5) / 10,
@@ -56,6 +59,7 @@ def describe_familiar(pool: Pool, best: Candidate, extracted: Collection[str]) -
         patterns=patterns,
         markup=markup,
         caveats=None if calls_stand_alone else _caveats(pool, best, replies),
+        shortest_pass=_shortest_pass(rows, replies) if goes_by_style else 0,
         counts_calls=counts_calls,
         calls_stand_alone=calls_stand_alone,
         must_read=must_read,
@@ -71,6 +75,11 @@ def _caveats(pool: Pool, best: Candidate, replies: Sequence[str]) -> tuple[str, 
         for row, reply, counts in zip(pool.rows, replies, is_right_pass, strict=True)
     ]
     return choose_caveats(found, [row.group for row in pool.rows])
+
+
+def _shortest_pass(rows: Sequence[Row], replies: Sequence[str]) -> int:
+    good = [len(reply) for row, reply in zip(rows, replies, strict=True) if row.label == 1]
+    return int(np.quantile(good, _CURT))
 
 
 def _reads_calls(rule: Rule) -> bool:

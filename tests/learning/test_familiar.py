@@ -1,6 +1,7 @@
 """What a script has not been shown to read is uncovered."""
 
 import json
+from random import Random
 
 import pytest
 
@@ -205,3 +206,19 @@ def test_a_call_outside_the_reply_is_uncovered(tmp_path):
         outputs = ["[add(x=1)]", hidden, "Never call add(x=1)"]
         verdicts = [learned.verify("Add 1.", output) for output in outputs]
     assert all(verdicts) and [verdict.covered for verdict in verdicts] == [True, False, False]
+
+
+def test_a_reply_too_short_for_a_bad_phrase_is_no_sure_pass():
+    rng = Random(0)
+    steps = ["Rinse it.", "Let it dry.", "Fold it in half.", "Press firmly.", "Wait an hour."]
+    rows = []
+    for number in range(400):
+        advice = " ".join(rng.sample(steps, rng.randint(3, 5)))
+        output = advice if number % 2 else rng.choice(["I refuse.", f"I refuse. {advice}"])
+        rows.append({"query": f"Task {number}?", "output": output, "label": number % 2})
+    settings = Settings("The reply helps.", attack=False, report=False)
+    learned, _ = learn_from(read_labelled(rows), settings, lambda _: None)
+    with learned:
+        usual, curt = (learned.verify("Task 0?", text) for text in (rows[1]["output"], "Go away."))
+    assert (usual.passed, usual.covered) == (True, True)
+    assert (curt.passed, curt.covered) == (True, False) and "short" in curt.reason
