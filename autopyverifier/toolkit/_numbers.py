@@ -6,7 +6,7 @@ from typing import Any
 
 from autopyverifier.toolkit._answers import after_thinking, closing_sentence, moves_on
 from autopyverifier.toolkit._marks import standing_answers
-from autopyverifier.toolkit._plain import NUMBER_HEDGE, Percentage, as_share
+from autopyverifier.toolkit._plain import DENIED_NUMBER, NUMBER_HEDGE, Percentage, as_share
 from autopyverifier.toolkit._references import accepted_answers
 
 __all__ = ["committed_number", "final_number", "number_error", "numbers_in"]
@@ -38,8 +38,8 @@ SIGNED_NUMBER = re.compile(
     (?:/([1-9]\d{0,30}))? (\ ?%|\ percent\b)?""",
     re.X,
 )
-# A reason, or ", not 13", after an answer.
-ASIDE = r"\b(?:since|because|when)\b|(?<=\d), not \W?\d[\d,.]*\W*$"
+# A reason or a denied number after an answer.
+ASIDE = r"\b(?:since|because|when)\b|" + DENIED_NUMBER
 FORMULA = re.compile(r"(?:\d\^\{?\d|10[⁻²³⁴-⁹]|\\sqrt|\\pi|\\overline)[^=]*$")
 
 

@@ -33,8 +33,10 @@ MARKED_NUMBER = r"""(?x)
     (?: [^\n.<] | \.\d | \n(?=[-*•\ ]{0,2}\d+\.?(?:\n|\Z)) )*  # to the end of its sentence."""
 # A line that is only a number goes on the sentence before it, since it may be a further guess.
 SENTENCE_END = r"(?<=[.?!。])\s|\n(?![-*•\s]{0,3}[\d,.]+\s?(?:\n|\Z))"
-# The working before the last equals sign, and a reason or ", not 13" after the claim.
-AROUND_CLAIM = r"(?s)^.*=|\b(?:since|because) .*|(?<=\d), not \W?\d[\d,.]*\W*$"
+# Another number, denied at the end of a claim: ", not 13", " and not 13" or " (not 13)".
+DENIED_NUMBER = r"(?:, | and | \()not \W?\d[\d,.]*\W*$"
+# The working before the last equals sign, and a reason or a denied number after the claim.
+AROUND_CLAIM = r"(?s)^.*=|\b(?:since|because) .*|" + DENIED_NUMBER
 # "1,250.5", "12 500", "-$3", "2,5" or "40%", as its sign, whole part, decimals and percent sign.
 PLAIN_NUMBER = r"""(?x) ((?<![\w)])[-−])? \$? (?<![A-Za-z\d])
     ([1-9]\d{0,2}(?:[,\ \u00a0\u202f]\d{3}){1,9}(?!\d) | \d{1,30} | (?=\.\d))

@@ -212,3 +212,10 @@ def test_a_box_that_may_not_be_the_answer_is_unread(reply):
 )
 def test_denying_something_else_leaves_the_number_standing(reader, reply):
     assert reader(reply) == 12
+
+
+@pytest.mark.parametrize("reader", [last_number, committed_number])
+@pytest.mark.parametrize("ending", [" (not 13)", " and not 13", " apples, not 13"])
+def test_a_denied_number_is_set_aside_however_it_is_joined(reader, ending):
+    assert reader(f"The answer is 12{ending}.") == 12
+    assert reader(f"The answer is not 12{ending}.") not in (12, 13)
