@@ -65,7 +65,8 @@ _COLUMN_FLAGS = [
         for field, meaning in _FIELDS.items()
     ),
     _flag("context", list[str] | None, "NAME", "Another column that checks may see. Repeatable."),
-    _flag("positive", str | None, "LABEL", "The label that means a good output."),
+    _flag("positive", list[str] | None, "LABEL", "A label that means a good output. Repeatable."),
+    _flag("encoding", str | None, "NAME", "The data file's encoding. Default: detected."),
 ]
 
 
@@ -74,10 +75,12 @@ def with_columns(command: Callable[..., None]) -> Callable[..., None]:
 
     @functools.wraps(command)
     def wrapper(**arguments: Any) -> None:
+        positive = tuple(arguments.pop("positive") or ())
         columns = Columns(
             **{field: arguments.pop(f"{field}_column") for field in _FIELDS},
             context=tuple(arguments.pop("context") or ()),
-            positive=arguments.pop("positive"),
+            positive=positive[0] if len(positive) == 1 else positive or None,
+            encoding=arguments.pop("encoding"),
         )
         command(**arguments, columns=columns)
 

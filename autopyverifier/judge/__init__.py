@@ -7,9 +7,6 @@ from autopyverifier.judge._tracker import Progress, Tracker
 from autopyverifier.judge._video import video_steps
 from autopyverifier.llm._workers import map_in_order
 
-Scorecard = Judgement
-"""The released name of `Judgement`."""
-
 __all__ = [
     "DEFAULT_PIVOTS",
     "Comparison",
@@ -18,7 +15,6 @@ __all__ = [
     "Judge",
     "Judgement",
     "Progress",
-    "Scorecard",
     "Selection",
     "Tracker",
     "map_in_order",

@@ -1,6 +1,8 @@
 """A model as a judge: the expectation over its score tokens' probabilities."""
 
 import asyncio
+import copy
+import json
 from collections import deque
 from collections.abc import AsyncIterator, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -18,7 +20,7 @@ from autopyverifier.judge._tournament import DEFAULT_PIVOTS, Game, Pair, Selecti
 from autopyverifier.judge._tracker import EARLIER_FRAMES, Prefix, Tracker
 from autopyverifier.llm import Client, Usage
 from autopyverifier.llm._workers import AHEAD, Workers, map_in_order
-from autopyverifier.rows import Row, make_arguments
+from autopyverifier.rows import Row, digest, make_arguments
 from autopyverifier.toolkit import reply_of
 
 Context = Mapping[str, Any] | None
@@ -119,6 +121,20 @@ class Judge:
         if self._whole_output:  # Left out otherwise, so that stored settings still compare equal.
             settings["whole_output"] = True
         return settings
+
+    @property
+    def fingerprint(self) -> str:
+        """A digest of `settings`: equal for judges that are asked the same things."""
+        return digest(json.dumps(self.settings, sort_keys=True))
+
+    def briefed(self, task: str) -> "Judge":
+        """This judge if it has a task, or else a copy with `task` on the same connection."""
+        if self._scoring.task or not task:
+            return self
+        briefed = copy.copy(self)
+        criteria = self._scoring.criteria or read_criteria(None, task)
+        briefed._scoring = replace(self._scoring, task=task, criteria=criteria)
+        return briefed
 
     @classmethod
     def from_settings(cls, settings: Mapping[str, Any], **changes: Any) -> "Judge":

@@ -68,6 +68,13 @@ class Judgement:
     method: str | None = None
     """`logprobs`, or `sampled` if the server gave none and sampled scores were averaged."""
     error: str | None = None
+    outage: bool = False
+    """The judge was failing whatever it was asked. Any other error, the output may have caused."""
+
+    @property
+    def provoked(self) -> bool:
+        """Whether it failed as an output can make it fail, so that a reward must not pay."""
+        return self.score is None and not self.outage
 
     @classmethod
     def of(cls, criteria: Sequence[CriterionScore]) -> "Judgement":

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from autopyverifier.judge._judgement import CriterionScore, Judgement, Reading
 from autopyverifier.judge._prompt import Case, analysis_prompt, only, score_after, score_prompt
 from autopyverifier.judge._reading import Scale, read_scores
-from autopyverifier.llm import Client, Message, ModelError, ModelSetupError
+from autopyverifier.llm import Client, Message, ModelError, ModelOutage, ModelSetupError
 from autopyverifier.llm._workers import map_in_order
 
 SAMPLES = 4
@@ -51,7 +51,8 @@ class Scoring:
         except ModelSetupError:
             raise
         except ModelError as error:
-            return [Judgement(None, error=str(error)) for _ in case.outputs]
+            failed = Judgement(None, error=str(error), outage=isinstance(error, ModelOutage))
+            return [failed] * len(case.outputs)
         by_name = {name: [done[name, k] for k in range(self.repeats)] for name in criteria}
         return [
             Judgement.of([_summary(name, repeats, slot) for name, repeats in by_name.items()])

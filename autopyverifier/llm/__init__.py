@@ -1,16 +1,20 @@
 """The one model client: server differences, retries, a shared reply cache and token counts."""
 
 from autopyverifier.llm._client import Client
-from autopyverifier.llm._errors import ContextOverflow, ModelError, ModelSetupError
+from autopyverifier.llm._errors import ContextOverflow, ModelError, ModelOutage, ModelSetupError
 from autopyverifier.llm._reply import Message, Reply, Token, Usage
+from autopyverifier.llm._workers import Workers, map_in_order
 
 __all__ = [
     "Client",
     "ContextOverflow",
     "Message",
     "ModelError",
+    "ModelOutage",
     "ModelSetupError",
     "Reply",
     "Token",
     "Usage",
+    "Workers",
+    "map_in_order",
 ]

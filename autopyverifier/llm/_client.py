@@ -16,6 +16,7 @@ from autopyverifier.llm._dialect import Dialect
 from autopyverifier.llm._errors import (
     ContextOverflow,
     ModelError,
+    ModelOutage,
     ModelSetupError,
     Refusal,
     failure_in,
@@ -191,7 +192,7 @@ class Client:
                 deadline.sleep(outcome.wait or backoff(failures) * random.uniform(0.75, 1.0))
                 failures += 1
         except TimeoutError:
-            raise ModelError(
+            raise ModelOutage(
                 f"{self._name} gave no reply within {deadline.seconds:g} seconds. Check the "
                 f"server, or raise --timeout.{last}"
             ) from None
@@ -254,7 +255,7 @@ class Client:
             problem = "keeps failing. Check the server, then run again."
         else:
             return
-        raise ModelError(f"{self._name} {problem} ({refusal.said})")
+        raise ModelOutage(f"{self._name} {problem} ({refusal.said})")
 
     def _out_of_retries(self, refusal: Refusal, failures: int) -> bool:
         """Once one call has used up its retries, others get one try until the server is back.

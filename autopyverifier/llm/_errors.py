@@ -12,7 +12,11 @@ class ModelError(RunError):
     """This call failed, after any retries. Another call may succeed."""
 
 
-class ModelSetupError(ModelError):
+class ModelOutage(ModelError):
+    """The server is failing whatever it is asked, so this request is not to blame."""
+
+
+class ModelSetupError(ModelOutage):
     """The key, the model's name or the URL is wrong, so every call will fail."""
 
 

@@ -1,5 +1,6 @@
 """Read files, find columns, read labels and split rows."""
 
+from autopyverifier.rows._build import digest
 from autopyverifier.rows._columns import LABEL_NAMES, UnclearColumn, is_usual, spare_columns
 from autopyverifier.rows._devset import DATA_SUFFIXES, find_devset, read_task
 from autopyverifier.rows._exports import cell
@@ -37,6 +38,7 @@ __all__ = [
     "check_learnable",
     "content",
     "counted",
+    "digest",
     "find_devset",
     "folds_as_released",
     "is_usual",

@@ -2,63 +2,65 @@
 
 import codecs
 import io
-import math
 from collections.abc import Iterable, Iterator
-from itertools import chain
 
 from autopyverifier.errors import InputError
 from autopyverifier.rows._table import Notify
 from autopyverifier.rows._values import MAX_ROW_CHARS, TOO_LARGE
 
 CHUNK = 1 << 16
-_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
-_WIDE = ["utf_16", "utf_32", "utf_16_le", "utf_16_be"]
-_SAVE_AGAIN = 'save the file again as UTF-8 (in Excel, "CSV UTF-8").'
+# What editors and spreadsheets save. With every encoding to choose from, a lone "°" is Urdu.
+_ENCODINGS = (
+    "utf-8 utf-8-sig utf-16 utf-16-le utf-16-be utf-32 gb18030 big5 cp932 cp949 euc-jp cp874 "
+    "cp1250 cp1251 cp1252 cp1253 cp1254 cp1255 cp1256 cp1257"
+)
+_FIX = 'name its encoding with --encoding, or save it again as UTF-8 (in Excel, "CSV UTF-8").'
 
 
-def decode(data: io.BufferedIOBase, name: str, notify: Notify) -> Iterator[str]:
+def decode(
+    data: io.BufferedIOBase, name: str, notify: Notify, encoding: str | None = None
+) -> Iterator[str]:
     """Text in pieces, as it arrives. The first piece that is not ASCII shows the encoding."""
-    chunks = iter(lambda: data.read1(CHUNK), b"")
+    decoder = _decoder(encoding) if encoding else None
     line = 1
-    for sample in chunks:
-        if not sample.isascii() or b"\0" in sample[:4]:
-            break
-        line += sample.count(b"\n")
-        yield sample.decode()
-    else:
-        return
-    while not sample[-2:].isascii() and (more := data.read1(4)):  # Finish the last character.
-        sample += more
-    encoding = _encoding(sample, name)
-    if encoding == "cp1252":
-        notify(f"{name} is not UTF-8, so it is read as Windows-1252. If it is not, {_SAVE_AGAIN}")
     try:
-        for text in codecs.iterdecode(chain([sample], chunks), encoding):
+        while chunk := data.read1(CHUNK):
+            if decoder is None and not _is_plain(chunk):
+                decoder = _decoder(_detect(chunk, name, notify))
+            text = decoder.decode(chunk) if decoder else chunk.decode()
             line += text.count("\n")
             yield text
+        if decoder:
+            yield decoder.decode(b"", final=True)
     except UnicodeDecodeError as error:
         before = error.object[: error.start].decode(error.encoding, "replace")
         yield before
         line += before.count("\n")
         raise InputError(
-            f"{name}:{line}: this line is not in the encoding of those before it. "
-            f"Mend it, or {_SAVE_AGAIN}"
+            f"{name}:{line}: this line is not {error.encoding} text. Mend it, {_FIX}"
         ) from None
 
 
-def _encoding(sample: bytes, name: str) -> str:
-    from charset_normalizer import from_bytes
+def _is_plain(data: bytes) -> bool:
+    return data.isascii() and b"\0" not in data
 
-    # Almost any bytes are valid UTF-16, so without a mark it needs the zeros of a Latin letter.
-    is_wide = b"\0" in sample[:4]
-    encodings = _WIDE if is_wide else _ENCODINGS
-    # No threshold: the default refuses LaTeX, and even 1 refuses a terminal's control codes.
-    matches = from_bytes(sample, cp_isolation=encodings, threshold=math.inf)
-    found = [match.encoding for match in matches]
-    if not found:
-        raise InputError(f"{name} is not text in an encoding that can be read: {_SAVE_AGAIN}")
-    # The ranking can prefer "Â¢" to "¢", but bytes are not valid UTF-8 by chance.
-    return "utf_8_sig" if "utf_8" in found else found[0]
+
+def _detect(chunk: bytes, name: str, notify: Notify) -> str:
+    import chardet
+
+    sample = b"".join(line for line in chunk.splitlines(keepends=True) if not _is_plain(line))
+    encoding = chardet.detect(sample, include_encodings=_ENCODINGS.split())["encoding"] or "utf-8"
+    if not encoding.lower().startswith("utf"):
+        notify(f"{name} is not UTF-8, so it is read as {encoding}. If that is wrong, {_FIX}")
+    return encoding
+
+
+def _decoder(encoding: str) -> codecs.IncrementalDecoder:
+    try:
+        "".encode(encoding)  # Codecs such as hex are not for text.
+    except LookupError:
+        raise InputError(f"There is no encoding {encoding!r}. Try one like cp1251.") from None
+    return codecs.getincrementaldecoder(encoding)()
 
 
 def split_lines(pieces: Iterable[str], name: str) -> Iterator[str]:

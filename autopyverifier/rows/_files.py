@@ -27,7 +27,7 @@ _JSON_START = re.compile(r'\{\s*(["\'}]|$)|\[\s*([{\[\]]|$)')
 _UNREADABLE = (OSError, EOFError, zlib.error)
 
 
-def open_file(path: str, vocabulary: Vocabulary, notify: Notify) -> Table:
+def open_file(path: str, vocabulary: Vocabulary, notify: Notify, encoding: str | None) -> Table:
     """The records of a file, or of standard input for `-`. Its name is only a hint."""
     file = Path(path).expanduser()
     name = "stdin" if path == "-" else file.name
@@ -53,7 +53,7 @@ def open_file(path: str, vocabulary: Vocabulary, notify: Notify) -> Table:
     def text() -> Iterator[str]:
         try:
             with source:
-                yield from decode(data, name, notify)
+                yield from decode(data, name, notify, encoding)
         except _UNREADABLE as error:
             raise _unreadable(name, error) from None
 

@@ -9,6 +9,8 @@ from autopyverifier.errors import InputError
 from autopyverifier.rows._columns import flag
 from autopyverifier.rows._table import Notify, some
 
+Positive = str | Sequence[str] | None
+
 _GOOD = ("1", "true", "t", "yes", "y", "pass", "passed", "correct", "c")  # Inspect writes C or I.
 _BAD = ("0", "false", "f", "no", "n", "fail", "failed", "incorrect", "i")
 _KNOWN = dict.fromkeys(_GOOD, 1) | dict.fromkeys(_BAD, 0)
@@ -18,34 +20,48 @@ _POSITIVE = '--positive WORD (from Python, positive="WORD")'
 
 
 def read_labels(
-    cells: Sequence[tuple[str, Any]], positive: str | None, learned: str | None, notify: Notify
-) -> tuple[list[int | None], str | None]:
-    """A label for each (place, value), and the word that was taken to mean good, if any."""
+    cells: Sequence[tuple[str, Any]], positive: Positive, learned: Positive, notify: Notify
+) -> tuple[list[int | None], Positive]:
+    """A label for each (place, value), and what was taken to mean good, if anything."""
     words = [_word(value) for _, value in cells]
-    if positive is None and learned is not None and _still_applies(_word(learned), words):
-        positive = learned
-    elif positive is not None and _word(positive) not in words:
+    good = _named(positive, words)
+    if absent := [word for word in good if word not in words and not _is_grade(word, good, words)]:
         raise InputError(
-            f"No row has the label {positive!r}. The labels are {_tally(words)}. "
-            f"Give the one that means good with {_POSITIVE}."
+            f"No row has the label {absent[0]!r}. The labels are {_tally(words)}. "
+            f"Give those that mean good with {_POSITIVE}."
         )
-    good = None if positive is None else _word(positive)
+    if not good and any(_still_applies(word, words) for word in _named(learned, words)):
+        positive, good = learned, _named(learned, words)
+    # Where "no" means good, so does "false".
+    meanings = {_KNOWN[word] for word in good or ["1"] if word in _KNOWN}
     labels: list[int | None] = []
     for (where, value), word in zip(cells, words, strict=True):
-        if word == good:
+        if word in good:
             labels.append(1)
         elif word in _MISSING:
             labels.append(None)
-        elif good is None and word in _KNOWN:
-            labels.append(_KNOWN[word])
-        elif good is None or _is_score(word) or isinstance(value, list | dict):
+        elif _is_score(word) or isinstance(value, list | dict) or not (good or word in _KNOWN):
             raise InputError(f"{where}: {_explain(value, word, words)}")
         else:
-            labels.append(int(good in _KNOWN and _KNOWN[good] == _KNOWN.get(word)))
-    if good is not None:
+            labels.append(int(_KNOWN.get(word) in meanings))
+    if good:
         bad = [word for word, label in zip(words, labels, strict=True) if label == 0]
-        notify(f"Labels: {positive!r} is good" + (f". Bad: {_tally(bad)}." if bad else "."))
+        notify(f"Labels: good is {some(map(repr, good))}. Bad: {_tally(bad)}.")
     return labels, positive
+
+
+def _named(positive: Positive, words: Sequence[str]) -> list[str]:
+    """The labels that `positive` names. Commas part them, unless one label is spelled so."""
+    named = []
+    for entry in positive if isinstance(positive, list | tuple) else [positive]:
+        text = "" if entry is None else str(entry).strip().casefold()
+        named += [text] if text in words else map(_word, text.split(","))
+    return list(filter(None, named))
+
+
+def _is_grade(word: str, good: Sequence[str], words: Sequence[str]) -> bool:
+    """Of the grades 4 and 5, a small set may hold only one. A word that is absent is a slip."""
+    return word.isdigit() and any(other in words for other in good)
 
 
 def _word(value: Any) -> str:

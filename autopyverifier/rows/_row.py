@@ -1,6 +1,6 @@
 """One example, and the names of the columns that it came from."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -57,5 +57,7 @@ class Columns:
     group: str | None = None
     context: tuple[str, ...] = ()
     """Further columns that checks may see, each under its own name."""
-    positive: str | None = None
-    """The label that means "good", where the labels are not words that we know."""
+    positive: str | Sequence[str] | None = None
+    """The label or labels that mean "good", where the labels are not words that we know."""
+    encoding: str | None = None
+    """The encoding of a text file. By default it is detected."""

@@ -105,7 +105,9 @@ def open_source(
 ) -> Table | Iterable[Row]:
     """A table of records, unless the source holds rows already."""
     if isinstance(source, str | os.PathLike):
-        table = open_file(os.fsdecode(source), vocabulary(columns, learned), notify)
+        table = open_file(
+            os.fsdecode(source), vocabulary(columns, learned), notify, columns.encoding
+        )
         return follow_paths(table, columns, learned, uses, notify)
     if isinstance(source, io.IOBase):
         raise InputError("Cannot read rows from an open file. Pass its path.")

@@ -10,7 +10,7 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 from autopyverifier.errors import InputError
-from autopyverifier.rows import _decode, read_labelled, read_rows
+from autopyverifier.rows import Columns, _decode, read_labelled, read_rows
 from autopyverifier.rows._decode import decode, split_lines
 from autopyverifier.rows._json import read_json_document
 from autopyverifier.rows._values import MAX_DEPTH, MAX_ROW_CHARS
@@ -107,7 +107,7 @@ def test_a_wrong_path_fails_at_once(tmp_path):
 
 def test_guesses_about_a_file_are_reported(save):
     notes = []
-    read_rows(save("d.csv", "Title\nquery,output\né,b\n".encode("cp1252")), notify=notes.append)
+    read_rows(save("d.csv", "Title\nquery,output\nCafé,b\n".encode("cp1252")), notify=notes.append)
     assert "Windows-1252" in notes[0]
     assert "header is on line 2" in notes[1]
 
@@ -179,6 +179,30 @@ def test_bytes_may_be_cut_anywhere(text, words, encoding):
 @given(st.text(st.characters(codec="utf-8")))
 def test_utf_8_is_never_taken_for_another_encoding(text):
     assert "".join(decode(io.BytesIO(f"query{text}".encode()), "d", print)) == f"query{text}"
+
+
+@pytest.mark.parametrize(
+    ("encoding", "text"),
+    [
+        ("cp1251", "Ответ: Москва, столица России"),
+        ("gbk", "答案是北京，中国的首都"),
+        ("shift_jis", "答えは東京です。日本の首都です"),
+        ("cp1250", "Odpowiedź to Łódź, proszę pana"),
+        ("cp1252", "It’s 25 °C in São Paulo"),
+    ],
+)
+def test_a_code_page_is_detected_among_english_rows(save, encoding, text):
+    content = "query\toutput\n" + "The capital?\tIt is Rome.\n" * 300 + f"q\t{text}\n"
+    assert list(read_rows(save("d.tsv", content.encode(encoding))))[-1].output == text
+
+
+def test_a_named_encoding_is_obeyed(save):
+    path = save("d.csv", "query,output\nq,Да\n".encode("cp866"))
+    assert [row.output for row in read_rows(path, Columns(encoding="cp866"))] == ["Да"]
+    with pytest.raises(InputError, match=r"d.csv:2: this line is not utf-8"):
+        list(read_rows(path, Columns(encoding="utf-8")))
+    with pytest.raises(InputError, match="no encoding 'hex'"):
+        read_rows(path, Columns(encoding="hex"))
 
 
 def test_the_first_accent_may_come_late(save):

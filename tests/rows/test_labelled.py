@@ -108,3 +108,20 @@ def test_the_public_sets_survive_csv(shared, save):
         text = delimited([dict(row.record) for row in clean])
         for content in (text, text.replace("\n", "\r\n")):
             assert values(read_labelled(save("d.csv", content)).rows) == values(clean), path
+
+
+@pytest.mark.parametrize("positive", ["4,5", ("4", "5"), [4, 5], ("4, 5", "6")])
+def test_several_labels_may_mean_good(positive):
+    records = [{"output": "o", "label": grade} for grade in (1, 3, 4.0, "5")]
+    labelled = read_labelled(records, Columns(positive=positive))
+    assert [row.label for row in labelled.rows] == [0, 0, 1, 1]
+    again = read_labelled(records[:3], learned=labelled.columns)
+    assert [row.label for row in again.rows] == [0, 0, 1]
+
+
+def test_a_label_may_hold_a_comma_and_a_slip_is_named():
+    records = [{"output": "o", "label": word} for word in ("good, mostly", "good", "poor")]
+    rows = read_labelled(records, Columns(positive="Good, mostly")).rows
+    assert [row.label for row in rows] == [1, 0, 0]
+    with pytest.raises(InputError, match="No row has the label 'grate'"):
+        read_labelled(records, Columns(positive=("good", "grate")))
