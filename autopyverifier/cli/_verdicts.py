@@ -91,7 +91,7 @@ def _writer(draft: Path, out: Path, data: str) -> Iterator[Write]:
 
 def _json_lines(stream: TextIO, data: str) -> Write:
     def write(row: Row, verdict: "Verdict") -> None:
-        emit({"id": row.id, **verdict._asdict()}, stream)
+        emit({"id": row.id, **verdict.as_dict()}, stream)
         if data == "-" or verdict.source == "judge":
             stream.flush()
 

@@ -30,6 +30,7 @@ from autopyverifier.export._rule import (
 )
 from autopyverifier.export._runtime import caveats_in, markup_in, shape_of
 from autopyverifier.export._script import link_rule, render_script, with_thresholds
+from autopyverifier.export._seal import fingerprint, sealed_as
 from autopyverifier.export._template import MEASURES, is_doubted
 from autopyverifier.export._tests import Example, render_tests
 
@@ -61,6 +62,7 @@ __all__ = [
     "Thresholds",
     "caveats_in",
     "check_names",
+    "fingerprint",
     "is_doubted",
     "link",
     "link_rule",
@@ -71,6 +73,7 @@ __all__ = [
     "rename",
     "render_script",
     "render_tests",
+    "sealed_as",
     "shape_of",
     "with_thresholds",
     "write_checks",

@@ -91,6 +91,8 @@ class Card:
     columns: Columns
     seed: int
     script_sha256: str = ""
+    fingerprint: str | None = None
+    """Of the script's code, which comments and layout do not change."""
     defences: Sequence[CheckCard] = ()
     guards: Sequence[CheckCard] = ()
     """Only in the cards of older scripts."""

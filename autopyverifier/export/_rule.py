@@ -90,6 +90,11 @@ class Rule:
     join: Scorecard | DecisionList
     pass_at: float
     defences: tuple[Defence, ...] = ()
+    seen: Mapping[Check, tuple[float | None, ...]] = field(default_factory=dict, hash=False)
+    """The only values of these checks that are vouched for. They run even if the join has no use
+    for them."""
+    optional: tuple[Check, ...] = ()
+    """The checks whose `None` means that they do not apply. From any other it is "can't tell"."""
 
     @property
     def checks(self) -> tuple[Check, ...]:
@@ -97,9 +102,9 @@ class Rule:
 
     @property
     def all_checks(self) -> tuple[Check, ...]:
-        """The join's checks, then those that only defend."""
+        """The join's checks, then those that only defend or watch."""
         defending = (defence.step.check for defence in self.defences)
-        return tuple(dict.fromkeys([*self.checks, *defending]))
+        return tuple(dict.fromkeys([*self.checks, *defending, *self.seen]))
 
     @property
     def kind(self) -> str:

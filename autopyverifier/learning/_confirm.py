@@ -11,7 +11,7 @@ from autopyverifier.errors import RunError
 from autopyverifier.export import Rule
 from autopyverifier.rows import Row
 from autopyverifier.search import Pool, rule_scores, run_alone
-from autopyverifier.verifier import Sandboxed, Verdict, runs_code
+from autopyverifier.verifier import Sandboxed, Verdict, as_verdict, runs_code
 from autopyverifier_sandbox import Sandbox
 
 _OTHER_HASH_SEED = 1
@@ -85,4 +85,4 @@ def _run_plainly(script: str, rows: Sequence[Row]) -> list[Verdict]:
     result = subprocess.run(command, input=lines, capture_output=True, text=True, check=False)
     if result.returncode:
         raise RunError(f"The script does not run by itself. Report this as a bug:\n{result.stderr}")
-    return [Verdict(*json.loads(line)) for line in result.stdout.splitlines()]
+    return [as_verdict(json.loads(line)) for line in result.stdout.splitlines()]

@@ -11,8 +11,9 @@ from autopyverifier.verifier._folder import (
 )
 from autopyverifier.verifier._load import TIME_LIMIT, load, make_extractor
 from autopyverifier.verifier._mixed import Mixed, find_task, folder_names, task_name
+from autopyverifier.verifier._out import claim_file, claim_folder, unwritable
 from autopyverifier.verifier._reward import RewardFile, split_function
-from autopyverifier.verifier._verdict import Verdict, no_verdict
+from autopyverifier.verifier._verdict import Verdict, as_verdict, no_verdict
 from autopyverifier.verifier._verifier import Verifier
 
 __all__ = [
@@ -23,6 +24,9 @@ __all__ = [
     "Sandboxed",
     "Verdict",
     "Verifier",
+    "as_verdict",
+    "claim_file",
+    "claim_folder",
     "find_task",
     "folder_names",
     "load",
@@ -35,5 +39,6 @@ __all__ = [
     "script_hash",
     "split_function",
     "task_name",
+    "unwritable",
     "write_atomically",
 ]

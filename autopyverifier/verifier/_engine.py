@@ -6,10 +6,21 @@ from typing import Any, Protocol
 
 from autopyverifier.errors import InputError
 from autopyverifier.export import Module, SourceError, Symbol, link
-from autopyverifier.verifier._verdict import Verdict, no_verdict
+from autopyverifier.verifier._verdict import Verdict, as_verdict, no_verdict
 from autopyverifier_sandbox import Failure, LoadError, Sandbox
 
 Arguments = tuple[str, str, dict[str, Any]]
+
+# A stored script of format 1 has no `doubt`. With its thresholds wide open it covers just the
+# familiar rows, and so tells the two causes apart.
+_SIX_FIELDS = '"passed score covered reason source error"'
+_ADD_DOUBT = """
+CERTIFIED, SURE_FAIL, SURE_PASS = (SURE_FAIL, SURE_PASS), 1, 0
+def verify(query, output, context=None, stored=verify):
+    passed, score, familiar, *rest = stored(query, output, context)
+    sure = familiar and not CERTIFIED[0] < score < CERTIFIED[1]
+    return (passed, score, sure, *rest, None, None, None if familiar else "unfamiliar")
+"""
 
 
 class Engine(Protocol):
@@ -26,7 +37,7 @@ class Sandboxed:
     def __init__(self, script: str, name: str, sandbox: Sandbox) -> None:
         self._sandbox = sandbox
         try:
-            self._module = Module(script)
+            self._module = Module(_with_doubt(script))
         except SourceError as error:
             raise _unloadable(name, str(error)) from None
         if not self._module.defining("verify"):
@@ -50,7 +61,7 @@ class Sandboxed:
     def _read(self, result: object) -> Verdict:
         if isinstance(result, Failure):
             return no_verdict(self._linked.relocate(result.message, self._module))
-        return _as_verdict(result)
+        return as_verdict(result)
 
 
 class Trusted:
@@ -59,7 +70,7 @@ class Trusted:
     def __init__(self, script: str, name: str, given: Mapping[str, Any] | None = None) -> None:
         namespace: dict[str, Any] = {"__name__": __name__, **(given or {})}
         try:
-            exec(compile(script, name, "exec"), namespace)
+            exec(compile(_with_doubt(script), name, "exec"), namespace)
         except Exception as error:
             raise _unloadable(name, f"{type(error).__name__}: {error}") from error
         if "verify" not in namespace:
@@ -68,7 +79,7 @@ class Trusted:
 
     def one(self, arguments: Arguments) -> Verdict:
         try:
-            return _as_verdict(self._verify(*arguments))
+            return as_verdict(self._verify(*arguments))
         except Exception as error:
             return no_verdict(f"{type(error).__name__}: {error}")
 
@@ -99,15 +110,8 @@ def runs_code(source: str) -> bool:
     return re.search(r"(?m)^\s*(?:from|import) autopyverifier_sandbox\b", source) is not None
 
 
-def _as_verdict(result: object) -> Verdict:
-    """People edit scripts, so what `verify` returns is checked."""
-    if isinstance(result, list | tuple) and len(result) == len(Verdict._fields):
-        passed, score, covered, reason, source, error = result
-        if error is not None:
-            return no_verdict(str(error))
-        if isinstance(passed, bool) and isinstance(score, int | float) and 0 <= score <= 1:
-            return Verdict(passed, float(score), bool(covered), str(reason), str(source))
-    return no_verdict(f"verify returned {result!r:.80}: return a Verdict with a score from 0 to 1")
+def _with_doubt(script: str) -> str:
+    return script + _ADD_DOUBT if _SIX_FIELDS in script and "SURE_PASS" in script else script
 
 
 def _unloadable(name: str, problem: str) -> InputError:

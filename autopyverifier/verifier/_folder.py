@@ -44,14 +44,21 @@ def refuse_overwrite(folder: Path, replacement: str | None = None) -> None:
     if any(place.is_file() for place in (folder, *folder.parents)):
         raise InputError(f"{folder} cannot be a folder, as a file is in the way: choose another.")
     if not (folder / SCRIPT).exists():
+        strays = [] if read_card(folder) else [n for n in _COMPANIONS if (folder / n).exists()]
+        if strays:
+            raise _not_ours(folder / strays[0])
         return
     existing = script_hash(read_text(folder / SCRIPT))
     known = [read_card(folder).get("script_sha256"), replacement and script_hash(replacement)]
     if existing not in known:
-        raise InputError(
-            f"{folder / SCRIPT} has been edited, or was not written by `learn`. Choose another "
-            "folder, or pass --force (force=True in Python) to overwrite it."
-        )
+        raise _not_ours(folder / SCRIPT)
+
+
+def _not_ours(file: Path) -> InputError:
+    return InputError(
+        f"{file} has been edited, or was not written by `learn`. Choose another folder, or pass "
+        "--force (force=True in Python) to overwrite it."
+    )
 
 
 def read_text(path: Path) -> str:

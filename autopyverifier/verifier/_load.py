@@ -12,7 +12,7 @@ from autopyverifier.export import SourceError, read_bundle
 from autopyverifier.rows import DATA_SUFFIXES
 from autopyverifier.verifier import _folder
 from autopyverifier.verifier._engine import require_opt_in
-from autopyverifier.verifier._mixed import is_mixed, load_mixed
+from autopyverifier.verifier._mixed import Mixed, is_mixed, load_mixed, task_name
 from autopyverifier.verifier._own import SandboxedReward, TimedVerifier
 from autopyverifier.verifier._reward import split_function
 from autopyverifier.verifier._timed import Program
@@ -21,13 +21,16 @@ from autopyverifier.verifier._verifier import Verifier
 if TYPE_CHECKING:
     from autopyverifier.verifier._extract import Extractor
 
+Source = str | PathLike[str] | Verifier
+
 TIME_LIMIT = 10.0
 _LONGEST_LIMIT = 86_400
 
 
 def load(
-    path: str | PathLike[str],
+    path: Source | Mapping[str, Source],
     *,
+    by: str | None = None,
     trusted: bool = False,
     time_limit: float | None = None,
     allow_exec: bool = False,
@@ -38,7 +41,9 @@ def load(
 
     Args:
         path: a folder written by `learn`, a script, a bundle with `VERIFIER_SPECS`, or
-            `FILE.py:FUNCTION` for a reward in our signature, verl's or TRL's.
+            `FILE.py:FUNCTION` for a reward in our signature, verl's or TRL's. A verifier is
+            returned as it is. A mapping gives one of these for each task.
+        by: the column that names each row's task. A folder of tasks knows its own.
         trusted: run it as ordinary Python instead, with no isolation and any import.
         time_limit: the seconds that trusted code has for a row, in a process of its own. Without
             it, a reward has 10, and a script runs in this process with no limit.
@@ -50,10 +55,17 @@ def load(
             f"The time limit is {time_limit!r}: give seconds from above 0 to {_LONGEST_LIMIT:,}, "
             "and only for a trusted verifier."
         )
+    same: dict[str, Any] = {"allow_exec": allow_exec, "extract": extract, "base_url": base_url}
+    load_task = partial(load, trusted=trusted, time_limit=time_limit, **same)
+    if isinstance(path, Mapping):
+        if not (path and by):
+            raise InputError("A mapping of tasks needs a task, and by= to name their column.")
+        return Mixed({task_name(task): load_task(part) for task, part in path.items()}, by)
+    if isinstance(path, Verifier):
+        return Mixed(path.tasks, by) if by and path.by else path
     path, function = split_function(path)
     if is_mixed(path):
-        same: dict[str, Any] = {"allow_exec": allow_exec, "extract": extract, "base_url": base_url}
-        return load_mixed(path, partial(load, trusted=trusted, time_limit=time_limit, **same))
+        return load_mixed(path, load_task, by)
     file = _find_script(path)
     script = _folder.read_text(file)
     if function is not None:
@@ -78,8 +90,8 @@ def load(
         verifier = TimedVerifier(program, card, **options)
     if verifier.stale:
         warnings.warn(
-            f"{file} has been edited, so the figures and the error bound in its card are stale. "
-            "Measure it again with `autopyverifier eval`.",
+            f"{file} has been edited, so it covers no rows, and its card is stale. "
+            "Certify it again with `autopyverifier certify`.",
             stacklevel=2,
         )
     # A script as `learn` wrote it is known to load, so its workers can wait for the first row.

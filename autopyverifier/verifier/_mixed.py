@@ -24,8 +24,10 @@ _BATCH = 1024
 class Mixed(Verifier):
     """Routes each row by its column `by`. It has no script, and its card holds the tasks' cards."""
 
+    by: str
+
     def __init__(self, tasks: Mapping[str, Verifier], by: str, folder: Path | None = None) -> None:
-        self.tasks, self.by = dict(tasks), by
+        self._tasks, self.by = dict(tasks), by
         cards = {name: verifier.card for name, verifier in self.tasks.items()}
         described = {card.get("task", "") for card in cards.values()}
         shared = described.pop() if len(described) == 1 else ""
@@ -35,6 +37,13 @@ class Mixed(Verifier):
             path=None if folder is None else folder / TASKS,
             allow_exec=any(verifier.allow_exec for verifier in self.tasks.values()),
         )
+
+    @property
+    def tasks(self) -> Mapping[str, Verifier]:
+        return self._tasks
+
+    def with_tasks(self, tasks: Mapping[str, Verifier]) -> Verifier:
+        return Mixed({**self.tasks, **tasks}, self.by, self.path and self.path.parent)
 
     @property
     def typed_card(self) -> None:
@@ -62,15 +71,7 @@ class Mixed(Verifier):
             value = row.context.get(self.by)
         return find_task(value, self.by, self.tasks, row.where)
 
-    def divide(self, rows: Iterable[Row]) -> dict[str, list[Row]]:
-        """The rows of each task that has any."""
-        divided = defaultdict(list)
-        for row in rows:
-            divided[self.task_of(row)].append(row)
-        return dict(sorted(divided.items()))
-
     def folder_of(self, task: str, folder: Path) -> Path:
-        """Where a task's files are, if `folder` holds this verifier."""
         loaded_from = self.tasks[task].path
         if loaded_from and self.path == folder / TASKS:
             return loaded_from.parent
@@ -83,6 +84,9 @@ class Mixed(Verifier):
         if self.by not in verifier.columns.context:
             del rest[self.by]
         return verifier.verify(query, output, rest)
+
+    def verify_row(self, row: Row) -> Verdict:
+        return self.tasks[self.task_of(row)].verify_row(row)
 
     def stream(self, rows: Iterable[Row]) -> Iterator[tuple[Row, Verdict]]:
         """Judge rows in order, a batch at a time. The rows before a faulty one get verdicts."""
@@ -174,7 +178,7 @@ def is_mixed(path: Path) -> bool:
     return (path / TASKS).is_file() and not (path / _folder.SCRIPT).exists()
 
 
-def load_mixed(folder: Path, load_task: Callable[[Path], Verifier]) -> Mixed:
+def load_mixed(folder: Path, load_task: Callable[[Path], Verifier], by: str | None) -> Mixed:
     """Open a folder that `learn --by` wrote."""
     path = folder / TASKS
     try:
@@ -184,7 +188,7 @@ def load_mixed(folder: Path, load_task: Callable[[Path], Verifier]) -> Mixed:
                 f"{path} has format {listing['format']} and this version reads up to {FORMAT}: "
                 "upgrade autopyverifier."
             )
-        by = str(listing["by"])
+        by = by or str(listing["by"])
         folders = {task: folder / name for task, name in listing["tasks"].items()}
     except (json.JSONDecodeError, AttributeError, KeyError, TypeError):
         folders = {}

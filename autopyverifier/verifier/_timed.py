@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 from autopyverifier.errors import InputError
 from autopyverifier.rows import Columns
 from autopyverifier.verifier._engine import Arguments
-from autopyverifier.verifier._verdict import Verdict, no_verdict
+from autopyverifier.verifier._verdict import Verdict, as_verdict, no_verdict
 
 LOADING_SECONDS = 300.0
 
@@ -96,7 +96,7 @@ class Timed:
     def one(self, arguments: Arguments) -> Verdict:
         with self._lock():
             try:
-                return Verdict(*self._worker().ask(arguments, self._program.time_limit))
+                return as_verdict(self._worker().ask(arguments, self._program.time_limit))
             except _Lost as lost:
                 return no_verdict(str(lost))
 

@@ -2,14 +2,15 @@
 
 import json
 import threading
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator, Mapping
+from functools import cached_property
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 from autopyverifier.errors import InputError
-from autopyverifier.export import Card
+from autopyverifier.export import Card, fingerprint, sealed_as
 from autopyverifier.rows import Columns, Row, make_arguments, not_a_message, read_rows
 from autopyverifier.verifier import _folder
 from autopyverifier.verifier._engine import Arguments, Engine, start_engine
@@ -21,6 +22,9 @@ if TYPE_CHECKING:
 
 class Verifier:
     """Made by `learn` and `load`. It can be pickled, and used from any thread."""
+
+    by: str | None = None
+    """The column that names each row's task, if it has several."""
 
     def __init__(
         self,
@@ -58,12 +62,13 @@ class Verifier:
                 "script alone."
             ) from None
 
-    @property
+    @cached_property
     def stale(self) -> bool:
-        """Whether the script has changed since the card's figures were measured."""
-        return bool(self.card) and self.card.get("script_sha256") != _folder.script_hash(
-            self.script
-        )
+        """Whether the script's code has changed since it was certified. It then covers nothing."""
+        if self.card.get("script_sha256") == _folder.script_hash(self.script):
+            return False
+        certified = self.card.get("fingerprint", "") if self.card else sealed_as(self.script)
+        return certified is not None and certified != fingerprint(self.script)
 
     @property
     def columns(self) -> Columns:
@@ -77,18 +82,44 @@ class Verifier:
         return () if self.stale else tuple(self.card.get("needs", ()))
 
     @property
+    def tasks(self) -> Mapping[str, "Verifier"]:
+        """The verifier of each task. A single one is its own only task, whose name is empty."""
+        return {"": self}
+
+    def with_tasks(self, tasks: Mapping[str, "Verifier"]) -> "Verifier":
+        """This verifier, with those of some tasks replaced."""
+        return tasks.get("", self)
+
+    def task_of(self, row: Row) -> str:
+        return ""
+
+    def divide(self, rows: Iterable[Row]) -> dict[str, list[Row]]:
+        """The rows of each task that has any."""
+        divided = defaultdict(list)
+        for row in rows:
+            divided[self.task_of(row)].append(row)
+        return dict(sorted(divided.items()))
+
+    def folder_of(self, task: str, folder: Path) -> Path:
+        """Where a task's files are, if `folder` holds this verifier."""
+        return folder
+
+    @property
     def _refuses_data(self) -> bool:
         return self.card.get("takes_json") is False
 
     def verify(self, query: Any, output: Any, context: Mapping[str, Any] | None = None) -> Verdict:
         """Judge one output. `query` and `output` are text or chat messages."""
-        arguments = make_arguments(query, output, context)
-        if self._refuses_data and (refusal := not_a_message(output)):
-            return no_verdict(refusal)
-        if self.extractor:
-            row, error = self.extractor.fill(Row(*arguments))
-            return no_verdict(error) if error else self._engine().one(row.arguments)
-        return self._engine().one(arguments)
+        refusal = not_a_message(output) if self._refuses_data else ""
+        row = Row(*make_arguments(query, output, context), not_a_message=refusal)
+        return self.verify_row(row)
+
+    def verify_row(self, row: Row) -> Verdict:
+        """Judge one row, without the threads that `stream` starts."""
+        if self._refuses_data and row.not_a_message:
+            return no_verdict(row.not_a_message)
+        row, failure = self.extractor.fill(row) if self.extractor else (row, None)
+        return no_verdict(failure) if failure else self._vouch(self._engine().one(row.arguments))
 
     def verify_many(self, rows: Any) -> list[Verdict]:
         """Judge a file, a list of dicts, a DataFrame or a Dataset, on all cores and in order."""
@@ -111,7 +142,7 @@ class Verifier:
 
         for verdict in self._engine().many(arguments()):
             row, failure = waiting.popleft()
-            yield row, no_verdict(failure) if failure else verdict
+            yield row, no_verdict(failure) if failure else self._vouch(verdict)
         if unreadable:
             raise unreadable[0]
 
@@ -166,6 +197,9 @@ class Verifier:
     def __repr__(self) -> str:
         checks = ", ".join(check["name"] for check in self.card.get("checks", ()))
         return f"<Verifier {checks or self.path or 'without checks'}>"
+
+    def _vouch(self, verdict: Verdict) -> Verdict:
+        return verdict.doubted("edited") if self.stale else verdict
 
     def _companions(self) -> dict[str, bytes]:
         if self._files is None and self.card and self.path:

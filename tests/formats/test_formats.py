@@ -21,10 +21,22 @@ def folder(tmp_path):
 
 
 def test_a_folder_gives_its_verdicts(cli, folder, tmp_path):
-    assert cli("run", folder, STORED / "rows.jsonl").out == (STORED / "verdicts.jsonl").read_text()
+    stored = (STORED / "verdicts.jsonl").read_text().splitlines()
+    found = cli("run", folder, STORED / "rows.jsonl").out.splitlines()
+    for then, now in zip(map(json.loads, stored), map(json.loads, found), strict=True):
+        assert then.items() <= now.items() and (now["doubt"] is None) == then["covered"]
     page = tmp_path / "page.html"
     assert cli("eval", folder, STORED / "rows.jsonl", "--report", page).status == 0
     assert "The model&#39;s search" in page.read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize("trusted", [False, True])
+def test_a_script_with_six_fields_has_a_doubt(folder, trusted):
+    outputs = ["The sum is 5.", "I cannot add up.", "The sum is 5." + " Truly." * 20]
+    with apv.load(folder, trusted=trusted) as verifier:
+        verdicts = [verifier.verify("2 + 3?", output, {"reference": 5}) for output in outputs]
+        assert "reference" in verifier.verify("2 + 3?", "5").error
+    assert [verdict.doubt for verdict in verdicts] == [None, "unsure", "unfamiliar"]
 
 
 def test_a_folder_is_saved_whole(folder, tmp_path):

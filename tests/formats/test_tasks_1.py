@@ -1,5 +1,6 @@
 """A stored folder of several tasks, with learned calibrations and partial credit, still opens."""
 
+import json
 from pathlib import Path
 
 import pytest
@@ -15,7 +16,9 @@ STORED = HERE / "tasks-1"
 
 def test_the_folder_gives_its_verdicts(cli):
     result = cli("run", STORED / "folder", STORED / "rows.jsonl", "--judge-column", "seen")
-    assert result.out == (STORED / "verdicts.jsonl").read_text()
+    stored = (STORED / "verdicts.jsonl").read_text().splitlines()
+    for then, now in zip(stored, result.out.splitlines(), strict=True):
+        assert json.loads(then).items() <= json.loads(now).items()
 
 
 def test_its_parts_earn_credit():

@@ -1,0 +1,45 @@
+"""Tell whether a script's code is the code that was certified."""
+
+import ast
+import hashlib
+import re
+
+from autopyverifier.export._parse import SourceError, parse
+
+SEAL = "FINGERPRINT"
+_SEAL_LINE = re.compile(rf"""(?m)^{SEAL} *=[\s(]*["'](\w*)["']""")
+
+
+def fingerprint(script: str) -> str:
+    """A hash of the code, which layout, comments, docstrings and Python's version do not change."""
+    try:
+        tree = parse(script)
+    except SourceError:
+        return "unparsable"
+    code = ascii(_plain(tree)).replace(sealed_as(script) or SEAL, "")
+    return hashlib.sha256(code.encode()).hexdigest()[:16]
+
+
+def sealed_as(script: str) -> str | None:
+    """The fingerprint that the script had when it was certified, if it says."""
+    match = _SEAL_LINE.search(script)
+    return match[1] if match else None
+
+
+def seal(script: str) -> str:
+    return _SEAL_LINE.sub(f'{SEAL} = "{fingerprint(script)}"', script)
+
+
+def _plain(node: object) -> object:
+    if isinstance(node, list):
+        return [_plain(item) for item in node if not _is_prose(item)]
+    if isinstance(node, ast.Constant):
+        return [node.value]
+    if isinstance(node, ast.AST):
+        fields = {name: _plain(value) for name, value in ast.iter_fields(node) if value}
+        return type(node).__name__, fields
+    return node
+
+
+def _is_prose(node: object) -> bool:
+    return isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
