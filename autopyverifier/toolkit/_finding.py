@@ -1,0 +1,48 @@
+"""What a comparison found: same, different or can't tell, and the leniencies that it took.
+
+A comparison gives the set of differences between two things, which is empty if they are alike.
+Each is `DIFFERENT`, `UNREAD`, or the name of a leniency that would excuse it.
+"""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+DIFFERENT, UNREAD = "different", "unread"
+# Leniencies that even a guess does not take until good rows have needed them.
+FAR_FETCHED = ("text with other", "quoted value", "truth as a number", "rounded to a whole number")
+
+
+class Finding(float):
+    """A check's value, with what it read and expected, and in which part of the answer."""
+
+    read: Any = None
+    expected: Any = None
+    where = ""
+    unproven: Sequence[str] = ()
+    """What it had to assume beyond the fitting rows. With any, the verdict is not covered."""
+
+
+def found(value: float, read: Any, expected: Any, where: str = "") -> Finding:
+    finding = Finding(value)
+    finding.read, finding.expected, finding.where = read, expected, where
+    return finding
+
+
+def is_excused(differences: set[str], leniencies: Mapping[str, bool]) -> bool | None:
+    """Whether the two are the same, by the leniencies that rows have granted or refused."""
+    if UNREAD in differences:
+        return None
+    granted = (leniencies.get(name, not name.startswith(FAR_FETCHED)) for name in differences)
+    return DIFFERENT not in differences and all(granted)
+
+
+def settled(
+    differences: set[str], leniencies: Mapping[str, bool], read: Any, expected: Any, where: str = ""
+) -> Finding | None:
+    """The finding that these differences come to. None if something was not read."""
+    is_same = is_excused(differences, leniencies)
+    if is_same is None:
+        return None
+    finding = found(is_same, read, expected, where)
+    finding.unproven = sorted(differences.difference(leniencies, [DIFFERENT]))
+    return finding
