@@ -22,6 +22,7 @@ class Routes(Protocol):
 def create_app(parts: Iterable[Routes], policy: Policy, metrics: Metrics) -> FastAPI:
     # FastAPI's own documentation pages would load scripts from another site.
     app = FastAPI(openapi_url=None)
+    app.state.stop_waiting = lambda: None
     for part in parts:
         part.attach(app)
 

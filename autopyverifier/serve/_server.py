@@ -8,7 +8,7 @@ from collections.abc import Callable
 from urllib.parse import urlsplit
 
 import uvicorn
-from starlette.types import ASGIApp
+from fastapi import FastAPI
 
 from autopyverifier.errors import InputError
 from autopyverifier.serve._access import TOKEN_VARIABLE, is_loopback
@@ -57,7 +57,13 @@ def refuse_loop(listener: socket.socket, flag: str, url: str | None) -> None:
         raise InputError(f"{url} is this server, which would call itself. Give another {flag}.")
 
 
-def make_server(app: ASGIApp, grace: int) -> uvicorn.Server:
+def make_server(app: FastAPI, grace: int) -> uvicorn.Server:
+    class Server(uvicorn.Server):
+        async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+            """The grace is for requests that are being worked on, not for those that wait."""
+            app.state.stop_waiting()
+            await super().shutdown(sockets)
+
     config = uvicorn.Config(
         app,
         ws="none",
@@ -66,7 +72,7 @@ def make_server(app: ASGIApp, grace: int) -> uvicorn.Server:
         timeout_keep_alive=_IDLE_SECONDS,
         timeout_graceful_shutdown=grace,
     )
-    return uvicorn.Server(config)
+    return Server(config)
 
 
 def run(

@@ -29,9 +29,9 @@ class Agent:
         )
         return [*messages, assistant(f"At {score}"), user("Go on.")]
 
-    def turns(self, messages, scores):
+    def turns(self, messages, scores, **headers):
         for score in scores:
-            messages = self.turn(messages, score)
+            messages = self.turn(messages, score, **headers)
         return messages
 
     def state(self):

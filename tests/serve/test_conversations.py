@@ -2,14 +2,18 @@
 
 import json
 from concurrent.futures import ThreadPoolExecutor
+from urllib.parse import quote
 
 import pytest
 
 from autopyverifier.serve._proxy._board import KEPT, Board
+from autopyverifier.serve._proxy._secrets import Secrets
 from tests.fakes import error, script
 from tests.fakes.judging import fields
+from tests.serve.running import proxying
 from tests.serve.talking import assistant, user
 from tests.serve.test_protocols import ASKS, CHAT, MESSAGES, every_route, in_turn
+from tests.serve.test_proxy import CONTEXT, QUESTION, RIGHT, WRONG
 from tests.waiting import until
 
 KEY = "k3y/of+the-client.0123456789"
@@ -24,12 +28,36 @@ def test_each_conversation_has_a_curve_with_flags(agent):
     assert agent.curves("flag") == [[None, None, "dropped"], [None] * 3 + ["stalled"], [None] * 2]
 
 
-@pytest.mark.parametrize("before", [[], [0.2]])
-def test_a_regenerated_turn_stays_in_its_conversation(agent, before):
-    history = agent.turns([user("Add.")], before)
-    agent.turn(history, 0.8)
-    agent.turn(agent.turn(history, 0.3), 0.9)
-    assert agent.curves("flag") == [[None] * len(before) + [None, "dropped", None]]
+@pytest.mark.parametrize("before", [[], [0.9]])
+@pytest.mark.parametrize("named", [{}, {"x_conversation_id": "named"}])
+def test_a_turn_that_is_asked_again_is_no_further_turn_and_is_not_held(agent, before, named):
+    agent.call.put("/live/hold?on=true")
+    history = agent.turns([user("Add.")], before, **named)
+    for score in (0.4, 0.4, 0.4, 0.4, 0.1):
+        agent.turn(history, score, **named)
+    assert set(map(len, agent.curves())) == {len(before) + 1}
+    assert agent.curves()[-1] == pytest.approx([*before, 0.1])
+
+
+def test_two_clients_with_one_prompt_each_have_their_own_curve(agent):
+    first, second = agent.turn([user("Add.")], 0.9), agent.turn([user("Add.")], 0.2)
+    agent.turn(first, 0.9)
+    agent.turn(second, 0.3)
+    assert agent.curves("flag") == [[None, None], [None, None]]
+
+
+def test_a_winner_that_fails_its_check_is_reported_drawn_and_held(toy, model):
+    with proxying(model.url, toy, hold=True) as call, ThreadPoolExecutor() as pool:
+        history = list(QUESTION)
+        for said in (RIGHT, WRONG):
+            model.handler = script(said)
+            reply = call(CHAT, {"model": "m", "messages": history} | CONTEXT).body
+            history += [assistant(said), user("Sure?")]
+        assert reply["autopyverifier"]["verdict"]["passed"] is False
+        pool.submit(call, CHAT, {"model": "m", "messages": history} | CONTEXT)
+        [held] = until(lambda: call("/live.json").body["held"])
+        call.put("/live/hold?on=false")
+    assert (held["request"], held["flag"]) == (3, "dropped")
 
 
 def test_going_back_to_an_earlier_turn_branches_the_curve(agent):
@@ -53,9 +81,10 @@ def test_a_few_shot_prompt_is_titled_and_tracked_by_its_question(agent, model):
 def test_an_agents_session_names_its_conversation_but_not_its_side_calls(agent):
     agent.upstream.handler = in_turn(MESSAGES, "At 0.5")
     main = ASKS[MESSAGES] | {"tools": [{"name": "add"}]}
-    for ask in (main, ASKS[MESSAGES], main | {"messages": [user("A summary.")]}):
+    asides = [ASKS[MESSAGES] | {"messages": [user(f"Title {number}?")]} for number in range(2)]
+    for ask in (main, *asides, main | {"messages": [user("A summary.")]}):
         agent.call(MESSAGES, ask, x_claude_code_session_id="one")
-    assert list(map(len, agent.curves())) == [2, 1]
+    assert list(map(len, agent.curves())) == [2, 1, 1]
 
 
 def test_retries_leave_no_empty_cards(agent):
@@ -85,11 +114,37 @@ def test_a_flagged_conversation_is_held_until_the_user_goes_on(agent, scores, co
         agent.turn(held.result(), scores[-1])  # The same drop does not hold it again.
 
 
+def test_continue_releases_only_the_request_that_it_names(agent):
+    agent.call.put("/live/hold?on=true")
+    history = agent.turns([user("Add.")], [0.8, 0.3])
+    with ThreadPoolExecutor() as pool:
+        pool.submit(agent.turn, history, 0.3)
+        until(lambda: agent.state()["held"])
+        assert agent.call.put("/live/continue?conversation=1&request=2") == 409
+        assert agent.state()["held"]
+        assert agent.call.put("/live/continue?conversation=1&request=3") == 204
+
+
+def test_shutting_down_does_not_wait_for_a_held_request(toy, model):
+    with ThreadPoolExecutor() as pool:
+        with proxying(model.url, toy, hold=True) as call:
+            history = list(QUESTION)
+            for said in (RIGHT, WRONG):
+                model.handler = script(said)
+                call(CHAT, {"model": "m", "messages": history} | CONTEXT)
+                history += [assistant(said), user("Sure?")]
+            held = pool.submit(call, CHAT, {"model": "m", "messages": history})
+            until(lambda: call("/live.json").body["held"])
+        assert held.result().status == 503
+        assert "while this request was held" in held.result().body["error"]["message"]
+
+
 @every_route
 @pytest.mark.parametrize("key", [KEY, "hunter2"])
 def test_no_key_reaches_the_page_or_the_log(agent, caplog, route, key):
     escaped = json.dumps(key).replace("/", "\\/")
     echoes = [f"Bad key: {key}.", f"{'x' * 390} {key}", f"Bad key {key[:14]}...", f"In {escaped}"]
+    echoes += [f"At /v1?key={quote(key, safe='')}", f"At {quote(quote(f'?key={key}&', safe=''))}"]
     for number, echo in enumerate(echoes):
         agent.upstream.handler = script(error(401, echo))
         header = {"x_api_key": key} if number % 2 else {"authorization": f"Bearer {key}"}
@@ -99,21 +154,31 @@ def test_no_key_reaches_the_page_or_the_log(agent, caplog, route, key):
         assert key[:7] not in shown + caplog.text and key[-7:] not in shown + caplog.text
 
 
-def test_a_key_in_a_prompt_or_a_reply_is_hidden_on_the_page_alone(agent):
-    agent.upstream.handler = script(f"It is {KEY}, at 0.5")
-    ask = {"model": "m", "messages": [user(f"Is it {KEY} or sk-somebody-elses-key?")]}
-    assert KEY in json.dumps(agent.call(CHAT, ask, authorization=f"Bearer {KEY}").body)
+def test_a_key_in_the_query_string_is_hidden_too(agent):
+    agent.upstream.handler = lambda request: error(401, f"Refused: {request.path}")
+    reply = agent.call(f"{CHAT}?api-key={quote(KEY, safe='')}", ASKS[CHAT])
+    assert "0123456789" in agent.upstream.requests[0].path
+    assert "0123456789" not in json.dumps([agent.state(), reply.body])
+
+
+@pytest.mark.parametrize("key", [KEY, "hunter2", "a+b/c"])
+def test_a_key_in_a_prompt_or_a_reply_is_hidden_on_the_page_alone(agent, key):
+    encoded = quote(key, safe="")
+    agent.upstream.handler = script(f"It is {key}, at 0.5")
+    prompt = f"Is it http://host/?k={encoded} or sk-somebody-elses-key?"
+    ask = {"model": "m", "messages": [user(prompt)]}
+    assert key in json.dumps(agent.call(CHAT, ask, authorization=f"Bearer {key}").body)
     shown = json.dumps(agent.state())
-    assert KEY not in shown and "somebody" not in shown
+    assert key not in shown and encoded not in shown and "somebody" not in shown
+    assert "It is [key] at 0.5" in shown
 
 
 def test_the_board_is_bounded_and_keeps_held_requests():
     board = Board()
-    held = board.open(b"held", [], status="held")
+    held = board.open(b"held", Secrets([]), status="held")
     for number in range(KEPT + 5):
-        card = board.open(bytes([number]), [], prompt="x" * 100_000, status="selected")
+        board.open(bytes([number]), Secrets([]), status="selected")
     assert len(board.cards) == KEPT and held in board.cards
-    assert len(card.record["prompt"]) < 5000
 
 
 def test_the_page_is_sent_only_changes(agent):

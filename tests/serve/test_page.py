@@ -42,21 +42,21 @@ def test_the_page_follows_requests_as_they_arrive(page, toy, model, tmp_path):
         pending.result()
         expect(newest.locator(".winner pre")).to_have_text(MARKUP)
         expect(newest).to_contain_text("#2 beats #3")
-        expect(newest.locator(".candidate .badge").first).to_contain_text("fail")
+        expect(newest.locator(".candidate .tag").first).to_contain_text("fail")
         assert page.locator("main img, main script").count() == 0
 
         upstream.handler = replies(WRONG, RIGHT, error(500, "The model is loading."))
         chat(call)
         expect(newest).to_contain_text("The model is loading.")
-        expect(newest.locator(".badge").first).to_have_class("badge good")
+        expect(newest.locator(".tag").first).to_have_class("tag good")
 
         upstream.handler = replies(WRONG, WRONG, WRONG)
         chat(call)
-        expect(newest.locator(".badge").first).to_have_text("none passed")
+        expect(newest.locator(".tag").first).to_have_text("none passed")
 
         upstream.handler, model.handler = answer, lambda request: error(400, "Out of order.")
         chat(call)
-        expect(newest.locator(".badge").first).to_have_text("unverified")
+        expect(newest.locator(".tag").first).to_have_text("unverified")
         page.screenshot(path=tmp_path / "wide.png")
         page.emulate_media(color_scheme="dark")
         page.set_viewport_size({"width": 380, "height": 900})
@@ -66,9 +66,11 @@ def test_the_page_follows_requests_as_they_arrive(page, toy, model, tmp_path):
     assert not faults
 
 
-def test_a_held_request_goes_on_from_the_page(page, agent, tmp_path):
+@pytest.mark.parametrize("width", [1280, 380])
+def test_a_held_request_goes_on_from_the_page(page, agent, tmp_path, width):
     from playwright.sync_api import expect
 
+    page.set_viewport_size({"width": width, "height": 700})
     page.goto(agent.call.url)
     page.get_by_label("Hold when progress").check()
     until(lambda: agent.state()["holds"])
@@ -76,14 +78,33 @@ def test_a_held_request_goes_on_from_the_page(page, agent, tmp_path):
     history = agent.turns([user("Add the numbers.")], [0.2, 0.5, 0.8, 0.3])
     with ThreadPoolExecutor() as pool:
         held = pool.submit(agent.turn, history, 0.9)
-        expect(page.locator("#held")).to_have_text("1 held")
-        expect(page.locator("#conversations .badge")).to_have_text(["dropped", "stalled"])
+        expect(page.locator("#held")).to_contain_text("progress has dropped")
+        expect(page.locator("#conversations .tag")).to_have_text(["dropped", "stalled"])
         expect(page.locator("#conversations circle")).to_have_count(8)
         page.screenshot(path=tmp_path / "held.png")
         assert not held.done()
+        for top in (0, 2000):
+            page.evaluate(f"scrollTo(0, {top})")
+            expect(page.get_by_role("button", name="Continue")).to_be_in_viewport()
         page.get_by_role("button", name="Continue").click()
         held.result()
     expect(page.locator("#held")).to_be_hidden()
+
+
+def test_a_long_candidate_is_whole_and_a_failure_has_its_status(page, agent):
+    from playwright.sync_api import expect
+
+    page.goto(agent.call.url)
+    newest = page.locator("#requests article").first
+    agent.upstream.handler = lambda request: (
+        "Start. " * 900 + "The middle. " + "End. " * 900 + "0.5"
+    )
+    agent.call("/v1/chat/completions", {"model": "m", "messages": [user("Write.")]})
+    expect(newest.locator(".candidate").first).to_contain_text("The middle.")
+    agent.upstream.handler = lambda request: error(429, "Slow down.")
+    agent.call("/v1/chat/completions", {"model": "m", "messages": [user("Again.")]})
+    expect(newest).to_contain_text("HTTP 429: Slow down.")
+    expect(newest.locator(".tag").first).to_have_text("failed")
 
 
 def test_what_is_being_read_stays_still(page, agent):
@@ -97,11 +118,11 @@ def test_what_is_being_read_stays_still(page, agent):
         ask = {"model": "m", "messages": [user("A line.\n" * 200)]}
         pending = pool.submit(agent.call, "/v1/chat/completions", ask)
         card = page.locator('#requests [data-id="2"]')
-        card.locator("pre").first.evaluate("pre => pre.scrollTop = 300")
+        card.locator(".text").first.evaluate("box => box.scrollTop = -300")
         go.set()
         pending.result()
     expect(card).to_contain_text("At 0.5")
-    assert card.locator("pre").first.evaluate("pre => pre.scrollTop") == 300
+    assert card.locator(".text").first.evaluate("box => box.scrollTop") == -300
 
     later = agent.turns(first, [0.5] * 6)
     expect(cards).to_have_count(8)

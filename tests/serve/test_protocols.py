@@ -8,12 +8,14 @@ from contextlib import closing
 import anthropic
 import openai
 import pytest
+from fastapi import FastAPI, Request
+from fastapi.responses import JSONResponse
 
 import autopyverifier as apv
 from autopyverifier.serve._proxy import Sampling
 from tests.fakes import ENDLESS, FakeServer, Raw, error, script
 from tests.fakes.agents import message, response
-from tests.serve.running import TOKEN, as_process, proxying
+from tests.serve.running import TOKEN, as_process, in_thread, proxying
 from tests.serve.test_proxy import CONTEXT, QUESTION, RIGHT, WRONG, liking
 from tests.waiting import PATIENCE, until
 
@@ -308,11 +310,76 @@ def test_a_response_that_was_named_before_the_choice_can_be_continued(upstream, 
     assert first.id != upstream.requests[-1].body["previous_response_id"] == "resp_1"
 
 
-def test_a_conversation_that_the_upstream_stores_gets_one_sample(upstream, toy):
-    upstream.handler = in_turn(RESPONSES, RIGHT)
-    with proxying(upstream.url, toy) as call:
-        assert call(RESPONSES, {"input": "Go on.", "conversation": "conv_1"}).status == 200
-    assert len(upstream.requests) == 1
+def holding(*blocks):
+    return [{"role": "user", "content": [*blocks, {"type": "text", "text": "Sum it up."}]}]
+
+
+PDF = {"type": "document", "source": {"type": "base64", "data": "JVBE"}}
+
+
+@pytest.mark.parametrize(
+    ("route", "fields", "unseen"),
+    [
+        (RESPONSES, {"conversation": "conv_1"}, "conversation"),
+        (RESPONSES, {"previous_response_id": "resp_9"}, "previous_response_id"),
+        (RESPONSES, {"prompt": {"id": "pmpt_1"}}, "prompt"),
+        (RESPONSES, {"input": [{"type": "item_reference", "id": "m"}, *QUESTION]}, "reference"),
+        (RESPONSES, {"input": [{"type": "compaction"}, *QUESTION]}, "compaction"),
+        (RESPONSES, {"input": holding({"type": "input_file", "file_id": "f"})}, "input_file"),
+        (MESSAGES, {"messages": holding(PDF)}, "document"),
+        (MESSAGES, {"messages": holding({"type": "tool_result", "content": [PDF]})}, "document"),
+        (CHAT, {"messages": holding({"type": "image_url", "image_url": {"url": ""}})}, "image"),
+    ],
+)
+def test_a_conversation_that_the_judge_cannot_see_whole_is_passed_through(
+    upstream, judge, model, route, fields, unseen
+):
+    upstream.handler = in_turn(route, "One.", "Two.", "Three.")
+    with proxying(upstream.url, judge=judge) as call:
+        report = call(route, ASKS[route] | fields).body["autopyverifier"]
+    assert report["status"] == "unverified" and unseen in report["skipped"]
+    assert len(upstream.requests) == 1 and not model.requests
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        {"type": "text", "media_type": "text/plain", "data": "The shop is shut."},
+        {"type": "content", "content": [{"type": "text", "text": "The shop is shut."}]},
+    ],
+)
+def test_the_judge_reads_a_document_that_is_text(upstream, judge, model, source):
+    upstream.handler = in_turn(MESSAGES, "One.", "Two.", "Three.")
+    ask = ASKS[MESSAGES] | {"messages": holding({"type": "document", "source": source})}
+    with proxying(upstream.url, judge=judge, track=False) as call:
+        assert call(MESSAGES, ask).body["autopyverifier"]["status"] == "selected"
+    assert model.requests and all("The shop is shut." in each.text for each in model.requests)
+
+
+def test_other_routes_go_upstream_as_they_came(toy):
+    echo = FastAPI()
+
+    @echo.api_route("/v1/{path:path}", methods=["GET", "POST"])
+    async def repeat(request: Request, path: str):
+        sent = [request.method, path, request.url.query, (await request.body()).hex()]
+        return JSONResponse(sent, 404 if path == "missing" else 200)
+
+    echo.state.stop_waiting = lambda: None
+    with in_thread(echo) as upstream, proxying(f"{upstream.url}/v1", toy) as call:
+        assert call("/v1/responses/resp_1?a=1&a=2").body == [
+            "GET",
+            "responses/resp_1",
+            "a=1&a=2",
+            "",
+        ]
+        assert call("/v1/responses/compact", b"\xff{}").body == [
+            "POST",
+            "responses/compact",
+            "",
+            "ff7b7d",
+        ]
+        assert call("/v1/missing").status == 404
+        assert call("/v1/../health").status == 400
 
 
 @new_routes

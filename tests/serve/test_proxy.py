@@ -159,7 +159,7 @@ def test_which_key_reaches_the_upstream(upstream, toy, monkeypatch):
         with proxying(upstream.url, toy, token=token) as call:
             reply = call("/v1/chat/completions", ASK, Authorization=f"Bearer {key}")
             if token:
-                paths = ("/", "/live.js", "/live.json", "/v1/models")
+                paths = ("/", "/live.json", "/v1/models")
                 assert {call(path).status for path in paths} == {401}
         assert "the-upstreams-key" not in json.dumps(reply.body)
         return upstream.requests[-1].headers["authorization"].removeprefix("Bearer ")

@@ -53,16 +53,12 @@ class Api(ABC):
         """Whether a content filter cut the reply short."""
 
     def conversation(self, request: Json, headers: Mapping[str, str]) -> str | None:
-        """The client's name for the conversation, if the protocol has one."""
+        """An agent's name for its session, if the protocol has one."""
         return None
 
     def choices(self, request: Json) -> Any:
         """How many replies the client wants."""
         return 1
-
-    def can_repeat(self, request: Json) -> bool:
-        """Whether sending the request several times leaves no trace of the losers."""
-        return True
 
     def sample(self, request: Json, index: int) -> Json:
         """The request for one candidate."""

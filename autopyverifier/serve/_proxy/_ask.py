@@ -1,7 +1,9 @@
 """A client's request, checked before anything is paid for."""
 
+import itertools
+from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, reduce
 from hashlib import blake2b
 from typing import Any
 
@@ -23,17 +25,19 @@ class Ask:
     messages: list[Json]
     """The conversation as chat messages of plain text, tool calls included."""
     context: dict[str, Any]
+    unread: list[str]
+    """The kinds of content that the model is given, and that the checks and judge cannot see."""
 
     @classmethod
     async def read(cls, api: Api, request: Request) -> "Ask":
         body = await read_object(request)
-        messages = [
-            {"role": message["role"], "content": text_of(message)} for message in api.messages(body)
-        ]
+        whole = api.messages(body)
+        messages = [{"role": message["role"], "content": text_of(message)} for message in whole]
         if not messages:
             raise InputError("The messages are all empty.")
         context = make_arguments("", "", body.get("verifier_context"))[2]
-        return cls(api, request, body, messages, context)
+        given = [message for message in whole if message["role"] != "assistant"]
+        return cls(api, request, body, messages, context, sorted(set(_unread(given))))
 
     @property
     def model(self) -> str:
@@ -50,6 +54,13 @@ class Ask:
         for message in self.messages:
             digests.append(chained(digests[-1], message))
         return digests[1:]
+
+    @property
+    def turn(self) -> tuple[bytes, int]:
+        """How the dialogue starts, and how many replies it holds. Agents rewrite the rest."""
+        start = itertools.takewhile(lambda each: each["role"] != "assistant", self.messages)
+        replies = sum(message["role"] == "assistant" for message in self.messages)
+        return reduce(chained, dialogue(list(start)), b""), replies
 
     @property
     def opening(self) -> list[Json]:
@@ -75,12 +86,11 @@ class Ask:
 
     @property
     def conversation(self) -> str | None:
-        """An agent's side calls to another model are no part of its conversation."""
+        """An agent's side calls, to another model or with no tools, are no part of its session."""
         if name := self.request.headers.get("x-conversation-id"):
             return name
-        if session := self.api.conversation(self.body, self.request.headers):
-            return f"{session} {self.model}"
-        return None
+        session = self.api.conversation(self.body, self.request.headers)
+        return f"{session} {self.model}" if session and self.body.get("tools") else None
 
 
 def dialogue(messages: list[Json]) -> list[Json]:
@@ -94,6 +104,20 @@ def text_of(message: Json) -> str:
         return as_text([{"content": None, **message, "role": "assistant"}])
     except ValueError as error:
         raise InputError(f"A message cannot be read: {error}") from None
+
+
+def _unread(part: Any) -> Iterator[str]:
+    """The type of each block that holds no text, such as an image or a file."""
+    match part:
+        case list():
+            for inner in part:
+                yield from _unread(inner)
+        case {"content": inner}:
+            yield from _unread(inner)
+        case {"text": _} | {"type": "tool_result" | "tool_reference"}:
+            return
+        case {"type": kind}:
+            yield str(kind)
 
 
 def chained(digest: bytes, message: Json) -> bytes:

@@ -1,6 +1,5 @@
 """Which conversation a request belongs to, and each conversation's curve."""
 
-import asyncio
 import itertools
 from collections import deque
 from dataclasses import dataclass, field, replace
@@ -16,16 +15,19 @@ _TITLE_CHARS = 200
 
 @dataclass(eq=False)
 class Point:
-    """One reply. Its score comes later."""
+    """One reply. Its score, or the reason why it has none, comes later."""
 
     step: int
     request: int
+    turn: tuple[bytes, int]
+    """Which turn of which history it answered: see `Ask.turn`."""
     asked: bytes
     answered: bytes
     """The digests of the request, without and with the reply."""
     score: float | None = None
     error: str | None = None
-    settled: asyncio.Event = field(default_factory=asyncio.Event)
+    continued: bool = False
+    """Whether the user chose to go on from here."""
 
 
 @dataclass(eq=False)
@@ -39,11 +41,9 @@ class Conversation:
     """The opening's last message, after which the work starts."""
     opening: int
     """How many messages the opening had."""
-    points: deque[Point] = field(default_factory=lambda: deque(maxlen=KEPT))
+    points: list[Point] = field(default_factory=list)
     id: int | None = None
     """None until the first reply."""
-    continued_at: int = 0
-    """The step at which the user last chose to go on."""
     version: int = 0
 
     def work(self, messages: list[Json]) -> str:
@@ -53,21 +53,26 @@ class Conversation:
         return "\n".join(map(step_text, dialogue(messages)))
 
     @property
+    def is_scored(self) -> bool:
+        return all(point.score is not None or point.error for point in self.points[-1:])
+
+    @property
     def alarm(self) -> str | None:
         """The latest point's flag, measured from where the user last chose to go on."""
-        recent = [point for point in self.points if point.step >= self.continued_at]
-        if not recent or recent[-1].score is None:
-            return None
-        return flag_of([point.score for point in recent if point.score is not None])
+        scores: list[float] = []
+        flag = None
+        for point in self.points:
+            if point.continued:
+                scores = []
+            flag = _add_score(scores, point)
+        return flag
 
     def view(self) -> Record:
         """Scores arrive in any order, so flags are worked out when they are looked at."""
-        points, scores = [], []
+        points = []
+        scores: list[float] = []
         for point in self.points:
-            flag = None
-            if point.score is not None:
-                scores.append(point.score)
-                flag = flag_of(scores)
+            flag = _add_score(scores, point)
             place = {"step": point.step, "request": point.request}
             points.append({**place, "score": point.score, "error": point.error, "flag": flag})
         return {"id": self.id, "title": self.title, "points": points}
@@ -81,9 +86,10 @@ class Conversations:
         self._numbers = itertools.count(1)
 
     def find(self, ask: Ask, card: Card) -> Conversation:
-        """The conversation that this request continues or asks again, or else a new one."""
+        """The conversation that this request continues, or else a new one."""
         name = ask.conversation
         if found := self._named(name) if name else self._by_history(ask.digests):
+            found.points = _before(ask, found.points)
             return found
         asked = ask.opening[-1]
         title = card.shown(ask.request.headers.get("x-conversation-id") or asked["content"])
@@ -93,23 +99,26 @@ class Conversations:
     def add_point(
         self, conversation: Conversation, ask: Ask, reply: Json, request: int
     ) -> tuple[Conversation, Point]:
-        """The conversation may be one that a request of the same name has started meanwhile."""
+        """Another request may have started the conversation, or taken this turn, meanwhile."""
         conversation = self._named(conversation.name) or conversation
+        earlier = _before(ask, conversation.points)
+        if earlier != conversation.points and not conversation.name:
+            conversation = replace(conversation, id=None)
         if conversation in self.known:
             self.known.remove(conversation)
         self.known.append(conversation)
         conversation.id = conversation.id or next(self._numbers)
-        step = conversation.points[-1].step + 1 if conversation.points else 1
-        point = Point(step, request, ask.digests[-1], chained(ask.digests[-1], reply))
-        conversation.points.append(point)
+        step = earlier[-1].step + 1 if earlier else 1
+        point = Point(step, request, ask.turn, ask.digests[-1], chained(ask.digests[-1], reply))
+        conversation.points = [*earlier, point][-KEPT:]
         return conversation, point
 
     def _named(self, name: str | None) -> Conversation | None:
         return next((each for each in self.known if name and each.name == name), None)
 
     def _by_history(self, digests: list[bytes]) -> Conversation | None:
-        """The one that shares the most messages. Going back before its last turn branches it."""
-        lengths = {digest: length for length, digest in enumerate(digests, 1)}
+        """The one that shares the most messages. Going back before its last reply branches it."""
+        lengths = {digest: length for length, digest in enumerate(digests[:-1], 1)}
         best, found = (0, True), None
         for conversation in reversed(self.known):
             if conversation.name:
@@ -117,7 +126,7 @@ class Conversations:
             for point in conversation.points:
                 is_last = point is conversation.points[-1]
                 shared = lengths.get(point.answered, 0)
-                if is_last:  # Its reply may have been regenerated, or rewritten by the client.
+                if is_last:  # The client may have rewritten its reply.
                     shared = shared or lengths.get(point.asked, 0)
                 if (shared, is_last) > best:
                     best, found = (shared, is_last), (conversation, point)
@@ -128,4 +137,17 @@ def _going_on_from(conversation: Conversation, point: Point) -> Conversation:
     if point is conversation.points[-1]:
         return conversation
     earlier = [each for each in conversation.points if each.step <= point.step]
-    return replace(conversation, id=None, points=deque(earlier, KEPT), continued_at=0)
+    return replace(conversation, id=None, points=earlier)
+
+
+def _before(ask: Ask, points: list[Point]) -> list[Point]:
+    """A request that asks a turn again takes the place of that turn, and of those after it."""
+    return list(itertools.takewhile(lambda point: point.turn != ask.turn, points))
+
+
+def _add_score(scores: list[float], point: Point) -> str | None:
+    """Returns the flag that the point's score raises."""
+    if point.score is None:
+        return None
+    scores.append(point.score)
+    return flag_of(scores)

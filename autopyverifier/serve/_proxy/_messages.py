@@ -51,11 +51,7 @@ class Messages(Api):
         return reply.get("stop_reason") == "refusal"
 
     def conversation(self, request: Json, headers: Mapping[str, str]) -> str | None:
-        """Claude Code's side calls, such as for a title, have its session's name and no tools."""
-        session = " ".join(headers[name] for name in _SESSION_HEADERS if name in headers)
-        if session and not request.get("tools"):
-            return f"{session} aside"
-        return session or None
+        return " ".join(headers[name] for name in _SESSION_HEADERS if name in headers)
 
 
 def _as_chat(turn: Json) -> list[Json]:
@@ -64,10 +60,24 @@ def _as_chat(turn: Json) -> list[Json]:
     blocks = [{"type": "text", "text": content}] if isinstance(content, str) else objects(content)
     if turn["role"] == "assistant":
         return [_assistant(blocks)]
-    return [
-        {"role": "tool" if block.get("type") == "tool_result" else turn["role"], "content": [block]}
-        for block in blocks
-    ]
+    messages = []
+    for block in blocks:
+        role = "tool" if block.get("type") == "tool_result" else turn["role"]
+        messages.append({"role": role, "content": [_opened(block)]})
+    return messages
+
+
+def _opened(block: Json) -> Json:
+    """A document that is text, as a block of that text."""
+    match block:
+        case {"source": {"type": "text", "data": content} | {"content": content}}:
+            return {
+                "type": "document",
+                "content": [block.get("title"), block.get("context"), content],
+            }
+        case {"content": list(inner)}:
+            return {**block, "content": [_opened(each) for each in objects(inner)]}
+    return block
 
 
 def _assistant(blocks: list[Json]) -> Json:

@@ -1,22 +1,16 @@
-"""The live page: its files, its data and its two controls."""
+"""The live page: its frame, its data and its two controls."""
 
 import secrets
-from importlib.resources import files
 
-from fastapi import FastAPI, Request, Response
+from fastapi import FastAPI, Response
 
+from autopyverifier.report import render
 from autopyverifier.serve._proxy._board import Board
 from autopyverifier.serve._proxy._progress import Progress
 from autopyverifier.serve._wire import reply
 
-_FILES = {
-    "/": ("index.html", "text/html"),
-    "/live.js": ("live.js", "text/javascript"),
-    "/live.css": ("live.css", "text/css"),
-}
 _HEADERS = {
-    "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; "
-    "connect-src 'self'; img-src data:; base-uri 'none'; frame-ancestors 'none'",
+    "Content-Security-Policy": "frame-ancestors 'none'",
     "X-Content-Type-Options": "nosniff",
     "Cache-Control": "no-store",
 }
@@ -28,8 +22,7 @@ class Page:
         self._run = secrets.token_hex(8)
 
     def attach(self, app: FastAPI) -> None:
-        for path in _FILES:
-            app.get(path)(_file)
+        app.get("/")(_frame)
         app.get("/live.json")(self._changes)
         # Not POST, which the gate refuses when the server is full of held requests.
         app.put("/live/continue")(self._continue)
@@ -44,7 +37,7 @@ class Page:
             "run": self._run,
             "version": self._board.version,
             "holds": self._progress.holds,
-            "held": sum(record["status"] == "held" for record in requests),
+            "held": self._progress.held,
             "requests": [record for record in requests if record["version"] > since],
             "conversations": [each.view() for each in conversations if each.version > since],
             "request_ids": [record["id"] for record in requests],
@@ -52,8 +45,8 @@ class Page:
         }
         return reply(changes, headers=_HEADERS)
 
-    async def _continue(self, conversation: int) -> Response:
-        self._progress.go_on(conversation)
+    async def _continue(self, conversation: int, request: int | None = None) -> Response:
+        self._progress.go_on(conversation, request)
         return Response(status_code=204)
 
     async def _hold(self, on: bool) -> Response:
@@ -61,7 +54,5 @@ class Page:
         return Response(status_code=204)
 
 
-async def _file(request: Request) -> Response:
-    name, kind = _FILES[request.scope["path"]]
-    content = files(__package__).joinpath("page", name).read_bytes()
-    return Response(content, headers=_HEADERS, media_type=kind)
+async def _frame() -> Response:
+    return Response(render("serve/_proxy/page/live.html"), 200, _HEADERS, "text/html")

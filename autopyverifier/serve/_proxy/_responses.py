@@ -1,6 +1,7 @@
 """OpenAI's Responses, which Codex speaks."""
 
 import itertools
+import re
 import secrets
 import time
 from collections.abc import Callable, Iterator, Mapping
@@ -20,6 +21,8 @@ _STREAMED = {
 }
 # For each list of parts in an item: the name of its events.
 _PARTS = {"summary": "reasoning_summary_part", "content": "content_part"}
+_STORED = ("previous_response_id", "conversation", "prompt")
+"""Fields that name a part of the conversation which only the upstream has."""
 _IDS_KEPT = 100_000
 
 
@@ -95,7 +98,7 @@ class Responses(Api):
     path = "/responses"
 
     def __init__(self) -> None:
-        self._upstream_ids: dict[str, Any] = {}
+        self._upstream_ids: dict[str, str] = {}
 
     def events(self, request: Json) -> Events:
         return _Events(request.get("model"), self._remember)
@@ -110,7 +113,8 @@ class Responses(Api):
             raise InputError("The proxy needs finished replies to choose from. Drop 'background'.")
         if request.get("instructions"):
             items = [{"role": "system", "content": request["instructions"]}, *items]
-        return _as_chat(items)
+        stored = [{"type": name} for name in _STORED if request.get(name)]
+        return _as_chat([*stored, *items])
 
     def message(self, reply: Json) -> Json | None:
         if not isinstance(reply.get("output"), list):
@@ -123,20 +127,20 @@ class Responses(Api):
         return "content_filter" in str(reply.get("incomplete_details"))
 
     def conversation(self, request: Json, headers: Mapping[str, str]) -> str | None:
-        return str(request.get("prompt_cache_key") or "") or None
-
-    def can_repeat(self, request: Json) -> bool:
-        """The upstream adds every reply to a conversation that it stores."""
-        return not request.get("conversation")
+        return str(request.get("prompt_cache_key") or "")
 
     def sample(self, request: Json, index: int) -> Json:
         body = super().sample(request, index)
-        if known := self._upstream_ids.get(str(body.get("previous_response_id"))):
-            body["previous_response_id"] = known
+        if previous := body.get("previous_response_id"):
+            body["previous_response_id"] = self.with_upstream_ids(str(previous))
         return body
 
+    def with_upstream_ids(self, text: str) -> str:
+        """The text, with each id that a stream was given here changed to the upstream's."""
+        return re.sub(r"resp_\w+", lambda ours: self._upstream_ids.get(ours[0], ours[0]), text)
+
     def _remember(self, ours: str, upstreams: Any) -> None:
-        self._upstream_ids[ours] = upstreams
+        self._upstream_ids[ours] = str(upstreams)
         if len(self._upstream_ids) > _IDS_KEPT:
             del self._upstream_ids[next(iter(self._upstream_ids))]
 
@@ -149,14 +153,18 @@ def _as_chat(items: list[Json]) -> list[Json]:
             messages.append(_assistant(list(run)))
         else:
             field = "output" if role == "tool" else "content"
-            messages += [{"role": role, "content": item[field]} for item in run if field in item]
+            messages += [{"role": role, "content": item.get(field, [item])} for item in run]
     return messages
 
 
 def _role(item: Json) -> str:
-    if str(item.get("type")).endswith("_output"):
+    """An item of no known kind, such as a reference to a stored one, is something given."""
+    kind = str(item.get("type"))
+    if kind.endswith("_output"):
         return "tool"
-    return str(item.get("role", "assistant"))
+    if kind.endswith(("_call", "reasoning")):
+        return "assistant"
+    return str(item.get("role", "user"))
 
 
 def _assistant(items: list[Json]) -> Json:

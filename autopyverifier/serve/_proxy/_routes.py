@@ -1,11 +1,11 @@
 """One request, from its arrival to its reply. It is the same for every protocol."""
 
-import os
 from collections.abc import Awaitable, Callable
 from functools import partial
 
 from fastapi import FastAPI, Request, Response
 
+from autopyverifier.errors import InputError
 from autopyverifier.llm._errors import Refusal
 from autopyverifier.rows import Row
 from autopyverifier.serve._metrics import Metrics
@@ -21,10 +21,11 @@ from autopyverifier.serve._proxy._respond import Outcome, Stream, respond
 from autopyverifier.serve._proxy._responses import Responses
 from autopyverifier.serve._proxy._sampling import Candidate, Sampling
 from autopyverifier.serve._proxy._upstream import Upstream
-from autopyverifier.serve._wire import read_object
 from autopyverifier.verifier import Verdict
 
 _ENDED = ("selected", "unverified", "failed")
+_PROMPT_CHARS = 100_000
+"""How much of the end of a request's last message the page keeps."""
 
 
 class Proxy:
@@ -44,13 +45,14 @@ class Proxy:
         self._upstream, self._chooser, self._sampling = upstream, chooser, sampling
         self._metrics, self._winner_usage = metrics, winner_usage
         self._board = Board()
+        self._responses = Responses()
         self._progress = Progress(self._board, chooser, tracks=track, holds=hold)
 
     def attach(self, app: FastAPI) -> None:
-        for api in (Chat(), Messages(), Responses()):
+        for api in (Chat(), Messages(), self._responses):
             app.post(f"/v1{api.path}")(self._route(api))
-        app.post("/v1/messages/count_tokens")(self._forward)
-        app.get("/v1/models")(self._forward)
+        app.api_route("/v1/{path:path}", methods=["GET", "POST", "DELETE"])(self._forward)
+        app.state.stop_waiting = self._progress.stop
         Page(self._board, self._progress).attach(app)
 
     def _route(self, api: Api) -> Callable[[Request], Awaitable[Response]]:
@@ -62,17 +64,26 @@ class Proxy:
 
         return route
 
-    async def _forward(self, request: Request) -> Response:
-        path = request.url.path
-        body = await read_object(request) if request.method == "POST" else None
-        answer = await self._upstream.call(path.removeprefix("/v1"), body, request)
-        return respond(self._for_client(answer) if isinstance(answer, Refusal) else answer, path)
+    async def _forward(self, request: Request, path: str) -> Response:
+        """Any other route goes upstream once, as it came."""
+        if ".." in path.split("/"):
+            raise InputError("A path may not lead out of /v1: leave out '..'.")
+        body = await request.body() if request.method == "POST" else b""
+        # Latin-1 maps each byte to one character, so an uploaded file comes back unchanged.
+        body = self._responses.with_upstream_ids(body.decode("latin-1")).encode("latin-1")
+        path = self._responses.with_upstream_ids(path)
+        kind = request.headers.get("content-type", "application/json")
+        answer = await self._upstream.send(request, f"/{path}", body, kind)
+        if isinstance(answer, Refusal):
+            return respond(self._upstream.explain(answer, request), request.url.path)
+        return answer
 
     async def _answer(self, ask: Ask) -> Outcome:
         self._sampling.count(ask)  # A request for too many is refused before it is shown.
-        keys = [*self._upstream.keys(ask.request), os.environ.get("OPENAI_API_KEY", "")]
+        secrets = self._upstream.secrets(ask.request)
+        prompt = secrets.hide(ask.latest)[-_PROMPT_CHARS:]
         card = self._board.open(
-            ask.digests[-1], keys, model=ask.model[:200], prompt=ask.latest, status="waiting"
+            ask.digests[-1], secrets, model=ask.model[:200], prompt=prompt, status="waiting"
         )
         try:
             return await self._best(ask, card)
@@ -82,16 +93,16 @@ class Proxy:
             self._metrics.completions.labels(card.record["status"]).inc()
 
     async def _best(self, ask: Ask, card: Card) -> Outcome:
-        is_followed = self._sampling.covers(ask.model)
+        is_followed = self._sampling.covers(ask.model) and not ask.unread
         conversation = await self._progress.admit(ask, card) if is_followed else None
         card.update(status="sampling")
         drawn = await self._sampling.draw(ask, self._upstream, card)
         arrived = [each for each in drawn if isinstance(each, Candidate)]
         if not arrived:
             refusals = [each for each in drawn if isinstance(each, Refusal)]
-            refused = max(refusals, key=lambda each: each.status)
-            card.update(status="failed", error=refused.message)
-            return self._for_client(refused)
+            refused = max(refusals, key=lambda each: each.status != 502)  # The upstream's own.
+            card.update(status="failed", error=refused.said)
+            return refused
         candidates = [each for each in arrived if not each.filtered] or arrived
         choice = await self._choose(ask, card, candidates, len(drawn))
         reply = self._reply(ask, [candidates[place] for place in choice.ranking], arrived, choice)
@@ -108,13 +119,16 @@ class Proxy:
         as_sampled = list(range(len(candidates)))
         if candidates[0].filtered:
             return Choice(as_sampled, error="A content filter stopped every reply.")
+        if ask.unread:
+            unread = ", ".join(ask.unread)
+            return Choice(as_sampled, skipped=f"The checks and the judge cannot see: {unread}.")
         if drawn < self._sampling.best_of:
             return Choice(as_sampled, skipped="This request does not get the best of N.")
 
         def checked(verdicts: list[Verdict]) -> None:
             self._metrics.count(verdicts)
             for candidate, verdict in zip(candidates, verdicts, strict=True):
-                card.candidate(candidate.place, verdict=verdict._asdict())
+                card.candidate(candidate.place, verdict=verdict.as_dict())
 
         card.update(status="choosing")
         rows = [Row(ask.query, candidate.text, ask.context) for candidate in candidates]
@@ -131,7 +145,7 @@ class Proxy:
         reply[REPORT] = {
             "status": "selected" if choice.verified else "unverified",
             "candidates": len(ranked),
-            "verdict": choice.verdict._asdict() if choice.verdict else None,
+            "verdict": None if choice.verdict is None else choice.verdict.as_dict(),
             "comparisons": len(choice.comparisons),
             "judge_usage": api.usage(choice.usage),
             "total_usage": total,
@@ -139,11 +153,6 @@ class Proxy:
             "skipped": choice.skipped,
         }
         return reply
-
-    def _for_client(self, refused: Refusal) -> Refusal:
-        if refused.status >= 400:
-            return refused
-        return Refusal(502, f"The upstream {self._upstream.url} failed: {refused.message}")
 
 
 def _show(card: Card, choice: Choice, candidates: list[Candidate], report: Json) -> None:

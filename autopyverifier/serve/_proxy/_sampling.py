@@ -9,7 +9,6 @@ from typing import NamedTuple
 
 from autopyverifier.errors import InputError
 from autopyverifier.llm._errors import Refusal, failure_in
-from autopyverifier.llm._transport import hide_keys
 from autopyverifier.serve._proxy._api import Json, objects
 from autopyverifier.serve._proxy._ask import Ask, text_of
 from autopyverifier.serve._proxy._board import Card
@@ -51,7 +50,7 @@ class Sampling:
                 f"n must be from 1 to --best-of ({self.best_of}); got {choices!r:.40}."
             )
         left_out = self.turns == "user" and ask.follows_a_tool
-        if left_out or not self.covers(ask.model) or not ask.api.can_repeat(ask.body):
+        if left_out or not self.covers(ask.model) or ask.unread:
             return choices
         return self.best_of
 
@@ -72,13 +71,12 @@ class Sampling:
 
 
 async def _sample(ask: Ask, place: int, upstream: Upstream, card: Card) -> Candidate | Refusal:
-    answer = await upstream.call(ask.api.path, ask.api.sample(ask.body, place), ask.request)
-    outcome = answer if isinstance(answer, Refusal) else _read(ask, place, answer)
+    body = json.dumps(ask.api.sample(ask.body, place), ensure_ascii=False).encode(errors="replace")
+    answer = await upstream.send(ask.request, ask.api.path, body, "application/json")
+    outcome = answer if isinstance(answer, Refusal) else _read(ask, place, bytes(answer.body))
     if isinstance(outcome, Refusal):
-        outcome = Refusal(
-            outcome.status, hide_keys(outcome.body, upstream.keys(ask.request)), outcome.wait
-        )
-        card.candidate(place, error=outcome.message or f"HTTP {outcome.status}")
+        outcome = upstream.explain(outcome, ask.request)
+        card.candidate(place, error=outcome.said)
     elif outcome.filtered:
         card.candidate(place, error="A content filter stopped this reply.")
     else:
@@ -86,7 +84,11 @@ async def _sample(ask: Ask, place: int, upstream: Upstream, card: Card) -> Candi
     return outcome
 
 
-def _read(ask: Ask, place: int, reply: Json) -> Candidate | Refusal:
+def _read(ask: Ask, place: int, body: bytes) -> Candidate | Refusal:
+    try:
+        reply = dict(json.loads(body))
+    except (TypeError, ValueError, RecursionError):
+        return Refusal(0, "its reply is not a JSON object")
     message = ask.api.message(reply)
     filtered = message is not None and ask.api.was_filtered(reply)
     if not filtered and (failure := failure_in(reply)):

@@ -1,23 +1,24 @@
-"""The model server behind the proxy. Requests and replies pass as JSON, so no field is lost."""
+"""The model server behind the proxy. Requests and replies pass whole, so no field is lost."""
 
 import asyncio
-import json
 import os
-from dataclasses import dataclass, field
-from typing import Any
+import re
+from dataclasses import dataclass, field, replace
+from urllib.parse import quote
 
 import openai
-from fastapi import Request
+from fastapi import Request, Response
 
 from autopyverifier.errors import InputError
 from autopyverifier.llm._errors import Refusal
-from autopyverifier.llm._transport import CONNECT_SECONDS, as_refusal, encodable, is_web_address
+from autopyverifier.llm._transport import CONNECT_SECONDS, is_web_address
 from autopyverifier.serve._access import presented_keys
-from autopyverifier.serve._proxy._api import Json
+from autopyverifier.serve._proxy._secrets import Secrets
 
 KEY_VARIABLE = "AUTOPYVERIFIER_UPSTREAM_KEY"
 _PASSED_ON = ("anthropic-", "openai-", "x-claude-code-", "x-codex-", "originator", "session")
 """How the names start of the headers that a protocol or an agent adds."""
+_NAMES_A_KEY = re.compile("key|token|secret|authorization", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -28,7 +29,7 @@ class Upstream:
     timeout: float
     forwards_keys: bool
     _key: str = field(repr=False)
-    _client: openai.AsyncOpenAI = field(repr=False)
+    _client: openai.DefaultAsyncHttpxClient = field(repr=False)
 
     @classmethod
     def at(cls, url: str, timeout: float, *, forwards_keys: bool) -> "Upstream":
@@ -42,46 +43,52 @@ class Upstream:
         if not (key.isascii() and key.isprintable()):
             raise InputError(f"{KEY_VARIABLE} holds a line break or a non-ASCII character.")
         limit = openai.Timeout(None, connect=CONNECT_SECONDS)
-        # Clients retry for themselves, and each of their tries is already N calls.
-        client = openai.AsyncOpenAI(
-            base_url=url, api_key=key or "none", max_retries=0, timeout=limit
-        )
+        # A redirect would take `x-api-key` along to another host.
+        client = openai.DefaultAsyncHttpxClient(timeout=limit, follow_redirects=False)
         return cls(url, timeout, forwards_keys and not key, key, client)
 
-    def keys(self, request: Request) -> list[str]:
-        """Every key that this request brought or will be given."""
-        any_scheme = request.headers.get("authorization", "").rpartition(" ")[2]
-        return [self._key, any_scheme, *presented_keys(request.headers)]
+    def secrets(self, request: Request) -> Secrets:
+        """The judge's key, and every key that this request brought or will be given."""
+        sent = [*request.headers.items(), *request.query_params.multi_items()]
+        keys = [value.rpartition(" ")[2] for name, value in sent if _NAMES_A_KEY.search(name)]
+        ours = [self._key, os.environ.get("OPENAI_API_KEY", "")]
+        return Secrets([*ours, *keys, *presented_keys(request.headers)])
 
-    async def call(self, path: str, body: Json | None, request: Request) -> Json | Refusal:
-        """POST a body, or else GET, on behalf of a client's request."""
-        options: Any = {"headers": self._headers(request), "params": dict(request.query_params)}
+    async def send(self, request: Request, path: str, body: bytes, kind: str) -> Response | Refusal:
+        """One call on behalf of a client's request, which only the client retries."""
         try:
             async with asyncio.timeout(self.timeout):
-                if body is None:
-                    sent = self._client.get(path, cast_to=str, options=options)
-                else:
-                    body = encodable(body)
-                    sent = self._client.post(path, body=body, cast_to=str, options=options)
-                text = await sent
-            answer = json.loads(text)
+                answer = await self._client.request(
+                    request.method,
+                    self.url + quote(path),
+                    params=request.url.query,
+                    content=body,
+                    headers={"content-type": kind, **self._headers(request)},
+                )
         except TimeoutError:
             return Refusal(0, f"no reply within {self.timeout:g} seconds (--upstream-timeout)")
-        except openai.APIError as error:
-            return as_refusal(error, self.keys(request))
-        except (ValueError, RecursionError):
-            answer = None
-        return answer if isinstance(answer, dict) else Refusal(0, "its reply is not a JSON object")
+        except Exception as error:  # Which HTTP library raises it depends on `openai`'s version.
+            return Refusal(0, str(error) or type(error).__name__)
+        if answer.is_success:
+            media_type = answer.headers.get("content-type")
+            return Response(answer.content, answer.status_code, media_type=media_type)
+        wait = answer.headers.get("retry-after", "")
+        said = answer.text or answer.reason_phrase
+        return Refusal(answer.status_code, said, float(wait) if wait.isdigit() else None)
 
-    def _headers(self, request: Request) -> dict[str, Any]:
+    def explain(self, refused: Refusal, request: Request) -> Refusal:
+        """A failure as a client may see it: with an error's status, and with no key."""
+        body = self.secrets(request).hide(refused.body)
+        if refused.status < 400:
+            return Refusal(502, f"The upstream {self.url} failed: {body}")
+        return replace(refused, body=body)
+
+    def _headers(self, request: Request) -> dict[str, str]:
         given = request.headers
-        headers: dict[str, Any] = {}
-        for name in given:
-            if name.startswith(_PASSED_ON):
-                headers[name] = ",".join(given.getlist(name))
-        if self.forwards_keys and ("authorization" in given or "x-api-key" in given):
-            headers["Authorization"] = given.get("authorization", openai.Omit())
-            headers["x-api-key"] = given.get("x-api-key", openai.Omit())
-        elif self._key and ("anthropic-version" in given or "/messages" in request.url.path):
+        passed = (*_PASSED_ON, "authorization", "x-api-key") if self.forwards_keys else _PASSED_ON
+        headers = {name: ",".join(given.getlist(name)) for name in given if name.startswith(passed)}
+        if "x-api-key" not in headers:
+            headers.setdefault("authorization", f"Bearer {self._key or 'none'}")
+        if self._key and ("anthropic-version" in given or "/messages" in request.url.path):
             headers["x-api-key"] = self._key
         return headers

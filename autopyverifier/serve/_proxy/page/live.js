@@ -6,7 +6,7 @@ const PATIENCE_MS = 3000;
 const TITLE = document.title;
 const SVG_TAGS = new Set(["svg", "line", "text", "polyline", "circle", "title"]);
 const TONES = {
-  unverified: "warn", held: "warn", failed: "bad", abandoned: "bad", stalled: "warn", dropped: "bad",
+  unverified: "care", held: "care", failed: "bad", abandoned: "bad", stalled: "care", dropped: "bad",
 };
 
 let paused = false;
@@ -23,14 +23,15 @@ function make(tag, attributes, ...children) {
   return node;
 }
 
-const badge = (text, tone = TONES[text] ?? "accent") => make("span", { class: `badge ${tone}` }, text);
-const note = (text, tone = "dim") => text && make("p", { class: tone }, text);
+const badge = (text, tone = TONES[text] ?? "accent") => make("span", { class: `tag ${tone}` }, text);
+const note = (text, tone = "note") => text && make("p", { class: tone }, text);
+const textBox = (text) => make("div", { class: "text end", tabindex: 0 }, make("pre", {}, text));
 const count = (number, noun) => `${number.toLocaleString()} ${noun}${number === 1 ? "" : "s"}`;
 
 function verdictBadge(verdict) {
-  if (verdict.error) return badge("no verdict", "warn");
+  if (verdict.error) return badge("no verdict", "care");
   const result = `${verdict.passed ? "pass" : "fail"} ${verdict.score.toFixed(2)}`;
-  if (!verdict.covered) return badge(`${result}, uncovered`, "warn");
+  if (!verdict.covered) return badge(`${result}, uncovered`, "care");
   return badge(result, verdict.passed ? "good" : "bad");
 }
 
@@ -40,21 +41,28 @@ function statusBadge({ status, skipped, candidates, winner }) {
   if (status === "unverified" && skipped) return badge("not judged");
   if (status !== "selected" || !verdict || verdict.error) return badge(status);
   if (verdict.passed) return badge(status, verdict.covered ? "good" : "accent");
-  return verdict.covered ? badge("none passed", "bad") : badge(status, "warn");
+  return verdict.covered ? badge("none passed", "bad") : badge(status, "care");
 }
 
-const continueButton = (conversation) =>
-  make("button", { type: "button", "data-conversation": conversation }, "Continue");
+/** The button names its request, so that a stale page cannot release a later one. */
+function heldCard({ request, conversation, title, flag }) {
+  const path = `live/continue?conversation=${conversation}&request=${request}`;
+  return make("header", { class: "card" },
+    make("div", { class: "title" },
+      make("p", { class: "care" }, `Request ${request} is held: progress has ${flag}.`),
+      note(`Conversation ${conversation}: ${title}`, "note title")),
+    make("button", { type: "button", "data-path": path }, "Continue"));
+}
 
 function candidateCard({ text, error, verdict, preference }, index, request) {
   const won = index === request.winner;
   const missing = request.status === "sampling" ? "Waiting for the model." : "No reply.";
-  return make("div", { class: won ? "candidate winner" : "candidate" },
+  return make("div", { class: won ? "card candidate winner" : "card candidate" },
     make("header", {},
       make("strong", {}, `#${index + 1}`),
       won && badge(request.status === "selected" ? "winner" : "returned"),
       verdict && verdictBadge(verdict)),
-    text === undefined ? note(error ?? missing, error ? "bad" : "dim") : make("pre", {}, text || "(empty)"),
+    text === undefined ? note(error ?? missing, error ? "bad" : "note") : textBox(text),
     verdict && note(verdict.error ?? verdict.reason),
     preference != null && note(`The judge's mean preference: ${preference.toFixed(2)}`));
 }
@@ -76,16 +84,15 @@ function requestCard(request) {
     request.tries > 1 && `try ${request.tries}`,
     new Date(request.time * 1000).toLocaleTimeString(), request.tokens && count(request.tokens, "token"),
   ];
-  return make("article", {},
+  return make("article", { class: "card" },
     make("header", {},
       make("h3", {}, `Request ${request.id}`), statusBadge(request),
-      make("span", { class: "dim" }, facts.filter(Boolean).join(" · ")),
-      request.status === "held" && continueButton(request.conversation)),
-    make("pre", {}, request.prompt),
+      make("span", { class: "note" }, facts.filter(Boolean).join(" · "))),
+    textBox(request.prompt),
     make("div", { class: "candidates" }, ...candidates.map((each, index) => candidateCard(each, index, request))),
-    note(request.error, "warn"),
+    note(request.error, unanswered ? "bad" : "care"),
+    request.status === "abandoned" && note("The request ended before there was a reply."),
     note(request.skipped),
-    request.status === "held" && note("Held, because the conversation's progress has dropped or stalled."),
     games.length > 0 && make("details", games.length <= 12 ? { open: "" } : {},
       make("summary", {}, count(games.length, "comparison")),
       make("ul", {}, ...games.map(comparisonLine))));
@@ -98,28 +105,28 @@ function curve(points, scored) {
   const label = scored.map((point) => point.score.toFixed(2)).join(", ");
   return make("svg", { viewBox: "0 0 270 96", role: "img", "aria-label": `Scores: ${label}` },
     ...[0, 1].flatMap((level) => [
-      make("line", { x1: 22, x2: 260, y1: y(level), y2: y(level) }),
+      make("line", { class: "grid", x1: 22, x2: 260, y1: y(level), y2: y(level) }),
       make("text", { x: 4, y: y(level) + 3 }, `${level}`),
     ]),
     make("text", { x: 22, y: 93 }, `turn ${first}`),
     last > first && make("text", { x: 260, y: 93, "text-anchor": "end" }, `${last}`),
-    make("polyline", { points: scored.map((p) => `${x(p.step)},${y(p.score)}`).join(" ") }),
+    make("polyline", { class: "line", points: scored.map((p) => `${x(p.step)},${y(p.score)}`).join(" ") }),
     ...scored.map((p) =>
-      make("circle", { cx: x(p.step), cy: y(p.score), r: p.flag ? 4.5 : 3, class: TONES[p.flag] ?? "" },
+      make("circle", { cx: x(p.step), cy: y(p.score), r: p.flag ? 4.5 : 3, class: TONES[p.flag] ?? "accent" },
         make("title", {}, `Request ${p.request}: ${p.score.toFixed(2)} ${p.flag ?? ""}`))));
 }
 
 function conversationCard({ id, title, points }) {
   const scored = points.filter((point) => point.score !== null);
   const latest = scored.at(-1);
-  return make("article", {},
+  return make("article", { class: "card" },
     make("header", {},
       make("h3", {}, `Conversation ${id}`),
-      latest && make("span", { class: "dim" }, latest.score.toFixed(2)),
+      latest && make("span", { class: "note" }, latest.score.toFixed(2)),
       latest?.flag && badge(latest.flag)),
-    note(title, "title"),
+    note(title, "note title"),
     latest ? curve(points, scored) : note("No score yet."),
-    note(points.at(-1)?.error, "warn"));
+    note(points.at(-1)?.error, "care"));
 }
 
 /** Make `old` like `fresh` and keep its nodes, so that scrolling, selection and focus survive. */
@@ -153,12 +160,13 @@ function patch(name, ids, changed, draw) {
 
 function showConnection(text, tone) {
   const status = byId("connection");
-  if (status.textContent !== text) Object.assign(status, { textContent: text, className: `badge ${tone}` });
+  if (status.textContent !== text) Object.assign(status, { textContent: text, className: `tag ${tone}` });
 }
 
 function showControls({ held, holds }) {
-  Object.assign(byId("held"), { hidden: !held, textContent: `${held} held` });
-  document.title = held ? `(${held} held) ${TITLE}` : TITLE;
+  const holdups = held.map((each) => ({ ...each, id: each.request }));
+  patch("held", held.map((each) => each.request), holdups, heldCard);
+  document.title = held.length ? `(${held.length} held) ${TITLE}` : TITLE;
   if (holds !== holding) byId("hold").checked = holding = holds;
 }
 
@@ -168,7 +176,8 @@ const call = (path, method = "GET") => fetch(beside(path), { method, signal: Abo
 
 async function send(path) {
   const response = await call(path, "PUT").catch(() => null);
-  if (!response?.ok) showConnection("that did not reach the server", "bad");
+  const problem = response?.status === 409 ? "That request is no longer held." : "That did not reach the server.";
+  byId("refused").textContent = response?.ok ? "" : problem;
   return response?.ok;
 }
 
@@ -194,7 +203,7 @@ async function watch() {
         draw(seen, seen.run !== drawn.run);
         drawn = seen;
       }
-      showConnection(paused ? "paused" : "live", paused ? "warn" : "good");
+      showConnection(paused ? "paused" : "live", paused ? "care" : "good");
     } catch (error) {
       showConnection(error.name === "TimeoutError" ? "not responding" : "disconnected, retrying", "bad");
     }
@@ -209,8 +218,8 @@ byId("pause").addEventListener("click", ({ target }) => {
 byId("hold").addEventListener("change", async ({ target }) => {
   if (!(await send(`live/hold?on=${target.checked}`))) target.checked = holding;
 });
-document.querySelector("main").addEventListener("click", ({ target }) => {
-  if (target.dataset.conversation) send(`live/continue?conversation=${target.dataset.conversation}`);
+byId("held").addEventListener("click", ({ target }) => {
+  if (target.dataset.path) send(target.dataset.path);
 });
 byId("base").textContent = beside("v1");
 watch();
