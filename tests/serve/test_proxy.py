@@ -173,7 +173,7 @@ def test_which_key_reaches_the_upstream(upstream, toy, monkeypatch):
 @pytest.mark.slow
 def test_the_command_with_the_documented_client(toy_folder, upstream, capsys):
     upstream.handler = lambda request: RIGHT
-    [code] = [fence.code for fence in fences("docs/proxy.md") if fence.language == "python"]
+    [code] = [fence.code for fence in fences("docs/agents.md") if fence.run_by]
     with as_process(toy_folder, "--upstream", upstream.url, "--best-of", 2) as call:
         exec(code.replace("http://127.0.0.1:8000", call.url), {})
     assert capsys.readouterr().out == f"{RIGHT}\nselected\n" and len(upstream.requests) == 2

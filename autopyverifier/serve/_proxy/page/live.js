@@ -48,7 +48,7 @@ function statusBadge({ status, skipped, candidates, winner }) {
 function heldCard({ request, conversation, title, flag }) {
   const path = `live/continue?conversation=${conversation}&request=${request}`;
   return make("header", { class: "card" },
-    make("div", { class: "title" },
+    make("div", {},
       make("p", { class: "care" }, `Request ${request} is held: progress has ${flag}.`),
       note(`Conversation ${conversation}: ${title}`, "note title")),
     make("button", { type: "button", "data-path": path }, "Continue"));
