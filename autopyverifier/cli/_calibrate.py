@@ -50,14 +50,17 @@ def calibrate(
             judge.opinions(loaded, as_calibrated=False) as opinions,
             progress_to("Judging") as move,
         ):
-            blend = hybrid.calibrate(loaded, opinions, rows, say, move, save_calls=save_calls)
-    say(f"Wrote {blend.save(verifier if verifier.is_dir() else verifier.parent)}.")
+            fitted = hybrid.calibrate(loaded, opinions, rows, say, move, save_calls=save_calls)
+    folder = verifier if verifier.is_dir() else verifier.parent
+    fitted.save(folder)
+    for task in fitted.blends:
+        say(f"Wrote {loaded.folder_of(task, folder) / hybrid.JUDGE_FILE}.")
     if as_json:
-        print(json.dumps(blend.record, indent=2))
+        print(json.dumps(fitted.record, indent=2))
         return
-    for task, record in blend.record.get("tasks", {"": blend.record}).items():
+    for task, blend in fitted.blends.items():
         if task:
             print(f"\nTask {task}:")
-        show_calibration(record)
+        show_calibration(blend.record)
         if save_calls:
-            print(hybrid.describe_band(record["ask_between"]))
+            print(hybrid.describe_band(blend.record["ask_between"]))

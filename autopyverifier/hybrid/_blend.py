@@ -9,9 +9,10 @@ from pathlib import Path
 from typing import Any
 
 from autopyverifier.errors import InputError
-from autopyverifier.export import is_doubted
-from autopyverifier.rows import Row
-from autopyverifier.verifier import Mixed, Verdict, Verifier, script_hash, write_atomically
+from autopyverifier.hybrid._opinions import Opinions, judge_name
+from autopyverifier.hybrid._policy import Case, Policy
+from autopyverifier.judge import Judgement
+from autopyverifier.verifier import Verdict, Verifier, script_hash, write_atomically
 
 FILE = "judge.json"
 FORMAT = 1
@@ -39,20 +40,10 @@ class Blend:
             total += weights["code"] * log_odds(code)
         return (1 + math.tanh(total / 2)) / 2
 
-    def can_do_without_judge(self, code: Verdict) -> bool:
-        """Whether the code read the row, and gave a score at which the judge was of little help."""
-        band = self.record.get("ask_between")
-        if band is None or code.score is None or is_doubted(code.reason):
-            return False
-        return not band or not band[0] <= code.score <= band[1]
-
-    def for_row(self, row: Row) -> "Blend":
-        return self
-
     def as_bytes(self) -> bytes:
         return (json.dumps(self.record, indent=2) + "\n").encode()
 
-    def save(self, folder: Path) -> Path:
+    def save(self, folder: Path) -> None:
         path = folder / FILE
         try:
             write_atomically({path: self.as_bytes()})
@@ -61,74 +52,96 @@ class Blend:
                 f"{path} cannot be written ({error.strerror}): copy the verifier to a folder "
                 "that you can write to, and calibrate there."
             ) from error
-        return path
 
 
-@dataclass(frozen=True)
-class TaskBlends:
-    """The calibrations of those tasks of a mixed verifier that have one."""
+@dataclass
+class Calibration(Policy):
+    """The usual policy, with the blends of those tasks that have one."""
 
-    mixed: Mixed
-    by_task: Mapping[str, Blend]
+    verifier: Verifier
+    blends: Mapping[str, Blend]
 
     @property
-    def record(self) -> dict[str, Any]:
-        return {"tasks": {task: blend.record for task, blend in self.by_task.items()}}
+    def record(self) -> dict[str, Any] | None:
+        records = {task: blend.record for task, blend in self.blends.items()}
+        return records.get("", {"tasks": records}) if records else None
 
-    def for_row(self, row: Row) -> Blend | None:
-        return self.by_task.get(self.mixed.task_of(row))
+    def chance(self, case: Case) -> float:
+        """The judge sees uncovered rows, and a gameable verifier's passes.
 
-    def save(self, folder: Path) -> Path:
-        for task, blend in self.by_task.items():
-            blend.save(self.mixed.folder_of(task, folder))
-        return folder / "*" / FILE
+        Where a band was learned, it sees only the scores in it, and rows of any other doubt.
+        """
+        code, task = case.code, self.verifier.task_of(case.row)
+        band = self.blends[task].record.get("ask_between") if task in self.blends else None
+        if band is None or code.score is None or code.doubt not in (None, "unsure"):
+            is_gameable = self.verifier.tasks[task].card.get("gameable")
+            return float(not code.covered or bool(code.passed and is_gameable))
+        return float(bool(band) and not code.covered and band[0] <= code.score <= band[1])
+
+    def weigh(self, case: Case, judgement: Judgement) -> Verdict:
+        """The verdict on a judged row. If the judge failed, the code's guess does not stand in."""
+        code, judged = case.code, judgement.verdict
+        if judged.score is None:
+            return judged
+        reason = judged.reason
+        if code.error:
+            reason += f" The code gave no verdict: {' '.join(code.error.split())}"
+        if blend := self.blends.get(self.verifier.task_of(case.row)):
+            prior = None if code.covered else code.score  # It was fitted on uncovered rows.
+            score = blend.probability(prior, judged.score)
+            judged = judged._replace(passed=score > 0.5, score=score)
+            if prior is not None:
+                reason += f" With the code's {prior:.2f}, that calibrates to {score:.2f}."
+        return judged._replace(reason=reason)
+
+    def save(self, folder: Path) -> None:
+        for task, blend in self.blends.items():
+            blend.save(self.verifier.folder_of(task, folder))
 
 
-def load_blend(
-    verifier: Verifier, identity: Mapping[str, Any], notify: Callable[[str], None]
-) -> Blend | TaskBlends | None:
-    """The calibration beside the script, if it was made for this script and this judge."""
-    if not isinstance(verifier, Mixed):
-        return _load(verifier, identity, notify)
+def load_blends(
+    verifier: Verifier, opinions: Opinions, notify: Callable[[str], None]
+) -> dict[str, Blend]:
+    """The calibration beside each task's script, if it was made for that script and this judge."""
     blends = {}
     for task, part in verifier.tasks.items():
-        if blend := _load(part, identity, notify):
-            blends[task] = blend
-    return TaskBlends(verifier, blends) if blends else None
+        if not opinions.identity or not (record := _read(part)):
+            continue
+        if problem := _mismatch(record, part, opinions):
+            notify(
+                f"{FILE} was made for {problem}, so it is not applied and the judge's scores are "
+                "used as they come. Run `autopyverifier calibrate` again, or delete the file."
+            )
+        else:
+            blends[task] = Blend(record)
+    return blends
 
 
-def _load(
-    verifier: Verifier, identity: Mapping[str, Any], notify: Callable[[str], None]
-) -> Blend | None:
-    record = _read(verifier)
-    if record is None:
-        return None
-    stored = record["judge"]
-    changed = [key for key in stored | dict(identity) if stored.get(key) != identity.get(key)]
-    if record["script_sha256"] != script_hash(verifier.script):
-        problem = "another version of the script"
-    elif _name(stored) != _name(identity):
-        problem = f"{_name(stored)}, not {_name(identity)}"
-    elif changed:
-        problem = f"other judge settings ({', '.join(changed)})"
-    else:
-        return Blend(record)
-    notify(
-        f"{FILE} was made for {problem}, so it is not applied and the judge's scores are used as "
-        "they come. Run `autopyverifier calibrate` again, or delete the file."
-    )
+def _mismatch(record: Mapping[str, Any], verifier: Verifier, opinions: Opinions) -> str | None:
+    stored, identity = record["judge"], opinions.identity
+    if not _is_for(record, verifier):
+        return "another version of the script"
+    if judge_name(stored) != judge_name(identity):
+        return f"{judge_name(stored)}, not {judge_name(identity)}"
+    if changed := [key for key in stored | identity if stored.get(key) != identity.get(key)]:
+        return f"other judge settings ({', '.join(changed)})"
+    if record.get("judge_source", opinions.source.digest) != opinions.source.digest:
+        return f"another version of {judge_name(identity)}"
     return None
+
+
+def _is_for(record: Mapping[str, Any], verifier: Verifier) -> bool:
+    """Comments and layout are no edit, so the card's hash stands for the script's."""
+    certified = None if verifier.stale else verifier.card.get("script_sha256")
+    return record["script_sha256"] in (certified, script_hash(verifier.script))
 
 
 def calibrated_arguments(verifier: Verifier, model: str) -> dict[str, Any]:
     """The `Judge` arguments that this model was calibrated with, if it was."""
-    for part in verifier.tasks.values() if isinstance(verifier, Mixed) else [verifier]:
+    for part in verifier.tasks.values():
         record = _read(part)
-        if record is None or record["script_sha256"] != script_hash(part.script):
-            continue
-        stored = record["judge"]
-        if stored.get("model") == model:
-            return {key: stored[key] for key in _ARGUMENTS if stored.get(key)}
+        if record and _is_for(record, part) and record["judge"].get("model") == model:
+            return {key: record["judge"][key] for key in _ARGUMENTS if record["judge"].get(key)}
     return default_arguments(verifier)
 
 
@@ -136,11 +149,6 @@ def default_arguments(verifier: Verifier) -> dict[str, Any]:
     """Where the labels showed that the whole transcript matters, the judge sees it too."""
     has_whole = re.search(r"(?m)^READS_WHOLE = ", verifier.script)
     return {"whole_output": True} if has_whole else {}
-
-
-def _name(identity: Mapping[str, Any]) -> str:
-    kind = next((kind for kind in ("column", "function") if kind in identity), "model")
-    return f"the {kind} {identity.get(kind)!r}"
 
 
 def _read(verifier: Verifier) -> dict[str, Any] | None:

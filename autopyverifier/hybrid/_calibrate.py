@@ -5,12 +5,13 @@ from typing import Any
 
 from autopyverifier.errors import InputError, RunError
 from autopyverifier.hybrid._band import Example, helpful_band
-from autopyverifier.hybrid._blend import FORMAT, Blend, TaskBlends
-from autopyverifier.hybrid._budget import Pair, doubt
+from autopyverifier.hybrid._blend import FORMAT, Blend, Calibration
+from autopyverifier.hybrid._budget import uncertainty
 from autopyverifier.hybrid._opinions import Opinions, with_columns_of
-from autopyverifier.judge import map_in_order
-from autopyverifier.rows import Row, counted, split_as_released, split_rows
-from autopyverifier.verifier import Mixed, Verifier, script_hash
+from autopyverifier.hybrid._policy import Pair
+from autopyverifier.llm import map_in_order
+from autopyverifier.rows import Row, counted, digest, split_as_released, split_rows
+from autopyverifier.verifier import Verifier, script_hash
 
 Notify = Callable[[str], None]
 Progress = Callable[[int, int], None]
@@ -33,29 +34,27 @@ def calibrate(
     progress: Progress | None = None,
     *,
     save_calls: bool = False,
-) -> Blend | TaskBlends:
+) -> Calibration:
     """Fit the judge's score, and the code's, to the labels of the uncovered rows.
 
     With `save_calls`, also learn at which of the code's scores the judge helps.
     """
     with_columns_of(opinions, rows)
-
-    def fit_one(part: Verifier, own_rows: Sequence[Row]) -> Blend:
-        unseen = _unseen(own_rows, part.card, notify)
-        return fit_blend(part, opinions, unseen, notify, progress, save_calls=save_calls)
-
-    if not isinstance(verifier, Mixed):
-        return fit_one(verifier, rows)
-    blends = {}
+    blends, shortage = {}, "There are no rows."
     for task, own_rows in verifier.divide(rows).items():
-        notify(f"Task {task}:")
+        part = verifier.tasks[task]
+        unseen = _unseen(own_rows, part.card, notify)
         try:
-            blends[task] = fit_one(verifier.tasks[task], own_rows)
+            blends[task] = fit_blend(
+                part, opinions, unseen, notify, progress, save_calls=save_calls
+            )
         except TooFewRows as error:
-            notify(f"Not calibrated. {error}")
+            shortage = str(error)
+            if task:
+                notify(f"Task {task} is not calibrated. {error}")
     if not blends:
-        raise TooFewRows("No task has enough uncovered rows to calibrate on: label more.")
-    return TaskBlends(verifier, blends)
+        raise TooFewRows(shortage)
+    return Calibration(verifier, blends)
 
 
 def fit_blend(
@@ -70,7 +69,7 @@ def fit_blend(
     """The calibration of one script, from rows that it was not fitted on."""
     from autopyverifier.hybrid._fit import fit  # It needs scikit-learn.
 
-    if save_calls and verifier.card and "def find_doubt(" not in verifier.script:
+    if save_calls and verifier.card and "split" not in verifier.card:
         raise InputError(
             "This script does not say which rows it found unfamiliar, and those must reach the "
             "judge. To save calls, learn it again with `learn --judge`."
@@ -92,11 +91,12 @@ def fit_blend(
     fitted = fit(examples)
     if save_calls:
         fitted["ask_between"] = helpful_band(examples, Blend(fitted))
-    warnings = [failures, _flattery(pairs, verifier.card), *_findings(fitted, len(examples))]
+    warnings = [failures, *_findings(fitted, len(examples))]
     record = {
         "format": FORMAT,
         "script_sha256": script_hash(verifier.script),
         "judge": opinions.identity,
+        "judge_source": opinions.source.digest,
         "rows": len(examples),
         "no_score": len(errors),
         **fitted,
@@ -111,7 +111,7 @@ def _to_judge(pairs: Sequence[Pair], fewest: int) -> list[Pair]:
     """The uncovered rows, made up to `fewest` with the least certain of the covered ones."""
     uncovered = [(row, code) for row, code in pairs if not code.covered]
     covered = [(row, code) for row, code in pairs if code.covered]
-    covered.sort(key=lambda pair: doubt(pair[1]), reverse=True)
+    covered.sort(key=lambda pair: uncertainty(pair[1]), reverse=True)
     return uncovered + covered[: max(fewest - len(uncovered), 0)]
 
 
@@ -139,42 +139,30 @@ def held_out_rows(rows: Sequence[Row], card: Mapping[str, Any]) -> list[Row]:
 
 
 def _unseen(rows: Sequence[Row], card: Mapping[str, Any], notify: Notify) -> Sequence[Row]:
-    """Of the dev set itself, only the part that the checks were not fitted on."""
-    counts = card.get("rows", {})
-    if (len(rows), _good(rows)) != (counts.get("labelled"), counts.get("good")):
-        return rows
-    held_out = held_out_rows(rows, card)
-    if len(held_out) != counts["calibration"]:
-        return rows
-    notify(
-        f"These look like the rows that the verifier was learned from. Only the {len(held_out):,} "
-        "that were held out are used, since the others flatter the code's score."
-    )
-    return held_out
+    """The rows of groups that the checks were not fitted on.
 
-
-def _good(rows: Sequence[Row]) -> int:
-    return sum(row.label == 1 for row in rows)
+    Where the card does not list those, only groups that its split holds out are safe.
+    """
+    if not card:
+        return rows
+    if fitted := set((card.get("split") or {}).get("fitted", "").split()):
+        unseen = [row for row in rows if digest(row.group)[:8] not in fitted]
+    else:
+        unseen = held_out_rows(rows, card)
+    if len(unseen) < len(rows):
+        notify(
+            f"Only {len(unseen):,} of these {len(rows):,} rows are used. The verifier may have "
+            "been fitted on the others' groups, which would flatter its score."
+        )
+    return unseen
 
 
 def _shortage(rows: Sequence[Row]) -> str | None:
-    good, bad = _good(rows), len(rows) - _good(rows)
+    good = sum(row.label == 1 for row in rows)
+    bad = len(rows) - good
     if min(good, bad) >= _FEWEST_OF_EACH:
         return None
     return f"{good:,} good and {bad:,} bad, and calibration needs {_FEWEST_OF_EACH} of each"
-
-
-def _flattery(pairs: Sequence[Pair], card: Mapping[str, Any]) -> str | None:
-    """A part of the dev set cannot be recognised, but its effect can."""
-    expected = card.get("held_out", {}).get("accuracy")
-    right = [code.passed == (row.label == 1) for row, code in pairs if code.error is None]
-    if not expected or len(right) < _ENOUGH or sum(right) / len(right) <= expected["high"]:
-        return None
-    return (
-        f"The code is right on {sum(right) / len(right):.0%} of these rows, against "
-        f"{expected['value']:.0%} on its card. If it was fitted on them, the blend will trust it "
-        "too much: calibrate on other rows, or on the whole dev set."
-    )
 
 
 def _findings(fitted: Mapping[str, Any], rows: int) -> list[str]:

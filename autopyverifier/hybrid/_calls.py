@@ -1,43 +1,78 @@
-"""The judge calls of one batch: concurrent, each row once, and under one deadline."""
+"""Calls to the judge: concurrent, paid for once, and for one batch under one deadline."""
 
 import asyncio
-import json
+import os
+import threading
 import time
+from collections import OrderedDict
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, wait
+from dataclasses import dataclass, field
 from functools import partial
-from hashlib import blake2b
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from autopyverifier.errors import InputError, RunError
 from autopyverifier.hybrid._opinions import Opinions
 from autopyverifier.judge import Judgement
-from autopyverifier.llm._workers import Workers
-from autopyverifier.rows import Row, cell
+from autopyverifier.llm import Workers
+from autopyverifier.rows import Row, cell, content
 
 Result = TypeVar("Result")
+
+
+@dataclass
+class _Answer:
+    lock: threading.Lock = field(default_factory=threading.Lock)
+    judgement: Judgement | None = None
+
+
+class Memory:
+    """A judge's threads and its latest answers, which all batches share. Failures are not kept."""
+
+    def __init__(self, opinions: Opinions, size: int = 10_000) -> None:
+        self.opinions, self._size = opinions, size
+        self.workers = Workers(opinions.concurrency)
+        self._answers: OrderedDict[tuple[int, str], _Answer] = OrderedDict()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Memory, (self.opinions, self._size)
+
+    def key(self, row: Row) -> str:
+        """The same for rows that the judge cannot tell apart."""
+        return f"{content(row)} {[cell(row.record, column) for column in self.opinions.uses]}"
+
+    def ask(self, key: str, row: Row) -> Judgement:
+        # A fork may copy a lock while it is held, so each process has its own answers.
+        answer = self._answers.setdefault((os.getpid(), key), _Answer())
+        if len(self._answers) > self._size:
+            self._answers.popitem(last=False)
+        with answer.lock:
+            if answer.judgement is None or answer.judgement.error:
+                answer.judgement = self.opinions(row)
+            return answer.judgement
 
 
 class Calls:
     """Asks the judge on behalf of one batch.
 
     Args:
-        workers: The threads that all batches share, so that the judge's concurrency holds.
         timeout: The seconds that the batch waits for the judge in all, from its first call.
         tolerant: A wrong key, model or URL is each row's error, and is not raised.
     """
 
-    def __init__(
-        self, opinions: Opinions, workers: Workers, timeout: float | None, *, tolerant: bool
-    ) -> None:
-        self._opinions, self._workers = opinions, workers
-        self._timeout, self._tolerant = timeout, tolerant
+    def __init__(self, memory: Memory, timeout: float | None, *, tolerant: bool) -> None:
+        self._memory, self._timeout, self._tolerant = memory, timeout, tolerant
         self._began: float | None = None
         self._started: dict[str, Future[Judgement]] = {}
         self._abandoned = False
 
+    @property
+    def made(self) -> int:
+        """The distinct rows that have been asked about."""
+        return len(self._started)
+
     def ask(self, rows: Sequence[Row]) -> list[Judgement]:
-        """A judgement for each row. One that comes too late is a failed call."""
+        """A judgement for each row. One that comes too late is an outage."""
         if not rows:
             return []
         self._began = self._began or time.monotonic()
@@ -61,29 +96,26 @@ class Calls:
         return max(0, self._began + self._timeout - time.monotonic())
 
     def _start(self, row: Row) -> Future[Judgement]:
-        recorded = [cell(row.record, column) for column in self._opinions.uses]
-        name = f"{fingerprint(row)} {recorded}"
-        if name not in self._started:
-            self._started[name] = self._workers.submit(partial(self._call, row))
-        return self._started[name]
+        key = self._memory.key(row)
+        if key not in self._started:
+            self._started[key] = self._memory.workers.submit(partial(self._call, key, row))
+        return self._started[key]
 
-    def _call(self, row: Row) -> Judgement:
+    def _call(self, key: str, row: Row) -> Judgement:
         if self._abandoned:
-            return Judgement(None, error="The caller stopped waiting for the judge.")
+            return Judgement(None, error="The caller stopped waiting for the judge.", outage=True)
         try:
-            return self._opinions(row)
+            return self._memory.ask(key, row)
         except (InputError, RunError) as error:
             if self._tolerant:
-                return Judgement(None, error=str(error))
+                return Judgement(None, error=str(error), outage=True)
             raise
 
     def _collect(self, call: Future[Judgement]) -> Judgement:
-        if call.done() and not call.cancelled():
-            return call.result()
-        return self._too_late()
+        return call.result() if call.done() and not call.cancelled() else self._too_late()
 
     def _too_late(self) -> Judgement:
-        return Judgement(None, error=too_slow(self._timeout or 0))
+        return Judgement(None, error=too_slow(self._timeout or 0), outage=True)
 
 
 async def run_in_thread(work: Callable[[], Result], *batches: Calls) -> Result:
@@ -97,8 +129,3 @@ async def run_in_thread(work: Callable[[], Result], *batches: Calls) -> Result:
 
 def too_slow(seconds: float) -> str:
     return f"The judge did not answer within {seconds:g} s (judge_timeout, or --judge-timeout)."
-
-
-def fingerprint(row: Row) -> str:
-    """The same for rows that a verifier or a judge cannot tell apart."""
-    return blake2b(json.dumps(row.arguments).encode(), digest_size=8).hexdigest()

@@ -7,12 +7,14 @@ import os
 import sys
 import threading
 from collections.abc import Awaitable, Callable
+from dataclasses import replace
 from functools import cache, partial
-from importlib.util import module_from_spec, spec_from_file_location
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 from autopyverifier.errors import InputError
+from autopyverifier.hybrid._source import source_of
 from autopyverifier.judge import Judgement
 from autopyverifier.llm import Usage
 from autopyverifier.rows import Row
@@ -25,6 +27,7 @@ class Called:
     """Scores from `function(query, output, context)`, which may be async.
 
     It returns a bool or a score from 0 to 1. Anything else, or an exception, is that row's error.
+    That is an outage if the function then fails on the last row that it could judge.
     Up to `concurrency` calls run at once, on threads. Coroutines share one event loop.
     """
 
@@ -37,7 +40,9 @@ class Called:
         self.function, self.concurrency = function, concurrency
         self._name = _name_of(function)
         self.identity: dict[str, Any] = {"function": self._name}
+        self.source = source_of(function)
         self._calls = 0
+        self._control: Row | None = None
         _check_signature(function, self._name)
 
     @property
@@ -46,12 +51,23 @@ class Called:
 
     def __call__(self, row: Row) -> Judgement:
         self._calls += 1
+        judgement = self._try(row)
+        if judgement.provoked:
+            if self._try(self._control or replace(row, output="OK")).score is None:
+                return replace(judgement, outage=True)
+            judgement = self._try(row)  # The fault may have been a passing one.
+        if judgement.score is not None:
+            self._control = Row(*row.arguments)
+        return judgement
+
+    def _try(self, row: Row) -> Judgement:
         try:
             result = self.function(row.query, row.output, dict(row.context))
             if inspect.isawaitable(result):
                 result = _wait_for(result)
         except Exception as error:
-            return Judgement(None, error=f"{self._name} raised {type(error).__name__}: {error}")
+            problem = f"{self._name} raised {type(error).__name__}: {error}"
+            return Judgement(None, error=problem, outage=isinstance(error, ConnectionError))
         return self._read(result)
 
     def __repr__(self) -> str:
@@ -99,14 +115,15 @@ def names_a_file(judge: str) -> bool:
 
 
 def _import(path: Path) -> object:
-    spec = spec_from_file_location(f"_autopyverifier_judge_{path.stem}", path)
-    if not path.is_file() or spec is None or spec.loader is None:
+    """From its source: cached bytecode misses an edit that keeps the file's size and second."""
+    if not path.is_file():
         raise InputError(f"The judge's file {path} does not exist: check the path.")
-    module = sys.modules[spec.name] = module_from_spec(spec)
+    module = ModuleType(f"_autopyverifier_judge_{path.stem}")
+    module.__file__, sys.modules[module.__name__] = str(path), module
     if str(path.parent) not in sys.path:  # It may import its neighbours, as a script can.
         sys.path.append(str(path.parent))
     try:
-        spec.loader.exec_module(module)
+        exec(compile(path.read_bytes(), path, "exec"), vars(module))
     except (Exception, SystemExit) as error:
         raise InputError(f"{path} cannot be loaded: {type(error).__name__}: {error}") from error
     return module

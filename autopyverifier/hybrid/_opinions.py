@@ -1,16 +1,15 @@
 """Where a judge's score for a row comes from: a model, a function or a recorded column."""
 
-import copy
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import chain, islice
 from typing import Any, Protocol, TypeAlias, cast
 
 from autopyverifier.errors import InputError
 from autopyverifier.hybrid._function import Called, FileFunction, Function, names_a_file
+from autopyverifier.hybrid._source import NO_CODE, Source
 from autopyverifier.judge import Judge, Judgement
-from autopyverifier.judge._criteria import read_criteria
 from autopyverifier.llm import Usage
 from autopyverifier.rows import Row, cell
 
@@ -27,7 +26,11 @@ class Opinions(Protocol):
 
     @property
     def identity(self) -> dict[str, Any]:
-        """All that decides a score. A calibration holds for one identity."""
+        """What names the judge, and a model's settings."""
+
+    @property
+    def source(self) -> Source:
+        """What can be told of a function's code. Stored verdicts hold for one source."""
 
     @property
     def concurrency(self) -> int: ...
@@ -52,6 +55,7 @@ class Asked:
 
     judge: Judge
     uses: tuple[str, ...] = ()
+    source = NO_CODE
 
     @property
     def identity(self) -> dict[str, Any]:
@@ -86,6 +90,7 @@ class Recorded:
 
     concurrency = 1
     calls_per_row = 1
+    source = NO_CODE
 
     def __init__(self, column: str) -> None:
         self._column = column
@@ -102,7 +107,9 @@ class Recorded:
         value = cell(row.record, self._column)
         text = str(value).strip().casefold()
         if text in _EMPTY:
-            return Judgement(None, error=f"The column {self._column!r} is empty in this row.")
+            return Judgement(
+                None, error=f"The column {self._column!r} is empty in this row.", outage=True
+            )
         with suppress(ValueError):
             score = _WORDS[text] if text in _WORDS else float(text)
             if 0 <= score <= 1:
@@ -115,6 +122,10 @@ class Recorded:
     def __repr__(self) -> str:
         return f"Recorded({self._column!r})"
 
+
+NO_JUDGE = Recorded("")
+"""For a verifier that is served alone, whose policy asks nothing."""
+NO_JUDGE.identity, NO_JUDGE.uses = {}, ()
 
 AnyJudge: TypeAlias = Judge | str | Function | Opinions
 
@@ -129,7 +140,7 @@ def open_judge(judge: AnyJudge, task: str | None = None) -> Opinions:
     if isinstance(judge, Asked):
         judge = judge.judge
     if isinstance(judge, Judge):
-        return Asked(_briefed(judge, (task or "").strip()))
+        return Asked(judge.briefed((task or "").strip()))
     if isinstance(judge, Called | Recorded):
         return judge
     if callable(judge):
@@ -138,6 +149,12 @@ def open_judge(judge: AnyJudge, task: str | None = None) -> Opinions:
         "judge must be a Judge, a model's name, or a function of (query, output, context); "
         f"got {judge!r:.60}."
     )
+
+
+def judge_name(identity: Mapping[str, Any]) -> str:
+    if "column" in identity:
+        return f"the column {identity['column']}"
+    return str(identity.get("model") or identity.get("function"))
 
 
 def with_columns_of(opinions: Opinions, rows: Iterable[Row]) -> Iterator[Row]:
@@ -159,11 +176,7 @@ def with_columns_of(opinions: Opinions, rows: Iterable[Row]) -> Iterator[Row]:
     )
 
 
-def _briefed(judge: Judge, task: str) -> Judge:
-    """A copy that has the task, and shares the judge's connection and usage."""
-    if judge.settings["task"] or not task:
-        return judge
-    briefed = copy.copy(judge)
-    criteria = judge._scoring.criteria or read_criteria(None, task)
-    briefed._scoring = replace(judge._scoring, task=task, criteria=criteria)
-    return briefed
+def calls_for(judgement: Judgement, opinions: Opinions) -> int:
+    """The calls that a judgement took."""
+    replies = sum(len(each.repeats) + len(each.reasoning) for each in judgement.criteria)
+    return max(replies, opinions.calls_per_row)

@@ -6,7 +6,7 @@ from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import Future
 from typing import Any, TypeVar
 
-from autopyverifier.llm._workers import Workers
+from autopyverifier.llm import Workers
 
 Result = TypeVar("Result")
 

@@ -1,102 +1,130 @@
-"""Decide which rows the judge sees, and what its score makes of the code's verdict."""
+"""The one way from rows to verdicts: run the code, let a policy draw, and join the parts."""
 
+import copy
 from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from functools import partial
-from typing import NamedTuple
+from typing import Self
 
-from autopyverifier.hybrid._blend import Blend, TaskBlends
-from autopyverifier.hybrid._budget import Pair, afford, as_guess, spooled
-from autopyverifier.hybrid._calls import Calls
+from autopyverifier.hybrid._blend import Blend, Calibration
+from autopyverifier.hybrid._budget import within_budget
+from autopyverifier.hybrid._calls import Calls, Memory
 from autopyverifier.hybrid._opinions import Opinions
 from autopyverifier.hybrid._pipeline import in_order
-from autopyverifier.judge import Judgement
+from autopyverifier.hybrid._policy import AtRandom, Batch, Case, Pair, Policy
 from autopyverifier.rows import Row
-from autopyverifier.verifier import Verdict
+from autopyverifier.verifier import Verdict, Verifier
 
 
-class Routed(NamedTuple):
-    """One row's verdict, and what each side said."""
-
-    verdict: Verdict
-    """The one to use."""
-    code: Verdict | None
-    """None if there was no verifier."""
-    judged: Verdict | None = None
-    """None if the judge was not asked. A failed call has an `error`."""
-
-
-@dataclass(frozen=True)
 class Router:
-    """A judge, and its calibration if it has one. It is given rows with the code's verdicts."""
+    """The half of a `Hybrid` that rewards, the server and Ray use. Threads call it at once."""
 
-    opinions: Opinions
-    blend: Blend | TaskBlends | None = None
-    doubts_passes: bool = False
-    """Send covered passes to the judge too, as a reward does for a gameable verifier."""
+    is_fixed = True
+    """Whether it keeps one verifier, so that the code can run elsewhere. See `settle`."""
+
+    def __init__(self, verifier: Verifier, opinions: Opinions, blends: Mapping[str, Blend]) -> None:
+        self.verifier, self.opinions = verifier, opinions
+        self.memory = Memory(opinions)
+        self.policy: Policy | None = None
+        """None for the usual one, which is that of its calibration."""
+        self._calibration = Calibration(verifier, blends)
+
+    @property
+    def has_judge(self) -> bool:
+        return bool(self.opinions.identity)
+
+    def with_policy(self, policy: Policy | None) -> Self:
+        """A copy that shares the verifier, the judge, its threads and its answers."""
+        other = copy.copy(self)
+        other.policy = policy
+        return other
+
+    def for_training(self, policy: Policy) -> Self:
+        """The same with a trainer's policy, unless it has one of its own."""
+        return self if self.policy else self.with_policy(policy)
+
+    def tasks(self) -> dict[str, Self]:
+        """A copy for each task of the verifier. A single one's only task has an empty name."""
+        if not self.verifier.by:
+            return {"": self}
+        tasks, blends = {}, self._calibration.blends
+        for task, verifier in self.verifier.tasks.items():
+            part = tasks[task] = copy.copy(self)
+            part.verifier = verifier
+            part._calibration = Calibration(verifier, {"": blends[task]} if task in blends else {})
+        return tasks
+
+    def metrics(self) -> dict[str, float]:
+        """Its policy's own figures."""
+        return self.policy.metrics() if self.policy else {}
+
+    def calls(self, timeout: float | None = None, *, tolerant: bool = False) -> Calls:
+        """The means to ask the judge, for one batch."""
+        return Calls(self.memory, timeout, tolerant=tolerant)
+
+    def decide(self, rows: Sequence[Row], calls: Calls | None = None) -> list[Case]:
+        """Give each row of a batch its verdict."""
+        return self.settle(zip(rows, run_code(self.verifier, rows), strict=True), calls)
+
+    def settle(self, pairs: Iterable[Pair], calls: Calls | None = None) -> list[Case]:
+        """`decide`, for rows that have the code's verdicts already."""
+        cases = [self._split(row, code) for row, code in pairs]
+        (self.policy or self._calibration).run(self._batch(cases, calls))
+        return list(map(self._join, cases))
 
     def needs_judge(self, row: Row, code: Verdict) -> bool:
-        if self.doubts_passes and code.passed:
-            return True
-        if code.covered:
-            return False
-        blend = self._blend_for(row)
-        return blend is None or not blend.can_do_without_judge(code)
+        """Whether `settle` may change this verdict."""
+        if self.policy:
+            return self.has_judge
+        return any(leaf.chance for leaf in self._with_chances(row, code).leaves)
 
-    def combine(self, row: Row, code: Verdict, judgement: Judgement) -> Verdict:
-        """The verdict on a judged row. If the judge failed, the code's guess does not stand in."""
-        judged = judgement.verdict
-        if judged.score is None:
-            return judged
-        reason = judged.reason
-        if code.error:
-            reason += f" The code gave no verdict: {' '.join(code.error.split())}"
-        blend = self._blend_for(row)
-        if blend is None:
-            return judged._replace(reason=reason)
-        prior = None if code.covered else code.score  # The blend was fitted on uncovered rows.
-        score = blend.probability(prior, judged.score)
-        if prior is not None:
-            reason += f" With the code's {prior:.2f}, that calibrates to {score:.2f}."
-        return judged._replace(passed=score > 0.5, score=score, reason=reason)
-
-    def route_batch(self, pairs: Sequence[Pair], calls: Calls) -> list[Routed]:
-        """Route rows that someone is waiting for."""
-        routed = [Routed(code, code) for _, code in pairs]
-        places = [place for place, pair in enumerate(pairs) if self.needs_judge(*pair)]
-        judgements = calls.ask([pairs[place][0] for place in places])
-        for place, judgement in zip(places, judgements, strict=True):
-            row, code = pairs[place]
-            judged = self.combine(row, code, judgement)
-            routed[place] = Routed(judged, code, judged)
-        return routed
+    def second_opinions(
+        self, cases: Sequence[Case], share: float, calls: Calls | None = None
+    ) -> list[Verdict | None]:
+        """The judge's verdicts on a random share of the covered cases, which stay as they are."""
+        covered = [case for case in cases if case.verdict.covered]
+        pairs = [(case.row, case.code) for case in covered]
+        again = self.with_policy(AtRandom(share)).settle(pairs, calls)
+        by_case = dict(zip(covered, (case.judged for case in again), strict=True))
+        return list(map(by_case.get, cases))
 
     def route(
         self, pairs: Iterable[Pair], max_calls: int | None = None
     ) -> Generator[Pair, None, None]:
-        """Route a stream, in order and in bounded memory."""
-        if max_calls is None:
-            yield from in_order(self._work(pairs, None), self.opinions.concurrency)
-            return
-        with spooled(pairs) as stored:
-            chosen = afford(stored, self.needs_judge, self.opinions, max_calls)
-            yield from in_order(self._work(stored, chosen), self.opinions.concurrency)
+        """The usual policy on a stream of the code's verdicts, in order and in bounded memory."""
+        cases: Iterator[Case] = (self._with_chances(row, code) for row, code in pairs)
+        if max_calls is not None:
+            cases = within_budget(cases, max_calls, self.memory)
+        return in_order(map(self._job, cases), self.opinions.concurrency)
 
-    def _work(
-        self, pairs: Iterable[Pair], chosen: Mapping[int, Judgement | None] | None
-    ) -> Iterator[Pair | Callable[[], Pair]]:
-        for place, (row, code) in enumerate(pairs):
-            if not self.needs_judge(row, code):
-                yield row, code
-            elif chosen is not None and place not in chosen:
-                yield row, as_guess(code)
-            elif chosen and (known := chosen[place]):
-                yield row, self.combine(row, code, known)
-            else:
-                yield partial(self._judge, row, code)
+    def _job(self, case: Case) -> Pair | Callable[[], Pair]:
+        if any(leaf.chance for leaf in case.leaves):
+            return partial(self._judge, case)
+        return case.row, self._join(case).verdict
 
-    def _blend_for(self, row: Row) -> Blend | None:
-        return self.blend.for_row(row) if self.blend else None
+    def _judge(self, case: Case) -> Pair:
+        self._batch([case], None).draw()
+        return case.row, self._join(case).verdict
 
-    def _judge(self, row: Row, code: Verdict) -> Pair:
-        return row, self.combine(row, code, self.opinions(row))
+    def _with_chances(self, row: Row, code: Verdict) -> Case:
+        case = self._split(row, code)
+        for leaf in case.leaves:
+            leaf.chance = self._calibration.chance(leaf)
+        return case
+
+    def _batch(self, cases: Sequence[Case], calls: Calls | None) -> Batch:
+        leaves = [leaf for case in cases for leaf in case.leaves]
+        coins = (self.policy or self._calibration).coins
+        return Batch(leaves, calls or self.calls(), coins, self._calibration.weigh)
+
+    def _split(self, row: Row, code: Verdict) -> Case:
+        return Case(row, code)
+
+    def _join(self, case: Case) -> Case:
+        return case
+
+
+def run_code(verifier: Verifier, rows: Sequence[Row]) -> list[Verdict]:
+    """The code's verdict on each row."""
+    if len(rows) <= 1:  # A stream starts threads, which one row does not repay.
+        return list(map(verifier.verify_row, rows))
+    return [verdict for _, verdict in verifier.stream(rows)]

@@ -6,7 +6,8 @@ from typing import Any
 
 from autopyverifier.errors import InputError
 from autopyverifier.hybrid._opinions import Asked, Opinions
-from autopyverifier.judge import DEFAULT_PIVOTS, Selection, map_in_order
+from autopyverifier.judge import DEFAULT_PIVOTS, Selection
+from autopyverifier.llm import map_in_order
 from autopyverifier.rows import Row, make_arguments
 from autopyverifier.verifier import Verdict
 

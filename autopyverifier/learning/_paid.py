@@ -12,7 +12,7 @@ from autopyverifier._arrays import Indices
 from autopyverifier.errors import RunError
 from autopyverifier.hybrid import Opinions, fingerprint
 from autopyverifier.judge import Judgement, map_in_order
-from autopyverifier.learning._database import Database
+from autopyverifier.llm._database import Database
 from autopyverifier.rows import Row
 from autopyverifier.trust._pool_plan import Heard
 from autopyverifier.verifier import Verdict

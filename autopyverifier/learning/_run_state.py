@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from autopyverifier.learning._database import Database
+from autopyverifier.llm._database import Database
 from autopyverifier.rows import Row
 from autopyverifier.trust._ledger import BLOCK, Ledger
 from autopyverifier.trust._spot_checks import Targets
