@@ -25,18 +25,17 @@ _ORIGINS = {"file": "yours", "model": "model-written"}
 def show_card(verifier: "Verifier", out: Path) -> None:
     """The checks and the figures. If there is a hole, it has the last line."""
     from autopyverifier.report import cautions, summarise
-    from autopyverifier.verifier._mixed import Mixed, folder_names
 
-    if isinstance(verifier, Mixed):
-        for task, name in folder_names(verifier.tasks).items():
+    if verifier.by:
+        for task, part in verifier.tasks.items():
             say(f"\nTask {task}:")
-            show_card(verifier.tasks[task], out / name)
+            show_card(part, verifier.folder_of(task, out))
     card = verifier.typed_card
     if card is None:
         return
-    size = f"{card.code_lines} lines of checks and helpers"
+    size = f"{len(verifier.script.splitlines())} lines, {card.code_lines} of them checks and their helpers"
     say(f"\nWrote {out / 'verifier.py'} ({card.rule.kind}, {size})")
-    for check in [*card.checks, *card.defences, *card.guards]:
+    for check in [*card.checks, *card.defences]:
         say(f"  {_describe(check)}")
     if card.extracted:
         say("It needs --extract, which costs a model call for every row.")

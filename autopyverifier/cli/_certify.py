@@ -1,6 +1,7 @@
 """The `certify` command."""
 
 import warnings
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -16,6 +17,7 @@ from autopyverifier.cli._options import (
     VerifierPath,
     with_columns,
 )
+from autopyverifier.errors import InputError
 from autopyverifier.rows import Columns
 
 
@@ -47,8 +49,7 @@ def certify(
     from autopyverifier.learning import recertify
     from autopyverifier.rows import Labelled, read_labelled
     from autopyverifier.trust import Limits
-    from autopyverifier.verifier import Verifier, load
-    from autopyverifier.verifier._mixed import Mixed
+    from autopyverifier.verifier import Verifier, claim_folder, load
 
     with warnings.catch_warnings(action="ignore"):  # That it was edited is why we are here.
         loaded = load(verifier, allow_exec=allow_exec, extract=extract, base_url=base_url)
@@ -61,15 +62,15 @@ def certify(
         limits = Limits.of(0.1 if max_error is None else max_error, passes, fails)
         return recertify(part, labelled, limits, say)
 
-    with loaded:
-        labelled = read_labelled(data, columns, learned=loaded.columns, notify=say)
-        if isinstance(loaded, Mixed):  # A task without new rows keeps its card.
-            tasks = dict(loaded.tasks)
-            for task, rows in loaded.divide(labelled.rows).items():
-                tasks[task] = certify_one(tasks[task], Labelled(rows, labelled.columns))
-            certified: Verifier = Mixed(tasks, loaded.by)
-        else:
-            certified = certify_one(loaded, labelled)
     folder = out or Path(loaded.path or verifier).parent
-    certified.save(folder, force=out is None)
+    with loaded, claim_folder(folder, force=out is None):
+        labelled = read_labelled(data, columns, learned=loaded.columns, notify=say)
+        tasks = {  # A task without new rows keeps its card.
+            task: certify_one(loaded.tasks[task], replace(labelled, rows=rows))
+            for task, rows in loaded.divide(labelled.rows).items()
+        }
+        if not tasks:
+            raise InputError(f"{data} has no labelled rows: add labels.")
+        certified = loaded.with_tasks(tasks)
+        certified.save(folder, force=out is None)
     show_card(certified, folder)

@@ -6,9 +6,10 @@ from typing import Annotated
 
 import typer
 
-from autopyverifier.cli._console import progress, say
+from autopyverifier.cli._console import say
 from autopyverifier.cli._options import AllowExec, AsJson, Data, with_columns
 from autopyverifier.cli._trusted import AnyVerifier, TimeLimit, Trusted, open_verifier
+from autopyverifier.cli._verdicts import verify_all
 from autopyverifier.rows import Columns
 
 
@@ -30,17 +31,13 @@ def compare(
     from autopyverifier.cli._tables import show_comparison
     from autopyverifier.rows import read_partly_labelled
 
-    pairs: list[report.Paired] = []
     with (
         open_verifier(first, trusted, time_limit, allow_exec=allow_exec) as one,
         open_verifier(second, trusted, time_limit, allow_exec=allow_exec) as other,
     ):
         learned = _either(one.columns, other.columns)
         rows = read_partly_labelled(data, columns, learned=learned, notify=say).rows
-        with progress("Verifying", len(rows)) as advance:
-            for (row, a), (_, b) in zip(one.stream(rows), other.stream(rows), strict=True):
-                pairs.append(report.Paired(row, a, b))
-                advance()
+        pairs = list(map(report.Paired, *verify_all(one, rows), verify_all(other, rows)[1]))
     result = report.compare(pairs, [str(first), str(second)])
     if as_json:
         print(json.dumps(result, indent=2))

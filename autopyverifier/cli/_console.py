@@ -1,10 +1,13 @@
 """Data goes to standard output; messages and progress go to standard error."""
 
 import json
+import logging
 import sys
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from typing import Any, Protocol, TextIO
+from typing import Annotated, Any, Protocol, TextIO
+
+import typer
 
 
 class Advance(Protocol):
@@ -14,6 +17,22 @@ class Advance(Protocol):
 def say(message: str) -> None:
     """Tell the user something."""
     print(message, file=sys.stderr, flush=True)
+
+
+def _show_details(wanted: bool) -> bool:
+    """Details are what the package logs at the level INFO."""
+    logger = logging.getLogger("autopyverifier")
+    logger.setLevel(logging.INFO if wanted else logging.NOTSET)
+    logger.handlers = [logging.StreamHandler()] if wanted else []
+    return wanted
+
+
+Verbose = Annotated[
+    bool,
+    typer.Option(
+        "--verbose", callback=_show_details, help="Also show details, such as duplicate rows."
+    ),
+]
 
 
 def emit(record: Mapping[str, Any], stream: TextIO | None = None) -> None:

@@ -8,10 +8,11 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from autopyverifier.cli._console import progress, say
-from autopyverifier.cli._gates import describe_miss, read_gates
+from autopyverifier.cli._gates import Least, Most, exit_if_short, read_gates
 from autopyverifier.cli._hybrid import JudgeFlags, MaxCalls, with_judge_flags
 from autopyverifier.cli._options import AllowExec, AsJson, Data, Extract, with_columns
 from autopyverifier.cli._trusted import AnyVerifier, TimeLimit, Trusted, open_verifier
+from autopyverifier.cli._verdicts import verify_all
 from autopyverifier.errors import InputError
 from autopyverifier.rows import Columns, Row
 
@@ -19,6 +20,10 @@ if TYPE_CHECKING:
     from autopyverifier.hybrid import Opinions
     from autopyverifier.rows import Labelled
     from autopyverifier.verifier import Verdict, Verifier
+
+_FIGURES = """rows no_verdict macro_f1.* accuracy.* pass_rate.* coverage.* false_pass_rate.*
+    false_fail_rate.* covered_error.* covered_pass_error.* covered_fail_error.*
+    covered_false_pass_rate.* covered_false_fail_rate.*"""
 
 
 @with_columns
@@ -37,14 +42,8 @@ def evaluate(
     mistakes: Annotated[
         int, typer.Option(min=0, help="How many of the worst mistakes to show.")
     ] = 5,
-    least: Annotated[
-        list[str] | None,
-        typer.Option("--min", metavar="FIGURE=VALUE", help="Exit 1 if it is lower. Repeatable."),
-    ] = None,
-    most: Annotated[
-        list[str] | None,
-        typer.Option("--max", metavar="FIGURE=VALUE", help="Exit 1 if it is higher. Repeatable."),
-    ] = None,
+    least: Least = None,
+    most: Most = None,
     as_json: AsJson = False,
     page: Annotated[
         Path | None,
@@ -65,61 +64,48 @@ def evaluate(
     from autopyverifier import report
     from autopyverifier.cli._tables import show_evaluation
     from autopyverifier.rows import read_labelled
-    from autopyverifier.verifier import Mixed
+    from autopyverifier.verifier import claim_file
 
-    gates = read_gates(least or (), most or ())
+    gates = read_gates(least, most, _FIGURES)
     has_judge = judge.is_wanted(max_calls=max_calls, extract=extract)
-    url = judge.given.get("base_url")
-    if page:
-        _refuse_page(page)
-    with open_verifier(
-        verifier, trusted, time_limit, allow_exec=allow_exec, extract=extract, base_url=url
-    ) as loaded:
-        if isinstance(loaded, Mixed):
-            slices = list(dict.fromkeys([loaded.by, *(slices or ())]))
-        uses = [judge.column, *(slices or ())]
-        labelled = read_labelled(data, columns, learned=loaded.columns, notify=say, uses=uses)
-        rows = labelled.rows
-        if not rows:
-            raise InputError(f"{data} has no labelled rows: add labels, or use `run`.")
-        seen, verdicts = [], []
-        with progress("Verifying", len(rows)) as advance:
-            for row, verdict in loaded.stream(rows):
-                seen.append(row)  # With any fields that a model extracted.
-                verdicts.append(verdict)
-                advance()
-    result = {**report.evaluate(rows, verdicts, slices or (), mistakes), "stale": loaded.stale}
-    judged = None
-    if has_judge:  # After the code's figures, so that a wrong --slice costs no calls.
-        with judge.opinions(loaded, rows=rows) as opinions:
-            judged, routing = _compare(loaded, opinions, rows, verdicts, max_calls)
-        result |= {**report.evaluate(rows, judged, slices or (), mistakes), "routing": routing}
-    if gates:
-        result["gates"] = [gate.check(result) for gate in gates]
-    if as_json:
-        print(json.dumps(result, indent=2))
-    else:
-        show_evaluation(result)
-    if page:
-        _write_page(page, loaded, replace(labelled, rows=seen), verdicts, judged, data, result)
-    _exit_if_short(result)
-
-
-def _exit_if_short(result: dict[str, Any]) -> None:
-    """Rows with no verdict fail the job too, unless `--max no_verdict` says how many may be."""
-    gates = result.get("gates", [])
-    missed = [gate for gate in gates if not gate["met"]]
-    for gate in missed:
-        say(describe_miss(gate))
-    is_allowed = any(gate["figure"] == "no_verdict" and "max" in gate for gate in gates)
-    if missed or (result["no_verdict"] and not is_allowed):
-        raise typer.Exit(1)
-
-
-def _refuse_page(page: Path) -> None:
-    """`--report DATA` is an easy slip, and would destroy the data."""
-    if page.suffix.lower() not in (".html", ".htm") or page.is_dir():
+    if page and page.suffix.lower() not in (".html", ".htm"):
         raise InputError(f"--report takes the name of an .html file; got {page}.")
+    url = judge.given.get("base_url")
+    with (
+        claim_file(page, _is_report),
+        open_verifier(
+            verifier, trusted, time_limit, allow_exec=allow_exec, extract=extract, base_url=url
+        ) as loaded,
+    ):
+        slices = list(dict.fromkeys(filter(None, [loaded.by, *(slices or ())])))
+        uses = [judge.column, *slices]
+        labelled = read_labelled(data, columns, learned=loaded.columns, notify=say, uses=uses)
+        if not labelled.rows:
+            raise InputError(f"{data} has no labelled rows: add labels, or use `run`.")
+        rows, verdicts = verify_all(loaded, labelled.rows)
+        result = {**report.evaluate(rows, verdicts, slices, mistakes), "stale": loaded.stale}
+        judged = None
+        if has_judge:  # After the code's figures, so that a wrong --slice costs no calls.
+            with judge.opinions(loaded, rows=rows) as opinions:
+                judged, routing = _compare(loaded, opinions, rows, verdicts, max_calls)
+            result |= {**report.evaluate(rows, judged, slices, mistakes), "routing": routing}
+        if gates:
+            result["gates"] = [gate.check(result) for gate in gates]
+        if as_json:
+            print(json.dumps(result, indent=2))
+        else:
+            show_evaluation(result)
+        say(
+            "pass_rate is the verifier's own, errors included. For a model's true rate, use "
+            "`autopyverifier estimate`."
+        )
+        if page:
+            _write_page(page, loaded, replace(labelled, rows=rows), verdicts, judged, data, result)
+    exit_if_short(gates, result)
+
+
+def _is_report(page: Path) -> bool:
+    return b"<title>Verifier report" in page.read_bytes()
 
 
 def _write_page(
@@ -132,7 +118,7 @@ def _write_page(
     evaluation: dict[str, Any],
 ) -> None:
     from autopyverifier.report import render_page
-    from autopyverifier.verifier import read_companions, write_atomically
+    from autopyverifier.verifier import write_atomically
     from autopyverifier_sandbox import Sandbox
 
     with Sandbox(allow_exec=verifier.allow_exec) as sandbox:
@@ -141,18 +127,13 @@ def _write_page(
             labelled.rows,
             verdicts,
             columns=labelled.columns,
-            journal=read_companions(verifier.path.parent)
-            if verifier.card and verifier.path
-            else {},
+            journal=verifier.companions(),
             sandbox=sandbox,
             data_name="standard input" if data == "-" else Path(data).name,
             hybrid=hybrid,
             evaluation=evaluation,
         )
-    try:
-        write_atomically({page: content})
-    except OSError as error:
-        raise InputError(f"{page} cannot be written ({error.strerror}): choose another.") from None
+    write_atomically({page: content})
     say(f"Wrote {page}.")
 
 

@@ -8,11 +8,12 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from autopyverifier.cli._console import say
+from autopyverifier.cli._gates import Least, Most, exit_if_short, read_gates
 from autopyverifier.cli._hybrid import JudgeFlags, MaxCalls, judging, with_judge_flags
 from autopyverifier.cli._options import AllowExec, Data, Extract, with_columns
 from autopyverifier.cli._ray import RayAddress, checking
 from autopyverifier.cli._trusted import AnyVerifier, TimeLimit, Trusted, open_verifier
-from autopyverifier.cli._verdicts import write_verdicts
+from autopyverifier.cli._verdicts import holds_verdicts, write_verdicts
 from autopyverifier.rows import Columns, Row
 
 if TYPE_CHECKING:
@@ -30,6 +31,8 @@ def run(
     out: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Write here: JSON lines, or .parquet.")
     ] = None,
+    least: Least = None,
+    most: Most = None,
     ray: RayAddress = None,
     trusted: Trusted = False,
     time_limit: TimeLimit = None,
@@ -44,27 +47,29 @@ def run(
     resumes when it is started again.
     """
     from autopyverifier.rows import read_rows
-    from autopyverifier.verifier import Mixed
+    from autopyverifier.verifier import claim_file
 
+    gates = read_gates(least, most, "rows no_verdict pass_rate coverage score")
     has_judge = judge.is_wanted(max_calls=max_calls, extract=extract)
     url = judge.given.get("base_url")
     with (
+        claim_file(out, holds_verdicts),
         open_verifier(
             verifier, trusted, time_limit, allow_exec=allow_exec, extract=extract, base_url=url
         ) as loaded,
         checking(loaded, ray) as stream,
     ):
-        uses = [judge.column, loaded.by if isinstance(loaded, Mixed) else None]
+        uses = [judge.column, loaded.by]
         rows = read_rows(data, columns, learned=loaded.columns, notify=say, uses=uses)
         if not has_judge:
-            write_verdicts(stream(rows), out, data)
+            exit_if_short(gates, write_verdicts(stream(rows), out, data))
             return
         from autopyverifier.hybrid import Hybrid, with_columns_of
 
         hybrid = Hybrid(loaded, judge.open(loaded))
         checked = stream(with_columns_of(hybrid.opinions, rows))
         with closing(_routed(hybrid, checked, max_calls)) as pairs:
-            write_verdicts(pairs, out, data, has_judge=True)
+            exit_if_short(gates, write_verdicts(pairs, out, data, has_judge=True))
 
 
 def _routed(

@@ -42,6 +42,7 @@ def show_evaluation(result: Mapping[str, Any]) -> None:
             ["Macro-F1 of always passing", _plain(result["always_pass_macro_f1"])],
             ["Bad outputs passed", percent(result["false_pass_rate"])],
             ["Good outputs failed", percent(result["false_fail_rate"])],
+            ["Pass rate, by these verdicts", percent(result["pass_rate"])],
             ["Coverage", percent(result["coverage"])],
             ["Error on covered rows", percent(result["covered_error"])],
             ["  on covered passes", percent(result["covered_pass_error"])],

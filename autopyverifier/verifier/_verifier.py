@@ -152,7 +152,7 @@ class Verifier:
         if not force:
             _folder.refuse_overwrite(folder, self.script)
         replaces_ours = (folder / _folder.CARD).exists()
-        files = self._companions()
+        files = self.companions()
         files[_folder.SCRIPT] = self.script.encode()
         if self.card:
             files[_folder.CARD] = (json.dumps(self.card, indent=2) + "\n").encode()
@@ -172,7 +172,7 @@ class Verifier:
         return file.read_bytes() if file.is_file() else None
 
     def add_companion(self, name: str, content: bytes) -> None:
-        self._files = {**self._companions(), name: content}
+        self._files = {**self.companions(), name: content}
 
     def close(self) -> None:
         """Stop the worker processes. They start again if the verifier is used."""
@@ -201,7 +201,7 @@ class Verifier:
     def _vouch(self, verdict: Verdict) -> Verdict:
         return verdict.doubted("edited") if self.stale else verdict
 
-    def _companions(self) -> dict[str, bytes]:
+    def companions(self) -> dict[str, bytes]:
         if self._files is None and self.card and self.path:
             return _folder.read_companions(self.path.parent)
         return dict(self._files or {})
