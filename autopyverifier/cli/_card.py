@@ -33,7 +33,7 @@ def show_card(verifier: "Verifier", out: Path) -> None:
     card = verifier.typed_card
     if card is None:
         return
-    size = f"{len(verifier.script.splitlines())} lines, {card.code_lines} of them checks and their helpers"
+    size = f"{len(verifier.script.splitlines())} lines, {card.code_lines} in checks and helpers"
     say(f"\nWrote {out / 'verifier.py'} ({card.rule.kind}, {size})")
     for check in [*card.checks, *card.defences]:
         say(f"  {_describe(check)}")

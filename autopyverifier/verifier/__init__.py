@@ -13,7 +13,7 @@ from autopyverifier.verifier._load import TIME_LIMIT, load, make_extractor
 from autopyverifier.verifier._mixed import Mixed, find_task, folder_names, task_name
 from autopyverifier.verifier._out import claim_file, claim_folder, unwritable
 from autopyverifier.verifier._reward import RewardFile, split_function
-from autopyverifier.verifier._verdict import Verdict, as_verdict, no_verdict
+from autopyverifier.verifier._verdict import Verdict, Verdicts, as_verdict, no_verdict
 from autopyverifier.verifier._verifier import Verifier
 
 __all__ = [
@@ -23,6 +23,7 @@ __all__ = [
     "RewardFile",
     "Sandboxed",
     "Verdict",
+    "Verdicts",
     "Verifier",
     "as_verdict",
     "claim_file",

@@ -1,6 +1,7 @@
 """What every verifier returns."""
 
-from collections.abc import Mapping
+import importlib
+from collections.abc import Iterable, Mapping
 from typing import Any, Literal, NamedTuple
 
 Doubt = Literal["unread", "unfamiliar", "unsure", "edited"]
@@ -57,6 +58,23 @@ class Verdict(NamedTuple):
             return self
         parts = tuple(part.doubted(doubt) for part in self.parts)
         return self._replace(covered=False, doubt=doubt, parts=parts)
+
+
+class Verdicts(list[Verdict]):
+    """A verdict for each of some rows, in order. Those of a pandas DataFrame have its `index`."""
+
+    index: Any
+
+    def __init__(self, verdicts: Iterable[Verdict], rows: object = None) -> None:
+        super().__init__(verdicts)
+        self._labels = getattr(rows, "index", None) if hasattr(rows, "itertuples") else None
+        if self._labels is not None:
+            self.index = self._labels
+
+    def to_frame(self) -> Any:
+        """A pandas DataFrame with a column for each field, which joins the rows' own."""
+        pandas = importlib.import_module("pandas")
+        return pandas.DataFrame(list(self), index=self._labels, columns=Verdict._fields)
 
 
 def no_verdict(error: str, source: str = "code") -> Verdict:

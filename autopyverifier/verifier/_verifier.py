@@ -14,7 +14,7 @@ from autopyverifier.export import Card, fingerprint, sealed_as
 from autopyverifier.rows import Columns, Row, make_arguments, not_a_message, read_rows
 from autopyverifier.verifier import _folder
 from autopyverifier.verifier._engine import Arguments, Engine, start_engine
-from autopyverifier.verifier._verdict import Verdict, no_verdict
+from autopyverifier.verifier._verdict import Verdict, Verdicts, no_verdict
 
 if TYPE_CHECKING:
     from autopyverifier.verifier._extract import Extractor
@@ -121,9 +121,10 @@ class Verifier:
         row, failure = self.extractor.fill(row) if self.extractor else (row, None)
         return no_verdict(failure) if failure else self._vouch(self._engine().one(row.arguments))
 
-    def verify_many(self, rows: Any) -> list[Verdict]:
+    def verify_many(self, rows: Any) -> Verdicts:
         """Judge a file, a list of dicts, a DataFrame or a Dataset, on all cores and in order."""
-        return [verdict for _, verdict in self.stream(read_rows(rows, learned=self.columns))]
+        pairs = self.stream(read_rows(rows, learned=self.columns))
+        return Verdicts((verdict for _, verdict in pairs), rows)
 
     def stream(self, rows: Iterable[Row]) -> Iterator[tuple[Row, Verdict]]:
         """Judge rows as they come, in order and in bounded memory."""

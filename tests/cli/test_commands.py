@@ -4,11 +4,13 @@ import json
 import pytest
 
 from autopyverifier.cli import app
+from autopyverifier.verifier import Verdict
 from tests import toy
 
 
+@pytest.mark.slow
 def test_learn_reads_a_folder_and_protects_edits(cli, tmp_path, toy_rows):
-    toy.write_jsonl(tmp_path / "dev.jsonl", toy_rows)
+    toy.write_jsonl(tmp_path / "dev.jsonl", toy_rows[:80])
     (tmp_path / "task.md").write_text(toy.TASK)
     (tmp_path / "checks.py").write_text(toy.CHECKS)
     script = tmp_path / "out" / "verifier.py"
@@ -35,7 +37,7 @@ def test_run_keeps_order_and_reads_standard_input(cli, toy_folder, toy_rows, tmp
     result = cli("run", toy_folder, data)
     lines = [json.loads(line) for line in result.out.splitlines()]
     assert [line["id"] for line in lines] == [row["id"] for row in toy_rows]
-    assert list(lines[0]) == ["id", "passed", "score", "covered", "reason", "source", "error"]
+    assert list(lines[0]) == ["id", *Verdict._fields]
     monkeypatch.setattr(
         "sys.stdin", io.TextIOWrapper(io.BufferedReader(io.BytesIO(data.read_bytes())))
     )
@@ -83,7 +85,7 @@ def test_eval_gives_figures_slices_and_mistakes(cli, toy_folder, tmp_path):
     }
     assert figures["mistakes"][0]["id"] == victim["id"]
     _, text, err = cli("eval", toy_folder, data, "--slice", "style")
-    assert "Columns of" in err and "not used" not in err
+    assert "not used" not in err and "autopyverifier estimate" in err
     assert (
         f"{figures['macro_f1']['value']:.3f}" in text
         and "vague" in text

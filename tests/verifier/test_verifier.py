@@ -34,6 +34,15 @@ def test_sandboxed_trusted_and_pickled_verifiers_agree(toy_folder, toy_rows):
         assert not verdict.covered or verdict.passed == row["label"]
 
 
+def test_verdicts_for_a_dataframe_have_its_index(toy_folder, toy_rows):
+    frame = pytest.importorskip("pandas").DataFrame(toy_rows[:40]).sample(frac=1, random_state=0)
+    clear = frame[frame.output.str.contains("answer")]
+    verdicts = apv.load(toy_folder, trusted=True).verify_many(clear)
+    assert verdicts.index.equals(clear.index) and verdicts[0].passed == clear.label.iloc[0]
+    joined = clear.join(verdicts.to_frame())
+    assert list(joined.passed) == list(joined.label == 1)
+
+
 def test_it_works_from_threads_and_after_close(toy_folder):
     verifier = apv.load(toy_folder)
     verifier.close()
