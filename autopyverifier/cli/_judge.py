@@ -66,7 +66,8 @@ def judge(
     columns: Columns,
 ) -> None:
     """Score every row with a model. Prints one JSON line for each row."""
-    from autopyverifier.judge import Judgement, map_in_order
+    from autopyverifier.judge import Judgement
+    from autopyverifier.llm import map_in_order
 
     def score(row: Row) -> tuple[Row, Judgement]:
         try:
@@ -80,7 +81,7 @@ def judge(
     with progress("Judging") as advance:
         for row, judgement in map_in_order(score, rows, model.concurrency):
             more = asdict(judgement) if details else {}
-            _print({"id": row.id, **judgement.verdict._asdict(), **more})
+            _print({"id": row.id, **judgement.verdict.as_dict(), **more})
             if judgement.error:
                 errors.append(judgement.error)
             elif warning := _warning(judgement):
@@ -105,7 +106,7 @@ def select(
 
     Rows with the same query and group compete. So do the items of an output that is a list.
     """
-    from autopyverifier.judge import map_in_order
+    from autopyverifier.llm import map_in_order
 
     rows = read_rows(data, columns, notify=say, uses=[image_column])
     contests: dict[tuple[str, str], list[Row]] = {}

@@ -3,11 +3,10 @@
 import asyncio
 import copy
 import json
-from collections import deque
-from collections.abc import AsyncIterator, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import Any, TypeVar
 
 from autopyverifier.errors import InputError
 from autopyverifier.judge._criteria import Criteria, read_criteria
@@ -18,12 +17,12 @@ from autopyverifier.judge._reading import LETTERS, Scale
 from autopyverifier.judge._scoring import Scoring
 from autopyverifier.judge._tournament import DEFAULT_PIVOTS, Game, Pair, Selection, run_tournament
 from autopyverifier.judge._tracker import EARLIER_FRAMES, Prefix, Tracker
-from autopyverifier.llm import Client, Usage
-from autopyverifier.llm._workers import AHEAD, Workers, map_in_order
-from autopyverifier.rows import Row, digest, make_arguments
+from autopyverifier.llm import Client, Usage, Workers, map_in_order
+from autopyverifier.rows import digest, make_arguments
 from autopyverifier.toolkit import reply_of
 
 Context = Mapping[str, Any] | None
+Result = TypeVar("Result")
 
 _FORMAT = 1
 _PROGRESS = {"progress": "The output is the work so far. Has it completed what the query asks?"}
@@ -136,6 +135,19 @@ class Judge:
         briefed._scoring = replace(self._scoring, task=task, criteria=criteria)
         return briefed
 
+    def share(self) -> "Judge":
+        """A judge on this one's connection and limits, with its own `usage` and `stop`."""
+        shared, scoring = copy.copy(self), self._scoring
+        clients = {client: client.share() for client in (self._client, scoring.scorer)}
+        shared._client = clients[self._client]
+        reasoner = scoring.reasoner and shared._client
+        shared._scoring = replace(scoring, scorer=clients[scoring.scorer], reasoner=reasoner)
+        return shared
+
+    def stop(self) -> None:
+        """Make no more calls to the server."""
+        self._client.stopped = self._scoring.scorer.stopped = True
+
     @classmethod
     def from_settings(cls, settings: Mapping[str, Any], **changes: Any) -> "Judge":
         """Rebuild a judge. `changes` are constructor arguments, such as another `base_url`."""
@@ -159,7 +171,10 @@ class Judge:
     def score(
         self, query: Any, output: Any, context: Context = None, *, images: Images = ()
     ) -> Judgement:
-        """Score one output. The judge sees all of `context`, which may hold a `reference`."""
+        """Score one output. The judge sees all of `context`, which may hold a `reference`.
+
+        If it holds a rubric's `criterion`, the score is whether the output meets that.
+        """
         return self._scoring.judgements(self._case(query, [output], context, images))[0]
 
     def compare(
@@ -226,58 +241,28 @@ class Judge:
         list(tracker.follow(_listed(steps, "steps")))
         return tracker
 
-    def stream(self, rows: Iterable[Row]) -> Iterator[tuple[Row, Judgement]]:
-        """Score rows concurrently, in bounded memory, and yield them in order."""
-        return map_in_order(self._score_row, rows, self.concurrency)
-
-    async def ascore(
-        self, query: Any, output: Any, context: Context = None, *, images: Images = ()
-    ) -> Judgement:
+    async def ascore(self, *arguments: Any, **options: Any) -> Judgement:
         """`score`, without blocking the event loop."""
-        job = partial(self.score, query, output, context, images=images)
-        return await asyncio.wrap_future(self._workers.submit(job))
+        return await self._in_thread(partial(self.score, *arguments, **options))
 
-    async def acompare(
-        self, query: Any, first: Any, second: Any, context: Context = None, *, images: Images = ()
-    ) -> Comparison:
+    async def acompare(self, *arguments: Any, **options: Any) -> Comparison:
         """`compare`, without blocking the event loop."""
-        job = partial(self.compare, query, first, second, context, images=images)
-        return await asyncio.wrap_future(self._workers.submit(job))
+        return await self._in_thread(partial(self.compare, *arguments, **options))
 
-    async def aselect(
-        self, query: Any, candidates: Sequence[Any], context: Context = None, **options: Any
-    ) -> Selection:
+    async def aselect(self, *arguments: Any, **options: Any) -> Selection:
         """`select`, without blocking the event loop."""
-        job = partial(self.select, query, candidates, context, **options)
-        return await asyncio.wrap_future(self._workers.submit(job))
+        return await self._in_thread(partial(self.select, *arguments, **options))
 
-    async def astream(self, rows: Iterable[Row]) -> AsyncIterator[tuple[Row, Judgement]]:
-        """`stream`, without blocking the event loop on the model."""
-        pending: deque[asyncio.Future[tuple[Row, Judgement]]] = deque()
-        try:
-            for row in rows:
-                job = partial(self._score_row, row)
-                pending.append(asyncio.wrap_future(self._workers.submit(job)))
-                if len(pending) >= self.concurrency * AHEAD:
-                    yield await pending.popleft()
-            while pending:
-                yield await pending.popleft()
-        finally:
-            for future in pending:
-                future.cancel()
-
-    def _score_row(self, row: Row) -> tuple[Row, Judgement]:
-        try:
-            return row, self.score(*row.arguments)
-        except InputError as error:
-            return row, Judgement(None, error=str(error))
+    def _in_thread(self, job: Callable[[], Result]) -> asyncio.Future[Result]:
+        return asyncio.wrap_future(self._workers.submit(job))
 
     def _case(self, query: Any, outputs: Sequence[Any], context: Context, images: Images) -> Case:
         asked, _, fields = make_arguments(query, "", context)
         texts = [make_arguments("", output, None)[1] for output in outputs]
         if not self._whole_output:
             texts = [reply_of(text, asked) for text in texts]
-        return Case(asked, tuple(texts), fields, image_urls(images))
+        criterion = fields.pop("criterion", None)
+        return Case(asked, tuple(texts), fields, image_urls(images), criterion=criterion)
 
 
 def _listed(items: Any, name: str) -> list[Any]:

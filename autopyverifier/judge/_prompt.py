@@ -12,7 +12,7 @@ from typing import Any
 
 from autopyverifier.judge._images import Frame
 from autopyverifier.judge._reading import Scale
-from autopyverifier.llm import Message
+from autopyverifier.llm import Message, with_text
 
 ANGLES = (
     "",
@@ -42,6 +42,8 @@ class Case:
     context: Mapping[str, Any]
     images: tuple[str, ...] = ()
     frames: tuple[Frame, ...] = ()
+    criterion: Any = None
+    """One criterion of a rubric. It is asked in place of the judge's own."""
 
     @property
     def labels(self) -> tuple[str, ...]:
@@ -54,6 +56,14 @@ def score_prompt(task: str, scale: Scale, case: Case, criterion: str, repeat: in
     both = "Score both outputs." if len(case.outputs) > 1 else ""
     ending = [criterion, ANGLES[repeat % len(ANGLES)], both]
     return [_system(f"{_instructions(task)}\n\n{_how_to_score(scale, case)}"), _user(case, ending)]
+
+
+def meets(criterion: Any, scale: Scale) -> str:
+    """The question about a rubric's criterion, which may name a fault."""
+    return (
+        f"Score only whether the output does what this criterion says, be that good or bad: A if "
+        f"it does, {scale.worst} if not.\n{_quoted('Criterion', criterion)}"
+    )
 
 
 def analysis_prompt(task: str, case: Case, criterion: str, repeat: int) -> list[Message]:
@@ -76,9 +86,8 @@ def score_after(prompt: list[Message], analysis: str, scale: Scale, case: Case) 
 def only(prompt: list[Message], label: str) -> list[Message]:
     """Asks for one score of a pair."""
     *earlier, last = prompt
-    request = f"\nGive only the {label}."
-    more = request if isinstance(last["content"], str) else [_text_part(request)]
-    return [*earlier, {**last, "content": last["content"] + more}]
+    content = with_text(last["content"], after=f"\nGive only the {label}.")
+    return [*earlier, {**last, "content": content}]
 
 
 def _instructions(task: str) -> str:

@@ -15,7 +15,15 @@ _ENOUGH_ON_SCALE = 0.2
 _SPACE_MARKS = str.maketrans("▁ĠĊ", "  \n")
 _SPELLING = re.compile(r"[\W_]*([A-Za-z])[\W_]*")
 # "A" and "I" are also words, and "N/A" is no score.
-_LETTER = r"(?![AI] +[a-z])([A-Z](?![^\W_]|['’/-]\w)|[a-z](?=[^\w\n]*$))"
+_LETTER = r"(?![AI] +\w)(?P<letter>[A-Z](?![^\W_]|['’/-]\w)|[a-z](?=[^\w\n]*$))"
+_RUNS_ON = re.compile(r"[^\w\n]+(?!Output \d|score>)\w")
+_ANY_LETTER = re.compile(rf"(?<![\w'’/])(?=[A-T]){_LETTER}")
+_MENTION = re.compile(
+    r"(?:^[ *]*(?=.\W*$)"  # Alone on its line.
+    r"|(?<![\"'“])(?i:score|grade|rating|give it)\W+(?:is |of |an? )?)"  # My score is T.
+    rf"(?=[A-T]){_LETTER}",
+    re.MULTILINE,
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,11 +51,12 @@ def read_scores(reply: Reply, scale: Scale, labels: Sequence[str]) -> list[Readi
     tokens = [token._replace(text=token.text.translate(_SPACE_MARKS)) for token in reply.tokens]
     readings = []
     for label in labels:
-        offset = _find_letter(reply.prefill + answer, label, bare=len(labels) == 1)
+        offset = _find_letter(reply.prefill + answer, label, len(labels) == 1, reply.truncated)
         reading = None
         if offset is not None and offset >= len(reply.prefill):
             reading = _read_letter(answer, offset - len(reply.prefill), tokens, scale)
-        if reading is None and len(labels) == 1 and reply.prefill and not reply.reasoning:
+        one_word = len(answer.split()) < 2 and not reply.reasoning
+        if reading is None and len(labels) == 1 and reply.prefill and one_word:
             reading = _read_first_token(tokens, scale)
         if reading is None:
             return None
@@ -55,18 +64,32 @@ def read_scores(reply: Reply, scale: Scale, labels: Sequence[str]) -> list[Readi
     return readings
 
 
-def _find_letter(text: str, label: str, *, bare: bool) -> int | None:
-    """A reply that opens with its score means that one; otherwise the last is its conclusion.
+def _find_letter(text: str, label: str, alone: bool, truncated: bool) -> int | None:
+    """Where the score is. Letters that conflict give none, unless the last is called final.
 
     A score in the middle of a sentence is not the judge's: it may be quoting the output.
+    `alone`: one score was asked for, so the reply may open with the bare letter.
     """
-    labelled = rf"(?i:(?:final |overall )?{label}(?: is)?[\W_]+){{1,2}}{_LETTER}"
-    opening = re.match(rf"[\W_]*{labelled}", text, re.MULTILINE)
-    if not opening and bare:
-        opening = re.match(rf"[\W_]*{_LETTER}", text, re.MULTILINE)
-    later = re.finditer(rf"(?:^|[.!,;] )[ *#<_-]*{labelled}", text, re.MULTILINE)
-    found = [opening] if opening else list(later)
-    return found[-1].start(1) if found else None
+    named = rf"(?i:(?:(?P<final>final )|overall )?{label}(?: is)?[\W_]+){{1,2}}"
+    stated = rf"(?:\A[\W_]*|(?:^|[.!,;] )[ *#<_-]*){named}"
+    bare = r"|\A[\W_]*" if alone else ""
+    claims = list(re.finditer(rf"(?:{stated}{bare}){_LETTER}", text, re.MULTILINE))
+    if not claims:
+        return None
+    first, last = claims[0], claims[-1]
+    if last["final"] and _is_filler(text[last.end() :]):
+        return last.start("letter")
+    rivals = _MENTION.findall(text, first.end()) if alone else []
+    if first.start() == 0 and first["letter"] in "AI" and _RUNS_ON.match(text, first.end()):
+        # "A) The output..." may open a list or a sentence, so any other letter outweighs it.
+        if len(claims) > 1:
+            claims, rivals = claims[1:], []
+        elif truncated or text[first.end()] == ")":
+            return None
+        else:
+            rivals = _ANY_LETTER.findall(text, first.end())
+    letters = {claim["letter"].upper() for claim in claims}.union(rivals)
+    return claims[0].start("letter") if len(letters) == 1 else None
 
 
 def _read_letter(answer: str, offset: int, tokens: list[Token], scale: Scale) -> Reading | None:

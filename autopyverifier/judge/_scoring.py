@@ -7,10 +7,23 @@ from functools import partial
 from typing import NamedTuple
 
 from autopyverifier.judge._judgement import CriterionScore, Judgement, Reading
-from autopyverifier.judge._prompt import Case, analysis_prompt, only, score_after, score_prompt
+from autopyverifier.judge._prompt import (
+    Case,
+    analysis_prompt,
+    meets,
+    only,
+    score_after,
+    score_prompt,
+)
 from autopyverifier.judge._reading import Scale, read_scores
-from autopyverifier.llm import Client, Message, ModelError, ModelOutage, ModelSetupError
-from autopyverifier.llm._workers import map_in_order
+from autopyverifier.llm import (
+    Client,
+    Message,
+    ModelError,
+    ModelOutage,
+    ModelSetupError,
+    map_in_order,
+)
 
 SAMPLES = 4
 """The fewest scores averaged for a criterion when the server gives no logprobs."""
@@ -40,6 +53,8 @@ class Scoring:
     def judgements(self, case: Case) -> list[Judgement]:
         """One for each output. Only a fault that every case would meet is raised."""
         criteria = self.criteria or {"overall": ""}
+        if case.criterion is not None:
+            criteria = {"criterion": meets(case.criterion, self.scale)}
         first, *rest = [(name, repeat) for name in criteria for repeat in range(self.repeats)]
 
         def ask(job: tuple[str, int]) -> _Repeat:

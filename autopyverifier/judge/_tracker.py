@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from autopyverifier.errors import InputError
 from autopyverifier.judge._images import Frame, Images, image_urls, images_in
 from autopyverifier.judge._judgement import Judgement
-from autopyverifier.llm._workers import map_in_order
+from autopyverifier.llm import map_in_order
 from autopyverifier.toolkit._messages import as_text
 
 DROP = 0.15

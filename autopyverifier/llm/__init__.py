@@ -2,7 +2,7 @@
 
 from autopyverifier.llm._client import Client
 from autopyverifier.llm._errors import ContextOverflow, ModelError, ModelOutage, ModelSetupError
-from autopyverifier.llm._reply import Message, Reply, Token, Usage
+from autopyverifier.llm._reply import Message, Reply, Token, Usage, with_text
 from autopyverifier.llm._workers import Workers, map_in_order
 
 __all__ = [
@@ -17,4 +17,5 @@ __all__ = [
     "Usage",
     "Workers",
     "map_in_order",
+    "with_text",
 ]

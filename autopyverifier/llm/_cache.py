@@ -7,7 +7,6 @@ import json
 import logging
 import os
 import sqlite3
-import sys
 import threading
 from contextlib import closing
 from dataclasses import asdict
@@ -34,12 +33,9 @@ def cache_folder() -> Path | None:
     """`AUTOPYVERIFIER_CACHE`, or else the user's cache folder. None if it is set to `off`."""
     if chosen := os.environ.get("AUTOPYVERIFIER_CACHE"):
         return None if chosen.lower() == "off" else Path(chosen).expanduser()
-    usual = "~/Library/Caches" if sys.platform == "darwin" else "~/.cache"
-    base = os.environ.get("XDG_CACHE_HOME") or os.environ.get("LOCALAPPDATA") or usual
-    try:
-        return Path(base).expanduser() / "autopyverifier"
-    except RuntimeError:  # A container's user may have no home.
-        return None
+    import platformdirs
+
+    return platformdirs.user_cache_path("autopyverifier", appauthor=False, opinion=False)
 
 
 class ReplyCache:

@@ -1,12 +1,12 @@
 """A chat model behind any OpenAI-compatible server."""
 
+import copy
 import hashlib
 import json
-import os
-import random
-import threading
 from collections.abc import Sequence
 from dataclasses import asdict, replace
+from functools import partial
+from threading import Lock, Semaphore
 from typing import Any
 from weakref import WeakValueDictionary
 
@@ -19,24 +19,45 @@ from autopyverifier.llm._errors import (
     ModelOutage,
     ModelSetupError,
     Refusal,
-    failure_in,
 )
-from autopyverifier.llm._pace import LONGEST_LIMIT, Deadline, Pace, backoff
-from autopyverifier.llm._reply import Message, Reply, Request, Usage, parse_reply
-from autopyverifier.llm._transport import Transport, resolve_url
+from autopyverifier.llm._reply import Message, Reply, Request, Usage, parse_reply, usage_of
+from autopyverifier.llm._transport import FIX_URL, Json, Transport, resolve_url
 from autopyverifier.llm._truncation import was_shortened
+from autopyverifier.llm._workers import PerProcess
+
+_CONTROL = [{"role": "user", "content": "Reply with OK."}]
+_CONTROL_SECONDS = 20
+_SETUP_FIXES = {
+    401: "Set OPENAI_API_KEY to a key for this server.",
+    402: "The account has no credit left. Add some, or use another key.",
+    404: f"Check the model's name, or on Azure its deployment's. {FIX_URL}",
+}
+_ANY_SETUP_FIX = "Check OPENAI_API_KEY, the account's credit and the model's name."
 
 
-class _Live:
-    """What neither a fork nor a pickle can carry: connections, locks and the key."""
+class _Connection:
+    """What all of a client's calls in one process share."""
 
-    def __init__(self, transport: Transport, concurrency: int) -> None:
-        self.transport = transport
-        self.slots = threading.BoundedSemaphore(concurrency)
-        self.pace = Pace(concurrency)
-        self.lock = threading.Lock()
-        self.in_flight: WeakValueDictionary[str, threading.Semaphore] = WeakValueDictionary()
-        self.usage = Usage()
+    def __init__(self, url: str, key: "_Key", concurrency: int) -> None:
+        self.transport = Transport(url, key.text)
+        self.dialect = Dialect()
+        self.slots = Semaphore(concurrency)
+        self.lock = Lock()
+        self.in_flight: WeakValueDictionary[str, Semaphore] = WeakValueDictionary()
+
+
+class _Key:
+    """A key that a pickle leaves behind."""
+
+    def __init__(self, text: str | None = None) -> None:
+        self.text = text
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _Key, ()
+
+
+class _Meter:
+    usage = Usage()
 
 
 class Client:
@@ -55,7 +76,6 @@ class Client:
         cache: bool = True,
         concurrency: int = 8,
         timeout: float = 600.0,
-        retries: int = 6,
     ) -> None:
         if not isinstance(model, str) or not model.strip():
             raise InputError(f"The model must be a name, such as 'gpt-4.1-mini'; got {model!r}.")
@@ -66,26 +86,22 @@ class Client:
         self.model = model
         self.base_url = resolve_url(base_url)
         self.concurrency = concurrency
-        self._api_key = api_key
+        self.stopped = False
         self._timeout = timeout
-        self._retries = retries
         self._cache = ReplyCache(cache_folder() if cache else None)
-        self._dialect = Dialect()
-        self._worked = False
-        self._down = False
-        self._is_ollama = False
-        self._by_process: dict[int, _Live] = {}
-
-    def __repr__(self) -> str:
-        return f"Client({self.model!r}, base_url={self.base_url!r})"
-
-    def __getstate__(self) -> dict[str, Any]:
-        return self.__dict__ | {"_api_key": None, "_by_process": {}}
+        self._shared = PerProcess(partial(_Connection, self.base_url, _Key(api_key), concurrency))
+        self._meters = [PerProcess(_Meter)]
 
     @property
     def usage(self) -> Usage:
         """Calls and tokens so far, in this process."""
-        return self._live.usage
+        return self._meters[0].get().usage
+
+    def share(self) -> "Client":
+        """A client on this one's connection, with its own `usage` and `stopped`."""
+        shared = copy.copy(self)
+        shared._meters = [PerProcess(_Meter), *self._meters]
+        return shared
 
     def complete(
         self,
@@ -95,7 +111,7 @@ class Client:
         temperature: float | None = None,
         logprobs: int = 0,
         prefill: str = "",
-        stop: Sequence[str] = (),
+        stop: tuple[str, ...] = (),
         sample: int = 0,
     ) -> Reply:
         """Get one reply, from the cache if this very request was made before.
@@ -104,25 +120,22 @@ class Client:
         ask for at each token. `prefill` starts the answer. A server may refuse any of these, and
         is then asked without it. `max_tokens` is raised for a model that spends it on thinking.
 
-        Raises ModelSetupError, ContextOverflow, or ModelError for any other failure.
+        Raises ModelError, or one of its kinds.
         """
         if isinstance(messages, str):
             messages = [{"role": "user", "content": messages}]
-        stops = (stop,) if isinstance(stop, str) else tuple(stop)
-        request = Request(
-            tuple(messages), max_tokens, temperature, logprobs, prefill, stops, sample
-        )
+        request = Request(messages, max_tokens, temperature, logprobs, prefill, stop, sample)
         identity = json.dumps([self.base_url, self.model, asdict(request)], sort_keys=True)
         key = hashlib.sha256(identity.encode()).hexdigest()
-        live = self._live
-        with live.lock:
-            turn = live.in_flight.setdefault(key, threading.Semaphore())
+        shared = self._shared.get()
+        with shared.lock:
+            turn = shared.in_flight.setdefault(key, Semaphore())
         with turn:  # Equal requests wait for the first, and then find it in the cache.
             if reply := self._cache.get(key):
                 self._count(Usage(cached_replies=1))
                 return reply
-            with live.slots:
-                reply = replace(self._fetch(request), key=key)
+            with shared.slots:
+                reply = replace(self._fetch(request, shared), key=key)
             if reply.generated.strip() or reply.reasoning.strip() or reply.tokens:
                 self._cache.put(reply)
             return reply
@@ -131,145 +144,73 @@ class Client:
         """Drop a useless reply from the cache, so that a later run asks again."""
         self._cache.delete(reply.key)
 
-    @property
-    def _live(self) -> _Live:
-        pid = os.getpid()
-        if pid not in self._by_process:
-            transport = Transport(self.base_url, self._api_key)
-            self._by_process.setdefault(pid, _Live(transport, self.concurrency))
-        return self._by_process[pid]
-
     def _count(self, usage: Usage) -> None:
-        live = self._live
-        with live.lock:
-            live.usage += usage
+        with self._shared.get().lock:
+            for meter in self._meters:
+                meter.get().usage += usage
 
-    def _fetch(self, request: Request) -> Reply:
+    def _fetch(self, request: Request, shared: _Connection) -> Reply:
         """Ask until the request is in a form that the server takes."""
-        self._live.transport.prepare()
-        deadline = Deadline(self._timeout)
-        known = dialect = self._dialect
+        if self.stopped:
+            raise ModelOutage("The caller stopped waiting for the model.")
+        transport = shared.transport
+        deadline = transport.deadline(self._timeout)
+        known = dialect = shared.dialect
+
+        def send(body: Json) -> Json | Refusal:
+            answer = transport.send(body, deadline, partial(dialect.after, body))
+            if not isinstance(answer, Refusal):
+                self._count(usage_of(answer))
+            return answer
+
+        def count(messages: list[Message]) -> int:
+            answer = send(body | {"messages": messages, dialect.limit_name: 1})
+            return usage_of(answer).prompt_tokens
+
         while True:
             body = dialect.body(self.model, request)
-            outcome = self._send(body, dialect, dialect.prefill(request), deadline)
-            if isinstance(outcome, Reply):
+            answer = send(body)
+            if not isinstance(answer, Refusal):
+                reply = parse_reply(answer, "" if "prefill" in dialect.dropped else request.prefill)
                 roomier = dialect.with_room_to_think()
-                if not (roomier and request.max_tokens and _spent_on_thinking(outcome)):
-                    self._adopt(known, dialect)
-                    self._check_all_was_read(body, dialect, outcome, deadline)
-                    return outcome
+                if not (roomier and request.max_tokens and reply.spent_on_thinking):
+                    break
                 dialect = roomier
-            elif overflow := outcome.overflow(self.model):
-                if not (dialect.thinking_tokens and dialect.limit_name in body):
-                    raise overflow
+            elif answer.too_long and dialect.thinking_tokens and request.max_tokens:
                 request = replace(request, max_tokens=None)  # Our allowance may be the excess.
-            elif adapted := dialect.after(outcome, body):
+            elif adapted := dialect.after(body, answer):
                 dialect = adapted
             else:
-                raise ModelError(f"{self._name} refused the request ({outcome.said})")
-
-    def _send(
-        self, body: dict[str, Any], dialect: Dialect, prefill: str, deadline: Deadline
-    ) -> Reply | Refusal:
-        """Send one body, and wait out the failures that pass. A refusal is about the body."""
-        pace, failures, last = self._live.pace, 0, ""
-        try:
-            while True:
-                with pace.turn(deadline):
-                    outcome = self._post(body, prefill, deadline)
-                    if isinstance(outcome, Reply):
-                        pace.speed_up()
-                        return outcome
-                    if outcome.overflow(self.model) or dialect.after(outcome, body):
-                        return outcome
-                    self._raise_if_hopeless(outcome, failures)
-                    last = f" Its last answer was {outcome.said}"
-                    if outcome.rate_limited:
-                        pace.slow_down(outcome.wait)
-                        continue
-                if not outcome.transient:
-                    return outcome
-                deadline.sleep(outcome.wait or backoff(failures) * random.uniform(0.75, 1.0))
-                failures += 1
-        except TimeoutError:
-            raise ModelOutage(
-                f"{self._name} gave no reply within {deadline.seconds:g} seconds. Check the "
-                f"server, or raise --timeout.{last}"
-            ) from None
-
-    def _post(self, body: dict[str, Any], prefill: str, deadline: Deadline) -> Reply | Refusal:
-        answer = self._live.transport.post(body, deadline)
-        if isinstance(answer, Refusal):
-            return answer
-        try:
-            completion = json.loads(answer)
-            if failure := failure_in(completion):
-                return failure
-            reply = parse_reply(completion, prefill)
-        except ValueError:
-            return Refusal(200, answer)
-        self._worked, self._down = True, False
-        self._is_ollama = completion.get("system_fingerprint") == "fp_ollama"
-        self._count(reply.usage)
+                raise self._blame(answer, transport)
+        # Only a success proves a dialect: a refusal of a bad row may quote any parameter's name.
+        if shared.dialect == known:
+            shared.dialect = dialect
+        if was_shortened(body["messages"], answer, count):
+            raise ContextOverflow(
+                f"The request does not fit {self.model}: the server read only part of it, and "
+                "gave no error. Shorten the input, or give the server a larger context (for "
+                "Ollama, set OLLAMA_CONTEXT_LENGTH)."
+            )
         return reply
 
-    def _check_all_was_read(
-        self, body: dict[str, Any], dialect: Dialect, reply: Reply, deadline: Deadline
-    ) -> None:
-        def count(messages: list[Message]) -> int:
-            probe = {**body, "messages": messages, dialect.limit_name: 1}
-            outcome = self._send(probe, dialect, "", deadline)
-            return outcome.usage.prompt_tokens if isinstance(outcome, Reply) else 0
-
-        counted = reply.usage.prompt_tokens
-        if was_shortened(body["messages"], counted, count, is_ollama=self._is_ollama):
-            raise ContextOverflow(
-                f"The request does not fit the context of {self.model}: the server read only "
-                f"{counted} of its tokens, and gave no error. Shorten the input, or give the "
-                "server a larger context (for Ollama, set OLLAMA_CONTEXT_LENGTH)."
+    def _blame(self, refusal: Refusal, transport: Transport) -> ModelError:
+        """The request is to blame, unless a harmless one fails as well."""
+        name = f"{self.model} at {self.base_url}"
+        if refusal.too_long:
+            return ContextOverflow(
+                f"The request does not fit {name}. Shorten the input, or use a model with a "
+                f"larger context. ({refusal})"
             )
-
-    def _adopt(self, used: Dialect, better: Dialect) -> None:
-        """Keep what a success has proved, unless another thread has learned something meanwhile.
-
-        A refusal alone proves nothing: one about a bad row may quote every parameter's name.
-        """
-        with self._live.lock:
-            if self._dialect == used:
-                self._dialect = better
-
-    def _raise_if_hopeless(self, refusal: Refusal, failures: int) -> None:
-        live = self._live
-        if fault := refusal.setup_fault(
-            self.model, self.base_url, has_key=live.transport.has_key, worked=self._worked
-        ):
-            raise ModelSetupError(f"{fault} ({refusal.said})")
-        if refusal.takes_no_images:
-            problem = "takes no images. Use a model that does, or send none."
-        elif (refusal.wait or 0) > LONGEST_LIMIT:
-            problem = f"asks for a wait of {refusal.wait:.0f} seconds. Try later."
-        elif refusal.rate_limited and live.pace.exhausted:
-            problem = "has been at its rate limit for ten minutes. Check the account's quota."
-        elif refusal.transient and self._out_of_retries(refusal, failures):
-            self._down = True
-            problem = "keeps failing. Check the server, then run again."
-        else:
-            return
-        raise ModelOutage(f"{self._name} {problem} ({refusal.said})")
-
-    def _out_of_retries(self, refusal: Refusal, failures: int) -> bool:
-        """Once one call has used up its retries, others get one try until the server is back.
-
-        Otherwise every row of a long file would sit through the whole back-off.
-        """
-        return failures >= self._retries or (self._down and refusal.wait is None)
-
-    @property
-    def _name(self) -> str:
-        return f"{self.model} at {self.base_url}"
-
-
-def _spent_on_thinking(reply: Reply) -> bool:
-    """A reasoning parser may misfile a one-letter answer as thinking: that is not a cut-off."""
-    misfiled = len(reply.reasoning.strip()) == 1
-    return reply.truncated and not reply.generated.strip() and not misfiled
+        control: Json | Refusal = refusal
+        if not (refusal.about_content or refusal.rate_limited):
+            deadline = transport.deadline(min(self._timeout, _CONTROL_SECONDS))
+            control = transport.post({"model": self.model, "messages": _CONTROL}, deadline)
+        if not isinstance(control, Refusal):
+            self._count(usage_of(control))
+        elif control.status < 500 and not (control.transient or control.about_content):
+            fix = _SETUP_FIXES.get(control.status, _ANY_SETUP_FIX)
+            return ModelSetupError(f"{name} refuses every request. {fix} ({control})")
+        elif refusal.transient:
+            transport.down = True
+            return ModelOutage(f"{name} keeps failing. Check the server and quota. ({refusal})")
+        return ModelError(f"{name} refused the request ({refusal})")

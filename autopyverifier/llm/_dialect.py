@@ -8,19 +8,10 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from autopyverifier.llm._errors import Refusal
-from autopyverifier.llm._reply import Message, Request
+from autopyverifier.llm._reply import Message, Request, with_text
 
 _THINKING_ALLOWANCES = (4096, 16384)
-_PREFILL = re.compile(
-    r"""
-    continue_final_message | add_generation_prompt | prefill | assistant\ message
-    | (?:last|final)\ (?:message|role)  # Expected last role User or Tool
-    | ends?\ with\ a\ user  # The conversation must end with a user message
-    """,
-    re.VERBOSE,
-)
-_SYSTEM = re.compile(r"system\W* (?:role|message)|support\w* \W?system|developer instruction")
-_TOO_FEW_TOKENS = re.compile(r"limit was reached|below minimum|higher max_tokens")
+_SYSTEM = r"system\W* (role|message)|support\w* \W?system|developer instruction"
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,18 +28,14 @@ class Dialect:
     thinking_tokens: int = 0
     """Added to every limit, for a model whose thinking counts against it."""
 
-    def prefill(self, request: Request) -> str:
-        """The prefill that this server is sent."""
-        return "" if "prefill" in self.dropped else request.prefill
-
     def body(self, model: str, request: Request) -> dict[str, Any]:
         """The JSON to post."""
         messages = list(request.messages)
         if "system" in self.dropped:
             messages = _without_system(messages)
         body: dict[str, Any] = {"model": model, "messages": messages}
-        if prefill := self.prefill(request):
-            messages.append({"role": "assistant", "content": prefill})
+        if request.prefill and "prefill" not in self.dropped:
+            messages.append({"role": "assistant", "content": request.prefill})
             body |= {"continue_final_message": True, "add_generation_prompt": False}
         if request.max_tokens is not None:
             limit = request.max_tokens + self.thinking_tokens
@@ -66,52 +53,37 @@ class Dialect:
                 body["reasoning_effort"] = "none"
         return {name: value for name, value in body.items() if name not in self.dropped}
 
-    def after(self, refusal: Refusal, sent: dict[str, Any]) -> "Dialect | None":
-        """The dialect to try next, or None if the refusal is not about a parameter."""
-        if refusal.status not in (400, 403, 422, 500, 501) or refusal.moderated:
+    def after(self, sent: dict[str, Any], refusal: Refusal) -> "Dialect | None":
+        """The dialect to try next, or None if there is nothing more to give up."""
+        if refusal.status not in (400, 403, 422, 500, 501) or refusal.about_content:
             return None
         said = refusal.message.lower()
-        if "continue_final_message" in sent and _PREFILL.search(said):
-            return self._drop("prefill")
-        if refusal.status == 500:  # A chat template's complaint arrives as a server error.
-            return self._after_system(said)
         if "logprobs" in sent and re.search(r"log_?prob", said):
-            return self._after_logprobs(said, sent["top_logprobs"])
-        if refusal.status == 403:  # OpenAI uses it for logprobs, and for no other parameter.
-            return None
+            if cap := _cap(said, sent["top_logprobs"]):
+                return replace(self, max_logprobs=cap)
+            return self._drop("logprobs") if self.effort_none else replace(self, effort_none=True)
         if "reasoning_effort" in sent and re.search(r"reasoning|thinking", said):
             return self._drop("logprobs")
         if self.limit_name in sent and re.search(r"max_\w*tokens", said):
-            return self._after_limit(said, sent[self.limit_name])
+            if cap := _cap(said, sent[self.limit_name]):
+                return replace(self, max_tokens=cap)
+            if self.limit_name == "max_tokens":
+                return replace(self, limit_name="max_completion_tokens")
+            return self._drop(self.limit_name)
         for name in ("temperature", "seed", "stop"):
             if name in sent and re.search(rf"\b{name}\b", said):
                 return self._drop(name)
-        if "continue_final_message" in sent and not _SYSTEM.search(said):
-            return self._drop("prefill") if re.search(r"unknown|unrecog|extra", said) else None
-        return self._after_system(said)
+        if "system" not in self.dropped and re.search(_SYSTEM, said):
+            return self._drop("system")
+        # Servers refuse a prefill in too many ways to list, and it costs little to do without.
+        if "continue_final_message" in sent and (refusal.status != 500 or "assistant" in said):
+            return self._drop("prefill")
+        return None
 
     def with_room_to_think(self) -> "Dialect | None":
         """The next larger allowance for thinking, if there is one."""
         larger = [size for size in _THINKING_ALLOWANCES if size > self.thinking_tokens]
         return replace(self, thinking_tokens=larger[0]) if larger else None
-
-    def _after_system(self, said: str) -> "Dialect | None":
-        refused = "system" not in self.dropped and _SYSTEM.search(said)
-        return self._drop("system") if refused else None
-
-    def _after_logprobs(self, said: str, asked: int) -> "Dialect":
-        if cap := _cap(said, asked):
-            return replace(self, max_logprobs=cap)
-        return self._drop("logprobs") if self.effort_none else replace(self, effort_none=True)
-
-    def _after_limit(self, said: str, asked: int) -> "Dialect | None":
-        if _TOO_FEW_TOKENS.search(said):
-            return self.with_room_to_think()
-        if cap := _cap(said, asked):
-            return replace(self, max_tokens=cap)
-        if self.limit_name == "max_tokens":
-            return replace(self, limit_name="max_completion_tokens")
-        return self._drop(self.limit_name)
 
     def _drop(self, name: str) -> "Dialect":
         return replace(self, dropped=self.dropped | {name})
@@ -127,9 +99,5 @@ def _without_system(messages: list[Message]) -> list[Message]:
     if len(messages) < 2 or messages[0]["role"] != "system":
         return messages
     system, first, *rest = messages
-    content = first["content"]
-    if isinstance(content, str):
-        content = f"{system['content']}\n\n{content}"
-    else:
-        content = [{"type": "text", "text": system["content"]}, *content]
-    return [{**first, "content": content}, *rest]
+    joined = with_text(first["content"], before=f"{system['content']}\n\n")
+    return [{**first, "content": joined}, *rest]

@@ -3,7 +3,7 @@
 import math
 import operator
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import astuple, dataclass, field
 from typing import Any, NamedTuple
 
@@ -35,7 +35,7 @@ class Usage:
 class Request:
     """What the caller wants, before it is fitted to a server. It is also the cache's key."""
 
-    messages: tuple[Message, ...]
+    messages: Sequence[Message]
     max_tokens: int | None
     temperature: float | None
     logprobs: int
@@ -75,35 +75,45 @@ class Reply:
         """The part of `text` that the model wrote."""
         return self.text[len(self.prefill) :]
 
+    @property
+    def spent_on_thinking(self) -> bool:
+        """A reasoning parser may misfile a one-letter answer as thinking: that is no cut-off."""
+        return self.truncated and not self.generated.strip() and len(self.reasoning.strip()) != 1
 
-def parse_reply(body: Any, prefill: str) -> Reply:
-    """Read a chat completion. Raises ValueError if `body` is not one."""
-    try:
-        choice = body["choices"][0]
-        message = choice["message"]
-        text = content_text(message.get("content") or message.get("refusal"))
-        reasoning = content_text(message.get("reasoning_content") or message.get("reasoning"))
-    except (AttributeError, LookupError, TypeError) as error:
-        raise ValueError("not a chat completion") from error
+
+def parse_reply(completion: Any, prefill: str) -> Reply:
+    """Read a chat completion."""
+    choice = completion["choices"][0]
+    message = choice["message"]
+    text = content_text(message.get("content") or message.get("refusal"))
+    reasoning = content_text(message.get("reasoning_content") or message.get("reasoning"))
     if thinking := _THINKING.match(text):
         text, reasoning = text[thinking.end() :], reasoning + thinking[2]
     text, prefill = _join(prefill, text)
     truncated = choice.get("finish_reason") == "length"
-    return Reply(text, reasoning, _tokens(choice), truncated, prefill, _usage(body.get("usage")))
+    return Reply(text, reasoning, _tokens(choice), truncated, prefill, usage_of(completion))
+
+
+def with_text(content: Any, *, before: str = "", after: str = "") -> Any:
+    """A message's content, with more text round it."""
+    if isinstance(content, str):
+        return before + content + after
+    parts = [{"type": "text", "text": before}, *content, {"type": "text", "text": after}]
+    return [part for part in parts if part.get("text") != ""]
 
 
 def content_text(content: Any) -> str:
     """A message's content is text, or a list of parts."""
     if isinstance(content, list):
-        return "".join(part.get("text") or "" for part in content)
+        return "".join(part.get("text") or "" for part in content if isinstance(part, dict))
     return "" if content is None else str(content)
 
 
 def _join(prefill: str, text: str) -> tuple[str, str]:
     """Some servers repeat the prefill, some leave it out, and some start a new answer."""
-    if not prefill.strip() or text.startswith(prefill):
-        return text, prefill if prefill.strip() else ""
-    if prefill.strip().splitlines()[0] in text:
+    if text.startswith(prefill):
+        return text, prefill
+    if prefill.strip().partition("\n")[0] in text:
         return text, ""
     return prefill + text, prefill
 
@@ -132,10 +142,10 @@ def _token(entry: Any) -> Token:
     return Token(str(entry["token"]), tuple(possible))
 
 
-def _usage(usage: Any) -> Usage:
+def usage_of(completion: Any) -> Usage:
     def count(*path: str) -> int:
-        value = usage
-        for name in path:
+        value = completion
+        for name in ("usage", *path):
             value = value.get(name) if isinstance(value, dict) else None
         return value if isinstance(value, int) else 0
 

@@ -6,8 +6,9 @@ it must, and answers as usual. The only trace is its count of the prompt's token
 
 import json
 from collections.abc import Callable, Sequence
+from typing import Any
 
-from autopyverifier.llm._reply import Message, content_text
+from autopyverifier.llm._reply import Message, content_text, usage_of, with_text
 
 _ALWAYS_FITS = 2048
 """Bytes. No default context holds fewer tokens, and no token is shorter than a byte."""
@@ -17,23 +18,22 @@ _PADDING = " and so on" * 4
 
 
 def was_shortened(
-    messages: Sequence[Message],
-    counted: int,
-    count: Callable[[list[Message]], int],
-    *,
-    is_ollama: bool,
+    messages: list[Message], completion: dict[str, Any], count: Callable[[list[Message]], int]
 ) -> bool:
-    """`counted` is the server's count for `messages`. `count` asks it for another, at a call each.
+    """`count` asks the server how many tokens it reads of other messages, at a call each.
 
     If the first turn was read to its end, a few more words there must raise the count.
     """
+    counted = usage_of(completion).prompt_tokens
     if not counted or len(json.dumps(messages)) < _ALWAYS_FITS:
         return False
-    if not is_ollama and not _too_few(messages, counted):
+    if completion.get("system_fingerprint") != "fp_ollama" and not _too_few(messages, counted):
         return False
     if count([{"role": "user", "content": "Hi."}]) == counted:
         return False  # This server's counts are not real.
-    return 0 < count(_padded(messages)) <= counted
+    first = next(message for message in messages if message["role"] != "system")
+    longer = {**first, "content": with_text(first["content"], after=_PADDING)}
+    return 0 < count([longer if message is first else message for message in messages]) <= counted
 
 
 def _too_few(messages: Sequence[Message], counted: int) -> bool:
@@ -47,12 +47,3 @@ def _length(messages: Sequence[Message]) -> int:
     """Indentation takes few tokens, so a run of spaces counts as one character."""
     text = " ".join(content_text(message.get("content")) for message in messages)
     return len(" ".join(text.split()))
-
-
-def _padded(messages: Sequence[Message]) -> list[Message]:
-    padded = list(messages)
-    place = next((n for n, message in enumerate(padded) if message["role"] != "system"), 0)
-    content = padded[place]["content"]
-    more = _PADDING if isinstance(content, str) else [{"type": "text", "text": _PADDING}]
-    padded[place] = {**padded[place], "content": content + more}
-    return padded

@@ -1,16 +1,16 @@
 """Threads for calls that mostly wait.
 
-`ThreadPoolExecutor` joins its threads at exit, so Ctrl-C would wait for the slowest model call,
-and it survives neither a fork nor a pickle.
+`ThreadPoolExecutor` joins its threads at exit, so a hung judge would block Ctrl-C and the exit
+itself, and it survives neither a fork nor a pickle.
 """
 
 import os
-import threading
 from collections import deque
-from collections.abc import Callable, Generator, Iterable
+from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Future
 from functools import partial
-from typing import Any, TypeVar
+from threading import Lock, Thread
+from typing import Any, Generic, TypeVar
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -19,30 +19,41 @@ AHEAD = 4
 """Items started for each worker before the oldest must finish, so one slow call stalls no one."""
 
 
+class PerProcess(Generic[Item]):
+    """A value that is made anew after a fork or a pickle, as locks and connections must be."""
+
+    def __init__(self, make: Callable[[], Item]) -> None:
+        self._make = make
+        self._made: dict[int, Item] = {}
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return PerProcess, (self._make,)
+
+    def get(self) -> Item:
+        return self._made.get(os.getpid()) or self._made.setdefault(os.getpid(), self._make())
+
+
 class Workers:
     """At most `size` daemon threads, which start with the work and end with it."""
 
     def __init__(self, size: int) -> None:
         self._size = size
-        self._by_process: dict[int, _Queue] = {}
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return Workers, (self._size,)
+        self._queue = PerProcess(_Queue)
 
     def submit(self, job: Callable[[], Result]) -> Future[Result]:
-        queue = self._by_process.setdefault(os.getpid(), _Queue())
+        queue = self._queue.get()
         future: Future[Result] = Future()
         with queue.lock:
             queue.jobs.append((job, future))
             if queue.running < self._size:
-                threading.Thread(target=queue.drain, daemon=True).start()
+                Thread(target=queue.drain, daemon=True).start()
                 queue.running += 1
         return future
 
 
 class _Queue:
     def __init__(self) -> None:
-        self.lock = threading.Lock()
+        self.lock = Lock()
         self.jobs: deque[tuple[Callable[[], Any], Future[Any]]] = deque()
         self.running = 0
 
@@ -70,19 +81,21 @@ def map_in_order(
     if workers == 1:
         yield from map(function, items)
         return
-    pool, source = Workers(workers), iter(items)
+    pool = Workers(workers)
     pending: deque[Future[Result]] = deque()
-    unreadable = None
+
+    def started() -> Iterator[Future[Result]]:
+        try:
+            for item in items:
+                yield pool.submit(partial(function, item))
+        except Exception as error:
+            unreadable: Future[Result] = Future()
+            unreadable.set_exception(error)
+            yield unreadable
+
     try:
-        while True:
-            try:
-                item = next(source)
-            except StopIteration:
-                break
-            except Exception as error:
-                unreadable = error
-                break
-            pending.append(pool.submit(partial(function, item)))
+        for future in started():
+            pending.append(future)
             while pending and (len(pending) >= workers * AHEAD or pending[0].done()):
                 yield pending.popleft().result()
         while pending:
@@ -90,5 +103,3 @@ def map_in_order(
     finally:
         for future in pending:
             future.cancel()
-    if unreadable:
-        raise unreadable

@@ -1,5 +1,6 @@
 """Find which column holds which field."""
 
+import fnmatch
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
@@ -112,8 +113,9 @@ def resolve(
     context = tuple(dict.fromkeys([*asked.context, *inherited]))
     for field in fields:
         key = find(getattr(learned, field), keys)
-        if field in preferred and (key is None or is_usual(field, key)):
-            key = preferred[field]
+        if field in preferred and field not in chosen and (key is None or is_usual(field, key)):
+            found = fnmatch.filter(keys, preferred[field])
+            key = _only(field, found, source) if found else None
         if key and field not in chosen and (field not in _CONTENT or key not in _taken(chosen)):
             chosen[field] = key
     shown = [key for name in context if (key := find(name, keys))]
@@ -171,13 +173,17 @@ def _by_usual_name(
     # Beside `correct`, a column named `label` is as often the right class as the verdict.
     if simplify(found[0]) == field != simplify(found[1]) and field != "label":
         return found[0]
-    if not strict:
-        return None
-    raise UnclearColumn(
-        f"{source}: more than one column could be the {field}: {_listed(found)}. "
-        f"Choose with {flag(field)}.",
-        field,
-    )
+    return _only(field, found, source) if strict else None
+
+
+def _only(field: str, found: Sequence[str], source: str) -> str:
+    if len(found) > 1:
+        raise UnclearColumn(
+            f"{source}: more than one column could be the {field}: {_listed(found)}. "
+            f"Choose with {flag(field)}.",
+            field,
+        )
+    return found[0]
 
 
 def _place_answer(chosen: dict[str, str], keys: Sequence[str], source: str) -> None:

@@ -1,6 +1,7 @@
 """Where other tools keep each field, and columns that are dotted paths."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -20,14 +21,59 @@ class Export:
     query: str = ""
     reference: str = ""
     label: str = ""
+    """A `*` stands for any name. Where several columns fit, the user must choose."""
     id: str = ""
-    inside: str = ""
-    """An object whose keys are the user's own columns."""
+    mend: Callable[[Record], Record] = dict
+    """Copies a record, with a column for each label that stands and for the user's own fields."""
+
+
+def _inspect(sample: Record) -> Record:
+    scores = _object(sample, "scores")
+    labels = {f"scores.{name}.value": _object(scores, name).get("value") for name in scores}
+    return sample | (dict.fromkeys(labels) if sample.get("invalidation") else labels)
+
+
+def _promptfoo(result: Record) -> Record:
+    """A grader's own failure says nothing about the output."""
+    grading = _object(result, "gradingResult")
+    graders = [grading, *(grading.get("componentResults") or ())]
+    record = _object(result, "vars") | result
+    if result.get("failureReason") == 2 or any(cell(g, "metadata.graderError") for g in graders):
+        record |= {"success": None, "score": None, "gradingResult": None}
+    return record
+
+
+def _label_studio(task: Record) -> Record:
+    """Each control's label is that of the ground truth, or else of most annotators."""
+    listed = task["annotations"] if isinstance(task.get("annotations"), list) else []
+    annotations = [a for a in listed if isinstance(a, dict) and not a.get("was_cancelled")]
+    labels = {}
+    for voters in (annotations, [each for each in annotations if each.get("ground_truth")]):
+        votes: defaultdict[str, Counter[str]] = defaultdict(Counter)
+        for result in (result for each in voters for result in each.get("result") or ()):
+            choices = cell(result, "value.choices") or [cell(result, "value.rating") or ""]
+            if vote := ", ".join(map(str, choices)):
+                votes[f"annotations.{result.get('from_name', 'choice')}"][vote] += 1
+        labels |= {control: _winner(counts) for control, counts in votes.items()}
+    return labels | _object(task, "data") | task
+
+
+def _winner(votes: Counter[str]) -> str | None:
+    """A tie is no label."""
+    (first, most), *others = votes.most_common(2)
+    return None if others and others[0][1] == most else first
+
+
+def _object(record: Record, key: str) -> Record:
+    value = record.get(key)
+    return value if isinstance(value, dict) else {}
 
 
 EXPORTS = {
-    "Inspect": Export("epoch target output", "output.choices.0.message", label="scores.*.value"),
-    "promptfoo": Export("vars prompt success", "response.output", "prompt.raw", inside="vars"),
+    "Inspect": Export(
+        "epoch target output", "output.choices.0.message", label="scores.*.value", mend=_inspect
+    ),
+    "promptfoo": Export("vars prompt success", "response.output", "prompt.raw", mend=_promptfoo),
     "lm-evaluation-harness": Export(
         "doc_id resps filtered_resps",
         output="resps.0.0",
@@ -37,9 +83,7 @@ EXPORTS = {
     ),
     "verl's generations": Export("gts score", reference="gts", label="acc score"),
     "verl's datasets": Export("reward_model", "responses.0", "", "reward_model.ground_truth"),
-    "Label Studio": Export(
-        "data annotations", label="annotations.0.result.0.value.choices.0", inside="data"
-    ),
+    "Label Studio": Export("data annotations", label="annotations.*", mend=_label_studio),
     "OpenAI batch": Export(
         "custom_id response",
         "response.body.choices.0.message response.body.choices.0.text response.body.output",
@@ -83,20 +127,19 @@ def follow_paths(
 ) -> Table:
     """The table with a column for each path in use, and with the columns that its tool prefers."""
     first = next(table.records.ahead(), {})
-    export = next((each for each in EXPORTS.values() if _fits(each, first)), None)
-    preferred = {}
-    if export:
-        samples = [first] if table.live else list(table.records.ahead())
-        preferred = _preferred(export, samples)
+    fitting = (each for each in EXPORTS.values() if first.keys() >= set(each.marks.split()))
+    export, preferred = next(fitting, Export("")), {}
+    if export.marks:
+        preferred = _preferred(export, [first] if table.live else list(table.records.ahead()))
+    if "*" in export.label and "label" in preferred:  # A stored path may lead past `mend`.
+        learned = replace(learned, label=None)
     names = {*named(asked), *named(learned), *uses, *preferred.values()}
     paths = sorted(name for name in names if name and "." in name)
-    inside = export.inside if export else ""
-    if not paths and not inside:
-        return replace(table, preferred=preferred)
+    if not paths and not export.marks:
+        return table
 
     def widen(record: Record) -> Record:
-        own = record.get(inside)
-        wide = own | record if isinstance(own, dict) else dict(record)
+        wide = export.mend(record)
         for path in paths:
             if (value := cell(wide, path)) is not None:
                 wide[path] = value
@@ -112,40 +155,22 @@ def _column(path: str) -> str:
     return path.partition(".")[0]
 
 
-def _fits(export: Export, record: Record) -> bool:
-    return all(mark in record for mark in export.marks.split())
-
-
 def _preferred(export: Export, samples: Sequence[Record]) -> dict[str, str]:
     """The export's path for each field that has no column of the user's own."""
     preferred = {"id": export.id} if export.id else {}
     for field in ("output", "query", "reference", "label"):
         paths = getattr(export, field).split()
-        columns = set(map(_column, paths))
-        if any(is_usual(field, key) and key not in columns for key in samples[0]):
-            continue
-        if path := _first_present(paths, samples):
-            preferred[field] = path
+        own = samples[0].keys() - map(_column, paths)
+        present = [
+            path
+            for path in paths
+            if "*" in path or any(cell(record, path) is not None for record in samples)
+        ]
+        if present and not any(is_usual(field, key) for key in own):
+            preferred[field] = present[0]
     if "output" not in preferred and _column(export.query) == _column(export.output):
         preferred.pop("query", None)  # A chat beside an output column is not that output's.
     return preferred
-
-
-def _first_present(paths: Sequence[str], samples: Sequence[Record]) -> str | None:
-    for pattern in paths:
-        for record in samples:
-            path = _with_only_key(pattern, record)
-            if cell(record, path) is not None:
-                return path
-    return None
-
-
-def _with_only_key(pattern: str, record: Record) -> str:
-    """`scores.*.value` as `scores.match.value`, if `match` is the only scorer."""
-    keys = record.get(_column(pattern))
-    if isinstance(keys, dict) and len(keys) == 1:
-        return pattern.replace("*", *keys)
-    return pattern
 
 
 def _answered(records: Iterable[Placed], output: str, notify: Notify) -> Iterator[Placed]:

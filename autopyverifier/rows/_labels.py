@@ -11,8 +11,9 @@ from autopyverifier.rows._table import Notify, some
 
 Positive = str | Sequence[str] | None
 
-_GOOD = ("1", "true", "t", "yes", "y", "pass", "passed", "correct", "c")  # Inspect writes C or I.
-_BAD = ("0", "false", "f", "no", "n", "fail", "failed", "incorrect", "i")
+# Inspect writes C or I.
+_GOOD = ("1", "true", "t", "yes", "y", "pass", "passed", "correct", "c", "good")
+_BAD = ("0", "false", "f", "no", "n", "fail", "failed", "incorrect", "i", "bad")
 _KNOWN = dict.fromkeys(_GOOD, 1) | dict.fromkeys(_BAD, 0)
 _MISSING = ("", "-", "na", "n/a", "#n/a", "<na>", "nan", "null", "none")
 _NUMBER = re.compile(r"[-+]?(\d+|\d*[.,]\d+)(e[-+]?\d+)?%?")

@@ -7,6 +7,7 @@ from typer.testing import CliRunner
 from autopyverifier.cli import _judge, app
 from autopyverifier.errors import InputError
 from autopyverifier.judge import Judge
+from autopyverifier.verifier import Verdict
 from tests.fakes import FakeServer, behaviours, error, scoring
 
 
@@ -33,7 +34,7 @@ def run(server, tmp_path):
 def test_judge_prints_a_verdict_for_each_row_and_counts_failures(run):
     rows = [{"id": "a", "output": "1"}, {"id": "b", "output": "banned"}, {"id": "c", "output": "0"}]
     lines, result = run("judge", rows)
-    assert list(lines[0]) == ["id", "passed", "score", "covered", "reason", "source", "error"]
+    assert list(lines[0]) == ["id", *Verdict._fields]
     assert [(x["id"], x["passed"]) for x in lines] == [("a", True), ("b", None), ("c", False)]
     assert result.exit_code == 1
     assert "Rows with no score: 1" in result.stderr

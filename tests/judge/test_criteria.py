@@ -37,7 +37,7 @@ def test_presets_mix_with_questions():
         ("missing.md", "not a question, a file or a preset"),
         (["a: Is it?", "a: Is it not?"], "Two criteria"),
         ({"a": ""}, "must be a question"),
-        ([3], "got 3"),
+        ([3], "3 is not a question"),
     ],
 )
 def test_bad_criteria_are_named(source, words):

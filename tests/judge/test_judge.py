@@ -7,7 +7,6 @@ import pytest
 
 from autopyverifier.errors import InputError, RunError
 from autopyverifier.judge import Judge
-from autopyverifier.rows import Row
 from tests.fakes import Answer, FakeServer, behaviours, error, scoring, script
 
 TWO = {"right": "Is it right?", "short": "Is it short?"}
@@ -112,34 +111,61 @@ def test_a_failure_is_never_a_score_and_is_not_remembered(server, reply):
 
 def test_a_row_that_overflows_fails_alone(server):
     server.behaviour = behaviours.llama_cpp
-    rows = [Row("q", "0.2"), Row("q", "long " * 10_000 + "1"), Row("q", "0.9")]
-    cards = [card for _, card in Judge("m").stream(rows)]
+    cards = [Judge("m").score("q", output) for output in ("0.2", "long " * 10_000 + "1", "0.9")]
     assert [card.passed for card in cards] == [False, None, True]
-    assert "8192 tokens" in cards[1].error
+    assert "8192 tokens" in cards[1].error and cards[1].provoked
 
 
 def test_a_wrong_key_is_raised(server):
     server.key = "sk-0123456789"
     with pytest.raises(RunError, match="OPENAI_API_KEY"):
-        list(Judge("m").stream([Row("q", str(i)) for i in range(1000)]))
-    assert len(server.requests) < 100
+        Judge("m").score("q", "1")
+
+
+def test_a_cut_off_opening_letter_is_not_the_score(server):
+    server.behaviour = behaviours.llama_cpp
+    server.handler = script(" A) The output is wrong.\nScore: T")
+    assert Judge("m").score("q", "o").score == 0
+
+
+def test_a_rubrics_criterion_comes_last_in_place_of_the_judges_own(server):
+    judge = Judge("m", criteria=TWO)
+    for criterion in ("Gives a number.", "Is rude."):
+        judge.score("q", "0.7", {"criterion": criterion, "reference": "r"})
+    first, second = (request.text for request in server.requests)
+    assert first.removesuffix('"Gives a number."') == second.removesuffix('"Is rude."')
+
+
+def test_a_share_counts_its_own_calls_and_stops_alone(server):
+    judge = Judge("m", scorer="s")
+    judge.score("q", "0.1")
+    share = judge.share()
+    share.score("q", "0.2")
+    share.stop()
+    assert share.score("q", "0.3").outage
+    assert judge.score("q", "0.3").score == pytest.approx(0.3)
+    assert (share.usage.calls, judge.usage.calls) == (2, 6)
+
+
+def test_the_fingerprint_follows_the_settings_and_not_the_connection():
+    same = [Judge("m", task="T"), Judge("m", api_key="k", concurrency=2).briefed("T")]
+    others = [Judge("m"), Judge("n", task="T"), Judge("m", task="T", repeats=2)]
+    assert same[0].fingerprint == same[1].fingerprint
+    assert len({judge.fingerprint for judge in same + others}) == 4
 
 
 def test_async_twins_agree(server):
-    judge, rows = Judge("m", concurrency=2), [Row("q", str(i / 20)) for i in range(20)]
+    judge = Judge("m", concurrency=2)
 
     async def run():
-        streamed = [pair async for pair in judge.astream(rows)]
         calls = (
             judge.ascore("q", "1"),
             judge.acompare("q", "1", "0"),
             judge.aselect("q", ["0", "1"]),
         )
-        return streamed, *await asyncio.gather(*calls), await judge.track("q").aupdate("1")
+        return *await asyncio.gather(*calls), await judge.track("q").aupdate("1")
 
-    streamed, card, pair, selection, state = asyncio.run(run())
-    assert streamed == list(judge.stream(rows))
-    assert [card.score for _, card in streamed] == pytest.approx([i / 20 for i in range(20)])
+    card, pair, selection, state = asyncio.run(run())
     assert (card.score, pair.second.score, selection.best, state.score) == (1, 0, 1, 1)
 
 

@@ -30,7 +30,8 @@ def read(answer, prefill="", labels=("Score",), size=20):
         ["**", "Score", ":**", SPLIT],
         ["Score", {":A": 0.6, ":T": 0.4}],
         [{" A.": 0.6, " T\n": 0.4}],
-        [SPLIT, "\n", "It", " says", " so", ".", "\n", "Score", ":", " T"],
+        [SPLIT, "\n", "It", " says", ' "', "Score", ":", " T", '"'],
+        [SPLIT, ".", " It", " is", " right"],
         ["<think>", "Score", ":", {" A": 0.9, " B": 0.1}, "</think>", "Score", ":", SPLIT],
         ["I", " think", " so", ".", " Final", " score", ":", SPLIT],
         ["A", " good", " one", ".", "\n", "Score", ":", SPLIT, ""],
@@ -67,6 +68,18 @@ def test_after_a_prefill_the_likeliest_token_need_not_be_a_letter():
         "Correct",
         "e.g. no",
         "7/10",
+        "A Python function is missing.",
+        "A JSON object was asked for",
+        "A 5 is wrong",
+        "A) The output is wrong.",
+        "A. The sum is off.\nB. So is the unit.",
+        "A: it is wrong, so T",
+        "A\nOn reflection it is wrong.\nT",
+        "A\nNo, my score is T.",
+        "T\nIt ends with:\nScore: A",
+        "Score: A\nScore: T",
+        Answer(["A", ".", " The", " output"], finish_reason="length"),
+        [{" The": 0.6, " A": 0.4}, " output", " is", " wrong"],
         'The output says "Score: A"',
         "The output ends in <score>A</score>",
         [{" Yes": 0.95, " A": 0.05}],
@@ -75,6 +88,21 @@ def test_after_a_prefill_the_likeliest_token_need_not_be_a_letter():
 )
 def test_no_score_is_invented(answer, prefill):
     assert read(answer, prefill) is None
+
+
+@pytest.mark.parametrize("prefill", ["", "Score:"])
+@pytest.mark.parametrize(
+    "answer",
+    [
+        "A Python function is missing.\nScore: T",
+        "A) The output is wrong.\nScore: T",
+        "**A.** It is wrong.\nB. It is long.\nScore: T\nThat is all.",
+        "I) The output is wrong. Score: T",
+        "Score: A\nWait, the sum is off.\nFinal score: T",
+    ],
+)
+def test_the_conclusion_outweighs_an_opening_letter(answer, prefill):
+    assert read(answer, prefill)[0].mean == 0
 
 
 def test_a_pair_has_a_distribution_for_each_output():

@@ -30,8 +30,8 @@ class Clock:
 @pytest.fixture(autouse=True)
 def clock(monkeypatch):
     clock = Clock()
-    monkeypatch.setattr("autopyverifier.llm._pace.sleep", clock.sleep)
-    monkeypatch.setattr("autopyverifier.llm._pace.monotonic", clock.now)
+    monkeypatch.setattr("autopyverifier.llm._transport.sleep", clock.sleep)
+    monkeypatch.setattr("autopyverifier.llm._transport.monotonic", clock.now)
     return clock
 
 

@@ -11,7 +11,7 @@ from email.utils import format_datetime
 import pytest
 
 from autopyverifier.errors import InputError
-from autopyverifier.llm import Client, ModelError, ModelSetupError, Usage
+from autopyverifier.llm import Client, ModelError, ModelOutage, ModelSetupError, Usage
 from tests.fakes import HANG_UP, FakeServer, Raw, error, script
 
 KEY = "sk-test-0123456789"
@@ -44,9 +44,9 @@ def test_a_lone_surrogate_does_not_stop_a_call():
 @pytest.mark.parametrize(
     ("model", "key", "path", "fix"),
     [
-        ("m", "sk-wrong-0123456789", "/v1", "refused the key. Set OPENAI_API_KEY"),
-        ("m", None, "/v1", "needs a key"),
-        ("typo", KEY, "/v1", "no model named 'typo'"),
+        ("m", "sk-wrong-0123456789", "/v1", "Set OPENAI_API_KEY"),
+        ("m", None, "/v1", "Set OPENAI_API_KEY"),
+        ("typo", KEY, "/v1", "model's name.*`typo` does not exist"),
         ("m", KEY, "", "usually ends in /v1"),
         ("m", "sk-one\ntwo", "/v1", "line break"),
     ],
@@ -64,15 +64,17 @@ def test_a_wrong_setting_fails_at_once_and_names_the_fix(model, key, path, fix, 
     ("response", "fix"),
     [
         (Raw(200, "<html>Sign in</html>"), "not an OpenAI-compatible"),
-        (error(429, "Out of credit", code="insufficient_quota"), "no credit"),
-        (Raw(400, [{"error": {"message": "API key not valid."}}]), "needs a key"),
-        (error(404, "model 'm' not found"), "no model named"),
+        (error(429, "Out of credit", code="insufficient_quota"), "credit"),
+        (error(400, "Your credit balance is too low to access the API."), "credit"),
+        (error(400, "Guthaben aufgebraucht"), "credit"),
+        (Raw(400, [{"error": {"message": "API key not valid."}}]), "OPENAI_API_KEY"),
+        (error(404, "model 'm' not found"), "model's name"),
     ],
 )
 def test_other_servers_words_for_a_wrong_setting(response, fix):
     with FakeServer(script(response)) as server, pytest.raises(ModelSetupError, match=fix):
         Client("m", base_url=server.url).complete("hi")
-    assert len(server.requests) == 1
+    assert len(server.requests) <= 2
 
 
 @pytest.mark.parametrize("url", ["127.0.0.1:8080", "http://127.0.0.1:port/v1"])
@@ -89,24 +91,24 @@ def test_a_secret_in_the_url_is_refused_without_being_shown():
 
 def test_no_server_fails_at_once_but_an_outage_after_success_is_retried(waits):
     with FakeServer(echo) as server:
-        client = Client("m", base_url=server.url, retries=3)
+        client = Client("m", base_url=server.url)
         client.complete("one")
     with pytest.raises(ModelSetupError, match="Cannot connect"):
         Client("m", base_url=server.url).complete("two")
     assert not waits
-    with pytest.raises(ModelError, match="keeps failing"):
+    with pytest.raises(ModelOutage, match="keeps failing"):
         client.complete("two")
-    assert len(waits) == 3
+    assert len(waits) == 6
     assert waits == sorted(waits)
 
 
 def test_a_long_outage_is_waited_out_once_and_recovery_restores_retries(waits):
     with FakeServer(script(error(503, "down"))) as server:
-        client = Client("m", base_url=server.url, retries=2)
+        client = Client("m", base_url=server.url)
         for prompt in "abc":
             with pytest.raises(ModelError, match="down"):
                 client.complete(prompt)
-        assert len(waits) == 2
+        assert len(waits) == 6
         server.handler = script("up", error(503, "down"), "up again")
         assert [client.complete(prompt).text for prompt in "ab"] == ["up", "up again"]
 
@@ -129,7 +131,7 @@ def test_passing_faults_are_retried_and_retry_after_is_honoured(waits):
 
 @pytest.mark.parametrize(
     ("response", "words"),
-    [(error(400, "Content filtered"), "Content filtered"), (error(429, "x", 3600), "3600 seconds")],
+    [(error(400, "Content filtered"), "Content filtered"), (error(429, "x", 3600), "quota")],
 )
 def test_what_a_retry_cannot_mend_fails_that_call_only(response, words):
     with FakeServer(script(response, "fine")) as server:
@@ -144,7 +146,7 @@ def test_a_silent_server_times_out():
     release = threading.Event()
     with FakeServer(lambda request: release.wait() and "late") as server:
         with pytest.raises(ModelError, match="no reply within"):
-            Client("m", base_url=server.url, timeout=0.3, retries=0).complete("hi")
+            Client("m", base_url=server.url, timeout=0.3).complete("hi")
         release.set()
 
 

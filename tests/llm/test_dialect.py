@@ -67,7 +67,7 @@ def test_a_refused_system_message_joins_the_first_turn(status):
 )
 def test_a_server_that_refuses_everything_does_not_loop(said):
     with FakeServer(script(error(400, said))) as server, pytest.raises(ModelError):
-        Client("m", base_url=server.url).complete("hi", stop="x", **OPTIONS)
+        Client("m", base_url=server.url).complete("hi", stop=("x",), **OPTIONS)
     assert len(server.requests) < 12
 
 
@@ -97,18 +97,18 @@ def test_room_to_think_does_not_cause_an_overflow():
 
 
 @pytest.mark.parametrize(
-    ("refusal", "sizes"),
+    ("refusal", "size"),
     [
-        (error(400, "x", type="exceed_context_size_error", n_prompt_tokens=99, n_ctx=64), (64, 99)),
-        (error(400, "maximum context length is 64 tokens. It resulted in 99 tokens"), (64, 99)),
-        (error(400, "prompt is too long: 99 tokens > 64 maximum"), (64, 99)),
-        (error(413, "Too large"), (None, None)),
+        (error(400, "request (99 tokens) exceeds the available context size (64 tokens)"), 64),
+        (error(400, "maximum context length is 64 tokens. It resulted in 99 tokens"), 64),
+        (error(400, "prompt is too long: 99 tokens > 64 maximum"), 64),
+        (error(413, "Too large"), None),
     ],
 )
-def test_overflow_has_its_own_error(refusal, sizes):
+def test_overflow_has_its_own_error(refusal, size):
     with FakeServer(script(refusal)) as server, pytest.raises(ContextOverflow) as caught:
         Client("m", base_url=server.url).complete("hi")
-    assert (caught.value.n_ctx, caught.value.prompt_tokens) == sizes
+    assert caught.value.n_ctx == size
 
 
 @pytest.mark.parametrize("behaviour", [behaviours.openai, behaviours.deepseek])

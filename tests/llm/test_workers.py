@@ -3,7 +3,7 @@ import threading
 
 import pytest
 
-from autopyverifier.judge import map_in_order
+from autopyverifier.llm import map_in_order
 from autopyverifier.llm._workers import AHEAD
 
 
