@@ -11,40 +11,56 @@ from typing import Any
 
 from autopyverifier.checks._rules import Asked, Chooser, Trial, When, try_rules
 from autopyverifier.checks._survey import Survey, share, thinned
-from autopyverifier.checks._tree import CONTEXT, REPLY, Blueprint, Expr, Mined, call
+from autopyverifier.checks._tree import CONTEXT, REPLY, Blueprint, Expr, Mined, call, named
 from autopyverifier.rows import Row
 from autopyverifier.toolkit import broken_requirements, tally
 from autopyverifier.toolkit._requirements import Rule
+from autopyverifier.toolkit._rubrics import read_criterion
+
+BREAKS_CRITERION = "breaks_criterion"
 
 _MAX_ROWS = 2_000
 _MAX_REPLY = 5_000
 _MAX_ITEMS = 8
 _MAX_KINDS = 60
 _MAX_NAME = 55
+_LONGEST_KIND = 400
+_FEWEST_ROWS = 3
 _OTHER_REPLIES = 40
 
 _Item = dict[str, Any]
 
 
-def share_kept(broken: int | None, items: Any) -> float:
+def share_kept(broken: float | None, items: Any) -> float:
     asked = len(items) if isinstance(items, list) else 1
     return 1 - (broken or 0) / max(asked, 1)
 
 
 def requirements(survey: Survey) -> Iterator[Blueprint]:
-    """One check, on the first field whose items have a kind or else on the context as one item."""
-    places = [(f.name, f.label, f.value) for f in survey.fields if len(f.path) == 1]
+    """One check: on a rubric's criterion, the first field whose items have a kind, or the context."""
+    fields = [field for field in survey.fields if len(field.path) == 1]
+    for field in fields:
+        if field.path == ("criterion",) and all(type(text) is str for text in field.present):
+            item = named(call(read_criterion, field.value), "item")
+            summary = "The number of breaches of the criterion."
+            yield Blueprint(BREAKS_CRITERION, summary, _broken(survey, item, ["kind"]))
+            return
+    places = [(field.name, field.label, field.value) for field in fields]
     for name, label, items in [*places, ("context", "the context", CONTEXT)]:
         keys = _choice_keys([item for value in survey.values(items) for item in _items(value)])
         if keys and survey.views[0].size <= _MAX_REPLY:
-            rules = Mined("RULES", _Miner(survey, items, keys).rules)
-            broken = call(broken_requirements, REPLY, items, rules)
+            broken = _broken(survey, items, keys)
             summary = f"The number of broken requirements in {label}."
             yield Blueprint(f"breaks_{name}", summary, broken)
             summary = f"The share of the requirements in {label} that are not broken."
             kept = call(share_kept, broken, items)
             yield Blueprint(f"share_of_parts_in_{name}", summary, kept, stand_in=True)
             return
+
+
+def _broken(survey: Survey, items: Expr[Any], keys: Sequence[str]) -> Expr[float | None]:
+    rules = Mined("RULES", _Miner(survey, items, keys).rules)
+    return call(broken_requirements, REPLY, items, rules)
 
 
 class _Miner:
@@ -64,19 +80,25 @@ class _Miner:
             self._seen, self._rows = given, thinned(rows, _MAX_ROWS)
             self._trials = list(self._try_cases())
         known = {place: row for place, row in enumerate(self._rows) if id(row) in given}
-        chosen = sorted(Chooser(known).choose(self._trials), key=lambda rule: rule.when)
-        return [(dict(rule.when), rule.what, rule.relation, rule.bound) for rule in chosen]
+        chooser = Chooser(known)
+        chosen = sorted(chooser.choose(self._trials), key=lambda rule: rule.when)
+        return [
+            (dict(rule.when), rule.what, rule.relation, rule.bound, *chooser.doubts(rule, chosen))
+            for rule in chosen
+        ]
 
     def _try_cases(self) -> Iterator[list[Trial]]:
         replies = list(map(self._survey.reply, self._rows))
         kinds: dict[str, list[Asked]] = defaultdict(list)
         for place, row in enumerate(self._rows):
             for item in _items(self._survey.value(self._items, row)):
-                if _is_name(item.get(self._kind)):
+                if _is_name(item.get(self._kind), _LONGEST_KIND):
                     kinds[item[self._kind]].append(Asked(place, item, replies[place]))
         spread = range(0, len(replies), max(1, len(replies) // _OTHER_REPLIES))
         count = cache(tally)
         for kind, asked in kinds.items():
+            if len(asked) < _FEWEST_ROWS:
+                continue
             own = {one.row for one in asked}
             others = [replies[place] for place in spread if place not in own] or [""]
             for when, case in self._cases(kind, asked).items():

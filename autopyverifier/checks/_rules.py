@@ -5,7 +5,7 @@ other requirements would not.
 """
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import cycle
 from typing import Any, NamedTuple
@@ -25,6 +25,8 @@ _FALSE_ALARM = 1.5
 _PER_NAT = 0.4
 _MAX_SURPRISE = 3.0
 _KINSHIP = 1.0
+_FEWEST_GROUPS = 2
+_MOST_WRONG = 0.2
 _LOOKUPS = ("starts with", "ends with", "uses of", "words from")
 _YES_OR_NO = ("starts", "ends", "wrappers", "JSON")
 _FIXED_BOUNDS = (("==", 0), (">=", 1), ("==", 1), ("==", 2))
@@ -152,6 +154,18 @@ class Chooser:
             self._uncaught -= best.breakers
         return chosen
 
+    def doubts(self, rule: Trial, chosen: Sequence[Trial]) -> list[str]:
+        """Why a chosen rule is only a guess, if it is. The rules of a case stand together."""
+        own = [trial for trial in chosen if trial.when == rule.when]
+        rows = self._groups.keys() & (rule.keepers | rule.breakers)
+        broken = {row for trial in own for row in trial.breakers} & rows
+        explained = {row for trial in chosen if trial not in own for row in trial.breakers}
+        kept, caught = (rows - broken) & self._good, broken - self._good - explained
+        if not (kept and caught) or self._count_groups(kept | caught) < _FEWEST_GROUPS:
+            return ["too few rows"]
+        wrong = (broken & self._good) | (rows & self._uncaught)
+        return ["often wrong"] if len(wrong) > _MOST_WRONG * len(rows) else []
+
     def _shortlist(self, trials: Sequence[Trial]) -> list[Trial]:
         return sorted(trials, key=self._earnings, reverse=True)[:_SHORTLIST]
 
@@ -174,5 +188,5 @@ class Chooser:
     def _cost(self, trial: Trial) -> float:
         return trial.price + _FALSE_ALARM * len(trial.breakers & self._good)
 
-    def _count_groups(self, rows: frozenset[int]) -> int:
+    def _count_groups(self, rows: Iterable[int]) -> int:
         return len({self._groups[row] for row in rows})

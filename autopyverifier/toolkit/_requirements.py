@@ -4,16 +4,20 @@ import json
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
 from typing import Any
 
+from autopyverifier.toolkit._finding import Finding, found
 from autopyverifier.toolkit._text import texts
 
-__all__ = ["broken_requirements", "broken_rules", "tally"]
+__all__ = ["broken_requirements", "tally"]
 
-Rule = tuple[Mapping[str, Any], str, str, int | str]
-"""The items that it is for, what to count, a relation, and a number or the item's key for one."""
+Rule = Sequence[Any]
+"""The items that it is for, what to count, a relation, and a number or the item's key for one.
+
+A rule that is only a guess ends with the reason why.
+"""
 
 COUNTABLE = {
     "characters": r"(?s).",
@@ -118,28 +122,28 @@ def satisfies(count: int, relation: str, bound: float) -> bool:
     return ("<" if count < bound else ">") in relation
 
 
-def rule_outcomes(text: str, item: Any, rules: Iterable[Rule]) -> list[bool]:
+def broken_requirements(text: str, items: Any, rules: Sequence[Rule]) -> Finding | None:
+    """How many of the items the text breaks. None if it breaks none, and one has no rule."""
+    listed = items if isinstance(items, list) else [items]
+    outcomes = [list(keeps_rules(text, item, rules)) for item in listed]
+    breaches = [finding for findings in outcomes for finding in findings if not finding]
+    if not (breaches or all(outcomes)):
+        return None
+    count = Finding(sum(not all(findings) for findings in outcomes))
+    if breaches:  # One breach of a proven rule settles it.
+        vars(count).update(vars(min(breaches, key=lambda finding: len(finding.unproven))))
+    else:
+        count.unproven = [why for findings in outcomes for one in findings for why in one.unproven]
+    return count
+
+
+def keeps_rules(text: str, item: Any, rules: Sequence[Rule]) -> Iterator[Finding]:
     """Whether the text keeps each rule that applies to the item."""
-    outcomes = []
-    for when, what, relation, bound in rules if isinstance(item, dict) else ():
+    for when, what, relation, bound, *doubts in rules if isinstance(item, dict) else ():
         limit = item.get(bound) if isinstance(bound, str) else bound
         applies = all(item.get(key) == when[key] for key in when)
         if applies and isinstance(limit, (int, float)):
-            outcomes.append(satisfies(tally(text, what, item), relation, limit))
-    return outcomes
-
-
-def broken_rules(text: str, items: Any, rules: Iterable[Rule]) -> int | None:
-    """How many rules the text breaks. An item that no rule applies to is not checked."""
-    if items is None:
-        return None
-    listed, table = items if isinstance(items, list) else [items], list(rules)
-    return sum(rule_outcomes(text, item, table).count(False) for item in listed)
-
-
-def broken_requirements(text: str, items: Any, rules: Sequence[Rule]) -> int | None:
-    """How many of the items the text breaks. None if it breaks none, and one has no rule."""
-    listed = items if isinstance(items, list) else [items]
-    outcomes = [rule_outcomes(text, item, rules) for item in listed]
-    broken = sum(False in kept for kept in outcomes)
-    return broken if broken or all(outcomes) else None
+            count = tally(text, what, item)
+            finding = found(satisfies(count, relation, limit), count, f"{relation} {limit:g}", what)
+            finding.unproven = doubts
+            yield finding
