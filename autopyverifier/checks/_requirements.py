@@ -37,7 +37,7 @@ def share_kept(broken: float | None, items: Any) -> float:
 
 
 def requirements(survey: Survey) -> Iterator[Blueprint]:
-    """One check: on a rubric's criterion, the first field whose items have a kind, or the context."""
+    """One check: on a criterion, the first field whose items have a kind, or the context."""
     fields = [field for field in survey.fields if len(field.path) == 1]
     for field in fields:
         if field.path == ("criterion",) and all(type(text) is str for text in field.present):
