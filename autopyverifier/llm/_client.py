@@ -199,7 +199,7 @@ class Client:
         if refusal.too_long:
             return ContextOverflow(
                 f"The request does not fit {name}. Shorten the input, or use a model with a "
-                f"larger context. ({refusal})"
+                f"larger context. ({refusal.said})"
             )
         control: Json | Refusal = refusal
         if not (refusal.about_content or refusal.rate_limited):
@@ -209,8 +209,10 @@ class Client:
             self._count(usage_of(control))
         elif control.status < 500 and not (control.transient or control.about_content):
             fix = _SETUP_FIXES.get(control.status, _ANY_SETUP_FIX)
-            return ModelSetupError(f"{name} refuses every request. {fix} ({control})")
+            return ModelSetupError(f"{name} refuses every request. {fix} ({control.said})")
         elif refusal.transient:
             transport.down = True
-            return ModelOutage(f"{name} keeps failing. Check the server and quota. ({refusal})")
-        return ModelError(f"{name} refused the request ({refusal})")
+            return ModelOutage(
+                f"{name} keeps failing. Check the server and quota. ({refusal.said})"
+            )
+        return ModelError(f"{name} refused the request ({refusal.said})")

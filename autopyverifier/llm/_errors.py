@@ -50,7 +50,8 @@ class Refusal:
         """The server's own words, from whichever envelope it uses."""
         return " ".join(_words(self.body).split())[:_SHOWN_CHARS]
 
-    def __str__(self) -> str:
+    @property
+    def said(self) -> str:
         return f"HTTP {self.status}: {self.message}" if self.status else self.message
 
     @property
