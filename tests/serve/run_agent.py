@@ -43,7 +43,7 @@ def scripted(reply, read):
 
 
 def documented(language, url):
-    [code] = [fence.code for fence in fences("docs/proxy.md") if fence.language == language]
+    [code] = [fence.code for fence in fences("docs/agents.md") if fence.language == language]
     return code.replace("http://127.0.0.1:8000", url)
 
 
