@@ -90,7 +90,8 @@ class Ask:
         if name := self.request.headers.get("x-conversation-id"):
             return name
         session = self.api.conversation(self.body, self.request.headers)
-        return f"{session} {self.model}" if session and self.body.get("tools") else None
+        has_tools = self.body.get("tools") or self.body.get("tool_choice")
+        return f"{session} {self.model}" if session and has_tools else None
 
 
 def dialogue(messages: list[Json]) -> list[Json]:
@@ -107,14 +108,14 @@ def text_of(message: Json) -> str:
 
 
 def _unread(part: Any) -> Iterator[str]:
-    """The type of each block that holds no text, such as an image or a file."""
+    """The type of each block that holds no text, such as an image. Tools' definitions aside."""
     match part:
         case list():
             for inner in part:
                 yield from _unread(inner)
         case {"content": inner}:
             yield from _unread(inner)
-        case {"text": _} | {"type": "tool_result" | "tool_reference"}:
+        case {"text": _} | {"tools": _} | {"type": "tool_result" | "tool_reference"}:
             return
         case {"type": kind}:
             yield str(kind)
