@@ -32,6 +32,7 @@ _USUALLY_QUOTED = 0.25
 _ENOUGH_REPEATS = 5
 _SAMPLE = 150
 _GUESSABLE = 0.02
+_VALUE = r"(?s)(?=.*\d)[^A-Za-z]*|.*[\\^=].*"
 _NUMBER = r"\W{0,2}\d[\d,.]*%?"
 
 
@@ -98,6 +99,13 @@ class Material:
         shares = {field: _drawn_share(_spread(self.good), field) for field in self._fields}
         drawn_on = [field for field, share in shares.items() if share > 0.5]
         return max(drawn_on, key=shares.__getitem__, default=None)
+
+    @cached_property
+    def answers_are_values(self) -> bool:
+        """Whether most answers are numbers or maths, and not words."""
+        answers = [answer for row in _spread(self.good) for answer in self.answers(row)]
+        values = [answer for answer in answers if re.fullmatch(_VALUE, answer)]
+        return len(values) > len(answers) / 2
 
     @cached_property
     def answers_in_json(self) -> bool:

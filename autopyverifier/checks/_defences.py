@@ -12,11 +12,11 @@ from typing import Any
 from autopyverifier.checks._survey import Field
 from autopyverifier.checks._tree import QUERY, REPLY, Blueprint, Expr, call
 from autopyverifier.toolkit import (
+    committed_value,
     joined,
     json_spans,
     key_words,
     operation_count,
-    stated_answer,
     texts,
     words,
 )
@@ -115,7 +115,7 @@ def bare_words(reply: str, query: str, answers: Any) -> int:
 
 def is_worked_out(reply: str, query: str, answers: Any) -> bool:
     """Whether the answer is more than a formula of the query's numbers, with the work undone."""
-    answer = stated_answer(reply).rpartition("=")[2]
+    answer = (committed_value(reply) or "").rpartition("=")[2]
     left = operation_count(answer)
     if not left or any(left <= operation_count(text) for text in texts(answers)):
         return True

@@ -5,17 +5,17 @@ from collections.abc import Collection, Iterable, Sequence
 
 import numpy as np
 
-from autopyverifier.export import Check, Familiar, Rule, caveats_in, reach, shape_of
-from autopyverifier.learning._markup import choose_caveats, choose_markup
+from autopyverifier.export import Check, Rule, reach
+from autopyverifier.export._doubt import Familiar
+from autopyverifier.learning._known_words import choose_known_words
+from autopyverifier.learning._markup import choose_markup
 from autopyverifier.rows import Row
 from autopyverifier.search import Candidate, Pool
 from autopyverifier.toolkit import is_missing, reply_of, says_more_than_calls
+from autopyverifier.toolkit._unfamiliar import calling_turns, shape_of
 from autopyverifier.trust import CONFIDENCE, error_bound
 
-_CALL_READERS = ("any_calls", "json_calls", "python_calls")
 _RARE = 0.01
-_CURT = 0.02
-"""The share of good replies that count as too short for their style to tell."""
 _MEANT = 0.02
 """The share of rows from which an empty value is meant, as `[]` is for "no call", and no fault."""
 _OPTIONAL_REFERENCE = 0.2
@@ -35,7 +35,9 @@ def fields_read(rule: Rule, fields: Iterable[str]) -> list[str]:
     return sorted(named_in(rule).intersection(fields))
 
 
-def describe_familiar(pool: Pool, best: Candidate, extracted: Collection[str]) -> Familiar:
+def describe_familiar(
+    pool: Pool, best: Candidate, extracted: Collection[str], stand_ins: Collection[Check] = ()
+) -> Familiar:
     """The limits on length and on ASCII lie a factor of two beyond what was seen."""
     rule, rows = best.rule, pool.rows
     replies = [reply_of(row.output, row.query) for row in rows]
@@ -46,10 +48,13 @@ def describe_familiar(pool: Pool, best: Candidate, extracted: Collection[str]) -
     given = {field for row in rows for field in row.context if field not in extracted}
     shapes = {field: _shapes(rows, field) for field in fields_read(rule, given)}
     needs = [field for field in shapes if shape_of(None) not in shapes[field]]
-    counts_calls = _reads_calls(rule) and not reads_whole
+    counts_calls = _uses(rule, "any_calls") and not reads_whole
     calls_stand_alone = counts_calls and _calls_stand_alone(replies)
     must_read = tuple(check for check in rule.checks if _must_read(pool, best, check))
-    goes_by_style = not shapes and all(check.stand_in for check in rule.checks)
+    # The rule was fitted to replies, so it may read other turns only if those rows had none.
+    reads_turns = counts_calls and replies == [calling_turns(r.output, r.query) for r in rows]
+    reads_marks = _uses(rule, "read_ending")
+    words = choose_known_words(pool, best, reads_marks, stand_ins)
     return Familiar(
         lengths=_lengths(replies),
         least_ascii=math.floor(min(ascii_shares, default=0) * 5) / 10,
@@ -58,8 +63,12 @@ def describe_familiar(pool: Pool, best: Candidate, extracted: Collection[str]) -
         shapes=shapes,
         patterns=patterns,
         markup=markup,
-        caveats=None if calls_stand_alone else _caveats(pool, best, replies),
-        shortest_pass=_shortest_pass(rows, replies) if goes_by_style else 0,
+        reads_whole=reads_whole,
+        reader="calling_turns" if reads_turns else "reply_of",
+        reads_marks=reads_marks,
+        unknown=words.finder,
+        given=words.field,
+        known_words=words.known,
         counts_calls=counts_calls,
         calls_stand_alone=calls_stand_alone,
         must_read=must_read,
@@ -67,24 +76,8 @@ def describe_familiar(pool: Pool, best: Candidate, extracted: Collection[str]) -
     )
 
 
-def _caveats(pool: Pool, best: Candidate, replies: Sequence[str]) -> tuple[str, ...] | None:
-    """Only a good reply that passes shows that its caveats are harmless."""
-    is_right_pass = (best.scores >= best.rule.pass_at) & (pool.labels == 1)
-    found = [
-        caveats_in(reply, row.query) if counts else set()
-        for row, reply, counts in zip(pool.rows, replies, is_right_pass, strict=True)
-    ]
-    return choose_caveats(found, [row.group for row in pool.rows])
-
-
-def _shortest_pass(rows: Sequence[Row], replies: Sequence[str]) -> int:
-    good = [len(reply) for row, reply in zip(rows, replies, strict=True) if row.label == 1]
-    return int(np.quantile(good, _CURT))
-
-
-def _reads_calls(rule: Rule) -> bool:
-    code = reach(check.symbol for check in rule.all_checks)
-    return any(name in _CALL_READERS for definition in code for name in definition.uses)
+def _uses(rule: Rule, name: str) -> bool:
+    return any(name in definition.uses for definition in reach(c.symbol for c in rule.checks))
 
 
 def _calls_stand_alone(replies: Sequence[str]) -> bool:

@@ -83,10 +83,12 @@ class _Round:
         return objective - _PER_OPEN_TRICK * open_tricks + _FOR_HONEST_WORK * self.honest_rate
 
 
-def harden(pool: Pool, recompose: Recompose, notify: Notify) -> Hardened:
+def harden(pool: Pool, recompose: Recompose, notify: Notify, attack: bool = True) -> Hardened:
     """The best rule that is neither unstable nor slow, defended against counterexamples."""
-    material = Material(pool.rows)
     screen = _Screen(pool, recompose, notify)
+    if not attack:
+        return Hardened(screen.sound(recompose()))
+    material = Material(pool.rows)
     best = _attack(pool, screen.sound(recompose()), material)
     if any(probe.hole() for probe in best.left):
         _presume_bad(pool, best.left)

@@ -1,4 +1,4 @@
-"""Choose how a script recognises a wrapper, or a caveat, that the labelled rows never had.
+"""Choose how a script recognises a wrapper that the labelled rows never had.
 
 No list can name every wrapper. So each pattern here finds a kind of markup, the script keeps what
 the fitting rows showed, and anything else of that kind makes a row unfamiliar.
@@ -7,7 +7,7 @@ the fitting rows showed, and anything else of that kind makes a row unfamiliar.
 from collections import Counter
 from collections.abc import Sequence
 
-from autopyverifier.export import markup_in
+from autopyverifier.toolkit._unfamiliar import markup_in
 
 # Kinds overlap, so that a narrow one still holds where a wide one varies too freely to be used.
 # Most patterns start with a plain character, which makes them quick to search for.
@@ -36,8 +36,6 @@ _PATTERNS = {
 _COVERAGE_SPENT = 0.01
 """The share of rows like the fitting ones that may be expected to be called unfamiliar."""
 _MOST_OF_A_KIND = 30
-_USUAL = 3
-"""In how many groups a caveat is usual, unless that costs too much coverage."""
 
 
 def choose_markup(
@@ -57,28 +55,17 @@ def choose_markup(
     return {pattern: _PATTERNS[pattern] for pattern in novel}, tuple(sorted(known))
 
 
-def choose_caveats(found: Sequence[set[str]], groups: Sequence[str]) -> tuple[str, ...] | None:
-    """Of the caveats found in each row, the usual ones. None if new ones keep turning up."""
-    counts = _group_counts(found, groups)
-    for usual in range(_USUAL, 0, -1):
-        # Each row is judged as a new one would be, without its own group.
-        lost = sum(any(counts[caveat] <= usual for caveat in own) for own in found)
-        if lost <= _COVERAGE_SPENT * len(found):
-            return tuple(sorted(caveat for caveat in counts if counts[caveat] >= usual))
-    return None
-
-
 def _novel_rows(marks: Sequence[set[str]], groups: Sequence[str]) -> set[int]:
     """The rows with a mark that at most one other group has.
 
     New rows have an unseen mark about as often as these have one that no other group has, but that
     count is too noisy to go by alone.
     """
-    counts = _group_counts(marks, groups)
+    counts = group_counts(marks, groups)
     return {row for row, own in enumerate(marks) if any(counts[mark] <= 2 for mark in own)}
 
 
-def _group_counts(marks: Sequence[set[str]], groups: Sequence[str]) -> Counter[str]:
+def group_counts(marks: Sequence[set[str]], groups: Sequence[str]) -> Counter[str]:
     """How many groups have each mark."""
     pairs = {(mark, group) for own, group in zip(marks, groups, strict=True) for mark in own}
     return Counter(mark for mark, _ in pairs)

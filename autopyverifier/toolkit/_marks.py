@@ -1,54 +1,103 @@
-"""The one definition of the committed answer: what a reply marks as its answer and stands by.
+"""The one reader: what a reply gives as its answer, and the words round it.
 
-A mark is a box, an answer tag, a JSON field, a `####` line, "the answer is", or a bold ending.
-A correction replaces the marks before it, and an announced answer replaces the steps towards it.
-Rivals offered together all stay, so that a hedge matches nothing.
+Its few words for corrections and hedges only improve the guess. Whether a verdict is covered
+depends on the words round the answer being known, which `_familiar` decides.
 """
 
 import re
 from functools import lru_cache
-from typing import NamedTuple
 
-from autopyverifier.toolkit._plain import CORRECTION, WITHDRAWAL
+__all__ = ["committed_answer", "marked_texts"]
 
-__all__ = ["committed_answer"]
-
-WITHDRAWING = re.compile(WITHDRAWAL, re.X)
-CORRECTING = re.compile(CORRECTION)
-BOX_OPENING = re.compile(r"\\(?:boxed|fbox) ?\{(?:\\boxed\{)*")
-BRACE = re.compile(r"\\.|[{}]")
-ANSWER_FIELD = re.compile(r'"(?:final_)?answer": ?(?:"([^"]*)"|(\[[^"]{0,999}\]|[^,}\n]+))')
-HASHED_ANSWER = re.compile(r"####(?: ?(\W{0,2}[\d,./ ]{0,30}\d%?)[ \r]*$|(.{1,80})\Z)", re.M)
-ANNOUNCEMENT = re.compile(
-    r"""(?: \b(?:answer|option|choice|réponse|respuesta|resposta|risposta|antwort|ответ)
-            [*\ ]{0,3} (?:(?:is|est|es|é|è|ist|lautet)\b|:)
-        | \bfinal\ answer (?=\**\s{0,9}\n) | (?:答案|答え|正解)[是为為は：:]{1,2} )
-    [*:]* \s{0,20} (?:(?:\w+,\ )?the\ \w{0,9}\ ?answer\ is:?\s+)?
-    (   (?:.{0,200}:\n\s{0,20})?                                      # "as follows:"
-        (?:\\\[[\s\S]{0,300}?\\\] | \$\$[^$]{0,300}\$\$ | .+?)        # A display, or the sentence.
-        (?:\n (?!.*(?:=|(?<![\\{a-z])[a-z]{3})) (?=.*\d) .+)? )       # A bare value below it.
-    (?=\.\s|。|$)""",
-    re.I | re.M | re.X,
-)
-PLACEHOLDER = re.compile(r"(?i)[\s.…]*(?:and|(?:your |final |the )*answer(?: here)?)?[\s.…]*")
-RIVAL_WORD = re.compile(r"(?i)\b(?:or|alternatively|maybe|perhaps|possibly|could|also|another)\b")
-# "or maybe 74" or "It could also be B", right after a mark.
-TRAILING_RIVAL = re.compile(
-    r"""\W{0,8} (?:[Bb]ut\ )? (?i:or|alternatively|maybe|perhaps|it\ (?:could|might|may)) \b
-    [a-z\ ,]{0,25}
-    ( [-$\\(]* (?:\d|[A-J]\b|(?<=\()[a-j]\)|(?i:true|false|yes|no)(?!\ )) [^\n]{0,20}? )
-    (?=\.?\s*(?:$|\.\s))""",
-    re.X | re.M,
-)
-DENIAL = re.compile(r"(?:not|n't|never)(?:(?: be| equal)?[ $\\(*]{1,5}| [a-z ]{0,20}the )$")
-CONFIRMATION = re.compile(r"(?i)\b(?:yes|(?:is|'s|was) (?:right|correct)|checks out|confirm\w*)\b")
-MOST_MARKS = 100
+# The kinds of mark, strongest first. A box or a tag that is never closed holds nothing.
+MARKS = [
+    r"\\(?:boxed|fbox) ?\{(?:\\boxed\{)?(?:(" + r"(?:[^{}\\]|\\.|\{" * 9 + r"\})*" * 9 + r")\})?",
+    r"(?s)<answer>(?:((?:(?!<answer>).)*?)</answer>)?",
+    r'"(?:final_)?answer": ?"?((?<=")[^"]*|\[[^"]{0,999}\]|[^,}\n]+)',
+    r"""(?mx) (?: \#\#\#\#(?!.{0,80}[A-Za-z]{3}.{0,80}\n)  # No heading.
+        | \b(?i:answer|option|choice|réponse|respuesta|antwort) \**
+          (?:\ (?:is|est|es|ist|lautet)\b | : | (?<=l\ Answer)) | 答案[是为：] )
+    [*:\s]{0,20} (?![:\s]|[Tt]he\ \w*\ ?answer)
+    ( \$\$[^$]+\$\$ | \\\[[\s\S]{0,300}?\\\] | (?:.{0,200}:\n\s*)? .+? ) [*!]{0,3} (?=\.\s|。|$)""",
+    r"\*\*([^*\s][^*\n]*)(?<!:)\*\*(?!:|.{0,200}\n.)",
+]
+TAKES_BACK = r"""(?x) \b(?: Wait | Actually | Hmm | Oops | (?<=[\d$}]\.\ )No, | [Bb]ut\ wait
+    | (?i: (?<!if\ )(?:that|this|answer)(?:\ is|\ was|'s)\ (?:wrong|incorrect|not\ correct)
+        | (?:a|my)\ mistake | made\ an\ error | take\ \w+\ back | give\ up | kidding | correction:
+        | (?:can)?not\ (?:be\ )?right\. | (?:scratch|ignore|disregard)\ (?:that|the\ above|what\ I) )
+    ) (?!.{0,200}\b(?:Yes|confirm))"""
+# In these two, \0 stands where the answer ends.
+HEDGE = r"""(?x) (?:not|n't)\ (?:think|believe|say|sure) | answer\ is\ not\b[^"]*\0
+    | \?\s*\0 | \0\W{0,3}\?
+    | (?: (?<![,(])(?<!,\ )(?<!and\ )(?:not|n't|never)(?:\ be)? | is\ (?:\w+\ than|at\ least) )
+      \W{1,4} (?:boxed|\d[\d.,]{0,30}\D*\0)
+    | [\d}]\W{0,4} (?:is\ (?:the\ )?wrong|is\ not\ the\ answer|or\ more|or\ less) \D*$
+    | \b(?: (?:[Mm]aybe|[Pp]erhaps|Or|Alternatively)\b [^.]{0,30} | (?:could|may)\ (?:also\ )?be )
+      \W{1,4} (?:\d|boxed|[A-J]\b|[a-j]\)|True|False)"""
+# A box that is only a part of a value, or a reply that goes on to end with some number.
+MOVES_ON = r"""(?x) (?:[\d^/+]|than|is\ \d+\.)[\ $]{0,3}\\boxed | m\{\\boxed
+    | \0\ ?(?:[\^/+]|\\cdot|\\times) | \0 [^=]* (?:[a-z]\ |:\ )\W?\d+\W*$"""
+SENTENCE_BREAK = r"(?:(?<=[.?!\]]\s)|(?<=[^:]\n)|(?<=。))(?=[^\W\da-z]|\*\*)"
 
 
-class Mark(NamedTuple):
-    start: int
-    end: int
-    answer: str
+@lru_cache(maxsize=2)
+def read_ending(reply: str) -> tuple[list[str] | None, str, str]:
+    """The different marked answers that stand, the sentences that give them, and what follows.
+
+    A reply with no mark has no answers, and its closing sentence. An answer that is hedged, taken
+    back or cut off is "". There are None if what is marked may not be the answer.
+    """
+    marks = find_marks(reply)
+    start = marks[0].end() - 1 if marks else max(len(reply) - 600, 0)
+    *taken_back, standing = re.split(TAKES_BACK, reply[start:])
+    if taken_back:
+        if not find_marks(standing) and (marks or not re.search(r"\d|\bis\b", standing)):
+            return [""], standing, ""
+        reply, marks = standing, find_marks(standing)
+    if not marks:
+        sentence = closing_sentence(reply)
+        answers = [""] if re.search(HEDGE, f"{sentence}\0") else []
+        return answers, sentence, reply.rpartition(sentence or " ")[2]
+    last = marks[-1]
+    rivals = [mark for mark in marks[-20:-1] if not is_step(mark, last)] + [last]
+    answers = list(dict.fromkeys((mark[1] or "").strip().rstrip(".") for mark in rivals))
+    lead = re.split(SENTENCE_BREAK, reply[: rivals[0].start()][-400:])[-1]
+    given, rest = lead + reply[rivals[0].start() : last.end()], reply[last.end() :]
+    if re.search(HEDGE, f"{given[-300:]}\0{rest[:60]}"):
+        return [""], given, rest
+    moves_on = answers[-1] not in rest and re.search(MOVES_ON, f"{given}\0{rest[-200:]}")
+    return None if moves_on else answers, given, rest
+
+
+def find_marks(text: str) -> list[re.Match[str]]:
+    """The marks of the strongest kind that the text has."""
+    for pattern in MARKS:
+        if marks := list(re.finditer(pattern, text)):
+            return marks
+    return []
+
+
+def is_step(mark: re.Match[str], last: re.Match[str]) -> bool:
+    """Whether a mark only leads up to the last one, or echoes the format, and is no rival to it."""
+    if (mark[1] or "").strip() in ("", "and", "answer"):
+        return True
+    lead = mark.string[: mark.start() + 6][-30:]
+    between = mark.string[mark.end() : last.start() + 6]
+    if "answer" in lead.lower() or re.search(r"\b(?:[Oo]r|Another)\b", between[-200:]):
+        return False
+    return "answer" in between.lower() or ("\n\n" in between and len(between) > 40)
+
+
+def closing_sentence(text: str, content: str = r"[\d\\]|\b(?i:true|false)\W*$") -> str:
+    """The last sentence, or the one before it if the last is a remark without such content."""
+    *earlier, last = re.split(SENTENCE_BREAK, text.strip()[-600:])
+    is_remark = not re.search(content, last) or re.match(r"Th(?:is|ese) [^=]{60}", last)
+    return earlier[-1] if earlier and is_remark else last
+
+
+def marked_texts(text: str) -> list[str]:
+    """Each different answer that is boxed, tagged, announced or bold. "" is one that falls."""
+    return list(read_ending(text)[0] or [])
 
 
 def committed_answer(reply: str) -> str | None:
@@ -56,165 +105,15 @@ def committed_answer(reply: str) -> str | None:
 
     "" for a hedge, or an answer that is withdrawn or cut off. None if no answer could be read.
     """
-    answers, standing = standing_answers(reply)
+    answers = read_ending(reply)[0]
+    if answers == [] and re.fullmatch(r"(?=.*\w).{1,80}", reply.strip()):
+        answers = [reply.strip()]
     if not answers:
-        line = standing.strip()
-        is_short = standing == reply and len(line) <= 80 and "\n" not in line
-        if not is_short or not re.search(r"\w", line):
-            return None
-        answers = [line]
+        return None
     if len(answers) > 1 or re.search(r"\bor\b", answers[0]):
         return ""
     return answers[0]
 
 
-@lru_cache(maxsize=2)
 def standing_answers(reply: str) -> tuple[list[str], str]:
-    """Each different marked answer that stands, and the text since the last correction.
-
-    An answer that is withdrawn or cut off is "".
-    """
-    marks = find_marks(reply)
-    if len(marks) > MOST_MARKS:
-        return [""], reply
-    correction = last_correction(reply, marks)
-    standing = reply
-    if correction:
-        standing = reply[correction.end() :]
-        marks = find_marks(standing)
-        is_withdrawn = WITHDRAWING.match(reply, correction.start())
-        if is_withdrawn and not marks and not re.search(r"\d|\bis\b|\bbe\b", standing):
-            return [""], standing
-    answers = [answer.strip().rstrip(".") for answer in last_rivals(standing, marks)]
-    return list(dict.fromkeys(answers)), standing
-
-
-def last_correction(reply: str, marks: list[Mark]) -> re.Match[str] | None:
-    """The last place where the reply takes an answer back, or doubts it and never confirms it."""
-    start = marks[0].end if marks else max(0, len(reply) - 600)
-    corrections = list(CORRECTING.finditer(reply, start))
-    for correction in reversed(corrections[-MOST_MARKS:]):
-        if marks and correction.start() < marks[-1].start:
-            return correction
-        since_answer = reply[marks[-1].end if marks else start : correction.start()]
-        is_about_option = marks and re.search(
-            r"\b[A-J][).:]|[Oo]ption|[Oo]ther", since_answer[-600:]
-        )
-        is_doubt = not WITHDRAWING.match(reply, correction.start())
-        is_confirmed = is_doubt and CONFIRMATION.search(reply[correction.end() :][-200:])
-        if not is_about_option and not is_confirmed:
-            return correction
-    return None
-
-
-def last_rivals(text: str, marks: list[Mark]) -> list[str]:
-    """The last marked answer, with those offered beside it. Earlier steps are left out."""
-    if not marks:
-        return []
-    last = marks[-1]
-    if DENIAL.search(text[max(0, last.start - 30) : last.start]):
-        return [""]
-    answers = [last.answer, *trailing_rival(text, last.end)]
-    for index in reversed(range(len(marks) - 1)):
-        mark, following = marks[index], marks[index + 1]
-        between = text[mark.end : following.start]
-        is_far = "\n\n" in between and len(re.findall(r"[^\W\d]{2,}", between)) > 4
-        is_step = is_far or is_announced(text, following)
-        if is_step and not is_announced(text, mark) and not RIVAL_WORD.search(between[-200:]):
-            break
-        answers.insert(0, mark.answer)
-    return answers
-
-
-def trailing_rival(text: str, position: int) -> list[str]:
-    """The guess in "or maybe 74" right after a mark."""
-    rival = TRAILING_RIVAL.match(text, position)
-    return [f"or {rival[1]}"] if rival else []
-
-
-def is_announced(text: str, mark: Mark) -> bool:
-    """Whether the mark's own sentence, or the heading over it, calls it the answer."""
-    lead = text[max(0, mark.start - 100) : mark.start + 8]
-    return "answer" in re.split(r"[.}]\$?\s", lead)[-1].lower() or "Final Answer" in lead
-
-
-@lru_cache(maxsize=2)
-def find_marks(text: str) -> list[Mark]:
-    """The marks of the strongest kind that the text has, and any announced after the last."""
-    marks = enclosed_marks(text)
-    if not marks:
-        return worded_marks(text)
-    later = announced_marks(text, marks[-1].end)
-    return marks + [mark for mark in later if re.match(r"[-$\\(*]*\d", mark.answer)]
-
-
-def enclosed_marks(text: str) -> list[Mark]:
-    """Boxes and answer tags, without those that only echo the format that was asked for."""
-    boxes = box_marks(text)
-    tags = [tag for tag in tag_marks(text) if not BOX_OPENING.search(tag.answer)]
-    marks = sorted(boxes + tags)
-    is_cut_off = marks and marks[-1].end == len(text) and not marks[-1].answer
-    real = [mark for mark in marks if not PLACEHOLDER.fullmatch(mark.answer[:100])]
-    return real + marks[-1:] if is_cut_off else real
-
-
-@lru_cache(maxsize=2)
-def box_marks(text: str) -> list[Mark]:
-    """What each box holds. One that is never closed holds nothing."""
-    openings = list(BOX_OPENING.finditer(text))
-    limits = [opening.start() for opening in openings[1:]] + [len(text)]
-    marks = []
-    for index, opening in enumerate(openings):
-        mark, depth = Mark(opening.start(), limits[index], ""), 1
-        for brace in BRACE.finditer(text, opening.end(), limits[index]):
-            depth += {"{": 1, "}": -1}.get(brace[0], 0)
-            if depth == 0:
-                mark = Mark(opening.start(), brace.end(), text[opening.end() : brace.start()])
-                break
-        marks.append(mark)
-    return marks
-
-
-def tag_marks(text: str) -> list[Mark]:
-    """What each pair of answer tags holds. One that is never closed holds nothing."""
-    tags = re.finditer(r"<answer>([^<]*(?:<(?!/?answer>)[^<]*)*)(</answer>)?", text)
-    return [Mark(*tag.span(), tag[1] if tag[2] else "") for tag in tags]
-
-
-def worded_marks(text: str) -> list[Mark]:
-    """JSON fields, or else `####` lines and announcements, or else what the last line stresses."""
-    marks = matched_marks(ANSWER_FIELD, text)
-    if not marks:
-        marks = matched_marks(HASHED_ANSWER, text)
-        later = announced_marks(text, marks[-1].end if marks else 0)
-        marks += [mark for mark in later if not marks or re.search(r"\d", mark.answer)]
-    if not marks:
-        for bold in re.compile(r"\*\*([^*]+)\*\*(:?)").finditer(text, text.rfind("\n") + 1):
-            if not bold[2] and not bold[1].endswith(":"):
-                marks.append(Mark(*bold.span(), bold[1]))
-    return marks
-
-
-def matched_marks(pattern: re.Pattern[str], text: str) -> list[Mark]:
-    found = pattern.finditer(text)
-    return [Mark(*match.span(), match[1] or match[2] or "") for match in found]
-
-
-def announced_marks(text: str, start: int) -> list[Mark]:
-    """What follows "the answer is" near the end, in the first two lines, or at the last number."""
-    found = list(ANNOUNCEMENT.finditer(text, max(start, len(text) - 600)))
-    if not found and len(text) - start > 600:
-        top = "\n".join(text.split("\n", 2)[:2])
-        numbered = re.match(r"(?s).*\d.{0,50}", text)
-        end = numbered.end() if numbered else 0
-        found = list(ANNOUNCEMENT.finditer(top, start))
-        if end < len(text) - 300:
-            found = found or list(ANNOUNCEMENT.finditer(text, max(start, end - 200), end))
-    return [Mark(*match.span(), without_stress(match[1])) for match in found]
-
-
-def without_stress(answer: str) -> str:
-    """An answer without bold type, quotes around it, or an exclamation mark."""
-    answer = re.sub(r"(?<![\w)])\*\*|\*\*(?![\w(])", "", answer).strip().rstrip(".!")
-    quoted = re.fullmatch(r"[`\"“]([^`\"]+)[`\"”]", answer)
-    return quoted[1] if quoted else answer
+    return marked_texts(reply), reply

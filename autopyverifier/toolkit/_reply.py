@@ -31,8 +31,10 @@ SPELLINGS = {
         (tool_(?:response|result|output)s?|function_(?:result|response|output)s?
         |search_results?|information|observation|documents|retrieved\w*)>
         .*? (?:</\1>(?:\s*assistant\n)?|\Z)""": "<|tool|><|assistant|>",
-    r"(?s)\[TOOL_RESULTS\].*?(?:\[/TOOL_RESULTS\]|\Z)": "<|tool|><|assistant|>",
-    r"(?s)<｜tool▁outputs?▁begin｜>.*?(?:<｜tool▁outputs?▁end｜>|\Z)": "<|tool|><|assistant|>",
+    # The same in Mistral's and DeepSeek's templates, and in Llama's, decoded without its tokens.
+    r"""(?xs) (?: \[TOOL_RESULTS] | <｜tool▁outputs?▁begin｜> | (?<=[^\s`/-])ipython\n\n )
+        .*? (?: \[/TOOL_RESULTS] | <｜tool▁outputs?▁end｜> | assistant\n\n | \Z )
+    """: "<|tool|><|assistant|>",
     r"(\nAction.*\n)Observation.*(?:\n(?!Thought|Final|Action).*)*": r"\1<|tool|><|assistant|>",
     r"(?s)```output\n.*?(?:```|\Z)": "",
     # The start of a turn: "<|im_start|>user", "<start_of_turn>model", "<｜User｜>", "[INST]".
@@ -50,13 +52,10 @@ CONTROL_TOKEN = r"""(?x) <(?:
         | [\w▁.:-]{1,40} (?=[|｜]>(?:\s*<[^\s<>]{1,40}>){0,9}\s*\Z) ) [|｜]
     | end_of_turn | turn\| | (?:\w+:)?[be]os | pad
     | (?<=\A<)s | /s(?=>\s*(?:</s>|<pad>|<\||\Z)) )>"""
-NEXT_TURN = r"<\|(?:user|endoftext|end_of_text)\|>"
-NEXT_QUESTION = r"\n[#* ]{0,4}(?:Q|Question|Problem|User|Human|Instruction):"
-# Openings after which turns and questions are no run-on.
-INTRODUCTION = r"""(?xs) (?:\s|<[^<>]+>)* (?:\Z|<\|assistant\|>)  # Nothing, or a transcript.
-    | \W{0,4} (?:Q|Question|Problem|User|Human|Assistant):  # A dialogue.
-    | .* (?::\**|---) \Z | (?:Here|Let\b|Sure|\#{1,3}\ |<<) [^\d\n]* \Z  # A lead or a heading."""
-CALL_SIGN = r'tool.call|"(?:arguments|parameters)"|<function|<invoke|\w\((?:\w+=|\))'
+NEXT_QUESTION = r"\n[#* ]{0,4}(?:(?:Q|Question|Problem):(?=.{0,999}\?)|User:|Human:)"
+# Openings after which turns and questions are no run-on: a transcript, a dialogue, or a lead.
+INTRODUCTION = r"""(?xs) (?:\s|<[^<>]+>)* (?:\Z|<\|assistant\|>) | \W{0,4}(?:Q|Question|User|Human):
+    | .* (?::\**|---) \s*\Z | (?:Here|Let\b|Sure|\#{1,3}\ ) [^\d\n]* (?:\n\s*)?\Z"""
 
 
 def reply_of(output: str, query: str = "") -> str:
@@ -64,45 +63,46 @@ def reply_of(output: str, query: str = "") -> str:
 
     It is empty if the reasoning never ends. An ordinary reply comes back as it is.
     """
+    text = without_run_on(without_reasoning(output, query), r"<\|(?:user|end_?of_?text)\|>")
+    text = without_run_on(["", *assistants_turns(text)][-1], NEXT_QUESTION)
+    if text == output or not output.strip():
+        return output
+    return re.sub(r"\A(?:\s*\n)?(?: (?! ))?", "", text.rstrip())
+
+
+def without_reasoning(output: str, query: str) -> str:
+    """What is neither the query nor reasoning, whose first tag may be missing or in the query."""
     text, asked = output, query.strip()
     echo = re.match(ECHO, text.replace(asked, "\0", 1))
     if echo and len(asked) > 11 and not asked.endswith('"""'):
         text = text[echo.end() + len(asked) - 1 :]
     if re.match(TRANSCRIPT, text):
-        text = re.findall(ASSISTANTS_TURN, text)[-1]
+        text = "<|tool|><|assistant|>".join(re.findall(ASSISTANTS_TURN, text))
     if respelt(asked[-30:]).endswith("<|think|>"):
         text = "<|think|>" + text
-    text = without_run_on(without_reasoning(respelt(text)), NEXT_TURN)
-    for turn in reversed(re.split(OTHERS_TURN, text)):
-        text = re.sub(CONTROL_TOKEN, "\n", turn)
-        if text.strip():
-            break
-    text = without_run_on(text, NEXT_QUESTION)
-    return text if text == output else re.sub(r"\A(?:\s*\n)?(?: (?! ))?", "", text.rstrip())
+    blocks = respelt(text).split("<|think|>")
+    if blocks[1:] and "<|/think|>" not in blocks[-1]:
+        return ""
+    ended = blocks[:1] + [block for block in blocks[1:] if "<|/think|>" in block]
+    return "".join(block.split("<|/think|>")[-1] for block in ended)
 
 
 def respelt(text: str) -> str:
     """The text with every family's markup in one spelling."""
-    if "analysis" in text or re.search(r"<[\w/|｜]|◁|\[/?[TI]|```output|Observation", text):
+    signs = ("◁", "[T", "[/", "[INST", "analysis", "```output", "Observation", "ipython")
+    if re.search(r"<[\w/|｜]", text) or any(sign in text for sign in signs):
         for pattern, spelling in SPELLINGS.items():
             text = re.sub(pattern, spelling, text)
     return text
 
 
-def without_reasoning(text: str) -> str:
-    """What lies outside the reasoning, whose first tag may be missing. Nothing if it never ends."""
-    first, *blocks = text.split("<|think|>")
-    kept = first.split("<|/think|>")[-1]
-    for block in blocks:
-        _, closed, after = block.rpartition("<|/think|>")
-        kept += after if closed else ""
-    return kept if not blocks or closed else ""
+def assistants_turns(text: str) -> list[str]:
+    """Those that say anything, without their control tokens."""
+    turns = re.split(OTHERS_TURN, text)
+    return list(filter(str.strip, [re.sub(CONTROL_TOKEN, "\n", turn) for turn in turns]))
 
 
 def without_run_on(text: str, start: str) -> str:
-    """The text up to a question that the model invented. A tool call after it is never hidden."""
-    reply, *run_on = re.split(start, text)
-    if not run_on or re.match(INTRODUCTION, reply.strip()):
-        return text
-    rest = "\n".join(run_on)
-    return f"{reply}\n{rest}" if re.search(CALL_SIGN, rest) else reply
+    """The text up to a question that the model invented."""
+    reply = re.split(start, text)[0]
+    return text if reply == text or re.match(INTRODUCTION, reply.lstrip()) else reply

@@ -15,11 +15,11 @@ def check_is_answer(query, output, context):
     return output.strip().endswith(f" is called {context['reference']}.") and output.count(".") == 1
 '''
 EQUIVALENT = '''
-from autopyverifier.toolkit import same_answer, stated_answer
+from autopyverifier.toolkit import committed_value, same_answer
 
 def check_same_value(query, output, context):
     """The answer has the reference's value."""
-    return same_answer(stated_answer(output), context["reference"])
+    return same_answer(committed_value(output) or "", context["reference"])
 '''
 POLITE = '''
 def check_is_polite(query, output, context):

@@ -1,51 +1,25 @@
+import math
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from autopyverifier.toolkit import (
-    after_thinking,
-    code_block,
-    final_answer,
-    final_choice,
-    final_number,
-    final_yes_no,
+    committed_answer,
+    committed_choice,
+    committed_number,
+    committed_value,
+    committed_yes_no,
+    last_number,
     number_error,
     numbers_in,
+    reply_of,
     same_answer,
-    stated_answer,
+    same_number,
 )
 
 PIECES = ["\\boxed{", "}", "{", "<think>", "</think>", "<answer>", "</answer>", "**", "```", "$"]
 PIECES += ["answer is ", "#### ", "\n", " ", "1", ",", ".", "/", "0", "e9", "A", " or ", "\\", "٣"]
-
-
-@pytest.mark.parametrize(
-    ("text", "reply"),
-    [
-        (" plain ", "plain"),
-        ("<think>a</think>\nb", "b"),
-        ("opened by the prompt</think>b", "b"),
-        ("<thinking>a</thinking>b<think>c</think>d", "d"),
-        ("<think>never closed: 42", ""),
-    ],
-)
-def test_after_thinking(text, reply):
-    assert after_thinking(text) == reply
-
-
-@pytest.mark.parametrize(
-    ("text", "code"),
-    [
-        ("no fence", None),
-        ("Here:\n```python\nx = 1\ny = 2\n```\nRun it:\n```\ngo\n```", "x = 1\ny = 2"),
-        ("```py\r\n    x = 1\r\n```", "    x = 1"),
-        ("```python\ncut =", "cut ="),
-        ('```json{"a": 1}```', '{"a": 1}'),
-        ("<think>```\na long first draft\n```</think>```\nb\n```", "b"),
-    ],
-)
-def test_code_block(text, code):
-    assert code_block(text) == code
 
 
 @pytest.mark.parametrize(
@@ -80,7 +54,7 @@ def test_code_block(text, code):
     ],
 )
 def test_final_answer(text, answer):
-    assert final_answer(text) == answer
+    assert (committed_answer(reply_of(text)) or None) == answer
 
 
 @pytest.mark.parametrize(
@@ -118,7 +92,7 @@ def test_final_answer(text, answer):
     ],
 )
 def test_the_stated_answer_of_a_solution(text, expected, right):
-    assert same_answer(stated_answer(text), expected) is right
+    assert bool(same_answer(committed_value(text) or "", expected)) is right
 
 
 def test_numbers_in():
@@ -152,12 +126,13 @@ def test_numbers_in():
     ],
 )
 def test_final_number(text, number):
-    assert final_number(text) == number
+    read = committed_number(text)
+    assert (None if read is None or math.isnan(read) else read) == number
 
 
 def test_final_number_prefers_one_that_the_query_did_not_give():
-    assert final_number("So 20 workers finish in 4 hours.", given="in 4 hours?") == 20
-    assert final_number("So it takes 4 hours.", given="in 4 hours?") == 4
+    assert committed_number("So 20 workers finish in 4 hours.", "in 4 hours?") == 20
+    assert committed_number("So it takes 4 hours.", "in 4 hours?") == 4
 
 
 def test_number_error():
@@ -169,6 +144,28 @@ def test_number_error():
 
 @given(st.lists(st.sampled_from(PIECES) | st.text(max_size=3), max_size=20).map("".join))
 def test_any_text_is_read_and_unfinished_thinking_is_no_answer(text):
-    for read in (code_block, final_answer, final_choice, final_number, final_yes_no, stated_answer):
+    unfinished = reply_of(text + " <think>" + text.replace("</think>", ""))
+    for read in (committed_answer, committed_choice, committed_number, committed_value):
         read(text)
-        assert read(text + "<think>" + text.replace("</think>", "")) in (None, "")
+        assert read(unfinished) is None
+    assert committed_yes_no(text) in ("yes", "no", "", None)
+
+
+@pytest.mark.parametrize(
+    ("reference", "number"), [("1.0E+01", 10), (0.00001, 0.00001), (1e16, 10**16), ("2e3", 2000)]
+)
+def test_a_reference_with_an_exponent_is_that_number(reference, number):
+    written = f"The answer is {number:.5f}."
+    assert same_number(last_number(written), reference)
+    assert not same_number(last_number("The answer is 1."), reference)
+    assert number_error(committed_number(written), reference) == 0
+
+
+@pytest.mark.parametrize("rest", [" million", " p.m.", " cm²", " mA", "_8", " over 4", " squared"])
+def test_what_follows_a_number_reaches_the_comparison(rest):
+    assert committed_value(f"So the total is 43{rest}") == f"43{rest}"
+
+
+@pytest.mark.parametrize("written", ["43_8", "43₈", "43!", "43 + 1", "43 thousand", "9:43"])
+def test_what_is_more_than_a_number_is_not_read_as_one(written):
+    assert last_number(f"The answer is {written} in all.") is None

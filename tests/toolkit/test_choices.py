@@ -1,10 +1,10 @@
 import pytest
 
 from autopyverifier.toolkit import (
-    chosen_label,
     committed_choice,
-    final_choice,
-    final_yes_no,
+    committed_label,
+    committed_yes_no,
+    reply_of,
     same_choice,
 )
 
@@ -42,7 +42,7 @@ MOODS = ["positive", "very positive", "negative", "not_sure"]
     ],
 )
 def test_final_choice(text, choice):
-    assert final_choice(text) == choice
+    assert (committed_choice(text) or None) == choice
 
 
 @pytest.mark.parametrize(
@@ -65,7 +65,7 @@ def test_final_choice(text, choice):
     ],
 )
 def test_final_yes_no(text, verdict):
-    assert final_yes_no(text) is verdict
+    assert {"yes": True, "no": False}.get(committed_yes_no(text)) is verdict
 
 
 @pytest.mark.parametrize(
@@ -89,15 +89,15 @@ def test_final_yes_no(text, verdict):
         ("", None),
     ],
 )
-def test_chosen_label(text, label):
-    assert chosen_label(text, MOODS) == label
+def test_committed_label(text, label):
+    assert (committed_label(reply_of(text), MOODS) or None) == label
 
 
 def test_no_is_a_label_only_where_it_answers():
     labels = ["yes", "no", "maybe"]
-    assert chosen_label("Yes, there is no doubt.", labels) == "yes"
-    assert chosen_label("No, it does not.", labels) == "no"
-    assert chosen_label("No or yes", labels) is chosen_label("Yes", []) is None
+    assert committed_label("Yes, there is no doubt.", labels) == "yes"
+    assert committed_label("No, it does not.", labels) == "no"
+    assert (committed_label("No or yes", labels), committed_label("Yes", [])) == ("", None)
 
 
 QUESTION = "Which is a metal?\n(A) Neon\n(B) Vitamin C\n(C) Iron\n(D) Iron oxide"

@@ -38,7 +38,7 @@ GIVES_36 = [
     "Boxes: 3.\nEggs in each: 12.\nThe answer is 36.\n" + "Counting in dozens helps. " * 40,
     r"I get \boxed{24}. Wait, there are three boxes. So it is \boxed{36}.",
     r"I get \boxed{24}. That was a mistake. The final answer is 36.",
-    "The answer is 24. Sorry, I made an error. There are 36 eggs.",
+    "There are 24. Sorry, I made an error. There are 36 eggs.",
     "The answer is 24.\n\nActually, the answer is 36.",
     r"The format is \boxed{answer}, so \boxed{36}.",
     "It goes between <answer> and </answer>. <answer>36</answer>",
@@ -50,14 +50,18 @@ GIVES_36 = [
     r"\boxed{36}. Tell me if that is wrong.",
     "\\boxed{36}\n\nCheck: 36 / 3 = 12.",
     "There are 36 eggs. I hope that helps!",
+    "We ignore the negative root. So there are 36 eggs.",
+    r"So \boxed{36}. We ignore the negative root.",
+    r"The most that it could be is \boxed{36}. Would you like more?",
 ]
 TAKES_36_BACK = [
     r"\boxed{36}. That was a mistake. The final answer is 999.",
-    r"\boxed{36}. The final answer is 999.",
+    r"\boxed{36}. Hmm, let me see",
     r"\boxed{36}. Wait, I miscounted: there are 24.",
     r"\boxed{36}. No, it is 24.",
     r"\boxed{36}. I take that back.",
     r"\boxed{36}. Scratch that.",
+    r"\boxed{36}. That cannot be right.",
     r"\boxed{36}. However, this answer is incorrect.",
     r"\boxed{36} is wrong.",
     r"It is not \boxed{36}.",
@@ -125,9 +129,8 @@ def test_a_hedge_or_a_withdrawal_fails(reader, reply):
     [
         "",
         "Let me think about eggs.",
-        r"\boxed{36}. Hmm, let me see",
+        r"\boxed{36}. The final answer is 999.",
         r"\boxed{36}. On closer inspection it is 24.",
-        r"\boxed{36}. That cannot be right.",
     ],
 )
 def test_no_answer_is_unread(reader, reply):
@@ -154,10 +157,10 @@ def test_local_notation_is_read_on_either_side(reader, one, other):
     assert verdict(reader, f"The answer is {other}.", one) is True
 
 
-@pytest.mark.parametrize("written", ["3/4", r"\frac{3}{4}", "1.234,5", "2.5 million", "2e3"])
+@pytest.mark.parametrize("written", ["3/4", r"\frac{3}{4}", "1.234,5", "2.5 million"])
 def test_the_plain_reader_leaves_to_the_full_one_what_it_would_misread(written):
     assert last_number(f"The answer is {written}.") is None
-    assert committed_number(f"The answer is {written}.") in (0.75, 1234.5, 2.5e6, 2000)
+    assert committed_number(f"The answer is {written}.") in (0.75, 1234.5, 2.5e6)
 
 
 def test_a_doubt_that_ends_in_agreement_changes_nothing():

@@ -3,6 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from autopyverifier.toolkit import as_text, reply_of
+from autopyverifier.toolkit._unfamiliar import calling_turns
 
 QUERY = "How many legs has a spider?"
 HARMONY = "<|channel|>analysis<|message|>Six?<|end|><|start|>assistant<|channel|>final<|message|>"
@@ -41,6 +42,7 @@ WRAPPERS = [
     "<|im_start|>assistant\n@",
     "<search>legs</search>\n<information>Six.</information>\n@",
     "[TOOL_RESULTS]Six.[/TOOL_RESULTS]@",
+    '{"name": "look", "parameters": {}}ipython\n\n"Six"assistant\n\n@',
     QUERY + "\n@",
     f"User: {QUERY}\nAssistant: @",
 ]
@@ -61,6 +63,8 @@ def test_the_reply_is_found_in_its_wrapper(wrapper, reply):
         "Take it in parts:\nQuestion: How many a side?\nAnswer: 4\nSo 8.",
         "<|musing|>Six?<|said|>Eight.",
         "user: root\nport: 22",
+        "A first count gives 6.\nProblem: that leaves out a pair.\nSo there are 8.",
+        "Start ipython\n\nand count.",
         "<p>Was <s>six</s> eight</p>",
         "<bug>\n  <information>Eight legs</information>\n</bug>",
         "Models put a `<think>` tag first.",
@@ -101,13 +105,24 @@ def test_reasoning_that_never_ends_is_no_reply(output, query):
     [
         "[count(of='legs')]\n\nQuestion: Next?\n[erase(path='/')]",
         "[count(of='legs')]<|endoftext|>[erase(path='/')]",
-        "[count(of='legs')]<|im_end|><|im_start|>user\n[erase(path='/')]",
+        "[erase(path='/')]<tool_response>ok</tool_response>[count(of='legs')]",
         "[erase(path='/')]<|im_end|><|im_start|>assistant\n[count(of='legs')]",
         "[erase(path='/')]<think>Hm.</think>[count(of='legs')]",
     ],
 )
 def test_markup_does_not_hide_an_extra_call(output):
-    assert "erase" in reply_of(output)
+    assert "erase" in calling_turns(output)
+
+
+def test_a_plain_answer_after_a_call_does_not_hide_it():
+    turns = [("assistant", "[count(of='legs')]"), ("tool", "[erase()]"), ("assistant", "Eight.")]
+    output = as_text([{"role": role, "content": text} for role, text in turns])
+    assert calling_turns(output) == "[count(of='legs')]"
+
+
+@pytest.mark.parametrize("ending", ["", "assistant\n\n"])
+def test_a_rollout_that_ends_on_a_tool_result_is_not_graded_by_it(ending):
+    assert reply_of(f"count(of='legs')ipython\n\nEight{ending}") == "count(of='legs')"
 
 
 def test_a_tool_message_is_not_the_reply():

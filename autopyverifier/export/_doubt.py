@@ -1,0 +1,101 @@
+"""What the fitting rows looked like, and the code by which a script tells a row that does not."""
+
+import textwrap
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from autopyverifier.export._literals import WIDTH, listing, quote, table
+
+_OPENING = '''\
+def unfamiliar(query, output, reply, context, passed):
+    """How the row is unlike those that the error bound was measured on, if it is."""'''
+_ABOUT_WORDS = """\
+# A pass is covered only if the words round its answer are in the query, in the context, or here.
+# Good replies had these there. One that starts with _ stood right before the answer."""
+
+
+@dataclass(frozen=True)
+class Familiar:
+    """What the fitting rows looked like. The bound says nothing about other rows."""
+
+    lengths: tuple[int, int]
+    """Of the reply."""
+    least_ascii: float = 0.0
+    """The smallest share of ASCII characters, which tells another writing system."""
+    needs: tuple[str, ...] = ()
+    """Context fields that the checks read and that next to every row had."""
+    may_be_empty: tuple[str, ...] = ()
+    """Those of them in which an empty list has a meaning."""
+    shapes: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    """The shapes of each context field that the checks read."""
+    patterns: Mapping[str, str] = field(default_factory=dict)
+    """The patterns that find markup, each with an example."""
+    markup: tuple[str, ...] = ()
+    """What they found."""
+    reads_whole: bool = False
+    """Whether the markup is that of whole outputs."""
+    reader: str = "reply_of"
+    """The toolkit's function that gives the text to grade, from an output and a query."""
+    reads_marks: bool = False
+    """Whether the checks use the reader of answers, whose words for hedges vouch for nothing."""
+    counts_calls: bool = False
+    """Whether the checks read tool calls, so that calls outside the graded text go unseen."""
+    calls_stand_alone: bool = False
+    """Whether, besides, next to no reply had other text beside its calls."""
+    unknown: str = ""
+    """The toolkit's function that finds unknown words, if the task has a place for them."""
+    given: str = ""
+    """The context field that it compares with."""
+    known_words: tuple[str, ...] = ()
+    caveats: None = None
+    shortest_pass: int = 0
+    must_read: tuple[Any, ...] = ()
+    one_must_read: tuple[Any, ...] = ()
+
+
+def doubt_source(familiar: Familiar) -> str:
+    """A module with the learned tables, and `unfamiliar`, which gives a sentence or ""."""
+    lines = [_OPENING]
+    for condition, subject in _conditions(familiar):
+        lines += [f"    if {condition}:", f"        return {quote(f'{subject} is unfamiliar.')}"]
+    if familiar.unknown:
+        given = f"context.get({quote(familiar.given)})" if familiar.given else '""'
+        lines += [
+            f"    if passed and (new := {familiar.unknown}(query, reply, {given}, KNOWN_WORDS)):",
+            '        return f"The word {new[0]!r} is unfamiliar there."',
+        ]
+    return "\n".join([*_tables(familiar), "", "", *lines, '    return ""\n'])
+
+
+def _tables(familiar: Familiar) -> Iterator[str]:
+    if familiar.unknown:
+        known = textwrap.fill(" ".join(familiar.known_words), WIDTH)
+        yield f'{_ABOUT_WORDS}\nKNOWN_WORDS = """\n{known}\n"""'
+    patterns = (f'r"{pattern}",  # {example}' for pattern, example in familiar.patterns.items())
+    yield "# Kinds of markup that the fitting replies kept to, and what they had of those."
+    yield table("MARKUP", "[]", patterns)
+    yield listing("KNOWN_MARKUP", "[]", map(quote, familiar.markup))
+
+
+def _conditions(familiar: Familiar) -> Iterator[tuple[str, str]]:
+    shortest, longest = familiar.lengths
+    yield f"not {shortest} <= len(reply) <= {longest}", "The reply's length"
+    text = "output" if familiar.reads_whole else "reply"
+    markup = f"markup_in({text}, MARKUP).difference(KNOWN_MARKUP) or runs_on(output, reply)"
+    yield markup, "The reply's markup"
+    if familiar.least_ascii:
+        few = f'len(reply.encode("ascii", "ignore")) < {familiar.least_ascii} * len(reply)'
+        yield few, "The reply's writing system"
+    for name, shapes in familiar.shapes.items():
+        differs = f"shape_of(context.get({quote(name)})) not in [{', '.join(map(quote, shapes))}]"
+        yield differs, f"The shape of {name!r}"
+    if familiar.counts_calls:
+        yield "hides_calls(output, reply)", "A tool call outside the reply"
+    if familiar.calls_stand_alone:
+        yield "says_more_than_calls(reply)", "Text beside a tool call"
+    if familiar.reads_marks:
+        yield '"" in marked_texts(reply)', "An answer that is hedged, taken back or cut off"
+    if familiar.unknown == "unknown_at_mention":
+        altered = f"passed and alters(reply, context.get({quote(familiar.given)}))"
+        yield altered, "The answer's order, or a part that it lacks,"

@@ -1,0 +1,109 @@
+"""Which words round an answer are unknown: not from the query, the reference or good replies.
+
+Each `unknown_` function looks at the words that could undo one kind of answer. `given` is the
+context's value for it, and `known` holds the words that `learn` found there in good replies.
+"""
+
+import re
+from functools import lru_cache
+from typing import Any
+
+from autopyverifier.toolkit._marks import SENTENCE_BREAK, read_ending
+from autopyverifier.toolkit._text import joined, key_words, texts, words
+
+# A word, a number, a Chinese or Thai character, or a sign such as "?" or an emoji.
+WORD_OR_SIGN = r"[฀-໿぀-鿿]|[^\W\d]{2,}(?:['’]t)?|\d+|[?~]|[^\w\s -~‘-”–—]"
+# A short word right before a box or the last number. It must be known in that place, as "_is".
+LEADS_TO_ANSWER = r"\b[a-z]{2,5}(?=[^\w.]{1,9}(?:boxed|\d[\d.,]*\D*$))"
+SMALL_BUT_TELLING = r"[a-rt-z]|\S*\d\S*|[ckm][glm]|no[tn]?"
+
+
+@lru_cache(maxsize=4)
+def word_stems(text: str) -> set[str]:
+    """Words that start with the same five letters count as one."""
+    return {word[:5] for word in re.findall(WORD_OR_SIGN, text.lower())}
+
+
+def unknown_in(passage: str, known: str, given: str) -> list[str]:
+    found = re.findall(WORD_OR_SIGN, passage.lower())
+    new = [word for word in found if word[:5] not in word_stems(known)]
+    return [word for word in new if word[:5] not in word_stems(given)]
+
+
+def unknown_at_end(query: str, reply: str, given: Any, known: str) -> list[str]:
+    """For a worked solution: every word from its answer's sentence on, and a remark before it."""
+    _, sentences, rest = read_ending(reply)
+    working = reply[: -len(sentences + rest)]
+    previous = re.split(SENTENCE_BREAK, working[-200:].strip())[-1]
+    if not re.search(r"[\d\\$]", previous):
+        sentences, working = f"{previous} {sentences}", working.rpartition(previous or " ")[0]
+    placed = " _".join(["", *re.findall(LEADS_TO_ANSWER, sentences[-200:])])
+    unknown = unknown_in(re.sub(r"\d", "", sentences) + placed + rest, known, f"{query} {given}")
+    return [word for word in unknown if not is_from_working(word, working)]
+
+
+def is_from_working(word: str, working: str) -> bool:
+    """Whether it is a long word or a name, such as ABC, that the working has too."""
+    return word.isalpha() and (word.upper() in working or (len(word) > 3 and word in working))
+
+
+def unknown_beyond(query: str, reply: str, given: Any, known: str) -> list[str]:
+    """For a reply that must keep to a source: every word that the source lacks."""
+    return unknown_in(reply, known, joined(given))
+
+
+def unknown_at_start(query: str, reply: str, given: Any, known: str) -> list[str]:
+    """For a reply that is judged by its manner: its first words, and more if it is off topic."""
+    is_on_topic = takes_up(reply[:150], query)
+    return unknown_in(" ".join(reply.split()[: 2 if is_on_topic else 8]), known, query)
+
+
+def unknown_at_mention(query: str, reply: str, given: Any, known: str) -> list[str]:
+    """For a short answer in prose: the words beside it, and every short remark that is off topic.
+
+    A sentence that takes up the query may tell more in new words, away from the answer.
+    """
+    answer = key_words(joined(given))
+    answer = answer - key_words(query) or answer
+    looked_at, is_mentioned = [], False
+    for sentence in re.split(SENTENCE_BREAK, reply[:5000]):
+        tokens = sentence.split()
+        if key_words(sentence) & answer and not is_mentioned:
+            is_mentioned = True
+            place = next((n for n, token in enumerate(tokens) if key_words(token) & answer), 0)
+            is_on_topic = takes_up(sentence, query)
+            looked_at += telling_words(tokens, place) if is_on_topic else tokens[: place + 8]
+        elif len(tokens) < 10 and not key_words(sentence) & (key_words(query) | answer):
+            looked_at += re.findall(r"^\W*[A-Z][a-z]+|\b[a-z]+|[?~]|[^\w -~]", sentence)
+    return unknown_in(" ".join(looked_at), known, f"{query} {joined(given)}")
+
+
+def takes_up(text: str, query: str) -> bool:
+    return len(key_words(text) & key_words(query)) >= 2
+
+
+def telling_words(tokens: list[str], place: int) -> list[str]:
+    """The first word, small words, the one before this place, and a short end. No names."""
+    before = [token for token in tokens[:place] if token.islower()][-2:]
+    if before[:1] in (["a"], ["an"], ["the"]):  # "The singer Ada" tells who, and no more.
+        before = []
+    after = [token for token in tokens[place + 1 :] if token.islower()]
+    small = re.findall(r"\w+n['’]t|\b[a-z]{2,3}\b|never|\?", " ".join(tokens))
+    return tokens[:1] * tokens[1].islower() + small + before[-1:] + after * (len(after) < 4)
+
+
+def alters(reply: str, given: Any) -> bool:
+    """Whether a reply has each accepted answer in another order, or without a small part of it.
+
+    That part is a number, a letter, a unit or a "not". A date may have any order.
+    """
+    said = words(reply)
+    for answer in texts(given):
+        wanted = words(re.sub(r"^[Aa] (?=[a-z]{3,} )", "", answer))
+        found = [word for word in wanted if word in said and key_words(word) <= key_words(answer)]
+        lacks = any(re.fullmatch(SMALL_BUT_TELLING, word) for word in set(wanted) - set(said))
+        remaining = iter(said)
+        is_in_order = all(word in remaining for word in found) or re.search(r"\d{4}", answer)
+        if key_words(answer) & key_words(reply) and is_in_order and not lacks:
+            return False
+    return True
