@@ -24,7 +24,7 @@ MARKS = [
 TAKES_BACK = r"""(?x) \b(?: Wait | Actually | Hmm | Oops | (?<=[\d$}]\.\ )No, | [Bb]ut\ wait
     | (?i: (?<!if\ )(?:that|this|answer)(?:\ is|\ was|'s)\ (?:wrong|incorrect|not\ correct)
         | (?:a|my)\ mistake | made\ an\ error | take\ \w+\ back | give\ up | kidding | correction:
-        | (?:can)?not\ (?:be\ )?right\. | (?:scratch|ignore|disregard)\ (?:that|the\ above|what\ I) )
+        | (?:can)?not\ (?:be\ )?right\. | (?:scratch|ignore|disregard)\ (?:that|the\ above|what) )
     ) (?!.{0,200}\b(?:Yes|confirm))"""
 # In these two, \0 stands where the answer ends.
 HEDGE = r"""(?x) (?:not|n't)\ (?:think|believe|say|sure) | answer\ is\ not\b[^"]*\0
