@@ -8,6 +8,7 @@ from typing import Annotated, Any
 
 import typer
 
+from autopyverifier.cli._console import Verbose
 from autopyverifier.rows import Columns
 
 VerifierPath = Annotated[
@@ -67,6 +68,7 @@ _COLUMN_FLAGS = [
     _flag("context", list[str] | None, "NAME", "Another column that checks may see. Repeatable."),
     _flag("positive", list[str] | None, "LABEL", "A label that means a good output. Repeatable."),
     _flag("encoding", str | None, "NAME", "The data file's encoding. Default: detected."),
+    inspect.Parameter("verbose", inspect.Parameter.KEYWORD_ONLY, default=False, annotation=Verbose),
 ]
 
 
@@ -75,6 +77,7 @@ def with_columns(command: Callable[..., None]) -> Callable[..., None]:
 
     @functools.wraps(command)
     def wrapper(**arguments: Any) -> None:
+        del arguments["verbose"]  # Its callback does the work.
         positive = tuple(arguments.pop("positive") or ())
         columns = Columns(
             **{field: arguments.pop(f"{field}_column") for field in _FIELDS},

@@ -6,27 +6,17 @@ Only a hash of the request is stored. A cache that cannot be used costs calls, n
 import json
 import logging
 import os
-import sqlite3
-import threading
-from contextlib import closing
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+from autopyverifier.errors import InputError, RunError
+from autopyverifier.llm._database import Database
 from autopyverifier.llm._reply import Reply, Token, Usage
 
 FILE_NAME = "replies-1.sqlite3"
 """A new format gets a new file, so that two releases can share the folder."""
-
-# A child process that inherits an open connection also inherits SQLite's belief that the file is
-# locked. So connections last for one statement, and a fork waits for that statement.
-_CONNECTED = threading.Lock()
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(
-        before=_CONNECTED.acquire,
-        after_in_parent=_CONNECTED.release,
-        after_in_child=_CONNECTED.release,
-    )
+_TABLES = ("replies (key TEXT PRIMARY KEY, reply TEXT NOT NULL)",)
 
 
 def cache_folder() -> Path | None:
@@ -43,7 +33,7 @@ class ReplyCache:
 
     def __init__(self, folder: Path | None) -> None:
         self._folder = folder
-        self._warned = False
+        self._is_open = False
 
     def get(self, key: str) -> Reply | None:
         found = self._execute("SELECT reply FROM replies WHERE key = ?", key)
@@ -69,27 +59,19 @@ class ReplyCache:
         self._execute("DELETE FROM replies WHERE key = ?", key)
 
     def _execute(self, statement: str, *values: str) -> Any:
-        if self._folder is None:
+        if (folder := self._folder) is None:
             return None
-        path = self._folder / FILE_NAME
+        database = Database(folder / FILE_NAME, 0, _TABLES)
         try:
-            self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-            with (
-                _CONNECTED,
-                closing(sqlite3.connect(path, timeout=30, isolation_level=None)) as database,
-            ):
-                database.execute("PRAGMA synchronous = NORMAL")
-                database.execute(
-                    "CREATE TABLE IF NOT EXISTS replies (key TEXT PRIMARY KEY, reply TEXT NOT NULL)"
-                )
-                return database.execute(statement, values).fetchone()
-        except (OSError, sqlite3.Error) as error:
-            if not self._warned:
-                self._warned = True
-                logging.getLogger("autopyverifier").warning(
-                    "Replies are not being cached: %s (%s). Delete that file, or set "
-                    "AUTOPYVERIFIER_CACHE to a folder that you can write to.",
-                    path,
-                    error,
-                )
+            if not self._is_open:
+                folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+                database.create()
+                self._is_open = True
+            with database.transaction() as connection:
+                return connection.execute(statement, values).fetchone()
+        except (InputError, OSError, RunError) as error:
+            self._folder = None
+            logging.getLogger("autopyverifier").warning(
+                "Replies are not being cached: %s Or set AUTOPYVERIFIER_CACHE.", error
+            )
             return None

@@ -1,13 +1,12 @@
 """Read files, find columns, read labels and split rows."""
 
-from autopyverifier.rows._build import digest
+from autopyverifier.rows._build import content, digest
 from autopyverifier.rows._columns import LABEL_NAMES, UnclearColumn, is_usual, spare_columns
 from autopyverifier.rows._devset import DATA_SUFFIXES, find_devset, read_task
 from autopyverifier.rows._exports import cell
 from autopyverifier.rows._frames import unpad
 from autopyverifier.rows._labelled import (
     Labelled,
-    content,
     judge_record,
     read_labelled,
     read_partly_labelled,
@@ -15,6 +14,7 @@ from autopyverifier.rows._labelled import (
 from autopyverifier.rows._learnable import check_learnable
 from autopyverifier.rows._released import folds_as_released, split_as_released
 from autopyverifier.rows._row import JUDGE_LABEL, KEY, SOURCE, Columns, Row
+from autopyverifier.rows._rubric import Rubric
 from autopyverifier.rows._split import as_drawn, assign_folds, split_rows
 from autopyverifier.rows._stream import RowReader, RowStream, read_rows
 from autopyverifier.rows._table import counted
@@ -31,6 +31,7 @@ __all__ = [
     "Row",
     "RowReader",
     "RowStream",
+    "Rubric",
     "UnclearColumn",
     "as_drawn",
     "assign_folds",

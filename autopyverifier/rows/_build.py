@@ -21,6 +21,15 @@ def digest(text: str) -> str:
     return blake2b(text.encode("utf-8", "surrogatepass"), digest_size=8).hexdigest()
 
 
+def content(row: Row) -> str:
+    """A digest of what checks see of a row, whatever the order of its keys."""
+    return digest(json.dumps(row.arguments, sort_keys=True, default=str))
+
+
+def default_group(query: str, number: int) -> str:
+    return digest(query) if query else f"{OWN_GROUP}{number}"
+
+
 class RowBuilder:
     """`build` runs once for every row of a stream, so the usual case takes few steps."""
 
@@ -46,25 +55,17 @@ class RowBuilder:
                     f"Add it, or choose another column with {flag('output')}."
                 )
             context = self._context(values)
-            query, output = values.get(columns.query, ""), values[columns.output]
-            if type(query) is not str:
-                query = to_text(query)
+            query, output = to_text(values.get(columns.query)), values[columns.output]
             doubt = ""
             if type(output) is not str:
                 if number == 1:
                     _refuse_columns(record, output)
-                doubt = not_a_message(output)
-                output = to_text(output)
+                doubt, output = not_a_message(output), to_text(output)
         except InputError as error:
             raise InputError(f"{where}: {error}") from None
-        row_id, group = values.get(columns.id), values.get(columns.group)
-        if type(row_id) is not str and type(row_id) is not int:
-            row_id = _as_name(row_id)
-        if type(group) is not str:
-            group = "" if group is None else str(_as_name(group))
-        if not group:
-            group = digest(query) if query else f"{OWN_GROUP}{number}"
+        row_id = _as_name(values.get(columns.id))
         row_id = number if row_id == "" else row_id
+        group = str(_as_name(values.get(columns.group))) or default_group(query, number)
         return Row(query, output, context, None, row_id, group, where, record, doubt)
 
     def _as_json(self, record: Record) -> dict[Any, Any]:
@@ -95,10 +96,9 @@ class RowBuilder:
             if value is None:
                 continue
             if context.get(name, value) != value:
-                other = next((k for n, k in self._fields if n == name and k != key), None)
                 raise InputError(
-                    f"the context key {name!r} has two sources: the column {key!r} and the "
-                    f"column {other or self._columns.metadata!r}. Rename or remove one of them."
+                    f"the context key {name!r} has two sources: the column {key!r}, and another "
+                    "or the metadata. Rename or remove one of them."
                 )
             context[name] = value
         return unwrapped(context)
@@ -120,12 +120,8 @@ def _refuse_columns(record: Record, output: Any) -> None:
     """A table that was saved column by column would otherwise pass for one strange row."""
     if len(record) < 2 or not isinstance(output, list | dict) or len(output) < 2:
         return
-    same = all(
-        type(other) is type(output) and len(other) == len(output) for other in record.values()
-    )
-    if same and all(
-        type(item) is str and (type(output) is list or item.isdigit()) for item in output
-    ):
+    same = all(type(each) is type(output) and len(each) == len(output) for each in record.values())
+    if same and all(type(k) is str and (type(output) is list or k.isdigit()) for k in output):
         raise InputError(
             "this object holds whole columns, not one row. Save an object for each "
             'row; in pandas, with to_json(path, orient="records", lines=True).'
@@ -134,8 +130,8 @@ def _refuse_columns(record: Record, output: Any) -> None:
 
 def _as_name(value: Any) -> str | int:
     """An id or a group. Tables turn 7 into 7.0."""
+    if value is None or type(value) in (str, int):
+        return "" if value is None else value
     if type(value) is float and value.is_integer():
         return int(value)
-    if value is None or isinstance(value, str):
-        return value or ""
     return json.dumps(value, ensure_ascii=False)

@@ -8,13 +8,13 @@ from itertools import chain, islice
 from autopyverifier.errors import InputError
 from autopyverifier.rows._columns import Vocabulary
 from autopyverifier.rows._decode import split_lines
-from autopyverifier.rows._grid import HEADER_SEARCH, SURE, rate_header, read_grid
+from autopyverifier.rows._grid import HEADER_SEARCH, SURE, Line, rate_header, read_grid
 from autopyverifier.rows._row import KEY
 from autopyverifier.rows._table import Notify, Records, Table
 from autopyverifier.rows._values import MAX_ROW_CHARS, TOO_LARGE
 
-_SEPARATORS = ",\t;|"
-_EXCEL_HINT = re.compile(r'"?sep=.', re.IGNORECASE)
+_SEPARATORS = "\t;|,"  # A comma is the likeliest to be part of a column's name, so it comes last.
+_SNIFFED = 2000
 
 
 def read_delimited(
@@ -23,53 +23,40 @@ def read_delimited(
     # The limit is the whole process's, and its default is too low for a transcript.
     csv.field_size_limit(max(csv.field_size_limit(), MAX_ROW_CHARS))
     lines = split_lines(pieces, name)
-    top, start, separator = _find_header(lines, vocabulary)
-    if not top:
-        return Table(name, Records([]), "text")
-    if any("\0" in line for line in top[: start + 1]):
-        raise InputError(f"{name} is not text. Give JSONL, JSON, CSV, TSV, Parquet or xlsx.")
-    if any(
-        line.strip(_SEPARATORS + ' "\r\n') and not _EXCEL_HINT.match(line) for line in top[:start]
-    ):
-        notify(f"{name}: the header is on line {start + 1}. The lines above it are not rows.")
-    padded = top[start].count(separator + " ") == top[start].count(separator) > 0
-    rows = _parse(chain(top[start:], lines), name, start, separator, padded)
-    if KEY in top[start]:  # `label --pick` marks text that a spreadsheet would change.
-        rows = ((where, [cell.removeprefix("'") for cell in cells]) for where, cells in rows)
-    records = Records(read_grid(next(rows), rows, vocabulary))
-    return Table(name, records, "text", live, may_use_decimal_comma=separator != ",")
-
-
-def _find_header(lines: Iterator[str], vocabulary: Vocabulary) -> tuple[list[str], int, str]:
-    """The lines that were read, the header's place among them, and its separator.
-
-    Only the header shows the separator: the cells are prose and code, full of every candidate.
-    """
-    top: list[str] = []
-    best, start, separator = -1, 0, ","
+    top, ratings = [], []
     for line in islice(lines, HEADER_SEARCH):
         top.append(line)
-        if not line.strip():
-            continue
-        splits = {mark: _split(line, mark) for mark in _SEPARATORS}
-        ratings = {
-            mark: (rate_header(cells, vocabulary), len(cells)) for mark, cells in splits.items()
-        }
-        mark = max(ratings, key=ratings.__getitem__)
-        if ratings[mark][0] > best:
-            best, start, separator = ratings[mark][0], len(top) - 1, mark
-        if best == SURE:
+        ratings.append(rate_header(re.split(f'["{_SEPARATORS}]', line), vocabulary))
+        if ratings[-1] == SURE:
             break
-    return (top if best >= 0 else []), start, separator
+    if max(ratings, default=-1) < 0:
+        return Table(name, Records([]), "text")
+    start = ratings.index(max(ratings))
+    if "\0" in "".join(top[: start + 1]):
+        raise InputError(f"{name} is not text. Give JSONL, JSON, CSV, TSV, Parquet or xlsx.")
+    if max(ratings[:start], default=-1) >= 0:
+        notify(f"{name}: the header is on line {start + 1}. The lines above it are not rows.")
+    dialect = _dialect(top[start])
+    rows = _parse(chain(top[start:], lines), name, start, dialect)
+    if KEY in top[start]:  # `label --pick` marks text that a spreadsheet would change.
+        rows = ((where, [cell.removeprefix("'") for cell in cells]) for where, cells in rows)
+    records = Records(read_grid(rows, vocabulary))
+    return Table(name, records, "text", live, may_use_decimal_comma=dialect.delimiter != ",")
 
 
-def _split(line: str, separator: str) -> list[str]:
-    return next(csv.reader([line], delimiter=separator, skipinitialspace=True))
+def _dialect(header: str) -> type[csv.Dialect]:
+    """Only the header shows the separator: the cells are prose and code, full of them all."""
+    sniffer = csv.Sniffer()
+    sniffer.preferred = list(_SEPARATORS)
+    try:
+        return sniffer.sniff(header.strip("\r\n")[:_SNIFFED], _SEPARATORS)
+    except csv.Error:  # There is only one column.
+        return csv.excel
 
 
 def _parse(
-    lines: Iterable[str], name: str, skipped: int, separator: str, padded: bool
-) -> Iterator[tuple[str, list[str]]]:
+    lines: Iterable[str], name: str, skipped: int, dialect: type[csv.Dialect]
+) -> Iterator[Line]:
     where, size = f"{name}:{skipped + 1}", 0
 
     def measured() -> Iterator[str]:
@@ -81,7 +68,7 @@ def _parse(
             if line != "\x1a":  # DOS tools end a file with Ctrl-Z.
                 yield line
 
-    reader = csv.reader(measured(), delimiter=separator, skipinitialspace=padded, strict=True)
+    reader = csv.reader(measured(), dialect, quotechar='"', doublequote=True, strict=True)
     try:
         for next_row, cells in enumerate(reader, skipped + 2):
             yield where, cells

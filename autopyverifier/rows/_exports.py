@@ -97,6 +97,8 @@ EXPORTS = {
     "chat": Export("messages", "messages.completion", "messages.prompt"),
     "ShareGPT": Export("conversations", "conversations.completion", "conversations.prompt"),
 }
+_FIRST_ANNOTATION = "annotations.0.result.0.value.choices.0"
+"""A stored card may name this as its label, though the annotation may not stand."""
 _LOGS = {"eval": "samples", "evalId": "results.results"}
 """Inspect and promptfoo can save a whole run as one object: its mark, and the path of its rows."""
 
@@ -131,7 +133,7 @@ def follow_paths(
     export, preferred = next(fitting, Export("")), {}
     if export.marks:
         preferred = _preferred(export, [first] if table.live else list(table.records.ahead()))
-    if "*" in export.label and "label" in preferred:  # A stored path may lead past `mend`.
+    if export.mend is _label_studio and learned.label == _FIRST_ANNOTATION:
         learned = replace(learned, label=None)
     names = {*named(asked), *named(learned), *uses, *preferred.values()}
     paths = sorted(name for name in names if name and "." in name)

@@ -1,18 +1,21 @@
 """Read a whole labelled set, and report what is odd about it."""
 
-import json
+import logging
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 from autopyverifier.errors import InputError
-from autopyverifier.rows._build import OWN_GROUP, RowBuilder, digest
-from autopyverifier.rows._columns import not_found, resolve
+from autopyverifier.rows._build import OWN_GROUP, RowBuilder, content, default_group, digest
+from autopyverifier.rows._columns import not_found
 from autopyverifier.rows._labels import read_labels
 from autopyverifier.rows._row import SOURCE, Columns, Row
-from autopyverifier.rows._stream import AUTOMATIC, READY_MADE, announce, open_source
+from autopyverifier.rows._rubric import MET, Rubric
+from autopyverifier.rows._stream import AUTOMATIC, READY_MADE, choose_columns, open_source
 from autopyverifier.rows._table import Notify, Records, Table, counted, ignore, some
+
+_log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,21 +26,17 @@ class Labelled:
     columns: Columns
     unlabelled: int = 0
     name: str = "the data"
+    rubric: Rubric | None = None
 
 
 def read_labelled(
-    source: Any,
-    columns: Columns = AUTOMATIC,
-    *,
-    learned: Columns | None = None,
-    notify: Notify = ignore,
-    uses: Sequence[str | None] = (),
+    source: Any, columns: Columns = AUTOMATIC, *, notify: Notify = ignore, **options: Any
 ) -> Labelled:
-    """Read every row with its label. The arguments are those of `read_rows`.
+    """Read every row with its label. The arguments are those of `read_partly_labelled`.
 
     Rows with no label are left out and reported. Repeated rows and ids are kept and reported.
     """
-    whole = read_partly_labelled(source, columns, learned=learned, notify=notify, uses=uses)
+    whole = read_partly_labelled(source, columns, notify=notify, **options)
     chosen = whole.columns
     if chosen.label is None:
         raise not_found("label", whole.rows[0].record, whole.name)
@@ -49,10 +48,12 @@ def read_labelled(
         )
     if missing := [row.where for row in whole.rows if row.label is None]:
         notify(f"Left out {counted(len(missing), 'unlabelled row')}: {some(missing)}.")
-    if chosen.query and kept[0].record:
-        _report_empty_queries(kept, chosen.query, notify)
+    # These come of merged cells, or of joining files that name the column differently.
+    if chosen.query and (empty := [row.where for row in kept if row.record and not row.query]):
+        rows = counted(len(empty), "row")
+        notify(f"Warning: {chosen.query!r} is empty in {rows} ({some(empty)}).")
     _report_repeats(kept, notify)
-    return Labelled(_name_own_groups(kept, chosen, notify), chosen, len(missing), whole.name)
+    return replace(whole, rows=_name_own_groups(kept, chosen, notify), unlabelled=len(missing))
 
 
 def read_partly_labelled(
@@ -62,18 +63,29 @@ def read_partly_labelled(
     learned: Columns | None = None,
     notify: Notify = ignore,
     uses: Sequence[str | None] = (),
+    rubric: Rubric | None = None,
 ) -> Labelled:
-    """Every row. Its label is None if its cell is empty, or if there is no column of labels."""
+    """Every row, as `read_rows` gives it, with its label, or None if it has none."""
     learned = learned or AUTOMATIC
     table = open_source(source, columns, learned, notify, uses)
     if isinstance(table, Table):
-        name = table.name
-        rows, chosen = _read_table(table, columns, learned, notify, uses)
+        name, records = table.name, list(table.records)
+        if not records:
+            raise InputError(f"{name} has no rows. Each needs an output and a label.")
+        keys = list(dict.fromkeys(key for _, record in records for key in record))
+        chosen = choose_columns(table, keys, columns, learned, notify, uses, labels=True)
+        table = replace(table, records=Records(records), live=False)
+        build = RowBuilder(table, chosen, keys, notify).build
+        rows = [build(number, *placed) for number, placed in enumerate(table.records, 1)]
         cells = [(row.where, row.record.get(chosen.label or "")) for row in rows]
     else:
         name, chosen = "the data", replace(READY_MADE, label="label")
         rows = [_complete(row, number) for number, row in enumerate(table, 1)]
         cells = [(row.where, row.label) for row in rows]
+    may_have_rubric = (columns.label or learned.label) in (None, MET)
+    if may_have_rubric and (rubric := rubric or Rubric.labelled_in(rows)):
+        chosen = rubric.columns(chosen, rows)
+        return Labelled(list(map(rubric.label, rows)), chosen, name=name, rubric=rubric)
     if chosen.label is None:
         return Labelled(rows, chosen, name=name)
     inherited = learned.positive if chosen.label == learned.label else None
@@ -95,33 +107,14 @@ def judge_record(rows: Sequence[Row]) -> dict[str, int]:
     return counts if judged else {}
 
 
-def _read_table(
-    table: Table, columns: Columns, learned: Columns, notify: Notify, uses: Sequence[str | None]
-) -> tuple[list[Row], Columns]:
-    records = list(table.records)
-    if not records:
-        raise InputError(f"{table.name} has no rows. Each needs an output and a label.")
-    keys = list(dict.fromkeys(key for _, record in records for key in record))
-    chosen = resolve(keys, columns, learned, table.preferred, table.name, labels=True)
-    announce(chosen, keys, learned, table.name, notify, uses)
-    table = replace(table, records=Records(records), live=False)
-    build = RowBuilder(table, chosen, keys, notify).build
-    return [build(number, *placed) for number, placed in enumerate(table.records, 1)], chosen
-
-
 def _complete(row: Row, number: int) -> Row:
     """Give a ready-made row the defaults that a row from a file gets."""
     return replace(
         row,
         id=number if row.id == "" else row.id,
-        group=row.group or (digest(row.query) if row.query else f"{OWN_GROUP}{number}"),
+        group=row.group or default_group(row.query, number),
         where=row.where or f"row {number}",
     )
-
-
-def content(row: Row) -> str:
-    """A digest of what checks see of a row, whatever the order of its keys."""
-    return digest(json.dumps(row.arguments, sort_keys=True, default=str))
 
 
 def _name_own_groups(rows: Sequence[Row], columns: Columns, notify: Notify) -> list[Row]:
@@ -141,31 +134,23 @@ def _name_own_groups(rows: Sequence[Row], columns: Columns, notify: Notify) -> l
     return named
 
 
-def _report_empty_queries(rows: Sequence[Row], column: str, notify: Notify) -> None:
-    """These come of merged cells, or of joining files that name the column differently."""
-    if empty := [row.where for row in rows if not row.query]:
-        notify(
-            f"Warning: {column!r} is empty in {counted(len(empty), 'row')} ({some(empty)}), "
-            "so checks see no query there."
-        )
-
-
 def _report_repeats(rows: Sequence[Row], notify: Notify) -> None:
-    if same_id := _repeats(rows, lambda row: str(row.id)):
-        examples = some((f"{each[0].id!r} at {_places(each)}" for each in same_id), limit=3)
-        notify(f"Warning: {counted(len(same_id), 'duplicate id')}: {examples}. All rows are kept.")
-    repeats = _repeats(rows, content)
-    if conflicts := [each for each in repeats if len({row.label for row in each}) > 1]:
-        notify(
-            f"Warning: conflicting labels on {counted(len(conflicts), 'set')} of identical rows: "
-            f"{some(map(_places, conflicts), limit=3)}. All are kept, but no verifier can get "
-            "them all right."
-        )
-    if copies := [each for each in repeats if len({row.label for row in each}) == 1]:
-        notify(
-            f"{counted(len(copies), 'set')} of identical rows: "
-            f"{some(map(_places, copies), limit=3)}. All are kept."
-        )
+    identical = _repeats(rows, content)
+    found = {
+        "rows with one id": _repeats(rows, lambda row: str(row.id)),
+        "identical rows": identical,
+        "identical rows with conflicting labels": [
+            each for each in identical if len({row.label for row in each}) > 1
+        ],
+    }
+    counts = []
+    for what, sets in found.items():
+        if sets:
+            counts.append(f"{counted(len(sets), 'set')} of {what}")
+        for each in sets:
+            _log.info("%s: %s", what.capitalize(), some(row.where for row in each))
+    if counts:
+        notify(f"Kept {', '.join(counts)}. --verbose lists them.")
 
 
 def _repeats(rows: Sequence[Row], key: Callable[[Row], Hashable]) -> list[list[Row]]:
@@ -173,7 +158,3 @@ def _repeats(rows: Sequence[Row], key: Callable[[Row], Hashable]) -> list[list[R
     for row in rows:
         found[key(row)].append(row)
     return [each for each in found.values() if len(each) > 1]
-
-
-def _places(rows: Sequence[Row]) -> str:
-    return f"({some((row.where for row in rows), limit=4)})"

@@ -20,9 +20,7 @@ GIVEAWAY = 0.95
 
 def check_learnable(labelled: Labelled, notify: Notify = ignore) -> None:
     """Raise InputError unless there are enough rows, of both labels, in enough groups."""
-    rows = labelled.rows
-    file, colon, _ = rows[0].where.rpartition(":") if rows else ("", "", "")
-    name = file if colon else "The data"
+    rows, name = labelled.rows, labelled.name
     good = sum(row.label == 1 for row in rows)
     fewest, rare, common = min((good, "good", "bad"), (len(rows) - good, "bad", "good"))
     if rows and not fewest:
@@ -30,24 +28,19 @@ def check_learnable(labelled: Labelled, notify: Notify = ignore) -> None:
             f"{name} has only one class: all {counted(len(rows), 'labelled row')} are {common}. "
             f"Add outputs that are labelled {rare}, or check --label-column and --positive."
         )
-    if len(rows) < MIN_ROWS:
-        raise InputError(
-            f"{name} has too few rows: {len(rows)} with a label, and learning needs at least "
-            f"{MIN_ROWS}. Label more outputs; a few hundred work well."
-        )
-    if fewest < MIN_PER_LABEL:
-        raise InputError(
-            f"{name} has too few {rare} outputs: {fewest}, and learning needs at least "
-            f"{MIN_PER_LABEL} of each label. Add outputs that are labelled {rare}."
-        )
-    groups = len({row.group for row in rows})
-    if groups < MIN_GROUPS:
-        shared = f"value of {labelled.columns.group!r}" if labelled.columns.group else "query"
-        raise InputError(
-            f"{name} has too few groups: {groups}, and learning needs at least {MIN_GROUPS}. Rows "
-            f"with the same {shared} are one group, and whole groups are held out. Add more, or, "
-            f"if the rows are independent, name a column of ids with {flag('group')}."
-        )
+    independent = (
+        "Rows with one query are one group. If they are independent, name a column of ids with "
+        + flag("group")
+    )
+    for what, count, least, fix in (
+        ("rows", len(rows), MIN_ROWS, "Label more outputs; a few hundred work well"),
+        (f"{rare} outputs", fewest, MIN_PER_LABEL, "Label more of them"),
+        ("groups", len({row.group for row in rows}), MIN_GROUPS, independent),
+    ):
+        if count < least:
+            raise InputError(
+                f"{name} has too few {what}: {count}, and learning needs at least {least}. {fix}."
+            )
     others = unused(labelled.columns, rows[0].record)
     if others and not any(row.context for row in rows):
         notify(

@@ -6,8 +6,7 @@ from dataclasses import replace
 from functools import lru_cache
 
 from autopyverifier.errors import InputError
-from autopyverifier.rows._build import digest
-from autopyverifier.rows._labelled import content
+from autopyverifier.rows._build import content, digest
 from autopyverifier.rows._row import Row
 
 _FEWEST_TO_FIT = 2

@@ -75,26 +75,25 @@ def read_rows(
         return RowStream(table, READY_MADE)
     keys = _first_keys(table, columns, learned)
     if not keys:
-        return RowStream(_no_rows(table), columns)
-    chosen = resolve(keys, columns, learned, table.preferred, table.name, labels=False)
-    announce(chosen, keys, learned, table.name, notify, uses)
+        for where, _ in table.records:  # A broken first record raises here.
+            raise InputError(f"{where} is empty. A row needs at least an output.")
+        return RowStream([], columns)
+    chosen = choose_columns(table, keys, columns, learned, notify, uses)
     known = vocabulary(columns, learned).names
 
     def rows() -> Iterator[Row]:
         builder = RowBuilder(table, chosen, keys, notify)
-        build, seen = builder.build, set(keys)
+        seen = set(keys)
         for number, (where, record) in enumerate(table.records, 1):
             if not seen.issuperset(record):
-                new = [key for key in record if key not in seen]
+                if new := [key for key in record if simplify(key) in known and key not in keys]:
+                    keys.extend(new)
+                    stream.columns = resolve(keys, stream.columns, learned, {}, where, labels=False)
+                    notify(f"Columns from {where} on: {describe(stream.columns, new, uses)}")
+                    builder.use(stream.columns, keys)
                 if len(seen) < _MAX_KEYS:
-                    seen.update(new)
-                if useful := [key for key in new if simplify(key) in known and key not in keys]:
-                    keys.extend(useful)
-                    wider = resolve(keys, stream.columns, learned, {}, where, labels=False)
-                    notify(f"Columns from {where} on: {describe(wider, useful, uses)}")
-                    stream.columns = wider
-                    builder.use(wider, keys)
-            yield build(number, where, record)
+                    seen.update(record)
+            yield builder.build(number, where, record)
 
     stream = RowStream(rows(), chosen)
     return stream
@@ -124,20 +123,23 @@ def open_source(
     return follow_paths(open_objects(source), columns, learned, uses, notify)
 
 
-def announce(
-    chosen: Columns,
+def choose_columns(
+    table: Table,
     keys: Sequence[str],
+    asked: Columns,
     learned: Columns,
-    name: str,
     notify: Notify,
     uses: Sequence[str | None],
-) -> None:
-    """Say which columns were chosen, and which of the expected ones are missing."""
+    *,
+    labels: bool = False,
+) -> Columns:
+    """Choose the columns, say which they are, and say which of the expected ones are missing."""
+    name = table.name
+    chosen = resolve(keys, asked, learned, table.preferred, name, labels=labels)
     notify(f"Columns of {name}: {describe(chosen, keys, uses)}")
     if chosen.query is None:
         notify(
-            f"{name} has no query column, so checks see an empty query"
-            f"{'' if chosen.group else ' and each row is its own group'}. "
+            f"{name} has no query column, so checks see an empty query. "
             f"If it has one, name it with {flag('query')}."
         )
     for field in ("reference", "metadata"):
@@ -152,6 +154,7 @@ def announce(
             f"Warning: the verifier was learned with context from {some(absent)}, "
             f"which was not found in {name}. Add it under the same name."
         )
+    return chosen
 
 
 def _first_keys(table: Table, columns: Columns, learned: Columns) -> list[str]:
@@ -159,19 +162,9 @@ def _first_keys(table: Table, columns: Columns, learned: Columns) -> list[str]:
     wanted = named(replace(columns, label=None))
     if not table.live:
         wanted += named(replace(learned, label=None))
-    has_paths = any("." in name for name in wanted)
     keys: dict[str, None] = {}
     for record in table.records.ahead():
         keys.update(dict.fromkeys(record))
         if keys and all(find(name, list(keys)) for name in wanted):
             break
-        if keys and table.kind not in ("json", "objects") and not has_paths:
-            break
     return list(keys)
-
-
-def _no_rows(table: Table) -> list[Row]:
-    """Nothing, unless the first record was broken or the records are empty."""
-    for where, _ in table.records:
-        raise InputError(f"{where} is empty. A row needs at least an output.")
-    return []

@@ -27,71 +27,52 @@ def read_workbook(
     if not candidates:
         return
     _, title, start = max(candidates, key=lambda candidate: candidate[0])
-    if len(sheets) > 1:
-        others = some(repr(other) for other in sheets if other != title)
-        notify(f"{name}: reading the sheet {title!r}, and not {others}.")
-    grid = [list(map(_as_typed, cells)) for cells in sheets[title]]
-    for row, column in _percentages(data, name, title):
-        grid[row][column] = Percentage(grid[row][column])
-    if any(cell != "" for cells in grid[:start] for cell in cells):
-        notify(f"{name}: the header is on line {start + 1}. The lines above it are not rows.")
-    full = [
-        f"{name}:{number}"
-        for number, cells in enumerate(grid, 1)
-        if any(isinstance(cell, str) and len(cell) == _CELL_LIMIT for cell in cells)
+    if len(sheets) > 1 or start:
+        notify(f"{name}: reading the sheet {title!r}, from the header on line {start + 1}.")
+    width = max(map(len, sheets[title]))
+    lines = [
+        (f"{name}:{number}", cells + [""] * (width - len(cells)))
+        for number, cells in enumerate(sheets[title], 1)
     ]
-    if full:
+    if full := [where for where, cells in lines if any(len(str(c)) == _CELL_LIMIT for c in cells)]:
         notify(
             f"Warning: cells have {_CELL_LIMIT:,} characters, the most that a spreadsheet holds, "
             f"and were probably cut short ({some(full)}). Use JSONL for long outputs."
         )
-    numbered = enumerate(grid[start:], start + 1)
-    lines = ((f"{name}:{number}", cells) for number, cells in numbered)
-    yield from read_grid(next(lines), lines, vocabulary)
+    yield from read_grid(iter(lines[start:]), vocabulary)
 
 
 def _load(data: bytes, name: str) -> dict[str, list[list[Any]]]:
     try:
-        from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
+        import openpyxl  # type: ignore[import-untyped]
     except ImportError:
         raise missing_extra("tables", f"Reading the spreadsheet {name}") from None
+    sheets = {}
     try:
-        book = CalamineWorkbook.from_filelike(io.BytesIO(data))
-        sheets = {
-            sheet.name: book.get_sheet_by_name(sheet.name).to_python(skip_empty_area=False)
-            for sheet in book.sheets_metadata
-            if sheet.visible == SheetVisibleEnum.Visible
-        }
-    except CalamineError as error:
+        with warnings.catch_warnings(action="ignore"):  # About features that it would not save.
+            book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)
+            for sheet in book.worksheets:
+                sheet.reset_dimensions()  # Some programs store a wrong size.
+                if sheet.sheet_state == "visible":
+                    sheets[sheet.title] = [list(map(_value, cells)) for cells in sheet.iter_rows()]
+    except Exception as error:  # Its errors are those of zip files, XML and its own.
         raise InputError(
             f"{name} cannot be read as a spreadsheet ({error}). "
             "Save it again as xlsx with no password, or unpack it if it is an archive."
         ) from None
-    return {title: grid for title, grid in sheets.items() if grid}
+    return sheets
 
 
-def _percentages(data: bytes, name: str, title: str) -> Iterator[tuple[int, int]]:
-    """The row and column of each number in an xlsx sheet that is shown as a percentage.
+def _value(cell: Any) -> Any:
+    from openpyxl.utils.escape import unescape  # type: ignore[import-untyped]
 
-    calamine reads more formats than openpyxl does, but not how a number is shown.
-    """
-    if b"xl/styles.xml" not in data:
-        return
-    try:
-        import openpyxl  # type: ignore[import-untyped]
-    except ImportError:
-        raise missing_extra("tables", f"Reading the spreadsheet {name}") from None
-    with warnings.catch_warnings(action="ignore"):  # About features that it would not save again.
-        sheet = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)[title]
-        sheet.reset_dimensions()
-        cells = [cell for cells in sheet.iter_rows() for cell in cells]
-    for cell in cells:
-        if type(cell.value) in (int, float) and cell.number_format.endswith("%"):
-            yield cell.row - 1, cell.column - 1
-
-
-def _as_typed(cell: Any) -> Any:
-    """A spreadsheet keeps every number as a float, so 7 comes back as 7.0."""
-    if isinstance(cell, float):
-        return int(cell) if cell.is_integer() and abs(cell) <= 2**53 else cell
-    return cell if isinstance(cell, str | int) else str(cell)
+    value = cell.value
+    if value is None or cell.data_type == "e":  # An error, such as #N/A.
+        return ""
+    if cell.data_type == "n" and cell.number_format.endswith("%"):
+        return Percentage(value)
+    if isinstance(value, float):
+        return int(value) if value.is_integer() and abs(value) <= 2**53 else value
+    if cell.is_date:
+        return str(value).removesuffix(" 00:00:00")
+    return unescape(value) if isinstance(value, str) else value

@@ -62,7 +62,7 @@ def test_a_second_model_scores_the_analysis_without_the_images(server, options, 
 def test_a_model_that_takes_no_images_is_not_asked_again(server):
     server.handler = lambda request: error(500, "image input is not supported")
     card = Judge("m").score("q", "o", images=PNG)
-    assert card.score is None and "takes no images. Use a model that does" in card.error
+    assert card.score is None and "image input is not supported" in card.error
     assert len(server.requests) == 1
 
 

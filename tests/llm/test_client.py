@@ -168,8 +168,9 @@ def test_the_key_is_in_no_pickle_repr_or_cache(monkeypatch, tmp_path):
     with FakeServer(lambda request: request.headers["authorization"], key=KEY) as server:
         client = Client("m", base_url=server.url, api_key=KEY)
         client.complete("hi")
-        [cache] = tmp_path.iterdir()
-        assert KEY.encode() not in pickle.dumps(client) + cache.read_bytes() + repr(client).encode()
+        cache = b"".join(file.read_bytes() for file in tmp_path.iterdir())
+        assert b"Bearer" in cache
+        assert KEY.encode() not in pickle.dumps(client) + cache + repr(client).encode()
         monkeypatch.setenv("OPENAI_API_KEY", KEY)
         assert pickle.loads(pickle.dumps(client)).complete("again").text == "Bearer [key]"
 

@@ -4,7 +4,14 @@ import openpyxl
 import pytest
 
 from autopyverifier.errors import InputError
-from autopyverifier.rows import Columns, RowReader, make_arguments, read_labelled, read_rows
+from autopyverifier.rows import (
+    Columns,
+    RowReader,
+    make_arguments,
+    read_labelled,
+    read_partly_labelled,
+    read_rows,
+)
 from tests.conftest import ROOT
 from tests.rows.samples import delimited, jsonl
 
@@ -209,3 +216,57 @@ def test_the_shared_exports_need_no_flag(cli, shared):
         result = cli("run", ROOT / "generated_verifiers" / "word_problems", path)
         passed = [json.loads(line)["passed"] for line in result.out.splitlines()]
         assert passed == [True, False], path.name
+
+
+def annotation(*choices, **flags):
+    controls = zip(("quality", "tone"), choices, strict=False)
+    return {"result": [{"from_name": n, "value": {"choices": [c]}} for n, c in controls], **flags}
+
+
+def task(*annotations):
+    return {"data": {"question": ASK, "output": "Lima"}, "annotations": list(annotations)}
+
+
+@pytest.mark.parametrize("learned", [None, Columns(label="annotations.0.result.0.value.choices.0")])
+def test_label_studio_gives_the_label_that_stands(learned):
+    yes, no = annotation("Yes"), annotation("No")
+    cancelled = annotation("Yes", was_cancelled=True)
+    tasks = [
+        (task(cancelled), None),
+        (task(cancelled, no), 0),
+        (task(yes, no, no), 0),
+        (task(no, no, annotation("Yes", ground_truth=True)), 1),
+        (task(yes, no), None),
+        (task({"result": []}, yes), 1),
+        (task(), None),
+    ]
+    rows = read_partly_labelled([each for each, _ in tasks], learned=learned).rows
+    assert [row.label for row in rows] == [label for _, label in tasks]
+
+
+def test_of_two_label_studio_controls_neither_is_taken_unasked():
+    tasks = [task(annotation("Yes")), task(annotation("Yes", "No"))]
+    with pytest.raises(InputError, match=r"'annotations.quality', 'annotations.tone'.*--label-col"):
+        read_labelled(tasks)
+    chosen = read_labelled(tasks, Columns(label="annotations.tone"))
+    assert [row.label for row in read_labelled(tasks, learned=chosen.columns).rows] == [0]
+    assert len(list(read_rows(tasks))) == 2
+
+
+GRADER_ERROR = {"metadata": {"graderError": True}}
+
+
+@pytest.mark.parametrize(
+    ("shape", "fault"),
+    [
+        ("promptfoo", {"failureReason": 2}),
+        ("promptfoo", {"gradingResult": GRADER_ERROR}),
+        ("promptfoo", {"gradingResult": {"componentResults": [{}, GRADER_ERROR]}}),
+        ("inspect", {"invalidation": {"author": "a", "reason": "Wrong target."}}),
+    ],
+)
+def test_a_failed_grader_or_an_invalidated_sample_gives_no_label(shape, fault):
+    good, bad = records(shape)
+    sound = bad | {"failureReason": 1, "invalidation": None}
+    rows = read_partly_labelled([bad | fault, good, sound]).rows
+    assert [row.label for row in rows] == [None, 1, 0]

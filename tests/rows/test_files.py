@@ -35,6 +35,7 @@ FORMS = {
     "windows.csv": lambda r: delimited(r).replace("\n", "\r\n").encode("cp1252"),
     "title.csv": lambda r: "[Draft] Graded, May\n,,,\n\n" + delimited(r, ";") + ";;;;;\n\n",
     "joined.csv": lambda r: delimited(r[:2]) + delimited(r[2:]),
+    "noted.csv": lambda r: delimited([x | {"it's a note, or not": ""} for x in r], ";"),
     "upper.csv": lambda r: delimited(r).replace("query,output,label", "Prompt,RESPONSE,Is Correct"),
 }
 

@@ -103,7 +103,7 @@ def test_binary_formats_on_standard_input(tmp_path, monkeypatch, make):
     assert values(read_rows("-")) == values(read_rows(TEXT))
 
 
-@pytest.mark.parametrize(("make", "module"), [(parquet, "pyarrow"), (xlsx, "python_calamine")])
+@pytest.mark.parametrize(("make", "module"), [(parquet, "pyarrow"), (xlsx, "openpyxl")])
 def test_a_missing_extra_is_named(tmp_path, monkeypatch, make, module):
     path = make(TEXT, tmp_path)
     monkeypatch.setitem(sys.modules, module, None)

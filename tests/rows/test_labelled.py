@@ -24,7 +24,7 @@ def test_known_labels():
 
 @pytest.mark.parametrize(
     ("label", "message"),
-    [(0.9, "0.9 is a score"), (2, "'2' is not"), (-1, "'-1' is not"), ("good", "--positive")],
+    [(0.9, "0.9 is a score"), (2, "'2' is not"), (-1, "'-1' is not"), ("fine", "--positive")],
 )
 def test_a_bad_label_names_the_line(save, label, message):
     with pytest.raises(InputError, match=f"d.jsonl:3: .*{message}"):
@@ -48,7 +48,8 @@ def test_a_learned_positive_applies_only_to_labels_of_its_kind():
     assert labels(["yes"], learned="no") == [0]
 
 
-def test_unlabelled_rows_duplicate_ids_and_conflicts_are_reported(save):
+def test_unlabelled_rows_duplicate_ids_and_conflicts_are_reported(save, caplog):
+    caplog.set_level("INFO")
     data = records([1, None, "", 0, 1])
     data[3] |= {"id": "x"}
     data[4] |= {"id": "x", "query": "q3"}
@@ -56,8 +57,8 @@ def test_unlabelled_rows_duplicate_ids_and_conflicts_are_reported(save):
     labelled = read_labelled(save("d.jsonl", jsonl(data)), notify=notes.append)
     assert ([row.label for row in labelled.rows], labelled.unlabelled) == ([1, 0, 1], 2)
     assert "2 unlabelled rows: d.jsonl:2, d.jsonl:3" in notes[1]
-    assert "duplicate id: 'x' at (d.jsonl:4, d.jsonl:5)" in notes[2]
-    assert "conflicting labels" in notes[3]
+    assert "1 set of rows with one id" in notes[2] and "conflicting labels" in notes[2]
+    assert "Rows with one id: d.jsonl:4, d.jsonl:5" in caplog.text
 
 
 @pytest.mark.parametrize(("data", "message"), [([], "no rows"), (records([None]), "has a label")])

@@ -10,7 +10,7 @@ def check(labels, context=lambda number, label: {}, group=str):
         for n, label in enumerate(labels)
     ]
     notes = []
-    check_learnable(Labelled(rows, Columns()), notes.append)
+    check_learnable(Labelled(rows, Columns(), name="d.csv"), notes.append)
     return notes
 
 

@@ -63,7 +63,7 @@ def test_a_file_is_never_held_whole(save, write):
 def test_the_import_is_light():
     code = "import sys, autopyverifier.rows; print(*sys.modules)"
     modules = subprocess.check_output([sys.executable, "-c", code], text=True).split()
-    assert not {"numpy", "pandas", "pyarrow", "python_calamine"} & set(modules)
+    assert not {"numpy", "pandas", "pyarrow", "openpyxl", "chardet"} & set(modules)
 
 
 @pytest.mark.parametrize(
