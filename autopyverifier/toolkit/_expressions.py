@@ -1,7 +1,7 @@
 """Evaluate an expression in LaTeX or plain notation, without `eval` and with bounded work.
 
-The readers consume a reversed list of tokens. Whole numbers stay exact. `sample` picks the values
-of the variables, so that two expressions can be compared at the same points.
+The readers consume a reversed list of tokens. Rational numbers stay exact. `sample` picks the
+values of the variables, so that two expressions can be compared at the same points.
 """
 
 import math
@@ -30,132 +30,145 @@ MATHS_FUNCTIONS: dict[str, Callable[[Any], Any]] = {
 MATHS_CONSTANTS = {"pi": math.pi, "e": math.e, "i": 1j, "infty": math.inf}
 MATHS_BRACKETS = {"(": ")", "{": "}", "[": "]", "|": "|", "lfloor": "rfloor", "lceil": "rceil"}
 MATHS_TOKEN = re.compile(
-    r"(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?|\\[A-Za-z]+|sqrt|pi|"
-    + "|".join(MATHS_FUNCTIONS)
-    + r"|[A-Za-z]_(?:\w|\{\w+\})|\S"
+    rf"""\d*\.?\d+(?:[eE][-+]?\d\d?\d?(?!\d))? | \\[A-Za-z]+ | sqrt | pi | {"|".join(MATHS_FUNCTIONS)}
+    | [A-Za-z](?:[a-z]{{3,}}|_\w|_\{{\w+\}}) | \S""",
+    re.X,
 )
+VARIABLE = re.compile(
+    r"(?![ei]$)(?:[^\W\d_](?:_.+)?|alpha|beta|gamma|delta|theta|lambda|mu|rho|sigma|phi|omega)"
+)
+NUMBERS_IN_A_ROW = re.compile(r"(?<![_^\d])\d+ +[\d.]|\.\d*\.")
+END = "the end"
+MOST_BITS = 50_000
+
+
+def evaluate_maths(text: str, sample: float = 1) -> Any:
+    """The value of an expression, or None if it is not one, is undefined or is too large."""
+    value = exact_value(text, sample)
+    if not isinstance(value, Fraction):
+        return value
+    return float(value) if value % 1 and abs(value) < 1e300 else int(value)
+
+
+def maths_tokens(text: str) -> list[str]:
+    return [token.removeprefix("\\") for token in MATHS_TOKEN.findall(text)]
 
 
 @lru_cache(maxsize=256)
-def evaluate_maths(text: str, sample: float = 1) -> Any:
-    """The value of an expression, or None if it is not one, is undefined or is too large."""
-    tokens = [token.removeprefix("\\") for token in reversed(MATHS_TOKEN.findall(text[:1000]))]
-    numbers_in_a_row = re.search(r"(?<![_^\d])\d+ +\d|\.\d*\.", text[:1000])
-    if len(text) > 1000 or len(tokens) > 150 or numbers_in_a_row:
+def exact_value(text: str, sample: float = 1) -> Any:
+    """None unless every token is understood. Two numbers in a row are no product."""
+    tokens = [END, *reversed(maths_tokens(text))]
+    if len(text) > 1000 or len(tokens) > 150 or NUMBERS_IN_A_ROW.search(text):
         return None
     try:
-        value = read_sum(tokens, sample)
-    except (ArithmeticError, IndexError, RecursionError, TypeError, ValueError):
+        return read_sum(tokens, sample, END)
+    except (ArithmeticError, LookupError, RecursionError, TypeError, ValueError):
         return None
-    return None if tokens else value
 
 
 def take_token(tokens: list[str], *wanted: str) -> str:
     """Remove and return the next token if it is a wanted one."""
-    return tokens.pop() if tokens and tokens[-1] in wanted else ""
+    return tokens.pop() if tokens[-1] in wanted else ""
 
 
-def quotient(top: Any, bottom: Any) -> Any:
-    """Exact if the result is whole, or too small for a float."""
-    if isinstance(top, int) and isinstance(bottom, int):
-        if top % bottom == 0:
-            return top // bottom
-        if bottom.bit_length() - top.bit_length() > 1000:
-            return Fraction(top, bottom)
-    return top / bottom
-
-
-def read_sum(tokens: list[str], sample: float, closing: str = "") -> Any:
+def read_sum(tokens: list[str], sample: float, closing: str) -> Any:
     total = read_product(tokens, sample, closing)
-    while tokens and tokens[-1] in ("+", "-"):
+    while tokens[-1] in ("+", "-"):
         term = read_product(tokens, sample, closing)
         total += term
-        if not isinstance(total, int) and abs(total) < 1e-13 * abs(term):
+        if not isinstance(total, Fraction) and abs(total) < 1e-13 * abs(term):
             total = 0  # All that is left is rounding error.
-    if closing and tokens.pop() != closing:
-        raise ValueError("unbalanced brackets")
-    return total
+    if (token := tokens.pop()) == closing:
+        return total
+    return stacked(token, total, read_sum(tokens, sample, closing))
 
 
 def read_product(tokens: list[str], sample: float, closing: str) -> Any:
     value = read_power(tokens, sample)
-    while tokens and tokens[-1] not in ("+", "-", closing):
+    while tokens[-1] not in ("+", "-", "over", "choose", closing):
         operator = take_token(tokens, "*", "/")
         factor = read_power(tokens, sample)
-        value = quotient(value, factor) if operator == "/" else value * factor
-        if isinstance(value, int) and value.bit_length() > 50000:
-            raise OverflowError("too large to work out")
+        value = value / factor if operator == "/" else value * factor
+        check_size(value, 1)
     return value
+
+
+def check_size(value: Any, power: Any) -> None:
+    """Refuse a power of a value that would be slow to work out, or too small for a float."""
+    if isinstance(value, Fraction):
+        bits = (value.numerator * value.denominator).bit_length() / MOST_BITS
+    else:
+        bits = abs(math.log2(abs(value or 1))) / 1000
+    if bits * abs(power) > 1:
+        raise OverflowError
 
 
 def read_power(tokens: list[str], sample: float) -> Any:
     if sign := take_token(tokens, "+", "-"):
-        return read_power(tokens, sample) * (-1 if sign == "-" else 1)
+        return read_power(tokens, sample) * int(sign + "1")
     value = read_atom(tokens, sample)
     if take_token(tokens, "!"):
-        exact = isinstance(value, int) and value <= 3000
-        value = math.factorial(value) if exact else math.gamma(value + 1)
+        value = factorial_of(value)
     if take_token(tokens, "°"):
         value = math.radians(value)
     if take_token(tokens, "^"):
-        value = raised(value, read_power(tokens, sample))
+        exponent = read_power(tokens, sample)
+        check_size(value, exponent)
+        value **= exponent
     return value
 
 
-def raised(base: Any, exponent: Any) -> Any:
-    is_exact = isinstance(base, int) and isinstance(exponent, int)
-    bits = abs(exponent * math.log2(abs(base))) if base else 0
-    if bits > (30000 if is_exact else 1000):
-        raise OverflowError("too large to work out")
-    return quotient(1, base**-exponent) if is_exact and exponent < 0 else base**exponent
+def factorial_of(value: Any) -> Any:
+    if value % 1 or value > 4000:
+        return math.gamma(value + 1)
+    return Fraction(math.factorial(int(value)))
+
+
+def stacked(name: str, top: Any, bottom: Any) -> Any:
+    """A fraction or a binomial coefficient."""
+    if name in ("frac", "over"):
+        return top / bottom
+    return factorial_of(top) / factorial_of(bottom) / factorial_of(top - bottom)
 
 
 def read_atom(tokens: list[str], sample: float) -> Any:
     token = tokens.pop()
-    if token[0] in "0123456789.":
-        return int(token) if token.isdigit() else float(token)
+    if token[-1].isdecimal() and "_" not in token:
+        return Fraction(token)
     if token in MATHS_BRACKETS:
         value = read_sum(tokens, sample, MATHS_BRACKETS[token])
-        if token in ("lfloor", "lceil"):
-            return math.floor(value + 1e-12) if token == "lfloor" else math.ceil(value - 1e-12)
+        if token == "lfloor":
+            return Fraction(math.floor(value + 1e-12))
+        if token == "lceil":
+            return Fraction(math.ceil(value - 1e-12))
         return abs(value) if token == "|" else value
     if token in ("frac", "binom"):
-        top, bottom = read_atom(tokens, sample), read_atom(tokens, sample)
-        if token == "frac":
-            return quotient(top, bottom)
-        if isinstance(top, int) and isinstance(bottom, int) and top <= 10000:
-            return math.comb(top, bottom)
-        orders = math.gamma(top + 1) / math.gamma(top - bottom + 1)
-        return orders / math.gamma(bottom + 1)
+        return stacked(token, read_atom(tokens, sample), read_atom(tokens, sample))
     if token == "sqrt":
         degree = read_atom(tokens, sample) if tokens[-1] == "[" else 2
         value = read_atom(tokens, sample)
-        if degree % 2 and value < 0:
-            return -(abs(value) ** (1 / degree))
-        return value ** (1 / degree)
+        sign = -1 if degree % 2 and value < 0 else 1
+        return sign * (sign * value) ** (1.0 / degree)
     if token in MATHS_FUNCTIONS:
         return read_function(token, tokens, sample)
-    return MATHS_CONSTANTS.get(token) or sample_value(token, sample)
+    return sample_value(token, sample) if VARIABLE.fullmatch(token) else MATHS_CONSTANTS[token]
 
 
-def sample_value(name: str, sample: float) -> float:
+def sample_value(name: str, sample: float) -> Any:
     """A variable's value: up to 60 times the sample, whole if it is, and unrelated to others."""
-    if not name[0].isalpha():
-        raise ValueError(f"unexpected {name}")
-    spelling = re.sub("[{}]", "", name).encode()
-    code = int.from_bytes(spelling, "big") + int(1000 * sample)
+    code = int.from_bytes(re.sub("[{}]", "", name).encode(), "big") + int(1000 * sample)
     scattered = pow(code, 5, 10007)
-    return sample * (2 + (scattered % 59 if isinstance(sample, int) else scattered / 173))
+    return sample * (2 + (scattered / 173 if sample % 1 else Fraction(scattered % 59)))
 
 
 def read_function(name: str, tokens: list[str], sample: float) -> Any:
-    base = read_atom(tokens, sample) if take_token(tokens, "_") else None
+    base = read_atom(tokens, sample) if name == "log" and take_token(tokens, "_") else math.e
     power = read_atom(tokens, sample) if take_token(tokens, "^") else 1
-    if power == -1 and "arc" + name in MATHS_FUNCTIONS:
+    if power == -1:
         name, power = "arc" + name, 1
     bracketed = tokens[-1] in MATHS_BRACKETS
     argument = read_atom(tokens, sample) if bracketed else read_power(tokens, sample)
-    while not bracketed and tokens and re.fullmatch(r"[a-z]|pi|theta", tokens[-1]):
+    while not bracketed and VARIABLE.fullmatch(tokens[-1].replace("pi", "p")):
         argument *= read_power(tokens, sample)  # As in "sin 2x".
-    value = MATHS_FUNCTIONS[name](argument) / (math.log(base) if base else 1)
+    value = MATHS_FUNCTIONS[name](argument) / math.log(base)
     return 0 if abs(value) < 1e-14 * min(1, abs(argument)) else value**power

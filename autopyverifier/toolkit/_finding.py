@@ -7,19 +7,19 @@ Each is `DIFFERENT`, `UNREAD`, or the name of a leniency that would excuse it.
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-DIFFERENT, UNREAD = "different", "unread"
-# Leniencies that even a guess does not take until good rows have needed them.
-FAR_FETCHED = ("text with other", "quoted value", "truth as a number", "rounded to a whole number")
+DIFFERENT, UNREAD = "another value", "not read"
+# How the leniencies begin that even a guess does not take until good rows have needed them.
+FAR_FETCHED = ("text:", "truth as", "whole number", "scale word")
 
 
 class Finding(float):
     """A check's value, with what it read and expected, and in which part of the answer."""
 
-    read: Any = None
-    expected: Any = None
-    where = ""
-    unproven: Sequence[str] = ()
-    """What it had to assume beyond the fitting rows. With any, the verdict is not covered."""
+    read: Any
+    expected: Any
+    where: str
+    unproven: Sequence[str]
+    """The leniencies that no fitting row has settled. With any, the verdict is not covered."""
 
 
 def found(value: float, read: Any, expected: Any, where: str = "") -> Finding:
@@ -36,13 +36,11 @@ def is_excused(differences: set[str], leniencies: Mapping[str, bool]) -> bool | 
     return DIFFERENT not in differences and all(granted)
 
 
-def settled(
-    differences: set[str], leniencies: Mapping[str, bool], read: Any, expected: Any, where: str = ""
-) -> Finding | None:
+def settled(differences: set[str], leniencies: Mapping[str, bool], *details: Any) -> Finding | None:
     """The finding that these differences come to. None if something was not read."""
     is_same = is_excused(differences, leniencies)
     if is_same is None:
         return None
-    finding = found(is_same, read, expected, where)
+    finding = found(is_same, *details)
     finding.unproven = sorted(differences.difference(leniencies, [DIFFERENT]))
     return finding

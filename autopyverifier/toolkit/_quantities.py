@@ -1,4 +1,4 @@
-"""Compare two single values: expressions, with their units, percentages and rounding.
+"""The differences between two single values: expressions, with their units and rounding.
 
 A `tolerance` of 0 asks for the same value. Above 0 it is the relative error that a measurement may
 have, and looser roundings count too.
@@ -6,21 +6,23 @@ have, and looser roundings count too.
 
 import math
 import re
+from fractions import Fraction
 from typing import Any
 
-from autopyverifier.toolkit._expressions import evaluate_maths
+from autopyverifier.toolkit._expressions import VARIABLE, exact_value, maths_tokens
+from autopyverifier.toolkit._finding import DIFFERENT, UNREAD
 
-TRAILING_UNIT = re.compile(
+QUANTITY = re.compile(
     r"""(.*?(?:[\d})]|\\pi)) \ *
-    ( % | °\ *[CF]? | (?<=\d)_\{?\d+\}? | [\u3040-\ud7ff]+       # A sign, a base, a counter word.
+    ( [%€£¥₹] | °\ *[CF]? | (?<=\d)_\{?\d+\}? | [\u3040-\ud7ff]+   # A sign, a base, a counter word.
     | (?<=\ ) (?!pi|sin|cos|tan|log|ln|exp)
+      (?!.*\b(?:is|not|than|hundred|dozen|factorial)\b|(?:squared|cubed)$)  # These alter a value.
       (?: [^\W\d_]{3} | (?<=\ \ )[A-Za-z]                          # A word, or a letter as text.
         | (?:[cmkn]?[mgl]|s|ft|in|lb|oz|sq|hr|mi|[mk]?[JNVW]|eV|Hz|Pa|m[LsA])(?=[/^]|$|\ \w\w) )
-      (?:[^\W\d_]|[\ ./])* (?:\^\{?-?\d\}?)? ) \ *""",
+      (?:[^\W\d_]|[\ ./])* (?:\^\{?-?\d\}?)? )""",
     re.X,
 )
-# Words after a number that are no unit, since they change or deny it.
-ALTERS_VALUE = re.compile(r"\b(?:is|not|than|hundred|dozen|factorial)\b|\d (?:squared|cubed)|不")
+UNIT_PART = re.compile(r"\w+|[%€£¥₹°]")
 # What each unit measures, and its size.
 UNITS: dict[str, dict[str, float]] = {
     "length": {
@@ -44,7 +46,7 @@ UNITS: dict[str, dict[str, float]] = {
         "days?": 86400,
         "weeks?": 604800,
     },
-    "speed": {"m/s": 1, "km/h|kph": 1 / 3.6, "mph": 0.44704},
+    "speed": {"m/s": 3.6, "km/h|kph": 1, "mph": 1.609344},
     "energy": {"J|joules?": 1, "kJ|kilojoules?": 1000},
     "power": {"W|watts?": 1, "kW|kilowatts?": 1000},
     "pressure": {"Pa|pascals?": 1, "kPa": 1000, "MPa": 1e6},
@@ -53,105 +55,108 @@ UNITS: dict[str, dict[str, float]] = {
 }
 
 
-def same_quantity(given: str, expected: str, tolerance: float) -> bool:
-    """Compare two expressions. A unit may be left out, and known units are converted."""
-    if "," in given + expected:
-        return False
-    if (":" in given) != (":" in expected):  # A ratio against a fraction.
-        given, expected = given.replace(":", "/"), expected.replace(":", "/")
-    given, unit = split_unit(given)
-    expected, wanted = split_unit(expected)
-    ours, theirs = unit_size(unit), unit_size(wanted)
-    if ours and theirs and ours != theirs:
-        converted = f"({given})*{ours[1] / theirs[1]}"
-        return ours[0] == theirs[0] and same_expression(converted, expected, tolerance)
-    if same_expression(given, expected, tolerance):
-        return True
-    if unit == "%" and not wanted:
-        return same_expression(f"({given})/100", expected, tolerance)
-    if wanted == "%" and not unit:
-        return same_expression(f"({given})*100", expected, tolerance)
-    # A "unit" may have been part of the expression: an angle, or variables side by side.
-    if not unit and not wanted:
-        return False
-    return same_expression(f"{given} {unit}", f"{expected} {wanted}", 0)
+def compare_quantities(given: str, expected: str, tolerance: float) -> set[str]:
+    """Known units are converted. Each word of a unit on one side only is a leniency of its own."""
+    if (":" in given) != (":" in expected):
+        fractions = given.replace(":", "/"), expected.replace(":", "/")
+        return compare_expressions(*fractions, tolerance) | {"ratio as a fraction"}
+    (ours, unit), (theirs, wanted) = split_unit(given), split_unit(expected)
+    if unit == wanted:
+        return compare_expressions(ours, theirs, tolerance)
+    if unit and wanted:
+        (kind, size), (wanted_kind, wanted_size) = unit_size(unit), unit_size(wanted)
+        if kind != wanted_kind:
+            return {UNREAD}
+        converted = f"({ours})*{size}/{wanted_size}"
+        return compare_expressions(converted, theirs, tolerance) | {"units converted"}
+    differences = compare_expressions(ours, theirs, tolerance)
+    if DIFFERENT in differences and unit + wanted in ("%", "°"):
+        scaled = given.replace("%", "/100"), expected.replace("%", "/100")
+        differences = compare_expressions(*scaled, tolerance)
+        return (
+            differences
+            if DIFFERENT in differences
+            else {f"{unit}{wanted} worked out", *differences}
+        )
+    if DIFFERENT not in differences:
+        differences.add("no unit on one side")
+    return differences | unit_words(unit + wanted)
+
+
+def unit_words(text: str) -> set[str]:
+    return {f"unit {word}" for word in UNIT_PART.findall(text)}
 
 
 def split_unit(text: str) -> tuple[str, str]:
     """A quantity's value, and the unit or noun after it."""
-    match = TRAILING_UNIT.fullmatch(text)
-    if not match or ALTERS_VALUE.search(text):
-        return text, ""
-    return match[1], match[2].strip()
+    match = QUANTITY.fullmatch(text)
+    return (match[1], re.sub(r"[{}]| (?!\w)", "", match[2])) if match else (text, "")
 
 
-def unit_size(unit: str) -> tuple[str, float] | None:
-    """What a common unit measures, and how large it is."""
-    if not unit:
-        return None
+def unit_size(unit: str) -> tuple[str, float]:
+    """What a unit measures, and how large it is. An unknown one measures only itself."""
     for kind, sizes in UNITS.items():
         for names, size in sizes.items():
             if re.fullmatch(names, unit):
                 return kind, size
-    return None
+    return unit, 1
 
 
-def same_expression(given: str, expected: str, tolerance: float) -> bool:
-    """Whether two expressions agree wherever both are defined, at a few sample points."""
-    letters = re.sub(r"frac|sqrt|pi|ln|log|\de[-+]?\d", "", given + expected)
-    is_constant = not re.search(r"[^\W\de]", letters)
-    agreed = False
-    for sample in (1,) if is_constant else (0.037, 0.61, 1, 3, -0.43):
-        theirs = evaluate_maths(expected, sample)
-        ours = None if theirs is None else evaluate_maths(given, sample)
+def compare_expressions(given: str, expected: str, tolerance: float) -> set[str]:
+    """They must agree wherever both are defined, at a few sample points.
+
+    Letters on one side only may be a unit, a word or a function, so they settle no difference.
+    """
+    letters, wanted = (set(filter(VARIABLE.fullmatch, maths_tokens(t))) for t in (given, expected))
+    differences = {UNREAD}
+    for sample in (0.037, 0.61, 1, 3, -0.43) if letters or wanted else (1,):
+        ours, theirs = exact_value(given, sample), exact_value(expected, sample)
         if ours is None or theirs is None or (sample < 0 and complex in (type(ours), type(theirs))):
             continue
         if not close_values(ours, theirs):
-            return is_constant and is_approximation(given, expected, tolerance)
-        agreed = True
-    return agreed
+            if letters != wanted:
+                return {UNREAD}
+            return {DIFFERENT if letters else rounding_between(given, expected, tolerance)}
+        differences = set()
+    return differences
 
 
-def is_approximation(given: str, expected: str, tolerance: float) -> bool:
-    """Whether one of two unequal constants is the other rounded, or near enough to it."""
-    if not tolerance and "." not in given + expected:
-        return False
-    ours, theirs = evaluate_maths(given, 1), evaluate_maths(expected, 1)
-    if isinstance(ours, int) and isinstance(theirs, int):
-        return False
+def rounding_between(given: str, expected: str, tolerance: float) -> str:
+    """The leniency that two unequal constants need, or `DIFFERENT`."""
     if not tolerance:
-        if "." not in expected:
-            return is_rounding(given, theirs, places=3, digits=3)
-        return "." not in given and is_rounding(expected, ours, places=2, digits=3)
-    if is_rounding(given, theirs, places=1, digits=2):
-        return True
-    if is_rounding(expected, ours, places=0, digits=2):
-        return True
-    if "." not in given + expected:  # Two exact forms are equal or they are not.
-        return False
-    return close_values(ours, theirs, tolerance)
+        if "." not in expected and is_rounding(given, expected, places=3, digits=3):
+            return "answer rounded"
+        is_rounded = "." not in given and is_rounding(expected, given, places=2, digits=3)
+        return "reference rounded" if is_rounded else DIFFERENT
+    if is_rounding(given, expected, 1, 2) or is_rounding(expected, given, 0, 2):
+        return "within the tolerance"
+    # Two exact forms are equal or they are not.
+    if "." in given + expected and close_values(
+        exact_value(given), exact_value(expected), tolerance
+    ):
+        return "within the tolerance"
+    is_rounded = "." not in expected and is_rounding(expected, given, 0, 0)
+    return "whole number for a fraction" if is_rounded else DIFFERENT
 
 
-def is_rounding(decimal: str, exact: Any, places: int, digits: int) -> bool:
+def is_rounding(decimal: str, exact: str, places: int, digits: int) -> bool:
     """Whether a decimal with at least so many places and significant digits is a value rounded."""
-    written = re.fullmatch(r"-?(\d{0,15})(?:\.(\d{1,15}))?", decimal.strip())
-    if not written or not isinstance(exact, float):
+    written = re.fullmatch(r"-?(\d*)\.?(\d*)", decimal)
+    if (
+        not written
+        or len(written[2]) < places
+        or len((written[1] + written[2]).lstrip("0")) < digits
+    ):
         return False
-    whole, decimals = written[1], written[2] or ""
-    significant = (whole + decimals).lstrip("0")
-    if len(decimals) < places or len(significant) < digits:
-        return False
-    half_a_step: float = 0.5000001 / 10 ** len(decimals)
-    return abs(exact - float(decimal)) <= half_a_step
+    error = f"({exact})-({decimal})"
+    return bool(abs(exact_value(error) or math.inf) * 10 ** len(written[2]) <= 0.5)
 
 
-def close_values(first: Any, second: Any, tolerance: float = 1e-10) -> bool:
-    """Whole numbers must be equal; others may differ by this share, a rounding error by default."""
-    if first is None or second is None:
-        return False
-    if first == second or (isinstance(first, int) and isinstance(second, int)):
-        return bool(first == second)
+def close_values(first: Any, second: Any, tolerance: float = 0) -> bool:
+    """Whether they differ by at most this share, or by a float's rounding error."""
+    if not (isinstance(first, Fraction) and isinstance(second, Fraction)):
+        tolerance += 1e-12
     try:
-        return bool(abs(first - second) <= tolerance * abs(second) < math.inf)
-    except OverflowError:
+        return bool(first == second or abs(first / second - 1) <= tolerance)
+    except (ArithmeticError, TypeError):
         return False
