@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from functools import cache, partial
 from typing import Any
 
-from autopyverifier.checks._structures import FORMS
+from autopyverifier.checks._leniencies import lenient
 from autopyverifier.checks._survey import OFTEN, RARE, Field, Survey, share
-from autopyverifier.checks._tree import REPLY, Blueprint, Call, Expr, Mined, call, named, required
+from autopyverifier.checks._tree import REPLY, Blueprint, Expr, Mined, call, named, required
 from autopyverifier.rows import Row
 from autopyverifier.toolkit import (
     any_calls,
@@ -27,6 +27,7 @@ from autopyverifier.toolkit import (
     with_defaults,
     without_failed_calls,
 )
+from autopyverifier.toolkit._matching import calls_finding
 
 Calls = list[tuple[str, dict[str, Any]]]
 _Test = Callable[..., Any]
@@ -146,16 +147,20 @@ def _against_expected(
     wanted = named(call(any_calls, field.value), "wanted")
     made = required(call(calls_read, source.text, wanted), "calls")
     seen = [source.read(row.output) for row in survey.rows]
-    for form, suffix, aside in FORMS:
-        summary = f"The calls are those in {field.label}, in any order{aside}."
-        match = call(same_calls, made, wanted, form, same)
-        yield Blueprint(f"{noun}_match_{field.name}_{suffix}", summary, match)
+    summary = f"The calls are those in {field.label}, in any order."
+    match = lenient(survey, calls_finding, made, wanted, same)
+    yield Blueprint(f"{noun}_match_{field.name}", summary, match)
     summary = f"The tools called are those in {field.label}, whatever the arguments."
     named_alike = call(same_tools, made, wanted)
     yield Blueprint(f"{noun}_name_the_tools_in_{field.name}", summary, named_alike, stand_in=True)
     for tools in tool_fields:
         if same is same_json and list(map(with_defaults, seen, tools.values)) != seen:
-            yield from _with_defaults(f"filled_{noun}", made, wanted, field, tools)
+            # Naming an argument's default value is the same call as leaving it out.
+            ours = named(call(with_defaults, made, tools.expr), "made")
+            theirs = named(call(with_defaults, wanted, tools.expr), "needed")
+            summary = f"The calls, with defaults, are those in {field.label}."
+            match = lenient(survey, calls_finding, ours, theirs, same)
+            yield Blueprint(f"filled_{noun}_match_{field.name}", summary, match)
 
     found = named(call(count_matched_calls, made, wanted, tidy_form, same), "found")
     summary = "The share of the expected calls that are made, less for extra ones."
@@ -177,20 +182,8 @@ def _against_expected(
         every_call = required(call(calls_read, source.text, theirs), "calls")
         ours = named(call(without_tools, every_call, free), "made")
         summary = f"The calls that matter are those in {field.label}."
-        match = call(same_calls, ours, theirs, exact_form, same)
+        match = call(calls_finding, ours, theirs, same, {})
         yield Blueprint(f"{noun}_that_matter_match_{field.name}", summary, match)
-
-
-def _with_defaults(
-    noun: str, made: Call[Calls], wanted: Call[Calls], field: Field, tools: Field
-) -> Iterator[Blueprint]:
-    """Naming an argument's default value is the same call as leaving it out."""
-    ours = named(call(with_defaults, made, tools.expr), "made")
-    theirs = named(call(with_defaults, wanted, tools.expr), "needed")
-    for form, suffix, aside in FORMS:
-        summary = f"The calls, with defaults, are those in {field.label}{aside}."
-        match = call(same_calls, ours, theirs, form)
-        yield Blueprint(f"{noun}_match_{field.name}_{suffix}", summary, match)
 
 
 def _share_with_more(these: list[Calls], those: list[Calls]) -> float:

@@ -7,7 +7,8 @@ from typing import Any
 
 from autopyverifier.checks._survey import Field, Survey, share
 from autopyverifier.checks._tree import QUERY, REPLY, Blueprint, call, named, required
-from autopyverifier.toolkit import code_block, texts
+from autopyverifier.toolkit import texts
+from autopyverifier.toolkit._code import whole_program
 from autopyverifier_sandbox import Undecided, run_tests
 
 _TEST = re.compile(r"(?m)^\s*(?:assert\b|self\.assert|def test|def check\()")
@@ -15,7 +16,7 @@ _TEST = re.compile(r"(?m)^\s*(?:assert\b|self\.assert|def test|def check\()")
 
 def program_in(query: str, reply: str, entry_point: Any) -> str:
     """The reply's code. A function's body alone continues the query."""
-    code = code_block(reply, str(entry_point or "")) or reply
+    code = whole_program(reply, str(entry_point or ""))
     is_body = re.match(r"[\r\n]*[ \t]+\S", code) and "def " in query
     return query + code if is_body else code
 

@@ -3,34 +3,28 @@
 import ast
 import operator
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from typing import Any
 
+from autopyverifier.checks._leniencies import graded, leniencies_for, lenient
 from autopyverifier.checks._survey import OFTEN, Field, Survey, mention, share, slug
-from autopyverifier.checks._tree import REPLY, Blueprint, Expr, Mined, call, named, required
+from autopyverifier.checks._tree import REPLY, Blueprint, Call, Expr, Mined, call, named, required
 from autopyverifier.rows import Row
 from autopyverifier.toolkit import (
     defined_functions,
-    exact_form,
     fits_schema,
     is_json,
     json_field,
-    loose_form,
     parse_json,
     parse_python,
-    same_json,
     share_of_fields,
     texts,
     tidy_form,
 )
+from autopyverifier.toolkit._finding import Finding, is_excused
+from autopyverifier.toolkit._values import ABSENT, json_finding, leaf_differences, paired_leaves
 
-# How values may be compared: the toolkit's function, the end of a check's name, and in words.
-FORMS: list[tuple[Callable[[Any], Any], str, str]] = [
-    (exact_form, "exactly", ""),
-    (tidy_form, "but_for_case", ", case and separators aside"),
-    (loose_form, "loosely", ", case, separators and quoting aside"),
-]
 _NEARLY_ALWAYS = 0.95
 _MAX_KEYS = 20
 _VALUE: Expr[Any] = required(call(parse_json, REPLY), "value")
@@ -42,6 +36,14 @@ def has_keys(value: Any, keys: Any) -> bool:
 
 def same_keys(value: Any, wanted: Any) -> bool:
     return isinstance(value, dict) and isinstance(wanted, dict) and set(value) == set(wanted)
+
+
+def share_alike(value: Any, expected: Any, leniencies: Mapping[str, bool]) -> Finding | None:
+    """The share of the expected values that are the same."""
+    finding = json_finding(value, expected, leniencies)
+    leaves = [leaf[:2] for leaf in paired_leaves(value, expected) if leaf[1] is not ABSENT]
+    alike = [leaf for leaf in leaves if is_excused(leaf_differences(*leaf), leniencies)]
+    return None if finding is None else graded(finding, len(alike) / max(len(leaves), 1))
 
 
 def same_types(value: Any, wanted: Any) -> bool:
@@ -108,9 +110,9 @@ def _json_checks(survey: Survey, fields: Sequence[Field]) -> Iterator[Blueprint]
             summary = f"The JSON fits the schema in {field.label}."
             yield Blueprint(f"json_fits_{field.name}", summary, call(fits_schema, _VALUE, wanted))
         elif len(field.path) == 1 and share(map(_are_alike, parsed, values)) >= OFTEN:
-            yield from _equality_checks(field, wanted)
+            yield from _equality_checks(survey, field, wanted)
             if keys := _common_keys([value for value in values if value is not None], 0.5):
-                yield from _key_checks(field, wanted, keys)
+                yield from _key_checks(survey, field, wanted, keys)
         elif share(map(_has_some_key, parsed, field.items)) >= OFTEN:
             summary = f"The JSON has every key that {field.label} names."
             has_all = call(has_keys, _VALUE, field.value)
@@ -135,20 +137,21 @@ def _has_some_key(value: Any, keys: Sequence[str]) -> bool:
     return isinstance(value, dict) and not set(value).isdisjoint(keys)
 
 
-def _equality_checks(field: Field, wanted: Expr[Any]) -> Iterator[Blueprint]:
-    for form, suffix, aside in FORMS:
-        summary = f"The JSON equals {field.label}{aside}."
-        equal = call(same_json, _VALUE, wanted, form)
-        yield Blueprint(f"json_equals_{field.name}_{suffix}", summary, equal)
-        if field.mostly(dict, str):
-            summary = f"The share of the fields in {field.label} that match{aside}."
-            matching = call(share_of_fields, _VALUE, wanted, form)
-            yield Blueprint(f"json_fields_of_{field.name}_{suffix}", summary, matching)
-            if form is tidy_form:
-                yield Blueprint(f"share_of_parts_in_{field.name}", summary, matching, stand_in=True)
+def _equality_checks(survey: Survey, field: Field, wanted: Expr[Any]) -> Iterator[Blueprint]:
+    table = leniencies_for(survey, json_finding, _VALUE, wanted)
+    equal = Call(json_finding, (_VALUE, wanted, table))
+    yield Blueprint(f"json_equals_{field.name}", f"The JSON equals {field.label}.", equal)
+    if field.mostly(dict, str):
+        summary = f"The share of the fields in {field.label} that match."
+        alike = Call(share_alike, (_VALUE, wanted, table))
+        yield Blueprint(f"json_fields_of_{field.name}", summary, alike)
+        parts = call(share_of_fields, _VALUE, wanted, tidy_form)
+        yield Blueprint(f"share_of_parts_in_{field.name}", summary, parts, stand_in=True)
 
 
-def _key_checks(field: Field, wanted: Expr[Any], keys: Sequence[str]) -> Iterator[Blueprint]:
+def _key_checks(
+    survey: Survey, field: Field, wanted: Expr[Any], keys: Sequence[str]
+) -> Iterator[Blueprint]:
     summary = f"The JSON has exactly the keys of {field.label}."
     yield Blueprint(
         f"json_keys_are_those_of_{field.name}", summary, call(same_keys, _VALUE, wanted)
@@ -160,7 +163,7 @@ def _key_checks(field: Field, wanted: Expr[Any], keys: Sequence[str]) -> Iterato
         ours = named(call(json_field, _VALUE, key), "given")
         theirs = named(call(json_field, field.value, key), "wanted")
         summary = f"The JSON's `{mention(key)}` is that of {field.label}."
-        equal = call(same_json, ours, theirs, tidy_form)
+        equal = lenient(survey, json_finding, ours, theirs)
         yield Blueprint(f"json_{slug(key)}_matches_{field.name}", summary, equal)
 
 

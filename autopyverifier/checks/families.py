@@ -7,6 +7,7 @@ from autopyverifier.checks._answers import answers
 from autopyverifier.checks._calls import calls
 from autopyverifier.checks._comparisons import comparisons
 from autopyverifier.checks._exec import tests
+from autopyverifier.checks._maths import maths
 from autopyverifier.checks._phrases import phrases
 from autopyverifier.checks._requirements import requirements
 from autopyverifier.checks._structures import structures
@@ -26,6 +27,7 @@ def text(survey: Survey) -> Iterator[Blueprint]:
 BUILT_IN: dict[str, Family] = {
     "text": text,
     "answers": answers,
+    "maths": maths,
     "structures": structures,
     "calls": calls,
     "phrases": phrases,

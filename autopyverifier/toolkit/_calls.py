@@ -5,21 +5,12 @@ import json
 import re
 from typing import Any
 
-from autopyverifier.toolkit._answers import THINKING_TAG, after_thinking
-from autopyverifier.toolkit._code import parse_python, python_tree
+from autopyverifier.toolkit._code import python_tree
 from autopyverifier.toolkit._structures import is_json, json_spans
 
-__all__ = [
-    "any_calls",
-    "calls_in",
-    "hides_calls",
-    "json_calls",
-    "python_calls",
-    "says_more_than_calls",
-    "without_failed_calls",
-]
+__all__ = ["any_calls", "hides_calls", "says_more_than_calls", "without_failed_calls"]
 
-ARGUMENT_KEYS = ("parameters", "args", "kwargs", "input", "params", "action_input")
+ARGUMENT_KEYS = ("arguments", "parameters", "args", "kwargs", "input", "params", "action_input")
 CALL_NAME_KEYS = ("name", "function", "tool", "tool_name", "action")
 # The name that stands before JSON arguments.
 CALL_LABEL = re.compile(
@@ -54,6 +45,7 @@ CALL_WRAPPING = re.compile(
     | TOOL_CALLS | ARGS | (?:to=)?functions\. | \b(?:function|json)\b | :\d+""",
     re.X,
 )
+REASONING_TAG = re.compile(r"<(/?)(?:think|thinking|thought|reasoning|scratchpad)>")
 KEYWORD_ARGUMENT = re.compile(r"\s*\w+ ?=")
 MOST_FAILURES = 20
 LONGEST_CALLS = 100_000  # Far more characters than real calls take, and slow to parse.
@@ -64,10 +56,10 @@ def any_calls(value: Any) -> list[tuple[str, dict[str, Any]]]:
     if isinstance(value, list) and all(isinstance(item, str) for item in value):
         value = "\n".join(value)
     if not isinstance(value, str):
-        return calls_in(value)
+        return calls_in_json(value)
     if is_json(value):
         data = json.loads(value)
-        return calls_in(data) or ([] if isinstance(data, dict) else any_calls(data))
+        return calls_in_json(data) or ([] if isinstance(data, dict) else any_calls(data))
     text = "\n" + outside_thinking(value)
     if "#" not in text and (whole := calls_in_code(text)):  # A comment could hide a call.
         return whole
@@ -105,26 +97,9 @@ def hides_calls(output: str, reply: str) -> bool:
     return output != reply and len(any_calls(output)) > len(any_calls(reply))
 
 
-def python_calls(text: str) -> list[tuple[str, dict[str, Any]]]:
-    """The name and arguments of each call, if the text is only calls: `[f(a=1), g(b="x")]`.
-
-    If they are in a fenced block, any call outside it counts too.
-    """
-    if len(after_thinking(text)) > LONGEST_CALLS:
-        return []
-    calls = calls_in_tree(parse_python(text))
-    if calls and "```" in text:
-        return max(calls, any_calls(text), key=len)
-    return calls
-
-
 def calls_in_code(code: str) -> list[tuple[str, dict[str, Any]]]:
-    return calls_in_tree(python_tree(code)) if len(code) <= LONGEST_CALLS else []
-
-
-def calls_in_tree(tree: ast.Module | None) -> list[tuple[str, dict[str, Any]]]:
     """The calls of a program that is nothing but calls and lists of them."""
-    calls = []
+    tree, calls = python_tree(code) if len(code) <= LONGEST_CALLS else None, []
     for statement in tree.body if tree else []:
         value = statement.value if isinstance(statement, ast.Expr) else None
         for node in value.elts if isinstance(value, (ast.List, ast.Tuple)) else [value]:
@@ -188,22 +163,16 @@ def json_call_spans(text: str) -> list[tuple[int, int, list[Any]]]:
     for start, end, value in json_spans(text):
         label = CALL_LABEL.search(text[max(0, start - 100) : start])
         if label and isinstance(value, dict):
-            calls = calls_in(value, depth=2) or [(label[1], value)]
+            calls = calls_in_json(value, depth=2) or [(label[1], value)]
         else:
-            calls = calls_in(value)
+            calls = calls_in_json(value)
         spans.append((start, end, calls))
     return spans
 
 
-def json_calls(text: str) -> list[tuple[str, dict[str, Any]]]:
-    """The calls written as JSON anywhere in a text, `name {arguments}` lines included."""
-    spans = json_call_spans("\n" + outside_thinking(text))
-    return [call for _, _, calls in spans for call in calls]
-
-
 def outside_thinking(text: str) -> str:
     """The text between thinking blocks too, since a transcript may think before every call."""
-    parts = ["/", *THINKING_TAG.split(text), ""]  # Each piece lies between its two tags' slashes.
+    parts = ["/", *REASONING_TAG.split(text), ""]  # Each piece lies between its two tags' slashes.
     pieces = range(1, len(parts), 2)
     outside = [i for i in pieces if parts[i - 1] and not parts[i + 1]]
     return "\n".join(parts[i] for i in outside)
@@ -223,21 +192,24 @@ def literal_of(node: ast.expr) -> Any:
         return {"true": True, "false": False, "null": None}.get(source, source)
 
 
-def calls_in(value: Any, depth: int = 0) -> list[tuple[str, dict[str, Any]]]:
+def calls_in_json(value: Any, depth: int = 0) -> list[tuple[str, dict[str, Any]]]:
     """The calls in a JSON value: a name beside its arguments, however wrapped, or {name: {...}}."""
     if isinstance(value, list) and depth < 12:
-        return [call for item in value for call in calls_in(item, depth + 1)]
+        found = [calls_in_json(item, depth + 1) for item in value]
+        named = [item for item in value if isinstance(item, dict) and "name" in item]
+        if any(found) and len(named) > sum(map(bool, found)):  # One in no known shape still counts.
+            found.append([("an unread call", {})])
+        return [call for calls in found for call in calls]
     if not isinstance(value, dict) or depth >= 12:
         return []
     names = [value[key] for key in CALL_NAME_KEYS if isinstance(value.get(key), str)]
-    given = [value["arguments"] or {}] if "arguments" in value else []
-    given += [value[key] for key in ARGUMENT_KEYS if isinstance(value.get(key), dict)]
+    given = [value[key] or {} for key in ARGUMENT_KEYS if key in value]
     if names and (given or list(value) == ["name"]):
         arguments = given[0] if given else {}
         if isinstance(arguments, str) and is_json(arguments):
             arguments = json.loads(arguments)
         return [(names[0], arguments if isinstance(arguments, dict) else {"0": given[0]})]
-    wrapped = calls_in(list(value.values()), depth + 1)
+    wrapped = calls_in_json(list(value.values()), depth + 1)
     if wrapped or depth >= 2 or len(value) != 1:
         return wrapped
     return [(name, fields) for name, fields in value.items() if isinstance(fields, dict)]

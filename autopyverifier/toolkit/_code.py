@@ -4,9 +4,6 @@ import ast
 import re
 from typing import NamedTuple
 
-from autopyverifier.toolkit._answers import after_thinking
-from autopyverifier.toolkit._plain import CORRECTION
-
 __all__ = ["code_block", "defined_functions", "parse_python"]
 
 CODE_FENCE = re.compile(r"```(?:([\w+#-]{0,20})[ \t\r]{0,9}\n|json)?(.*?)(?:```|\Z)", re.S)
@@ -16,7 +13,10 @@ DEFINITION = re.compile(
     r"(?m)^(?:(?:async|export|pub|public) )*(?:def|class|function|func|fn) (?![Tt]est|main\b)(\w+)"
 )
 PRINTED = ("text", "txt", "plaintext", "output", "console")
-REVISION = re.compile(r"(?i)\b(?:fixed|corrected|final|updated|revised|improved|instead)\b")
+REVISION = re.compile(
+    r"(?i)\b(?:fixed|correct\w+|final|updated|revised|improved|instead|wait|actually|mistake)\b"
+)
+DECLARATIONS = (ast.Import, ast.ImportFrom, ast.FunctionDef, ast.ClassDef, ast.Assign)
 
 
 class Block(NamedTuple):
@@ -30,7 +30,7 @@ def code_block(text: str, name: str = "") -> str | None:
 
     Where none defines anything, the longest since the last correction. None if there is no fence.
     """
-    blocks = fenced_blocks(after_thinking(text))
+    blocks = fenced_blocks(text)
     blocks = [block for block in blocks if block.language not in PRINTED] or blocks
     if not blocks:
         return None
@@ -40,10 +40,23 @@ def code_block(text: str, name: str = "") -> str | None:
         return defining[-1].code
     chosen = blocks[0]
     for block in blocks[1:]:
-        is_revised = REVISION.search(block.lead) or re.search(CORRECTION, block.lead)
+        is_revised = REVISION.search(block.lead)
         if len(block.code) > len(chosen.code) or (is_revised and block.language == chosen.language):
             chosen = block
     return chosen.code
+
+
+def whole_program(reply: str, name: str = "") -> str:
+    """The reply's code, after the imports and helpers that its other blocks declare."""
+    main, blocks = code_block(reply, name) or reply, fenced_blocks(reply)
+    wanted = re.escape(name or main_definition(blocks))
+    helpers = []
+    for block in blocks:
+        tree = python_tree(block.code)
+        declares = tree and all(isinstance(line, DECLARATIONS) for line in tree.body)
+        if declares and block.code != main and not re.search(rf"\b{wanted}\b", block.code):
+            helpers.append(block.code.strip() + "\n")
+    return "".join(helpers) + main
 
 
 def fenced_blocks(reply: str) -> list[Block]:
@@ -73,7 +86,7 @@ def defines(code: str, name: str) -> bool:
 
 def parse_python(text: str, name: str = "") -> ast.Module | None:
     """The syntax tree of the text's code block, or of the text. None if it is not Python."""
-    return python_tree(code_block(text, name) or after_thinking(text))
+    return python_tree(code_block(text, name) or text)
 
 
 def python_tree(code: str) -> ast.Module | None:

@@ -107,7 +107,7 @@ def compare_lists(given: list[str], expected: list[str], tolerance: float) -> se
             longer = sorted(longer)
         enclosed = brackets[1] + ",".join(longer) + brackets[3]
         pair = (shorter[0], enclosed) if shorter is given else (enclosed, shorter[0])
-        if is_near(differences := compare_items(*pair, tolerance)):
+        if is_near(differences := compare_items(pair[0], pair[1], tolerance)):
             return differences | {f"{brackets[1]}{brackets[3]} left out"}
         return differences
     # Near guesses around one value are rivals, though each is within the tolerance.
@@ -159,7 +159,7 @@ def unspaced(text: str) -> str:
 
 def named_values(item: str) -> tuple[str, list[str]]:
     """The left side of an equation, unless it is a constant, and its other sides."""
-    first, *rest = map(str.strip, re.split(r"=(?![^(]*\))", as_interval(item)))
+    first, *rest = map(str.strip, re.split(r"=(?![^(\[]*\))", as_interval(item)))
     if rest and not close_values(exact_value(first) or 1, exact_value(first, 0.61)):
         return first, rest
     return "", [first, *rest]

@@ -30,8 +30,8 @@ MATHS_FUNCTIONS: dict[str, Callable[[Any], Any]] = {
 MATHS_CONSTANTS = {"pi": math.pi, "e": math.e, "i": 1j, "infty": math.inf}
 MATHS_BRACKETS = {"(": ")", "{": "}", "[": "]", "|": "|", "lfloor": "rfloor", "lceil": "rceil"}
 MATHS_TOKEN = re.compile(
-    rf"""\d*\.?\d+(?:[eE][-+]?\d\d?\d?(?!\d))? | \\[A-Za-z]+ | sqrt | pi | {"|".join(MATHS_FUNCTIONS)}
-    | [A-Za-z](?:[a-z]{{3,}}|_\w|_\{{\w+\}}) | \S""",
+    rf"""\d*\.?\d+(?:[eE][-+]?\d\d?\d?(?!\d))? | \\[A-Za-z]+ | sqrt | pi
+    | {"|".join(MATHS_FUNCTIONS)} | [A-Za-z](?:[a-z]{{3,}}|_\w|_\{{\w+\}}) | \S""",
     re.X,
 )
 VARIABLE = re.compile(

@@ -1,35 +1,46 @@
 """Match tool calls with the expected ones."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
-from autopyverifier.toolkit._structures import exact_form, same_json
+from autopyverifier.toolkit._finding import Finding, found
+from autopyverifier.toolkit._values import (
+    exact_form,
+    leaves_finding,
+    loose_form,
+    paired_leaves,
+    same_json,
+)
 
 __all__ = ["count_matched_calls", "same_calls", "takes_accepted_values"]
 
 
 def takes_accepted_values(value: Any, accepted: Any, form: Callable[[Any], Any]) -> bool:
     """Whether each field has one of the values listed for it. "" or null makes it optional."""
+    return same_json(value, nearest_accepted(value, accepted, form), form)
+
+
+def nearest_accepted(value: Any, accepted: Any, form: Callable[[Any], Any]) -> Any:
+    """The value to expect: for each field, the listed option that is most like the given one."""
     if isinstance(value, list) and isinstance(accepted, list) and len(value) == len(accepted):
-        return all(takes_accepted_values(item, accepted[i], form) for i, item in enumerate(value))
+        return list(map(nearest_accepted, value, accepted, [form] * len(value)))
     if not (isinstance(value, dict) and isinstance(accepted, dict)):
-        return bool(form(value) == form(accepted))
+        return accepted
+    expected = {}
     for key, listed in accepted.items():
-        options = listed if isinstance(listed, list) else [listed]
-        if key not in value and ("" in options or None in options):
-            continue
-        if key not in value or not any(takes_accepted_values(value[key], o, form) for o in options):
-            return False
-    return all(key in accepted for key in value)
+        options = listed if isinstance(listed, list) and listed else [listed]
+        if key in value or not ("" in options or None in options):
+            given = value.get(key)
+            values = [nearest_accepted(given, one, form) for one in options if one != ""] or [""]
+            alike = [
+                one for way in (exact_form, form) for one in values if same_json(given, one, way)
+            ]
+            expected[key] = (alike + values)[0]
+    return expected
 
 
-def count_matched_calls(
-    calls: list[Any],
-    expected: list[Any],
-    form: Callable[[Any], Any] = exact_form,
-    same: Callable[..., bool] = same_json,
-) -> int:
-    """How many expected calls can each be paired with a call of its own, in any order."""
+def paired_calls(calls: list[Any], expected: list[Any], form: Any, same: Any) -> dict[int, int]:
+    """As many calls as can be, by index, each with the index of an expected call of its own."""
     fitting = [
         [i for i, (name, given) in enumerate(calls) if name == wanted and same(given, values, form)]
         for wanted, values in expected[:200]
@@ -46,14 +57,44 @@ def count_matched_calls(
                     return True
         return False
 
-    return sum(pair(wanted, set()) for wanted in range(len(fitting)))
+    for wanted in range(len(fitting)):
+        pair(wanted, set())
+    return paired
+
+
+def count_matched_calls(
+    calls: list[Any], expected: list[Any], form: Any = exact_form, same: Any = same_json
+) -> int:
+    """How many expected calls can each be paired with a call of its own, in any order."""
+    return len(paired_calls(calls, expected, form, same))
 
 
 def same_calls(
-    calls: list[Any],
-    expected: list[Any],
-    form: Callable[[Any], Any] = exact_form,
-    same: Callable[..., bool] = same_json,
+    calls: list[Any], expected: list[Any], form: Any = exact_form, same: Any = same_json
 ) -> bool:
     """Whether the calls are the expected ones and no others, in any order."""
     return len(calls) == len(expected) == count_matched_calls(calls, expected, form, same)
+
+
+def calls_finding(
+    calls: list[Any], expected: list[Any], same: Any, leniencies: Mapping[str, bool]
+) -> Finding | None:
+    """Whether the calls are the expected ones, and the first argument in which they are not."""
+    names = [", ".join(sorted(call[0] for call in side)) or "no call" for side in (calls, expected)]
+    if names[0] != names[1]:
+        return found(False, *names)
+    pairs = max(
+        (paired_calls(calls, expected, form, same) for form in (exact_form, loose_form)), key=len
+    )
+    leaves = []
+    for index, (name, given) in enumerate(calls):
+        if index not in pairs:
+            free = (
+                i for i, call in enumerate(expected) if call[0] == name and i not in pairs.values()
+            )
+            pairs[index] = next(free)
+        wanted = expected[pairs[index]][1]
+        if same is not same_json:
+            wanted = nearest_accepted(given, wanted, loose_form)
+        leaves += paired_leaves(given, wanted)
+    return leaves_finding(leaves, leniencies, names)

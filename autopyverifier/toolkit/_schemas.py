@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from autopyverifier.toolkit._structures import same_json
+from autopyverifier.toolkit._values import same_json
 
 __all__ = ["calls_fit_tools", "fits_schema", "has_schema_type", "tool_schemas", "with_defaults"]
 

@@ -1,11 +1,12 @@
 """Run what the built-in proposer writes."""
 
+from autopyverifier.export import Module, Symbol, link
 from autopyverifier.propose.builtin import BuiltinProposer
 
 
 def load_checks(source):
-    namespace = {}
-    exec(source, namespace)
+    module, namespace = Module(source), {}
+    exec(link([Symbol(module, name) for name in module.functions("check_")]).source, namespace)
     return {name[6:]: value for name, value in namespace.items() if name.startswith("check_")}
 
 

@@ -1,0 +1,43 @@
+"""Learn from labelled rows which leniencies a comparison may take."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from autopyverifier.checks._survey import Survey
+from autopyverifier.checks._tree import Call, Mined
+from autopyverifier.rows import Row
+from autopyverifier.toolkit._finding import Finding, found
+
+_LEAST_TO_REFUSE = 2
+
+
+def lenient(survey: Survey, compare: Callable[..., Finding | None], *given: Any) -> Call[Any]:
+    """A call to a comparison whose last argument is a table of leniencies, mined for it."""
+    return Call(compare, (*given, leniencies_for(survey, compare, *given)))
+
+
+def leniencies_for(survey: Survey, compare: Callable[..., Any], *given: Any) -> Mined[Any]:
+    """Those that mostly good rows needed are granted, and those of mostly bad rows refused."""
+
+    def needed(row: Row) -> Sequence[str]:
+        """The leniencies with which the row would pass."""
+        names = getattr(survey.value(Call(compare, (*given, {})), row), "unproven", ())
+        granting = Call(compare, (*given, dict.fromkeys(names, True)))
+        return names if names and survey.value(granting, row) else ()
+
+    def fit(rows: Sequence[Row]) -> dict[str, bool]:
+        margins: Counter[str] = Counter()
+        for row in rows:
+            margins.update(dict.fromkeys(needed(row), 1 if row.label == 1 else -1))
+        settled = (name for name, n in margins.items() if n > 0 or n <= -_LEAST_TO_REFUSE)
+        return {name: margins[name] > 0 for name in sorted(settled)}
+
+    return Mined("LENIENCIES", fit)
+
+
+def graded(finding: Finding, value: float) -> Finding:
+    """The same finding with a measure in place of its yes or no."""
+    measure = found(value, finding.read, finding.expected, finding.where)
+    measure.unproven = finding.unproven
+    return measure

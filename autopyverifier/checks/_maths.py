@@ -1,0 +1,70 @@
+"""Checks that compare the value that a reply ends on with a field that holds maths."""
+
+import re
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from autopyverifier.checks._leniencies import graded, leniencies_for, lenient
+from autopyverifier.checks._survey import RARE, Survey, share
+from autopyverifier.checks._tree import QUERY, REPLY, Blueprint, Call, Expr, call, required
+from autopyverifier.toolkit import committed_value
+from autopyverifier.toolkit._equivalence import answer_differences
+from autopyverifier.toolkit._finding import Finding, settled
+from autopyverifier.toolkit._quantities import unit_words
+
+_MAX_FIELDS = 8
+_SHORT = 200
+_ROUNDING = 0.001
+TOLERANCES = (0.1, 0.05, 0.04, 0.03, 0.02, 0.01, 0.005, 0.001)
+_DECIMAL = re.compile(r"\.\d*[1-9]|\de-\d|%")
+_MATHS = re.compile(
+    r"""(?sx) (?=.{1,200}$) (?=.*[\d\\=^])
+    (?![\w.]*[A-Za-z]{3}[\w.]*$)                            # Not an identifier such as "user42",
+    (?!.*(?<![\\{a-zA-Z])[A-Za-z]{3,}\ [A-Za-z]{3})         # nor prose."""
+)
+
+
+def maths_finding(
+    answer: str, expected: Any, query: str, tolerance: float, leniencies: Mapping[str, bool]
+) -> Finding | None:
+    """Whether the two are the same. A unit that the query names needs no row to prove it."""
+    differences = answer_differences(answer, expected, tolerance)
+    if len(differences) > 1:
+        differences -= unit_words(query)
+    return settled(differences, leniencies, answer, expected)
+
+
+def tolerance_needed(
+    answer: str, expected: Any, query: str, leniencies: Mapping[str, bool]
+) -> Finding | None:
+    """The smallest of the usual tolerances within which the two agree, or else 0.2."""
+    needed = None
+    for tolerance in TOLERANCES:
+        finding = maths_finding(answer, expected, query, tolerance, leniencies)
+        if not finding:
+            return needed or (finding if finding is None else graded(finding, 0.2))
+        needed = graded(finding, tolerance)
+    return needed
+
+
+def maths(survey: Survey) -> Iterator[Blueprint]:
+    """Exact and rounded equality, and where the field holds measurements, how near it comes."""
+    answer = required(call(committed_value, REPLY), "answer")
+    readings: list[tuple[str, str, Expr[str]]] = [("answer", "the final answer", answer)]
+    if share(len(reply) <= _SHORT for reply in survey.replies) >= 0.9:
+        readings.append(("reply", "the reply", REPLY))
+    fields = [f for f in survey.fields if f.path and share(map(_MATHS.match, f.accepted)) >= 0.3]
+    for field in sorted(fields, key=survey.rank)[:_MAX_FIELDS]:
+        for name, subject, text in readings:
+            given = text, field.value, QUERY
+            summary = f"{subject} is equivalent to {field.label}."
+            is_same = lenient(survey, maths_finding, *given, 0)
+            yield Blueprint(f"{name}_equals_{field.name}", summary, is_same)
+            summary = f"{subject} equals {field.label}, to within rounding."
+            is_close = lenient(survey, maths_finding, *given, _ROUNDING)
+            yield Blueprint(f"{name}_is_close_to_{field.name}", summary, is_close)
+            if share(map(_DECIMAL.search, field.accepted)) >= RARE:
+                summary = f"The relative gap between {subject} and {field.label}."
+                table = leniencies_for(survey, maths_finding, *given, TOLERANCES[0])
+                needed = Call(tolerance_needed, (*given, table))
+                yield Blueprint(f"{name}_gap_from_{field.name}", summary, needed)

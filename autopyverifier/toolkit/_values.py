@@ -1,0 +1,102 @@
+"""Compare JSON values: under a fixed form, or by naming each leniency that they would need."""
+
+import json
+import re
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from autopyverifier.toolkit._finding import DIFFERENT, UNREAD, Finding, is_excused, settled
+
+__all__ = ["exact_form", "loose_form", "same_json", "share_of_fields", "tidy_form"]
+
+ABSENT = LookupError("absent")  # It equals no JSON value, and prints as a word.
+# A number with its sign, its point and whatever parts its digits, or one other character.
+TEXT_PIECE = re.compile(r"((?:(?<!\w)[-.]+)?\d(?:[\s_,./'\"-]{0,9}\d)*|[^\s_,./'\"-])")
+
+
+def paired_leaves(value: Any, expected: Any) -> list[tuple[Any, Any, str]]:
+    """Each plain value with the expected one and their path, as far as their shapes agree."""
+    pending, leaves = [(value, expected, "")], []
+    for ours, theirs, path in pending:
+        if isinstance(ours, dict) and isinstance(theirs, dict):
+            for key in {**theirs, **ours}:
+                pending.append((ours.get(key, ABSENT), theirs.get(key, ABSENT), f"{path}.{key}"))
+        elif isinstance(ours, list) and isinstance(theirs, list) and len(ours) == len(theirs):
+            pending += [(item, theirs[i], f"{path}[{i}]") for i, item in enumerate(ours)]
+        else:
+            leaves.append((ours, theirs, path.lstrip(".")))
+    return leaves
+
+
+def exact_form(value: Any) -> Any:
+    """A value as it is, except that true is not 1."""
+    return isinstance(value, bool), value
+
+
+def tidy_form(value: Any) -> Any:
+    """A value without the case, separators and quotes of its text. Those among digits stay."""
+    if isinstance(value, str):
+        return "".join(TEXT_PIECE.findall(value.casefold())) or value
+    return exact_form(value)
+
+
+def loose_form(value: Any) -> Any:
+    """As `tidy_form`, and a number or truth value is the same in quotes."""
+    spelt = value.strip().lower() if isinstance(value, str) else ""
+    if re.fullmatch(r"true|false|-?(?:0|[1-9][0-9]{0,30})(?:\.[0-9]+)?", spelt):
+        value = json.loads(spelt)
+    return tidy_form(value)
+
+
+def same_json(value: Any, expected: Any, form: Callable[[Any], Any] = exact_form) -> bool:
+    """Whether two JSON values are equal, with their plain values compared in the given form."""
+    return all(form(ours) == form(theirs) for ours, theirs, _ in paired_leaves(value, expected))
+
+
+def share_of_fields(value: Any, expected: Any, form: Callable[[Any], Any] = exact_form) -> float:
+    """The share of the expected fields, nested ones too, that have their expected value."""
+    pairs, results = [(value, expected)], []
+    for ours, theirs in pairs:
+        if isinstance(theirs, dict) and theirs:
+            fields = ours if isinstance(ours, dict) else {}
+            pairs += [(fields.get(key, ABSENT), theirs[key]) for key in theirs]
+        else:
+            results.append(same_json(ours, theirs, form))
+    return sum(results) / len(results)
+
+
+def json_finding(value: Any, expected: Any, leniencies: Mapping[str, bool]) -> Finding | None:
+    """Whether two JSON values are the same, and the first place where they are not."""
+    return leaves_finding(paired_leaves(value, expected), leniencies, (value, expected))
+
+
+def leaves_finding(leaves: list[Any], leniencies: Mapping[str, bool], whole: Any) -> Finding | None:
+    """One value that plainly differs decides, whatever is left open about the others."""
+    differences: set[str] = set()
+    for leaf in reversed(leaves):
+        needed = leaf_differences(*leaf[:2])
+        if DIFFERENT in needed:
+            return settled(needed, leniencies, *leaf)
+        if not is_excused(needed, leniencies):
+            whole = leaf
+        differences |= needed
+    return settled(differences, leniencies, *whole)
+
+
+def leaf_differences(ours: Any, theirs: Any) -> set[str]:
+    """Case is one leniency, and so is each change of separators, such as "a-a for a_a"."""
+    if exact_form(ours) == exact_form(theirs):
+        return set()
+    if not (isinstance(ours, str) and isinstance(theirs, str)):
+        return {"text: quoted value" if loose_form(ours) == loose_form(theirs) else DIFFERENT}
+    if tidy_form(ours) != tidy_form(theirs):
+        bare, wanted = (re.sub(r"[\s_,./'\"-]", "", text.casefold()) for text in (ours, theirs))
+        return {UNREAD if bare and bare == wanted else DIFFERENT}
+    parts, wanted_parts = TEXT_PIECE.split(ours), TEXT_PIECE.split(theirs)
+    differences = {"text: case"} if parts[1::2] != wanted_parts[1::2] else set()
+    kinds = ["", *("a" if piece[-1].isalnum() else "+" for piece in parts[1::2]), ""]
+    for i, gaps in enumerate(zip(parts[::2], wanted_parts[::2])):  # noqa: B905 - for Python 3.9
+        if gaps[0] != gaps[1]:
+            first, second = sorted(kinds[i] + gap + kinds[i + 1] for gap in gaps)
+            differences.add(f"text: {first} for {second}")
+    return differences
