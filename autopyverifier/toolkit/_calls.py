@@ -10,7 +10,7 @@ from autopyverifier.toolkit._structures import is_json, json_spans
 
 __all__ = ["any_calls", "hides_calls", "says_more_than_calls", "without_failed_calls"]
 
-ARGUMENT_KEYS = ("arguments", "parameters", "args", "kwargs", "input", "params", "action_input")
+ARGUMENT_KEYS = ("parameters", "args", "kwargs", "input", "params", "action_input")
 CALL_NAME_KEYS = ("name", "function", "tool", "tool_name", "action")
 # The name that stands before JSON arguments.
 CALL_LABEL = re.compile(
@@ -203,7 +203,10 @@ def calls_in_json(value: Any, depth: int = 0) -> list[tuple[str, dict[str, Any]]
     if not isinstance(value, dict) or depth >= 12:
         return []
     names = [value[key] for key in CALL_NAME_KEYS if isinstance(value.get(key), str)]
-    given = [value[key] or {} for key in ARGUMENT_KEYS if key in value]
+    given = [value["arguments"] or {}] if "arguments" in value else []
+    given += [
+        value[k] or {} for k in ARGUMENT_KEYS if k in value and isinstance(value[k] or {}, dict)
+    ]
     if names and (given or list(value) == ["name"]):
         arguments = given[0] if given else {}
         if isinstance(arguments, str) and is_json(arguments):

@@ -89,11 +89,11 @@ def read_product(tokens: list[str], sample: float, closing: str) -> Any:
         operator = take_token(tokens, "*", "/")
         factor = read_power(tokens, sample)
         value = value / factor if operator == "/" else value * factor
-        check_size(value, 1)
+        refuse_huge(value, 1)
     return value
 
 
-def check_size(value: Any, power: Any) -> None:
+def refuse_huge(value: Any, power: Any) -> None:
     """Refuse a power of a value that would be slow to work out, or too small for a float."""
     if isinstance(value, Fraction):
         bits = (value.numerator * value.denominator).bit_length() / MOST_BITS
@@ -113,7 +113,7 @@ def read_power(tokens: list[str], sample: float) -> Any:
         value = math.radians(value)
     if take_token(tokens, "^"):
         exponent = read_power(tokens, sample)
-        check_size(value, exponent)
+        refuse_huge(value, exponent)
         value **= exponent
     return value
 

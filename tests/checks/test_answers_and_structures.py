@@ -41,17 +41,17 @@ TASKS = {
         ["C", "Oslo"],
     ),
     "yes_or_no_is_reference": ({"reference": True}, ["Yes, it is."], ["No.", "Yes and no."]),
-    "calls_match_reference_but_for_case": (
-        {"reference": [{"f": {"x": ["a b", "c"], "y": ["", 1]}}], "tools": TOOLS},
+    "calls_match_options": (
+        {"options": [{"f": {"x": ["a b", "c"], "y": ["", 1]}}], "tools": TOOLS},
         ["[f(x='A-B')]", "[f(y=1, x='c')]"],
         ["[f(x='d')]", "[f(x='c'), f(x='c')]"],
     ),
-    "calls_match_reference_exactly": (
+    "calls_match_reference": (
         {"reference": "f(x='a')"},
         [f"<tool_call>{CALL % 'a'}</tool_call>"],
         [CALL % "A", CALL % "a" + CALL % "b"],
     ),
-    "filled_calls_match_reference_exactly": (
+    "filled_calls_match_reference": (
         {"reference": "f(x='a')", "tools": [{"name": "f", "parameters": DEFAULTS}]},
         [CALL % "a", '{"name": "f", "arguments": {"x": "a", "n": 1}}'],
         [CALL % "b", '{"name": "f", "arguments": {"x": "a", "n": 2}}'],
@@ -62,7 +62,7 @@ TASKS = {
         [LOOK + BOOK % (2, "ok"), LOOK * 2 + BOOK % (1, "Error: taken") + BOOK % (2, "ok")],
         [LOOK + BOOK % (1, "ok") + BOOK % (2, "ok"), LOOK],
     ),
-    "json_equals_reference_exactly": (
+    "json_equals_reference": (
         {"reference": '{"n": 1, "a \\"{key}": "b"}'},
         ['```json\n{"a \\"{key}": "b", "n": 1}\n```'],
         ['{"n": 1}', '{"n": 1, "a \\"{key}": "b"'],
@@ -84,7 +84,7 @@ def task_rows(name):
 
 
 def source(rows):
-    families = [BUILT_IN[name] for name in ("answers", "structures", "calls")]
+    families = [BUILT_IN[name] for name in ("answers", "maths", "structures", "calls")]
     return write_checks([check for family in families for check in family(Survey(rows))], rows)
 
 
@@ -112,7 +112,7 @@ def test_the_task_is_solved_and_an_empty_reply_is_unread(name):
 )
 def test_a_hedge_is_false(name, hedge):
     rows = task_rows(name)
-    assert functions(rows)[name](QUERY, hedge, rows[0].context) is False
+    assert functions(rows)[name](QUERY, hedge, rows[0].context) == 0
 
 
 @pytest.mark.parametrize("name", TASKS)
@@ -173,7 +173,7 @@ def test_a_check_does_not_apply_where_its_field_is_missing():
     ("devset", "name", "accuracy"),
     [
         ("math", "answer_equals_reference", 0.98),
-        ("tool_calls", "calls_match_reference_but_for_case", 0.99),
+        ("tool_calls", "calls_match_reference", 0.99),
     ],
 )
 def test_one_check_solves_a_public_set(shared, devset, name, accuracy):

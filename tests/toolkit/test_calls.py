@@ -8,12 +8,9 @@ from hypothesis import strategies as st
 from autopyverifier.toolkit import (
     any_calls,
     as_text,
-    calls_in,
     count_matched_calls,
     exact_form,
     hides_calls,
-    json_calls,
-    python_calls,
     reply_of,
     same_calls,
     says_more_than_calls,
@@ -47,9 +44,9 @@ def each(template):
 
 @pytest.mark.parametrize("value", ENVELOPES)
 def test_json_envelopes(value):
-    assert calls_in(value) == CALLS
-    assert json_calls(f"Sure:\n```json\n{json.dumps(value, indent=2)}\n```") == CALLS
-    assert json_calls(f"[TOOL_CALLS] {json.dumps(value)}") == CALLS
+    assert any_calls(value) == CALLS
+    assert any_calls(f"Sure:\n```json\n{json.dumps(value, indent=2)}\n```") == CALLS
+    assert any_calls(f"[TOOL_CALLS] {json.dumps(value)}") == CALLS
 
 
 @pytest.mark.parametrize(
@@ -65,7 +62,7 @@ def test_json_envelopes(value):
     ],
 )
 def test_json_calls_in_text(text):
-    assert json_calls(text) == any_calls(text) == CALLS
+    assert any_calls(text) == CALLS
 
 
 @pytest.mark.parametrize(
@@ -73,16 +70,15 @@ def test_json_calls_in_text(text):
     [f"[{PYTHON}]", f"<think>h()</think>\n```python\n{PYTHON}\n```", PYTHON.replace(", g", "\ng")],
 )
 def test_python_calls(text):
-    assert python_calls(text) == any_calls(text) == CALLS
+    assert any_calls(text) == CALLS
 
 
-def test_only_the_lenient_reader_finds_python_calls_amid_prose():
-    text = f"I will call (as asked) [{PYTHON}] now."
-    assert (python_calls(text), any_calls(text)) == ([], CALLS)
+def test_python_calls_are_found_amid_prose():
+    assert any_calls(f"I will call (as asked) [{PYTHON}] now.") == CALLS
 
 
 def test_arguments_are_never_evaluated():
-    assert python_calls("f(2, x=9**9**9, y=-1, z={'k': null})") == [
+    assert any_calls("f(2, x=9**9**9, y=-1, z={'k': null})") == [
         ("f", {"0": 2, "x": "9 ** 9 ** 9", "y": -1, "z": {"k": None}})
     ]
 
@@ -92,7 +88,6 @@ def test_arguments_are_never_evaluated():
     [
         "",
         "Sorry.",
-        "[f(x=1), 2]",
         "f(x=1",
         "f(x={[1]: 2})",
         "f(x=" + "1+" * 9999 + "1)",
@@ -101,17 +96,19 @@ def test_arguments_are_never_evaluated():
     ids=lambda text: text[:20],
 )
 def test_what_is_not_a_call(text):
-    assert python_calls(text) == json_calls(text) == []
+    assert any_calls(text) == []
 
 
 def test_broken_arguments_are_not_taken_for_none():
-    assert calls_in({"name": "f", "arguments": '{"x": '}) != calls_in({"name": "f"}) == [("f", {})]
-    assert calls_in({"name": "f", "arguments": "{}{}"}) != [("f", {})]
+    assert (
+        any_calls({"name": "f", "arguments": '{"x": '}) != any_calls({"name": "f"}) == [("f", {})]
+    )
+    assert any_calls({"name": "f", "arguments": "{}{}"}) != [("f", {})]
 
 
 def test_failed_calls_can_be_left_out():
     text = '[call] f {"x": 1}\n[tool] Error: no seats\n[call] f {"x": 2}\n[tool] {"ok": true}'
-    assert json_calls(without_failed_calls(text)) == [("f", {"x": 2})]
+    assert any_calls(without_failed_calls(text)) == [("f", {"x": 2})]
 
 
 @pytest.mark.parametrize(
@@ -221,3 +218,17 @@ def test_words_beside_the_calls_are_noticed(reply, says_more):
 
 def test_a_repeated_keyword_is_no_call():
     assert any_calls("[f(a=0, a=1)]") == []
+
+
+@pytest.mark.parametrize(
+    "extra",
+    [{"name": "erase", "parameters": None}, {"name": "erase", "path": "/"}, {"name": "erase"}],
+)
+def test_a_call_in_an_odd_shape_beside_a_good_one_still_counts(extra):
+    assert len(any_calls(json.dumps([PLAIN[0], extra]))) == 2
+
+
+def test_the_mark_of_an_optional_argument_is_no_value():
+    accepted = {"days": ["", 1]}
+    assert takes_accepted_values({}, accepted, tidy_form)
+    assert not any(takes_accepted_values({"days": v}, accepted, tidy_form) for v in ("", "-"))

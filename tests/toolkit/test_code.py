@@ -1,6 +1,7 @@
 import pytest
 
 from autopyverifier.toolkit import code_block
+from autopyverifier.toolkit._code import whole_program
 
 RIGHT = "def double(n):\n    return 2 * n"
 DRAFT = "def double(n):\n    # A longer first try.\n    return n + 2"
@@ -29,3 +30,17 @@ def test_the_code_is_the_last_block_that_defines_it(reply, name):
 def test_without_definitions_a_correction_replaces_a_longer_block():
     reply = fenced("SELECT a, b FROM t", "sql") + "Corrected:" + fenced("SELECT a", "sql")
     assert code_block(reply) == "SELECT a"
+
+
+@pytest.mark.parametrize("name", ["", "area"])
+def test_a_program_may_be_spread_over_blocks(name):
+    main = 'def area(radius):\n    """Of a disc."""\n    return pi * square(radius)'
+    blocks = [
+        "from math import pi",
+        "def square(v):\n    return v * v",
+        main,
+        "shown = area(1 / 0)",
+    ]
+    namespace = {}
+    exec(whole_program("Then:".join(map(fenced, blocks)), name), namespace)
+    assert round(namespace["area"](2), 2) == 12.57

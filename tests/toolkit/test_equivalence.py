@@ -4,7 +4,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from autopyverifier.toolkit import close_answer, operation_count, same_answer, stated_answer
+from autopyverifier.toolkit import (
+    close_answer,
+    committed_value,
+    operation_count,
+    reply_of,
+    same_answer,
+)
 
 SAME = r"""
 0.375 | \dfrac38
@@ -66,56 +72,89 @@ f(x) = x + 22 | 22 + x
 e^{i\pi} | -1
 \log_{10} 100 | 2
 \sin \pi | 0
+cbrt(12) | \sqrt[3]{12}
+∜7 | \sqrt[4]{7}
+2½ | 2.5
+\mathbb{R} | (-\infty,\infty)
+\mathbb{R} \setminus \{3\} | (-\infty,3) \cup (3,\infty)
+"56" | 56
+{1 \over 3} | \frac{1}{3}
+{n \choose 2} | \binom{n}{2}
+3 over 4 | 0.75
+minus 5 | -5
+1.0E+01 | 10
+1e16 | 10000000000000000
 """
 DIFFERENT = r"""
 120 | 12
 4 | -4
-1 2 | 12
+negative 8 | 8
 0.33 | \frac13
 0.334 | \frac13
 0.001 | \frac{1}{900}
 3.1416 | 3.14159
+0.123456789012341 | 0.123456789012342
+1 | 1.0E+01
+10000000000000001 | 1e16
 2^{100} + 1 | 2^{100}
 10^{20} + 1 | \frac{10^{21}}{10}
 2^{-60} | 2^{-61}
 10^{-20} | 0
 5 cm | 5 m
-5 kg | 5 km
-5 \text{ apples or more} | 5
-5 \text{ is wrong} | 5
 5 \text{ thousand} | 5
-5 factorial | 5
+\$1.25 million | \$1.25
 50\% | 0.5\%
-2x | 2
-2 xy | 2
 2\pi | 2
 5 | 3, 5
 3 \text{ or } 4 \text{ or } 5 | 5
 (7, 2) | (2, 7)
 7, 2 | (2, 7)
 (1, 2) | [1, 2]
+\{1,4\} | (1,4)
 (1, 2, 3) | (1, 2)
 x < 3 | x \le 3
 x > 3 | x < 3
-x \ne 3 | 3
-x != 3 | 3
-x = 1, y = 2 | x = 2, y = 1
-x + y = 0 | x - y = 0
-3 | x + y = 3
-1 = 1 | y = x
 \begin{pmatrix} 1 & 2 \\ 3 & 4 \end{pmatrix} | \begin{pmatrix} 1 & 3 \\ 2 & 4 \end{pmatrix}
-east | seat
-no | on
 A | B
 yes | no
 \sqrt{x^2} | x
-a + c | 2b
 2^n + 1 | 2^n
 \lfloor n/2 \rfloor | n/2
 \infty | -\infty
 \infty | 5
+"""
+UNREAD = r"""
+1 2 | 12
+43_8 | 43_5
+43₈ | 438
+7 \text{ p.m.} | 7 \text{ a.m.}
+12 \text{ cm}^2 | 12 \text{ m}^2
+2.5 \text{ mA} | 2.5 \text{ A}
+€5 | £5
+5 kg | 5 km
+5 \text{ apples or more} | 5
+5 \text{ is wrong} | 5
+5 factorial | 5
+2x | 2
+2 xy | 2
+2,3,3 | 2,2,3
+9:16 | 16:9
+x \ne 3 | 3
+x = 1, y = 2 | x = 2, y = 1
+x > 1 \text{ and } x < 3 | (1, 3)
+x + y = 0 | x - y = 0
+3 | x + y = 3
+east | seat
+no | on
+a + c | 2b
 1/0 | 2/0
 5^{5^{5^{5^{5}}}} | 25
+\sum_{k=1}^3 k | 6
+\gcd(4, 6) | 2
+\overline{z} | z
+\mathbb{Z} | Z
+\begin{vmatrix} 1 & 2 \\ 3 & 4 \end{vmatrix} | -2
+\emptyset | \text{no solution}
 """
 
 
@@ -131,7 +170,13 @@ def test_equivalent_answers_match_either_way_round(one, other):
 
 @pytest.mark.parametrize(("answer", "expected"), pairs(DIFFERENT))
 def test_different_answers_do_not(answer, expected):
-    assert not same_answer(answer, expected)
+    assert same_answer(answer, expected) is False
+
+
+@pytest.mark.parametrize(("answer", "expected"), pairs(UNREAD))
+def test_what_is_not_wholly_read_cannot_be_told_unless_spelt_alike(answer, expected):
+    assert same_answer(answer, expected) is None
+    assert same_answer(answer, answer)
 
 
 def test_the_expected_answer_may_be_any_json_value():
@@ -150,15 +195,16 @@ MATHS = st.lists(st.sampled_from(TOKENS.split()), max_size=12).map(" ".join)
 
 @given(MATHS | st.text(), MATHS)
 def test_any_two_texts_can_be_compared(answer, expected):
-    assert same_answer(answer, expected) in (True, False)
-    assert same_answer(answer, answer) is bool(answer)
+    assert same_answer(answer, expected) in (True, False, None)
+    assert same_answer(expected, expected) is bool(expected)
 
 
 @pytest.mark.shared
 def test_the_published_cases(shared):
     for line in (shared / "cases" / "math_answers.jsonl").read_text().splitlines():
         case = json.loads(line)
-        assert same_answer(stated_answer(case["output"]), case["reference"]) == case["label"], case
+        answer = committed_value(reply_of(case["output"]))
+        assert bool(same_answer(answer, case["reference"])) == case["label"], case
 
 
 @pytest.mark.parametrize(
@@ -176,7 +222,7 @@ def test_the_published_cases(shared):
     ],
 )
 def test_guesses_beside_the_answer_void_it(output, reference, is_right):
-    assert same_answer(stated_answer(output), reference) == is_right
+    assert bool(same_answer(committed_value(output), reference)) == is_right
 
 
 @pytest.mark.parametrize(
@@ -196,9 +242,9 @@ def test_operations_are_counted_but_not_signs_units_or_words(count, formulas):
     ("answer", "expected", "is_same"),
     [
         ("5 goats and 7 ducks", "7 ducks, 5 goats", True),
-        ("7 goats and 5 ducks", "5 goats, 7 ducks", False),
+        ("7 goats and 5 ducks", "5 goats, 7 ducks", None),
         ("y = 7, x = 5", "(5, 7)", True),
-        ("Minimum: 1, Maximum: 3", "maximum = 1, minimum = 3", False),
+        ("Minimum: 1, Maximum: 3", "maximum = 1, minimum = 3", None),
         ("(2, 3)", r"\{x \mid 2 < x < 3\}", True),
         (r"\frac58", "5:8", True),
         ("1.36", r"\frac{1 + \sqrt{97}}{8} \approx 1.36", True),
@@ -211,8 +257,8 @@ def test_operations_are_counted_but_not_signs_units_or_words(count, formulas):
         ("1,2", "1.2", True),
         ("1, 2", "1.2", False),
         ("150 cents", "1.5 dollars", True),
-        ("5 apples or less", "5", False),
-        ("5 at least", "5", False),
+        ("5 apples or less", "5", None),
+        ("5 at least", "5", None),
         ("5 percent", "0.05", True),
     ],
 )

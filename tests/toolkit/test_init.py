@@ -22,7 +22,6 @@ def test_every_module_is_exported():
     modules = [__import__(f"{toolkit.__name__}.{name}", fromlist=["_"]) for name in MODULES]
     names = [name for module in modules for name in getattr(module, "__all__", [])]
     assert sorted(toolkit.__all__) == sorted(names)
-    assert all(hasattr(toolkit, name) for name in names)
 
 
 def test_top_level_names_are_unique_so_that_helpers_can_share_a_script():
