@@ -7,7 +7,7 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from autopyverifier.toolkit._marks import committed_answer, standing_answers
+from autopyverifier.toolkit._marks import committed_answer
 
 __all__ = ["arithmetic_value", "expression_in", "false_equations", "last_expression", "operands"]
 
@@ -115,7 +115,7 @@ def last_expression(reply: str) -> str | None:
     """
     answer = committed_answer(reply)
     if answer is None:
-        found = expressions_in(standing_answers(reply)[1])[-1:]
+        found = expressions_in(reply)[-1:]
     else:
         found = expressions_in(answer)
     if answer == "" or len(set(found)) > 1:

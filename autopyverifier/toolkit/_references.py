@@ -5,7 +5,7 @@ import re
 from contextlib import suppress
 from typing import Any
 
-from autopyverifier.toolkit._marks import standing_answers
+from autopyverifier.toolkit._marks import marked_texts
 from autopyverifier.toolkit._missing import is_missing
 
 __all__ = ["accepted_answers"]
@@ -37,5 +37,5 @@ def accepted_answers(reference: Any) -> list[str]:
         return [answer for item in reference for answer in accepted_answers(item)]
     text = str(reference)
     if ANSWER_MARK.search(text):
-        text = "; ".join(standing_answers(text.strip())[0]) or text
+        text = "; ".join(marked_texts(text.strip())) or text
     return [] if reference is None or is_missing(text) else [text]

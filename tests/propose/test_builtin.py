@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from autopyverifier.export import Module, Symbol, link
 from autopyverifier.propose.builtin import BuiltinProposer
 from autopyverifier.rows import Row
-from autopyverifier_sandbox import Program, Sandbox
+from autopyverifier_sandbox import Failure, Program, Sandbox
 from tests.checks.running import load_checks, proposed, values
 
 NAMES = ["Ada Lovelace", "Alan Turing", "Grace Hopper", "May 3, 1999", "12 metres"]
@@ -110,6 +110,7 @@ def test_checks_give_the_same_values_linked_and_in_the_sandbox(proposals):
             linked = link([Symbol(module, f"check_{name}") for name in checks])
             program = Program(linked.source, linked.names)
             [found] = sandbox.run_checks([program], [row.arguments for row in rows])
+            assert not isinstance(found, Failure), found
             assert list(found.values()) == [values(check, rows) for check in checks.values()]
 
 
