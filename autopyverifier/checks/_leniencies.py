@@ -7,7 +7,7 @@ from typing import Any
 from autopyverifier.checks._survey import Survey
 from autopyverifier.checks._tree import Call, Mined
 from autopyverifier.rows import Row
-from autopyverifier.toolkit._finding import Finding, found
+from autopyverifier.toolkit._finding import Finding
 
 _LEAST_TO_REFUSE = 2
 
@@ -34,10 +34,3 @@ def leniencies_for(survey: Survey, compare: Callable[..., Any], *given: Any) -> 
         return {name: margins[name] > 0 for name in sorted(settled)}
 
     return Mined("LENIENCIES", fit)
-
-
-def graded(finding: Finding, value: float) -> Finding:
-    """The same finding with a measure in place of its yes or no."""
-    measure = found(value, finding.read, finding.expected, finding.where)
-    measure.unproven = finding.unproven
-    return measure

@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from autopyverifier.checks._leniencies import graded, leniencies_for, lenient
+from autopyverifier.checks._leniencies import leniencies_for, lenient
 from autopyverifier.checks._survey import RARE, Survey, share
 from autopyverifier.checks._tree import QUERY, REPLY, Blueprint, Call, Expr, call, required
 from autopyverifier.toolkit import committed_value
 from autopyverifier.toolkit._equivalence import answer_differences
-from autopyverifier.toolkit._finding import Finding, settled
+from autopyverifier.toolkit._finding import Finding, graded, settled
 from autopyverifier.toolkit._quantities import unit_words
 
 _MAX_FIELDS = 8

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from typing import Any
 
-from autopyverifier.checks._leniencies import graded, leniencies_for, lenient
+from autopyverifier.checks._leniencies import leniencies_for, lenient
 from autopyverifier.checks._survey import OFTEN, Field, Survey, mention, share, slug
 from autopyverifier.checks._tree import REPLY, Blueprint, Call, Expr, Mined, call, named, required
 from autopyverifier.rows import Row
@@ -22,7 +22,7 @@ from autopyverifier.toolkit import (
     texts,
     tidy_form,
 )
-from autopyverifier.toolkit._finding import Finding, is_excused
+from autopyverifier.toolkit._finding import Finding, graded, is_excused
 from autopyverifier.toolkit._values import ABSENT, json_finding, leaf_differences, paired_leaves
 
 _NEARLY_ALWAYS = 0.95

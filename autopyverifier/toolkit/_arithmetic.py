@@ -114,10 +114,7 @@ def last_expression(reply: str) -> str | None:
     "" for a hedge or a withdrawn answer, and None if no expression could be read.
     """
     answer = committed_answer(reply)
-    if answer is None:
-        found = expressions_in(reply)[-1:]
-    else:
-        found = expressions_in(answer)
+    found = expressions_in(reply)[-1:] if answer is None else expressions_in(answer)
     if answer == "" or len(set(found)) > 1:
         return ""
     return found[0] if found else None

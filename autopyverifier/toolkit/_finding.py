@@ -18,7 +18,7 @@ class Finding(float):
     read: Any
     expected: Any
     where: str
-    unproven: Sequence[str]
+    unproven: Sequence[str] = ()
     """The leniencies that no fitting row has settled. With any, the verdict is not covered."""
 
 
@@ -44,3 +44,10 @@ def settled(differences: set[str], leniencies: Mapping[str, bool], *details: Any
     finding = found(is_same, *details)
     finding.unproven = sorted(differences.difference(leniencies, [DIFFERENT]))
     return finding
+
+
+def graded(finding: Finding, value: float) -> Finding:
+    """The same finding with a measure in place of its yes or no."""
+    measure = found(value, finding.read, finding.expected, finding.where)
+    measure.unproven = finding.unproven
+    return measure
