@@ -31,6 +31,7 @@ from autopyverifier.propose._grammar import (
     same_phrase,
     tagged_answer,
 )
+from autopyverifier.toolkit._finding import found
 
 _DEPTH = 3
 _MAX_FIELDS = 4
@@ -246,8 +247,9 @@ def _by_chance(relation: Relation, answer: _Term, given: _Term) -> int:
 
 def _blueprint(relation: Relation, answer: _Term, given: _Term) -> Blueprint:
     name = f"{answer.name}_{relation.name}_{given.name}"
+    holds = Call(relation.function, (answer.expr, given.expr))
     summary = relation.sentence.format(answer.phrase, given.phrase)
-    return Blueprint(name, summary, Call(relation.function, (answer.expr, given.expr)))
+    return Blueprint(name, summary, Call(found, (holds, answer.expr, given.expr)))
 
 
 def _properties(survey: Survey, answers: Sequence[_Term], least: float) -> Iterator[Blueprint]:

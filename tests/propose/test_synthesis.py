@@ -94,7 +94,7 @@ def rows_of(make, seed, count=30):
 def separates(checks, rows):
     def passes(name, row):
         value = checks[name](*row.arguments)
-        return value == 0 if name == "false_equations" else value is True
+        return value == 0 if name == "false_equations" else value == 1
 
     return all(all(passes(name, row) for name in checks) == bool(row.label) for row in rows)
 
