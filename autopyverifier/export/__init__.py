@@ -12,6 +12,7 @@ from autopyverifier.export._card import (
     RuleCard,
 )
 from autopyverifier.export._checks import check_names, write_checks
+from autopyverifier.export._doubt import Familiar
 from autopyverifier.export._link import Linked, Symbol, link, reach
 from autopyverifier.export._literals import paragraph
 from autopyverifier.export._module import Definition, Module
@@ -21,18 +22,15 @@ from autopyverifier.export._rule import (
     Check,
     DecisionList,
     Defence,
-    Familiar,
     Rule,
     Scorecard,
     Step,
     Term,
     Thresholds,
 )
-from autopyverifier.export._runtime import caveats_in, markup_in, shape_of
-from autopyverifier.export._script import link_rule, render_script, with_thresholds
-from autopyverifier.export._seal import fingerprint, sealed_as
-from autopyverifier.export._template import MEASURES, is_doubted
-from autopyverifier.export._tests import Example, render_tests
+from autopyverifier.export._script import MEASURES, render_script, script_names, with_thresholds
+from autopyverifier.export._seal import fingerprint, script_hash, sealed_as
+from autopyverifier.export._tests import render_tests
 
 __all__ = [
     "FORMAT",
@@ -45,7 +43,6 @@ __all__ = [
     "DecisionList",
     "Defence",
     "Definition",
-    "Example",
     "Familiar",
     "Figures",
     "Hole",
@@ -60,21 +57,18 @@ __all__ = [
     "Symbol",
     "Term",
     "Thresholds",
-    "caveats_in",
     "check_names",
     "fingerprint",
-    "is_doubted",
     "link",
-    "link_rule",
-    "markup_in",
     "paragraph",
     "reach",
     "read_bundle",
     "rename",
     "render_script",
     "render_tests",
+    "script_hash",
+    "script_names",
     "sealed_as",
-    "shape_of",
     "with_thresholds",
     "write_checks",
 ]

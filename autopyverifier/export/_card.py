@@ -2,17 +2,16 @@
 
 import json
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, field, fields
-from typing import Any, Self, TypeVar
+from dataclasses import asdict, dataclass, field, replace
+from typing import Any, Self
 
+from autopyverifier.export._seal import fingerprint, script_hash
 from autopyverifier.rows import Columns
 
 FORMAT = 1
 
 Figures = Mapping[str, Any]
 """What `trust.measure` returns."""
-
-_Part = TypeVar("_Part")
 
 
 @dataclass(frozen=True)
@@ -87,17 +86,21 @@ class Card:
     rule: RuleCard
     checks: Sequence[CheckCard]
     code_lines: int
+    """Of the checks and their helpers."""
     needs: Sequence[str]
     columns: Columns
     seed: int
+    script_lines: int | None = None
     script_sha256: str = ""
     fingerprint: str | None = None
     """Of the script's code, which comments and layout do not change."""
     defences: Sequence[CheckCard] = ()
     guards: Sequence[CheckCard] = ()
-    """Only in the cards of older scripts."""
-    gameable: Sequence[Hole] = ()
-    audit: Sequence[Mapping[str, Any]] = ()
+    gameable: Sequence[Hole] | None = None
+    """`None` if no audit looked for holes."""
+    audit: Sequence[Mapping[str, Any]] | None = ()
+    rubric: Mapping[str, Any] | None = None
+    """The criteria that every row shares, the pass mark, and figures for each kind of criterion."""
     unchecked: Sequence[str] = ()
     """What the context holds and no check names."""
     split: Mapping[str, Any] | None = None
@@ -117,27 +120,24 @@ class Card:
     @classmethod
     def from_dict(cls, stored: Mapping[str, Any]) -> Self:
         """Read what `as_dict` wrote, in this version or an earlier one."""
+        from pydantic import TypeAdapter
+
         limit = stored["bound"]["max_error"]
         bound = {"max_pass_error": limit, "max_fail_error": limit, **stored["bound"]}
-        columns = {**stored["columns"], "context": tuple(stored["columns"]["context"])}
-        parts: dict[str, Any] = {
-            "rows": _build(RowCounts, stored["rows"]),
-            "bound": _build(Bound, bound),
-            "rule": _build(RuleCard, stored["rule"]),
-            "columns": _build(Columns, columns),
-            "gameable": [_build(Hole, hole) for hole in stored.get("gameable", ())],
-        }
-        for key in ("checks", "defences", "guards"):
-            parts[key] = [_build(CheckCard, check) for check in stored.get(key, ())]
-        return _build(cls, {**stored, **parts})
+        return TypeAdapter(cls).validate_python({**stored, "bound": bound})
 
     def as_dict(self) -> dict[str, Any]:
         """What `card.json` holds."""
         present = {key: value for key, value in asdict(self).items() if value is not None}
-        plain: dict[str, Any] = json.loads(json.dumps({"format": FORMAT, **present}))
+        stored = {"format": FORMAT, **present, "gameable": present.get("gameable")}
+        plain: dict[str, Any] = json.loads(json.dumps(stored))
         return plain
 
-
-def _build(kind: type[_Part], stored: Mapping[str, Any]) -> _Part:
-    known = {part.name for part in fields(kind)}  # type: ignore[arg-type]
-    return kind(**{key: value for key, value in stored.items() if key in known})
+    def of(self, script: str) -> Self:
+        """The card, tied to the finished script."""
+        return replace(
+            self,
+            script_sha256=script_hash(script),
+            fingerprint=fingerprint(script),
+            script_lines=script.count("\n"),
+        )

@@ -14,11 +14,11 @@ from typing import Any
 
 from autopyverifier.checks import Blueprint, Call, Expr, Input, Mined, Table
 from autopyverifier.export._link import Symbol, link
+from autopyverifier.export._literals import WIDTH, assignment, literal
 from autopyverifier.export._module import TOOLKIT, Module, toolkit
 from autopyverifier.export._parse import SourceError
 from autopyverifier.rows import Row
 
-_WIDTH = 100
 _INDENT = "    "
 _ARGUMENTS = ("query", "reply", "context")
 _OPERATORS: dict[Callable[..., Any], str] = {
@@ -61,7 +61,7 @@ def write_checks(blueprints: Sequence[Blueprint], rows: Sequence[Row] = ()) -> s
         if isinstance(node, Table | Mined):
             names[node] = _unused(node.name.upper(), names.values())
             value = node.fit(rows) if isinstance(node, Mined) else node.value
-            blocks.append(_table(names[node], value))
+            blocks.append(assignment(names[node], value))
     for name, blueprint in zip(check_names(blueprints), blueprints, strict=True):
         blocks.append(_check(name, blueprint, names))
     return "\n\n\n".join(filter(None, blocks)) + "\n"
@@ -128,7 +128,7 @@ def _check(name: str, blueprint: Blueprint, outer_names: dict[Any, str]) -> str:
 
 
 def _docstring(summary: str) -> str:
-    line = textwrap.shorten(summary, _WIDTH - len(_INDENT) - 6, placeholder="...")
+    line = textwrap.shorten(summary, WIDTH - len(_INDENT) - 6, placeholder="...")
     escaped = json.dumps(line[:1].upper() + line[1:], ensure_ascii=False)
     return f'""{escaped}""'
 
@@ -149,7 +149,7 @@ def _code(part: Any, names: dict[Any, str]) -> str:
     if isinstance(part, Input):
         return part.name
     if not isinstance(part, Expr) and not callable(part):
-        return _literal(part)
+        return literal(part)
     if part in names:
         return names[part]
     if isinstance(part, Call):
@@ -171,55 +171,3 @@ def _call(node: Call[Any], names: dict[Any, str]) -> str:
         owner, *rest = arguments
         return f"{owner}.{node.function.__name__}({', '.join(rest)})"
     return f"{_code(node.function, names)}({', '.join(arguments)})"
-
-
-def _literal(value: Any) -> str:
-    if isinstance(value, str) and value.isprintable():
-        is_raw = "\\" in value and '"' not in value and not value.endswith("\\")
-        return f'r"{value}"' if is_raw else json.dumps(value, ensure_ascii=False)
-    if isinstance(value, dict | list | tuple):
-        opening, closing = _brackets(value)
-        comma = "," if isinstance(value, tuple) and len(value) == 1 else ""
-        return opening + ", ".join(_entries(value)) + comma + closing
-    if value is None or isinstance(value, str | int | float):
-        return repr(value)
-    raise SourceError(f"a {type(value).__name__} cannot be a constant: use JSON values and tuples")
-
-
-def _brackets(value: object) -> tuple[str, str]:
-    if isinstance(value, dict):
-        return "{", "}"
-    return ("[", "]") if isinstance(value, list) else ("(", ")")
-
-
-def _entries(value: Any) -> list[str]:
-    if isinstance(value, dict):
-        return [f"{_literal(key)}: {_literal(item)}" for key, item in value.items()]
-    return [_literal(item) for item in value]
-
-
-def _table(name: str, value: Any) -> str:
-    """An assignment. In a long one, plain entries fill each line and each tuple starts one."""
-    short = f"{name} = {_literal(value)}"
-    if len(short) <= _WIDTH or not (value and isinstance(value, dict | list | tuple)):
-        return short
-    lines: list[str] = []
-    if isinstance(value, list) and all(isinstance(item, tuple) and item[1:] for item in value):
-        for item in value:
-            first, *middle, last = _entries(item)
-            lines += _filled([f"({first}", *middle, f"{last})"], hanging=" ")
-    else:
-        lines = _filled(_entries(value))
-    opening, closing = _brackets(value)
-    return "\n".join([f"{name} = {opening}", *lines, closing])
-
-
-def _filled(entries: Sequence[str], hanging: str = "") -> list[str]:
-    """Indented lines, each with as many entries as fit."""
-    lines = [f"{_INDENT}{entries[0]},"]
-    for entry in entries[1:]:
-        if len(f"{lines[-1]} {entry},") > _WIDTH:
-            lines.append(f"{_INDENT}{hanging}{entry},")
-        else:
-            lines[-1] += f" {entry},"
-    return lines

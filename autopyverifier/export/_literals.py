@@ -2,41 +2,62 @@
 
 import json
 import textwrap
-from collections.abc import Iterable
+from typing import Any
+
+from autopyverifier.export._parse import SourceError
 
 WIDTH = 100
 
 
-def quote(text: str) -> str:
-    """A string literal, in double quotes where that needs no escapes."""
-    if text.isprintable() and '"' not in text:
-        return json.dumps(text, ensure_ascii=False)
-    return repr(text)
+def literal(value: Any) -> str:
+    """A constant on one line, with text in double quotes."""
+    if isinstance(value, str) and value.isprintable():
+        is_raw = "\\" in value and '"' not in value and not value.endswith("\\")
+        return f'r"{value}"' if is_raw else json.dumps(value, ensure_ascii=False)
+    if isinstance(value, dict):
+        return f"{{{', '.join(_entries(value))}}}"
+    if isinstance(value, list):
+        return f"[{', '.join(_entries(value))}]"
+    if isinstance(value, tuple):
+        return f"({', '.join(_entries(value))}{',' if len(value) == 1 else ''})"
+    if value is None or isinstance(value, str | int | float):
+        return repr(value)
+    raise SourceError(f"a {type(value).__name__} cannot be a constant: use JSON values and tuples")
+
+
+def _entries(value: Any) -> list[str]:
+    if isinstance(value, dict):
+        return [f"{literal(key)}: {literal(item)}" for key, item in value.items()]
+    return list(map(literal, value))
+
+
+def assignment(name: str, value: Any) -> str:
+    """`name = value`. A long table has as many entries to a line as fit."""
+    text = literal(value)
+    if len(f"{name} = {text}") <= WIDTH or not (value and isinstance(value, dict | list | tuple)):
+        return f"{name} = {text}"
+    lines = [f"{name} = {text[0]}"]
+    for entry in _entries(value):
+        if len(lines) == 1 or len(f"{lines[-1]} {entry},") > WIDTH:
+            lines.append("   ")
+        lines[-1] += f" {entry},"
+    return "\n".join([*lines, text[-1]])
+
+
+quote = literal
+
+
+def listing(name: str, brackets: str, items: Any) -> str:
+    return f"{name} = {brackets[0]}{', '.join(items)}{brackets[1]}"
+
+
+def table(name: str, brackets: str, lines: Any) -> str:
+    body = "".join(f"    {line}\n" for line in lines)
+    return f"{name} = {brackets[0]}\n{body}{brackets[1]}"
 
 
 def number(value: float) -> str:
-    is_whole = abs(value) < 1e15 and value == int(value)
-    return str(int(value)) if is_whole else repr(float(value))
-
-
-def listing(name: str, brackets: str, items: Iterable[str]) -> str:
-    """An assignment, on one line if it fits, and otherwise on as few as it takes."""
-    items = list(items)
-    line = f"{name} = {brackets[0]}{', '.join(items)}{brackets[1]}"
-    if len(line) <= WIDTH:
-        return line
-    lines = [""]
-    for item in items:
-        if lines[-1] and len(f"    {lines[-1]}{item},") > WIDTH:
-            lines.append("")
-        lines[-1] += f"{item}, "
-    return table(name, brackets, (line.rstrip() for line in lines))
-
-
-def table(name: str, brackets: str, lines: Iterable[str]) -> str:
-    """An assignment with these lines between its brackets."""
-    body = "".join(f"    {line}\n" for line in lines)
-    return f"{name} = {brackets[0]}\n{body}{brackets[1]}"
+    return repr(float(value)).removesuffix(".0")
 
 
 def paragraph(text: str) -> str:
@@ -44,10 +65,4 @@ def paragraph(text: str) -> str:
     if not text.startswith(" "):
         text = "\n".join(textwrap.fill(line, WIDTH - 2) for line in text.splitlines())
     text = text.replace("\\", "\\\\").replace('"""', r"\"\"\"")
-    return "".join(map(_printable, text))
-
-
-def _printable(character: str) -> str:
-    if character.isprintable() or character == "\n":
-        return character
-    return ascii(character)[1:-1]
+    return "".join(c if c.isprintable() or c == "\n" else ascii(c)[1:-1] for c in text)

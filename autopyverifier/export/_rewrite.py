@@ -45,9 +45,6 @@ def strip_annotations(text: str) -> str:
     def end(node: ast.expr) -> int:
         return starts[(node.end_lineno or 0) - 1] + (node.end_col_offset or 0)
 
-    def as_written(node: ast.expr) -> ast.expr:
-        return ast.Name(data[start(node) : end(node)].decode())
-
     fields = {id(s) for c in ast.walk(tree) if isinstance(c, ast.ClassDef) for s in c.body}
     for node in ast.walk(tree):
         if isinstance(node, ast.AnnAssign) and node.value and id(node) not in fields:
@@ -58,17 +55,15 @@ def strip_annotations(text: str) -> str:
             if not hints:
                 continue
             last = max(
-                map(end, [*hints, *node.args.defaults, *filter(None, node.args.kw_defaults)])
+                map(end, [*hints, *filter(None, node.args.defaults + node.args.kw_defaults)])
             )
             for argument in arguments:
                 argument.annotation = None
-            node.args.defaults = [as_written(default) for default in node.args.defaults]
-            node.args.kw_defaults = [d and as_written(d) for d in node.args.kw_defaults]
             signature = f"def {node.name}({ast.unparse(node.args)})"
             edits.append((start(node), data.index(b":", last), signature))
     for begin, stop, replacement in sorted(edits, reverse=True):
         data = data[:begin] + replacement.encode() + data[stop:]
-    stripped = re.sub(r" +# type: ignore\S*", "", data.decode())
+    stripped = re.sub(r" +# (?:type: ignore|noqa: )\S*", "", data.decode())
     try:
         parse(stripped)
     except SourceError:  # Such as a hint in brackets of its own.

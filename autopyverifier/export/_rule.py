@@ -122,35 +122,3 @@ class Thresholds:
 
     sure_fail: float | None
     sure_pass: float | None
-
-
-@dataclass(frozen=True)
-class Familiar:
-    """What the fitting rows looked like. The bound says nothing about other rows."""
-
-    lengths: tuple[int, int]
-    """Of the reply."""
-    least_ascii: float = 0.0
-    """The smallest share of ASCII characters, which tells another writing system."""
-    needs: tuple[str, ...] = ()
-    """Context fields that the checks read and that next to every row had."""
-    may_be_empty: tuple[str, ...] = ()
-    """Those of them in which an empty list has a meaning."""
-    shapes: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
-    """The shapes of each context field that the checks read."""
-    patterns: Mapping[str, str] = field(default_factory=dict)
-    """The patterns that find markup, each with an example."""
-    markup: tuple[str, ...] = ()
-    """What they found."""
-    caveats: tuple[str, ...] | None = None
-    """Those that good replies have beside their answer. None if they vary too freely to tell."""
-    shortest_pass: int = 0
-    """The length under which a reply may pass only for having no room for a bad sign."""
-    counts_calls: bool = False
-    """Whether the checks read the reply's tool calls, so that calls outside it go unseen."""
-    calls_stand_alone: bool = False
-    """Whether, besides, next to no reply had other text beside its calls."""
-    must_read: tuple[Check, ...] = ()
-    """The checks whose `None` the rows do not show to be judged rightly."""
-    one_must_read: tuple[Check, ...] = ()
-    """Other checks, which no row left all at `None`."""

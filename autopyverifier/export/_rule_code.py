@@ -1,58 +1,75 @@
-"""Write a rule as plain `if`s or plain arithmetic."""
+"""Write the functions that a script has for its own task, as plain `if`s and arithmetic."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 
-from autopyverifier.export._literals import number
+from autopyverifier.export._doubt import Familiar
+from autopyverifier.export._literals import literal, number
 from autopyverifier.export._rule import Check, DecisionList, Rule, Scorecard, Step, Term
-
-_STANDING = {True: '"confirmed"', False: '"unconfirmed"'}
+from autopyverifier.rows import Columns
 
 Names = Mapping[Check, str]
 
 
-def decide(rule: Rule, names: Names) -> str:
-    lines = [
-        "def decide(values):",
-        '"""The probability that the output is good, and the checks that settled it."""',
-    ]
+def _function(signature: str, about: str, lines: Iterable[str]) -> str:
+    return "\n    ".join([f"def {signature}:", f'"""{about}"""', *lines])
+
+
+def run_checks(names: Names, familiar: Familiar) -> str:
+    lines = []
+    for field in familiar.needs:
+        if field != "reference":
+            lines.append(f"require(context, {literal(field)})")
+        elif field in familiar.may_be_empty:
+            lines.append("require_reference(context, [])")
+        else:
+            lines.append("require_reference(context)")
+    lines.append("return {")
+    for check, name in names.items():
+        call = f"{name}(" if check.origin == "built-in" else f"measure({name}, "
+        lines.append(
+            f"    {name}: {call}query, {'output' if check.reads_whole else 'reply'}, context),"
+        )
+    about = "Each check's value. The reply is the output without reasoning or tool results."
+    return _function("run_checks(query, output, reply, context)", about, [*lines, "}"])
+
+
+def decide(rule: Rule, names: Names) -> Iterator[str]:
     if isinstance(rule.join, Scorecard):
-        lines += _add_points(rule.join, names)
+        about = "Each check adds points to the log-odds that the output is good."
+        lines = _add_points(rule.join, names)
     else:
-        lines += _take_steps(rule.join, names)
-    return "\n    ".join(lines)
+        about = "The first line that holds gives the score: the chance that the output is good."
+        lines = _take_steps(rule.join, names)
+    yield _function("weigh_checks(values)" if rule.defences else "decide(values)", about, lines)
+    if rule.defences:
+        about = "An output that `weigh_checks` would pass scores 0 if a defence stops it."
+        yield _function("decide(values)", about, _defend(rule, names))
 
 
-def defend(rule: Rule, names: Names) -> str:
-    lines = [
-        "def defend(values):",
-        '"""The check, if any, that turns a pass into a fail, and whether labels confirm it."""',
-    ]
+def _defend(rule: Rule, names: Names) -> Iterator[str]:
+    yield "steps = list(weigh_checks(values))"
+    yield "if steps[0][0] >= PASS_AT:"
     for defence in rule.defences:
         name = names[defence.step.check]
-        lines += [
-            _condition(defence.step, name),
-            f"    return {name}, {_STANDING[defence.confirmed]}",
-        ]
-    return "\n    ".join([*lines, "return None, None"])
+        yield f"    {_condition(defence.step, name)}"
+        yield f"        yield 0.0, {name}"
+    yield "yield from steps"
 
 
 def _take_steps(join: DecisionList, names: Names) -> Iterator[str]:
     for step in join.steps:
-        name = names[step.check]
-        yield _condition(step, name)
-        yield f"    return {step.score}, [{name}]"
-    yield f"return {join.otherwise}, list(values)"
+        yield _condition(step, names[step.check])
+        yield f"    yield {step.score}, {names[step.check]}"
+    yield f"yield {join.otherwise}, None"
 
 
 def _condition(step: Step, name: str) -> str:
     value = f"values[{name}]"
     if math.isinf(step.threshold):
         return f"if {value} is not None:" if step.below else f"if {value} is None:"
-    if step.check.is_boolean and step.below and step.if_none:
-        return f"if not {value}:"
     if step.check.is_boolean and step.below:
-        return f"if {value} == 0:"
+        return f"if not {value}:" if step.if_none else f"if {value} == 0:"
     if step.check.is_boolean:
         return f"if {value} != 0:" if step.if_none else f"if {value}:"
     applies = "is None or" if step.if_none else "is not None and"
@@ -63,24 +80,72 @@ def _condition(step: Step, name: str) -> str:
 def _add_points(scorecard: Scorecard, names: Names) -> Iterator[str]:
     yield "points = {}"
     for term in scorecard.terms:
-        name = names[term.check]
-        yield f"value = values[{name}]"
-        if is_yes_or_no(term) and term.points_if_none == term.points[0]:
-            yield f"points[{name}] = {_points(term)}"
-        else:
-            yield f"points[{name}] = {term.points_if_none} if value is None else {_points(term)}"
-    yield f"return add_up({scorecard.base}, points, PASS_AT)"
-
-
-def is_yes_or_no(term: Term) -> bool:
-    return term.check.is_boolean and term.values == (0, 1)
+        yield f"value = values[{names[term.check]}]"
+        yield f"points[{names[term.check]}] = {_points(term)}"
+    yield f"return add_up({scorecard.base}, points)"
 
 
 def _points(term: Term) -> str:
     at_low, at_high = term.points
-    if is_yes_or_no(term):
-        return f"{at_high} if value else {at_low}"
-    rise = round(at_high - at_low, 6)
-    sign = "-" if rise < 0 else "+"
+    if_none = f"{term.points_if_none} if value is None else "
+    if term.check.is_boolean and term.values == (0, 1):
+        return f"{'' if term.points_if_none == at_low else if_none}{at_high} if value else {at_low}"
     low, high = map(number, term.values)
-    return f"{at_low} {sign} {abs(rise)} * ramp(value, {low}, {high})"
+    rise = f"{round(at_high - at_low, 6):+}"
+    return f"{if_none}{at_low} {rise[0]} {rise[1:]} * ramp(value, {low}, {high})"
+
+
+def doubt_values(rule: Rule, names: Names, has_leniencies: bool) -> str:
+    lines = [f"if {_unread(rule, names)}:", '    return "unread", "The reply was not read."']
+
+    def doubt(condition: str, remark: str) -> None:
+        lines.extend([f"if {condition}:", f'    return "unfamiliar", {remark}'])
+
+    for check, seen in rule.seen.items():
+        remark = f'"No labelled row gave that value of {names[check]}."'
+        doubt(f"values[{names[check]}] not in {list(seen)}", remark)
+    for defence in rule.defences:
+        if not defence.confirmed:
+            remark = '"No label confirms that such outputs are bad."'
+            doubt(f"{names[defence.step.check]} in deciders", remark)
+    if has_leniencies:
+        remark = 'f"The labelled rows do not vouch for this: {unproven(values)}."'
+        doubt("unproven(values)", remark)
+    about = "Why the checks' values cannot be vouched for, if they cannot."
+    return _function("doubt_values(values, deciders)", about, [*lines, 'return "", ""'])
+
+
+def _unread(rule: Rule, names: Names) -> str:
+    """A check that need not apply may give None, unless that is what settles the row."""
+    must_read = [check for check in rule.checks if check not in rule.optional]
+    if len(must_read) == len(names) > 0:
+        return "None in values.values()"
+    needed = "".join(f", {names[check]}" for check in must_read)
+    return f"not deciders or None in map(values.get, [*deciders{needed}])"
+
+
+def read_row(columns: Columns) -> str:
+    lines = [f"context = dict({_cell(columns.metadata, 'metadata')} or {{}})"]
+    fields = {"reference": columns.reference, **{name: name for name in columns.context}}
+    for field, column in fields.items():
+        lines.append(f"if (value := {_cell(column, field)}) is not None:")
+        lines.append(f"    context[{literal(field)}] = value")
+    if columns.output not in (None, "output"):
+        lines.append(f"if (value := {_cell(columns.output, 'output')}) is not None:")
+        lines.append('    row["output"] = value')
+    name, query = _cell(columns.id, "id"), _cell(columns.query, "query")
+    lines.append(f'return {name}, {query}, row["output"], context')
+    about = "A line's id, query, output and context, from the columns that were learned from."
+    return _function("read_row(row)", about, lines)
+
+
+def _cell(column: str | None, usual: str) -> str:
+    """The column that was learned from, or else the usual one."""
+    fallback = f"row.get({literal(usual)})"
+    if column is None or column == usual:
+        return fallback
+    if column.startswith(f"{usual}."):
+        return f"cell(row, {literal(column)})"
+    if "." in column:
+        return f"row.get({literal(usual)}, cell(row, {literal(column)}))"
+    return f"row.get({literal(column)}, {fallback})"

@@ -1,4 +1,4 @@
-"""Write a rule as one standalone script: the checks and the rule first, and helpers below."""
+"""Write a rule as one standalone script: all that is the task's own first, and helpers below."""
 
 import ast
 import re
@@ -7,59 +7,101 @@ from functools import cache
 from pathlib import Path
 
 from autopyverifier._version import __version__
-from autopyverifier.export import _command, _rule_code, _template
-from autopyverifier.export._link import Linked, Piece, Symbol, link
+from autopyverifier.export import _rule_code
+from autopyverifier.export._doubt import Familiar, doubt_source
+from autopyverifier.export._link import Piece, Symbol, link, reach
 from autopyverifier.export._literals import paragraph
-from autopyverifier.export._module import Module
-from autopyverifier.export._rule import Check, Familiar, Rule, Scorecard, Thresholds
+from autopyverifier.export._module import Definition, Module, toolkit
+from autopyverifier.export._rule import Check, Rule, Thresholds
+from autopyverifier.export._seal import SEAL, seal
 from autopyverifier.rows import Columns
 
 DIVIDER = f"# {'-' * 12} Below this line are helpers, from autopyverifier's toolkit {__version__}."
+MEASURES = ("check_", "defence_")
+"""How the names of the functions that decide a script's verdicts start."""
 
-_TOP_LINES = 100
-_IMPORTS = Module("import collections, json, math, os, sys")
-_ALWAYS = ("chat_text", "reply_of", "measure", "describe", "markup_in")
+_COMMAND = 'if __name__ == "__main__":\n    sys.exit(main())'
 
 
-def link_rule(rule: Rule, frame: Sequence[Symbol] = ()) -> tuple[Linked, dict[Check, str]]:
-    """The rule's checks with the helpers that they use, and each check's name in the script.
+@cache
+def _frame(grader: str, reader: str) -> Module:
+    """The frame without its stand-ins for what is learned, and with its choice of two helpers."""
+    head, _, rest = Path(__file__).with_name("_frame.py").read_text("utf-8").partition("\nCheck = ")
+    rest = rest.partition("the same for every task.")[2]
+    return Module(head + rest.replace("grade(chat", f"{grader}(chat").replace("reply_of", reader))
 
-    The symbols of `frame` are linked too, and keep their names.
-    """
+
+def script_names(rule: Rule) -> dict[Check, str]:
+    """What each check is called in the script."""
     checks = rule.all_checks
-    defending = [check for check in checks if check not in rule.checks]
+    defending = [check for check in checks if check not in (*rule.checks, *rule.seen)]
     called = {check.symbol: check.name.replace("check_", "defence_", 1) for check in defending}
-    linked = link([*frame, *(check.symbol for check in checks)], _template.NAMES, called)
-    return linked, dict(zip(checks, linked.names[len(frame) :], strict=True))
+    return dict(zip(checks, link([c.symbol for c in checks], called=called).names, strict=True))
 
 
 def render_script(
-    rule: Rule, thresholds: Thresholds, familiar: Familiar, columns: Columns, about: Sequence[str]
+    rule: Rule,
+    thresholds: Thresholds,
+    familiar: Familiar,
+    columns: Columns,
+    about: Sequence[str],
+    rubric: str = "",
 ) -> str:
-    """The text of `verifier.py`. `about` holds the paragraphs of its docstring."""
-    linked, names = link_rule(rule, _frame(rule, familiar, columns))
-    imports = [piece.text for piece in linked.pieces if piece.definition.is_import]
-    code = [piece for piece in linked.pieces if not piece.definition.is_import]
-    checks, helpers = _checks_first(code, list(names.values()))
-    docstring = "\n\n".join(map(paragraph, about))
-    head = [f'"""{docstring}\n"""', _merge_imports(imports), _marks(rule, thresholds)]
-    top = [*checks, _rule_code.decide(rule, names)]
-    if rule.defences:
-        top.append(_rule_code.defend(rule, names))
-    # A long top leaves out the defences' functions, since `defend` says what they do by name.
-    is_long = helpers and ("\n\n".join(head) + _join(top)).count("\n") >= _TOP_LINES
-    lowered = [text for text in checks if is_long and text.startswith("def defence_")]
-    top = [text for text in top if text not in lowered]
-    bottom = [
-        *lowered,
-        _template.verify(rule, familiar),
-        _template.find_doubt(rule, familiar, names),
-        *helpers,
-        *_template.constants(rule, familiar, names),
-        _template.VERDICT,
-        _command.main(columns),
+    """The text of `verifier.py`. `about` holds the paragraphs of its docstring.
+
+    For rubrics, `rubric` is the source of a module that sets RUBRIC, PASS_MARK and EXACT.
+    """
+    names = script_names(rule)
+    code = reach(check.symbol for check in names)
+    has_leniencies = any("unproven" in definition.text for definition in code)
+    written = [
+        _rule_code.run_checks(names, familiar),
+        *_rule_code.decide(rule, names),
+        _rule_code.doubt_values(rule, names, has_leniencies),
+        _rule_code.read_row(columns),
     ]
-    return "\n\n".join(head) + "\n" + _join([*top, DIVIDER, *bottom])
+    called = {check.symbol: name for check, name in names.items()}
+    called[Symbol(Module(doubt_source(familiar)), "unfamiliar")] = "unfamiliar"
+    if rubric:
+        module = Module(rubric)
+        called |= {Symbol(module, name): name for name in ("RUBRIC", "PASS_MARK", "EXACT")}
+
+    frame = _frame("grade_rubric" if rubric else "grade", familiar.reader)
+    used = [
+        name for definition in Module("\n".join(written)).definitions for name in definition.uses
+    ]
+    helpers = [
+        Symbol(home, name) for name in ("verify", "main", *used) if (home := frame.home_of(name))
+    ]
+    pieces = link([*helpers, *called], {SEAL, "weigh_checks"}, called).pieces
+    imports = [piece.text for piece in pieces if piece.definition.is_import]
+    own, shared = _divide([piece for piece in pieces if not piece.definition.is_import], frame)
+    docstring = "\n\n".join(map(paragraph, about))
+    head = [f'"""{docstring}\n"""', _merge_imports(imports), _marks(rule.pass_at, thresholds)]
+    return seal("\n\n".join(head) + "\n" + _join([*own, *written, DIVIDER, *shared, _COMMAND]))
+
+
+def _divide(pieces: Sequence[Piece], frame: Module) -> tuple[list[str], list[str]]:
+    """The task's own code, with any helper that it needs while it loads, and the rest."""
+    own = [d for d, _ in pieces if d.module not in (frame, toolkit())]
+    early = reach(symbol for definition in own for symbol in _needed_to_load(definition))
+    shapes = {definition.shape for definition in (*own, *early)}
+    top = [text for definition, text in pieces if definition.shape in shapes]
+    rest = [piece for piece in pieces if piece.definition.shape not in shapes]
+    rest.sort(key=lambda piece: piece.definition.module is not frame)
+    return top, [piece.text for piece in rest]
+
+
+def _needed_to_load(definition: Definition) -> list[Symbol]:
+    node = definition.node
+    run_now: list[ast.AST] = [node]
+    if isinstance(node, ast.FunctionDef):
+        run_now = [node.args, *node.decorator_list]
+    nodes = [inner for part in run_now for inner in ast.walk(part)]
+    names = {inner.id for inner in nodes if isinstance(inner, ast.Name)}
+    symbols = [Symbol(home, name) for name in names if (home := definition.module.home_of(name))]
+    only_lists = isinstance(node, ast.Assign) and not any(isinstance(n, ast.Call) for n in nodes)
+    return [symbol for symbol in symbols if symbol.module is toolkit() or not only_lists]
 
 
 def with_thresholds(script: str, thresholds: Thresholds) -> str | None:
@@ -68,85 +110,31 @@ def with_thresholds(script: str, thresholds: Thresholds) -> str | None:
         script, count = re.subn(rf"(?m)^{name} *=.*", line, script)
         if count != 1:
             return None
-    return script
+    return seal(script)
 
 
-@cache
-def _runtime() -> Module:
-    return Module(Path(__file__).with_name("_runtime.py").read_text(encoding="utf-8"))
-
-
-def _frame(rule: Rule, familiar: Familiar, columns: Columns) -> list[Symbol]:
-    """What the written parts of the script call."""
-    used = list(_ALWAYS)
-    if isinstance(rule.join, Scorecard):
-        used.append("add_up")
-        if not all(map(_rule_code.is_yes_or_no, rule.join.terms)):
-            used.append("ramp")
-    if familiar.shapes or familiar.needs:
-        used += ["shape_of", "is_missing"]
-    if "reference" in familiar.needs:
-        used.append("unwrap_reference")
-    if familiar.caveats is not None:
-        used.append("caveats_in")
-    if familiar.counts_calls:
-        used.append("hides_calls")
-    if familiar.calls_stand_alone:
-        used.append("says_more_than_calls")
-    if "cell(row" in _command.main(columns):
-        used.append("cell")
-    helpers = [Symbol(_runtime().home_of(name) or _runtime(), name) for name in used]
-    modules = [Symbol(_IMPORTS, name) for name in ("collections", "json", "math", "os", "sys")]
-    return [*modules, *helpers]
-
-
-def _checks_first(code: Sequence[Piece], names: Sequence[str]) -> tuple[list[str], list[str]]:
-    """The checks, and the helpers. Where their order may matter, all the code counts as checks."""
-    checks = [piece.text for name in names for piece in code if _can_lead(piece, name)]
-    helpers = [piece.text for piece in code if piece.text not in checks]
-    if len(checks) == len(names):
-        return checks, helpers
-    return [piece.text for piece in code], []
-
-
-def _can_lead(piece: Piece, name: str) -> bool:
-    """Whether this is the named function, and needs nothing to exist before it is defined."""
-    node = piece.definition.node
-    if not isinstance(node, ast.FunctionDef) or node.decorator_list:
-        return False
-    defaults = [*node.args.defaults, *filter(None, node.args.kw_defaults)]
-    is_plain = all(isinstance(default, ast.Constant) for default in defaults)
-    return is_plain and re.search(rf"(?m)^def {name}\(", piece.text) is not None
-
-
-def _marks(rule: Rule, thresholds: Thresholds) -> str:
-    pass_mark = f"PASS_AT = {rule.pass_at}  # An output passes from this score up."
-    return "\n".join([pass_mark, *_threshold_lines(thresholds).values()])
+def _marks(pass_at: float, thresholds: Thresholds) -> str:
+    return "\n".join(
+        [
+            f"PASS_AT = {pass_at}  # An output passes from this score up.",
+            *_threshold_lines(thresholds).values(),
+            f'{SEAL} = ""  # Of the code that was certified. `certify` sets it.',
+        ]
+    )
 
 
 def _threshold_lines(thresholds: Thresholds) -> dict[str, str]:
     sure_pass = f"{thresholds.sure_pass}  # The error bound covers passes from this score up."
     if thresholds.sure_pass is None:
-        sure_pass = "math.inf  # The error bound covers no passes."
+        sure_pass = 'float("inf")  # The error bound covers no passes.'
     sure_fail = f"{thresholds.sure_fail}  # The error bound covers fails up to this score."
     if thresholds.sure_fail is None:
-        sure_fail = "-math.inf  # The error bound covers no fails."
+        sure_fail = 'float("-inf")  # The error bound covers no fails.'
     return {"SURE_PASS": f"SURE_PASS = {sure_pass}", "SURE_FAIL": f"SURE_FAIL = {sure_fail}"}
 
 
 def _merge_imports(lines: Iterable[str]) -> str:
-    plain: set[str] = set()
-    named: dict[str, set[str]] = {}
-    for line in lines:
-        origin, _, name = line.partition(" import ")
-        if name and name != "*":
-            named.setdefault(origin, set()).add(name)
-        else:
-            plain.add(line)
-    merged = sorted(plain)
-    for origin, names in sorted(named.items()):
-        merged.append(f"{origin} import {', '.join(sorted(names))}")
-    return "\n".join(merged)
+    return "\n".join(sorted(set(lines), key=lambda line: (line.startswith("from"), line)))
 
 
 def _join(blocks: Sequence[str]) -> str:

@@ -10,13 +10,18 @@ SEAL = "FINGERPRINT"
 _SEAL_LINE = re.compile(rf"""(?m)^{SEAL} *=[\s(]*["'](\w*)["']""")
 
 
+def script_hash(script: str) -> str:
+    """The SHA-256 of a script. Line ends do not count, since version control may change them."""
+    return hashlib.sha256(script.replace("\r\n", "\n").encode()).hexdigest()
+
+
 def fingerprint(script: str) -> str:
     """A hash of the code, which layout, comments, docstrings and Python's version do not change."""
     try:
         tree = parse(script)
     except SourceError:
         return "unparsable"
-    code = ascii(_plain(tree)).replace(sealed_as(script) or SEAL, "")
+    code = ascii(_plain(tree))
     return hashlib.sha256(code.encode()).hexdigest()[:16]
 
 
@@ -32,7 +37,7 @@ def seal(script: str) -> str:
 
 def _plain(node: object) -> object:
     if isinstance(node, list):
-        return [_plain(item) for item in node if not _is_prose(item)]
+        return [_plain(item) for item in node if not _decides_nothing(item)]
     if isinstance(node, ast.Constant):
         return [node.value]
     if isinstance(node, ast.AST):
@@ -41,5 +46,9 @@ def _plain(node: object) -> object:
     return node
 
 
-def _is_prose(node: object) -> bool:
-    return isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
+def _decides_nothing(node: object) -> bool:
+    """A docstring, or the seal itself."""
+    match node:
+        case ast.Expr(ast.Constant()) | ast.Assign([ast.Name("FINGERPRINT")], ast.Constant()):
+            return True
+    return False

@@ -1,10 +1,9 @@
 """Write the pytest file that guards a person's edits to a script."""
 
 import json
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Iterable
 
-from autopyverifier.export._literals import quote, table
+from autopyverifier.export._literals import assignment
 from autopyverifier.rows import Row
 
 _HEAD = '''\
@@ -35,16 +34,10 @@ def test_the_verdict_stays(row):
 """
 
 
-class Example(NamedTuple):
-    name: str
-    row: Row
-    should_pass: bool
-
-
-def render_tests(examples: Sequence[Example]) -> str:
-    lines = []
-    for name, row, should_pass in examples:
-        context = json.dumps(row.context, ensure_ascii=False, default=str)
-        cells = [quote(name), *map(repr, (should_pass, row.query, row.output, context))]
-        lines += ["(", *(f"    {cell}," for cell in cells), "),"]
-    return _HEAD + table("ROWS", "[]", lines) + _TEST
+def render_tests(examples: Iterable[tuple[str, Row, bool]]) -> str:
+    """Each example is a name, a row, and whether it should pass."""
+    rows = [
+        (name, should_pass, row.query, row.output, json.dumps(row.context, default=str))
+        for name, row, should_pass in examples
+    ]
+    return _HEAD + assignment("ROWS", rows) + _TEST

@@ -12,8 +12,8 @@ from autopyverifier.export import (
     RowCounts,
     Rule,
     RuleCard,
-    link_rule,
     reach,
+    script_names,
 )
 from autopyverifier.learning._certify import Certified
 from autopyverifier.learning._familiar import named_in
@@ -43,7 +43,7 @@ def make_card(
     """Everything but the script's hash, since the script quotes the card."""
     best = hardened.best
     rule = best.rule
-    names = link_rule(rule)[1]
+    names = script_names(rule)
     checks = [_describe(pool, hardened, check, name) for check, name in names.items()]
     judge = {"judge": settings.labelled_by} if settings.labelled_by else {}
     return Card(
@@ -60,8 +60,8 @@ def make_card(
         cross_validated_macro_f1=round(best.macro_f1, 4),
         bound=certified.bound,
         rule=RuleCard(rule.kind, rule.pass_at),
-        checks=checks[: len(rule.checks)],
-        defences=checks[len(rule.checks) :],
+        checks=[check for check in checks if check.name.startswith("check_")],
+        defences=[check for check in checks if check.name.startswith("defence_")],
         gameable=hardened.gameable,
         audit=hardened.findings,
         code_lines=_code_lines(rule),

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from autopyverifier.export import Card, Example, render_tests
+from autopyverifier.export import Card, render_tests
 from autopyverifier.learning._certify import Certified
 from autopyverifier.learning._confirm import run_script
 from autopyverifier.learning._harden import Hardened
@@ -37,19 +37,21 @@ def for_people(
     return {"report.html": page, "test_verifier.py": tests.encode(errors="backslashreplace")}
 
 
-def _choose_examples(certified: Certified, counterexamples: Sequence[Row]) -> list[Example]:
+def _choose_examples(
+    certified: Certified, counterexamples: Sequence[Row]
+) -> list[tuple[str, Row, bool]]:
     """Short rows that the script gets right, covered ones first, and counterexamples it fails."""
     pairs = zip(certified.rows, certified.verdicts, strict=True)
     ranked = sorted(pairs, key=lambda pair: (not pair[1].covered, _size(pair[0])))
     examples = []
     for good, word in ((True, "good"), (False, "bad")):
         right = [row for row, verdict in ranked if verdict.passed is good and row.label == good]
-        examples += [Example(f"{word} {row.id}", row, good) for row in right[:_OF_EACH_LABEL]]
+        examples += [(f"{word} {row.id}", row, good) for row in right[:_OF_EACH_LABEL]]
     short = [row for row in counterexamples if len(row.output) <= _LONGEST]
     verdicts = run_script(certified.script, short) if short else []
     failed = [row for row, verdict in zip(short, verdicts, strict=True) if verdict.passed is False]
     for number, row in enumerate(failed[:_COUNTEREXAMPLES], 1):
-        examples.append(Example(f"counterexample {number}", row, False))
+        examples.append((f"counterexample {number}", row, False))
     return examples
 
 

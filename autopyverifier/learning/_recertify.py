@@ -8,11 +8,11 @@ from dataclasses import replace
 from autopyverifier.errors import InputError
 from autopyverifier.export import MEASURES, Card, CheckCard, Module, RowCounts, paragraph
 from autopyverifier.learning._certify import certify_script
-from autopyverifier.learning._journal import FITTED, fitted_file, problem_keys
 from autopyverifier.report import render_page, summarise
-from autopyverifier.rows import Labelled, Row, as_drawn, counted, judge_record, split_as_released
+from autopyverifier.rows import Labelled, Row, judge_record
 from autopyverifier.trust import Limits, beats_guessing
-from autopyverifier.verifier import Verifier, read_companions, runs_code, script_hash
+from autopyverifier.trust._kinds import by_kind
+from autopyverifier.verifier import Verifier, runs_code, unseen_rows
 from autopyverifier_sandbox import Sandbox
 
 Notify = Callable[[str], None]
@@ -42,13 +42,23 @@ def recertify(
             "Only a folder written by `learn` can be certified, with its card.json. To get one "
             "from your own checks, give them to `learn --checks`."
         )
-    files = read_companions(verifier.path.parent)
-    rows = list(labelled.rows) if are_fresh else _unseen(labelled.rows, card, files, notify)
+    rows = list(labelled.rows) if are_fresh else unseen_rows(verifier, labelled.rows, notify)
+    if not rows:
+        raise InputError(
+            "No labelled row is new: the verifier was fitted on these queries, or the rows were "
+            "picked for their scores. Label a random sample of other rows."
+        )
+    if rubric := verifier.rubric:
+        rows = [part for row in rows for part in rubric.split(row) if part.label is not None]
     rows = list(verifier.extractor.fill_all(rows)) if verifier.extractor else rows
     certified = certify_script(verifier.script, rows, limits, len(rows))
     if verifier.stale:
         card = _after_edit(card, verifier.script)
-        notify("The audit's findings are from before the edit: run `autopyverifier audit`.")
+        notify("No audit has seen the edited script: run `autopyverifier audit`.")
+    if card.rubric:
+        exact = {kind["kind"]: kind["exact"] for kind in card.rubric["kinds"] if kind["exact"]}
+        kinds = by_kind(rows, certified.verdicts, exact)
+        card = replace(card, rubric={**card.rubric, "kinds": kinds})
     card = replace(
         card,
         rows=_count(rows, labelled, card),
@@ -59,7 +69,8 @@ def recertify(
     )
     figures = "\n\n".join(map(paragraph, summarise(card))) + "\n"
     script = _FIGURES.sub(lambda _: figures, certified.script, count=1)
-    stored = replace(card, script_sha256=script_hash(script)).as_dict()
+    stored = card.of(script).as_dict()
+    files = verifier.companions()
     with Sandbox(allow_exec=verifier.allow_exec) as sandbox:
         files["report.html"] = render_page(
             Verifier(script, stored),
@@ -70,42 +81,6 @@ def recertify(
             sandbox=sandbox,
         )
     return Verifier(script, stored, files=files, allow_exec=verifier.allow_exec)
-
-
-def _unseen(rows: Sequence[Row], card: Card, files: dict[str, bytes], notify: Notify) -> list[Row]:
-    """The rows that can certify: neither fitted on, nor picked for their scores."""
-    fitted = _fitted_problems(rows, card, files, notify)
-    drawn = filter(None, map(as_drawn, rows))
-    unseen = [row for row in drawn if fitted.isdisjoint(problem_keys(row))]
-    if not unseen:
-        raise InputError(
-            "No labelled row is new: the verifier was fitted on these queries, or the rows were "
-            "picked for their scores. Label a random sample of other rows."
-        )
-    if left_out := len(rows) - len(unseen):
-        notify(
-            f"Left out {counted(left_out, 'row')} that would flatter it, being of queries that "
-            "it was fitted on, or picked for their scores."
-        )
-    return unseen
-
-
-def _fitted_problems(
-    rows: Sequence[Row], card: Card, files: dict[str, bytes], notify: Notify
-) -> set[str]:
-    """An older folder has no list of them, and gains one if these rows are its dev set."""
-    good = sum(row.label == 1 for row in rows)
-    is_dev_set = (len(rows), good) == (card.rows.labelled, card.rows.good)
-    was_certified = card.rows.calibration == card.rows.labelled
-    if FITTED not in files and card.split is None and is_dev_set and not was_certified:
-        files[FITTED] = fitted_file(split_as_released(rows, 1 / 3, card.seed)[0])
-    if FITTED not in files:
-        notify(
-            "Warning: this folder does not say which rows it was fitted on. If any of them are "
-            "among these, the bound does not hold: certify on new rows only."
-        )
-        return set()
-    return set(json.loads(files[FITTED])["problems"])
 
 
 def _count(rows: Sequence[Row], labelled: Labelled, card: Card) -> RowCounts:
@@ -120,7 +95,7 @@ def _count(rows: Sequence[Row], labelled: Labelled, card: Card) -> RowCounts:
 
 def _after_edit(card: Card, script: str) -> Card:
     """Describe the checks that the script has now, without what was measured of the old rule."""
-    before = {check.name: check for check in (*card.checks, *card.defences, *card.guards)}
+    before = {check.name: check for check in (*card.checks, *card.defences)}
     now = []
     for name, description in Module(script).functions(MEASURES).items():
         check = before.get(name) or CheckCard(name, "", "file", "verifier.py", reads="reply")
@@ -130,7 +105,8 @@ def _after_edit(card: Card, script: str) -> Card:
         card,
         checks=[check for check in now if check.name.startswith("check_")],
         defences=[check for check in now if check.name.startswith("defence_")],
-        guards=[check for check in now if check.name.startswith("guard_")],
+        gameable=None,
+        audit=(),
         rule=replace(card.rule, pass_at=float(mark[1])) if mark else card.rule,
         needs=[field for field in card.needs if json.dumps(field, ensure_ascii=False) in script],
         unchecked=[part for part in card.unchecked if part.partition(" (")[0] not in script],

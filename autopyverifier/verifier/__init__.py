@@ -1,22 +1,24 @@
 """Verdicts, verifiers, and the files that hold them."""
 
+from autopyverifier.export import FORMAT, script_hash
 from autopyverifier.verifier._engine import Sandboxed, runs_code
+from autopyverifier.verifier._fitted import FITTED, fitted_file, unseen_rows
 from autopyverifier.verifier._folder import (
-    FORMAT,
     read_companions,
     read_text,
     refuse_overwrite,
-    script_hash,
     write_atomically,
 )
 from autopyverifier.verifier._load import TIME_LIMIT, load, make_extractor
 from autopyverifier.verifier._mixed import Mixed, find_task, folder_names, task_name
 from autopyverifier.verifier._out import claim_file, claim_folder, unwritable
 from autopyverifier.verifier._reward import RewardFile, split_function
+from autopyverifier.verifier._rubric import combine, rubric_of
 from autopyverifier.verifier._verdict import Verdict, Verdicts, as_verdict, no_verdict
 from autopyverifier.verifier._verifier import Verifier
 
 __all__ = [
+    "FITTED",
     "FORMAT",
     "TIME_LIMIT",
     "Mixed",
@@ -28,7 +30,9 @@ __all__ = [
     "as_verdict",
     "claim_file",
     "claim_folder",
+    "combine",
     "find_task",
+    "fitted_file",
     "folder_names",
     "load",
     "make_extractor",
@@ -36,10 +40,12 @@ __all__ = [
     "read_companions",
     "read_text",
     "refuse_overwrite",
+    "rubric_of",
     "runs_code",
     "script_hash",
     "split_function",
     "task_name",
+    "unseen_rows",
     "unwritable",
     "write_atomically",
 ]

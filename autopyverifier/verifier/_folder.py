@@ -1,6 +1,5 @@
 """A verifier's files on disk."""
 
-import hashlib
 import json
 import os
 from collections.abc import Mapping
@@ -8,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from autopyverifier.errors import InputError
-from autopyverifier.export import FORMAT as FORMAT
+from autopyverifier.export import FORMAT, script_hash
 
 SCRIPT = "verifier.py"
 CARD = "card.json"
@@ -16,15 +15,9 @@ PARTS = "parts.py"
 _COMPANIONS = ("report.html", "judge.json", PARTS, "test_verifier.py")
 
 
-def script_hash(script: str) -> str:
-    """The SHA-256 of a script. Line ends do not count, since version control may change them."""
-    return hashlib.sha256(script.replace("\r\n", "\n").encode()).hexdigest()
-
-
 def write_atomically(files: Mapping[Path, bytes]) -> None:
     """Put every file beside its place first, so that a full disk leaves the old ones whole."""
-    suffix = f"{os.getpid()}.tmp"
-    drafts = {path: path.with_name(f".{path.name}.{suffix}") for path in files}
+    drafts = {path: path.with_name(f".{path.name}.{os.getpid()}.tmp") for path in files}
     try:
         for path, content in files.items():
             path.parent.mkdir(parents=True, exist_ok=True)
@@ -34,31 +27,22 @@ def write_atomically(files: Mapping[Path, bytes]) -> None:
         for path, draft_path in drafts.items():
             draft_path.replace(path)
     finally:
-        for draft_path in drafts.values():
-            if draft_path.exists():
-                draft_path.unlink()
+        for draft_path in filter(Path.exists, drafts.values()):
+            draft_path.unlink()
 
 
 def refuse_overwrite(folder: Path, replacement: str | None = None) -> None:
     """Raise if writing a verifier to `folder` would destroy someone's work."""
-    if any(place.is_file() for place in (folder, *folder.parents)):
-        raise InputError(f"{folder} cannot be a folder, as a file is in the way: choose another.")
-    if not (folder / SCRIPT).exists():
-        strays = [] if read_card(folder) else [n for n in _COMPANIONS if (folder / n).exists()]
-        if strays:
-            raise _not_ours(folder / strays[0])
-        return
-    existing = script_hash(read_text(folder / SCRIPT))
-    known = [read_card(folder).get("script_sha256"), replacement and script_hash(replacement)]
-    if existing not in known:
-        raise _not_ours(folder / SCRIPT)
-
-
-def _not_ours(file: Path) -> InputError:
-    return InputError(
-        f"{file} has been edited, or was not written by `learn`. Choose another folder, or pass "
-        "--force (force=True in Python) to overwrite it."
-    )
+    if (folder / SCRIPT).exists():
+        known = [read_card(folder).get("script_sha256"), replacement and script_hash(replacement)]
+        theirs = [] if script_hash(read_text(folder / SCRIPT)) in known else [SCRIPT]
+    else:
+        theirs = [] if read_card(folder) else [n for n in _COMPANIONS if (folder / n).exists()]
+    if theirs:
+        raise InputError(
+            f"{folder / theirs[0]} has been edited, or was not written by `learn`. Choose another "
+            "folder, or pass --force (force=True in Python) to overwrite it."
+        )
 
 
 def read_text(path: Path) -> str:
@@ -72,21 +56,28 @@ def read_text(path: Path) -> str:
 
 def read_card(folder: Path) -> dict[str, Any]:
     """The folder's card, or an empty one: a script works without it."""
-    path = folder / CARD
-    if not path.exists():
+    if not (folder / CARD).exists():
         return {}
+    return read_json(folder / CARD, FORMAT, "delete it to use the script alone")
+
+
+def read_json(path: Path, newest: int, fix: str) -> dict[str, Any]:
+    """A stored object, whose `format` is at most `newest`."""
     try:
-        card = json.loads(read_text(path))
-    except json.JSONDecodeError:
-        card = None
-    if not isinstance(card, dict) or not isinstance(card.get("format"), int):
-        raise InputError(f"{path} is damaged: restore it, or delete it to use the script alone.")
-    if card["format"] > FORMAT:
+        stored: dict[str, Any] = json.loads(read_text(path))
+        is_newer = stored["format"] > newest
+    except (json.JSONDecodeError, KeyError, TypeError):
+        raise InputError(f"{path} is damaged: restore it, or {fix}.") from None
+    if is_newer:
         raise InputError(
-            f"{path} has format {card['format']} and this version reads up to {FORMAT}: "
+            f"{path} has format {stored['format']} and this version reads up to {newest}: "
             "upgrade autopyverifier."
         )
-    return card
+    return stored
+
+
+def as_json(stored: Mapping[str, Any]) -> bytes:
+    return (json.dumps(stored, indent=2) + "\n").encode()
 
 
 def read_companions(folder: Path) -> dict[str, bytes]:

@@ -13,8 +13,7 @@ from autopyverifier.rows import DATA_SUFFIXES
 from autopyverifier.verifier import _folder
 from autopyverifier.verifier._engine import require_opt_in
 from autopyverifier.verifier._mixed import Mixed, is_mixed, load_mixed, task_name
-from autopyverifier.verifier._own import SandboxedReward, TimedVerifier
-from autopyverifier.verifier._reward import split_function
+from autopyverifier.verifier._reward import RewardFile, split_function
 from autopyverifier.verifier._timed import Program
 from autopyverifier.verifier._verifier import Verifier
 
@@ -68,11 +67,11 @@ def load(
         return load_mixed(path, load_task, by)
     file = _find_script(path)
     script = _folder.read_text(file)
+    if function is not None and not trusted:
+        return _sandboxed_reward(script, file, function, allow_exec)
     if function is not None:
-        if not trusted:
-            return SandboxedReward(script, file, function, allow_exec=allow_exec)
         program = Program(script, str(file.absolute()), function, time_limit or TIME_LIMIT)
-        return TimedVerifier(program, {}, path=file)
+        return Verifier(script, path=file, trusted=True, timed=program).__enter__()
     card = _folder.read_card(file.parent) if file.name == _folder.SCRIPT else {}
     fields = card.get("extracted", {})
     try:
@@ -81,13 +80,15 @@ def load(
     except SourceError as error:
         raise InputError(f"{file} cannot be loaded: {error}") from None
     require_opt_in(script, str(file), allow_exec)
-    extractor = make_extractor(extract, base_url, fields)
-    options: dict[str, Any] = {"path": file, "allow_exec": allow_exec, "extractor": extractor}
-    if time_limit is None:
-        verifier = Verifier(script, card, trusted=trusted, **options)
-    else:
-        program = Program(script, str(file.absolute()), None, time_limit)
-        verifier = TimedVerifier(program, card, **options)
+    verifier = Verifier(
+        script,
+        card,
+        path=file,
+        trusted=trusted,
+        timed=Program(script, str(file.absolute()), None, time_limit) if time_limit else None,
+        allow_exec=allow_exec,
+        extractor=make_extractor(extract, base_url, fields),
+    )
     if verifier.stale:
         warnings.warn(
             f"{file} has been edited, so it covers no rows, and its card is stale. "
@@ -96,6 +97,21 @@ def load(
         )
     # A script as `learn` wrote it is known to load, so its workers can wait for the first row.
     return verifier if card and not verifier.stale else verifier.__enter__()
+
+
+def _sandboxed_reward(source: str, file: Path, function: str, allow_exec: bool) -> Verifier:
+    """Its script is the file, with a `verify` added."""
+    require_opt_in(source, str(file), allow_exec)
+    reward = RewardFile(source, file, function)
+    verifier = Verifier(reward.as_script(), path=file, allow_exec=allow_exec)
+    verifier.asked = reward.call.columns
+    try:
+        return verifier.__enter__()
+    except InputError as error:
+        raise InputError(
+            f"{error}\nIf you trust the file, pass --trusted (trusted=True in Python): it then "
+            "runs outside the sandbox, and may import anything."
+        ) from None
 
 
 def _find_script(path: Path) -> Path:

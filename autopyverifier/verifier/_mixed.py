@@ -1,16 +1,15 @@
 """One verifier for each task of a mixed run, chosen by a column."""
 
-import json
-import math
 import os
 import re
-from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self
 
 from autopyverifier.errors import InputError
 from autopyverifier.rows import Columns, Row, cell
+from autopyverifier.rows._rubric import Rubric
 from autopyverifier.verifier import _folder
 from autopyverifier.verifier._verdict import Verdict
 from autopyverifier.verifier._verifier import Verifier
@@ -59,6 +58,12 @@ class Mixed(Verifier):
         return max(self.tasks.values(), key=lambda verifier: bool(verifier.card)).columns
 
     @property
+    def rubric(self) -> Rubric | None:
+        """The one that all tasks share, if they do."""
+        first, *others = (verifier.rubric for verifier in self.tasks.values())
+        return first if others.count(first) == len(others) else None
+
+    @property
     def needs(self) -> tuple[str, ...]:
         """The context fields that every task needs."""
         first, *others = (verifier.needs for verifier in self.tasks.values())
@@ -77,23 +82,20 @@ class Mixed(Verifier):
             return loaded_from.parent
         return folder / folder_names(self.tasks)[task]
 
-    def verify(self, query: Any, output: Any, context: Mapping[str, Any] | None = None) -> Verdict:
-        """Judge one output. The context names its task, under the column's name."""
-        rest = dict(context or {})
-        verifier = self.tasks[find_task(rest.get(self.by), self.by, self.tasks)]
-        if self.by not in verifier.columns.context:
-            del rest[self.by]
-        return verifier.verify(query, output, rest)
-
     def verify_row(self, row: Row) -> Verdict:
-        return self.tasks[self.task_of(row)].verify_row(row)
+        """The context may name the task, which its checks do not see."""
+        verifier = self.tasks[self.task_of(row)]
+        if self.by in row.context and self.by not in verifier.columns.context:
+            row = replace(row, context={k: v for k, v in row.context.items() if k != self.by})
+        return verifier.verify_row(row)
 
     def stream(self, rows: Iterable[Row]) -> Iterator[tuple[Row, Verdict]]:
         """Judge rows in order, a batch at a time. The rows before a faulty one get verdicts."""
-        batch: list[tuple[str, Row]] = []
+        batch: list[Row] = []
         try:
             for row in rows:
-                batch.append((self.task_of(row), row))
+                self.task_of(row)
+                batch.append(row)
                 if len(batch) == _BATCH:
                     full, batch = batch, []
                     yield from self._verify_batch(full)
@@ -112,7 +114,7 @@ class Mixed(Verifier):
             verifier.save(place, force=force)
             names[task] = Path(os.path.relpath(place, folder)).as_posix()
         listing = {"format": FORMAT, "by": self.by, "tasks": names}
-        _folder.write_atomically({folder / TASKS: (json.dumps(listing, indent=2) + "\n").encode()})
+        _folder.write_atomically({folder / TASKS: _folder.as_json(listing)})
 
     def close(self) -> None:
         for verifier in self.tasks.values():
@@ -125,20 +127,16 @@ class Mixed(Verifier):
     def __repr__(self) -> str:
         return f"<Verifier by {self.by}: {', '.join(self.tasks)}>"
 
-    def _verify_batch(self, batch: Sequence[tuple[str, Row]]) -> Iterator[tuple[Row, Verdict]]:
-        divided = defaultdict(list)
-        for task, row in batch:
-            divided[task].append(row)
-        checked = {}
-        for task, rows in divided.items():
-            checked[task] = iter(list(self.tasks[task].stream(rows)))
-        return (next(checked[task]) for task, _ in batch)
+    def _verify_batch(self, batch: Sequence[Row]) -> Iterator[tuple[Row, Verdict]]:
+        shares = self.divide(batch).items()
+        checked = {task: iter(list(self.tasks[task].stream(rows))) for task, rows in shares}
+        return (next(checked[self.task_of(row)]) for row in batch)
 
 
 def task_name(value: Any) -> str:
     """A cell as a task's name, which is empty if the cell is. Tables turn 7 into 7.0."""
     if isinstance(value, float):
-        return "" if math.isnan(value) else str(value).removesuffix(".0")
+        return str(value).removesuffix(".0").replace("nan", "")
     return "" if value is None else str(value).strip()
 
 
@@ -180,18 +178,10 @@ def is_mixed(path: Path) -> bool:
 
 def load_mixed(folder: Path, load_task: Callable[[Path], Verifier], by: str | None) -> Mixed:
     """Open a folder that `learn --by` wrote."""
-    path = folder / TASKS
-    try:
-        listing = json.loads(_folder.read_text(path))
-        if listing["format"] > FORMAT:
-            raise InputError(
-                f"{path} has format {listing['format']} and this version reads up to {FORMAT}: "
-                "upgrade autopyverifier."
-            )
-        by = by or str(listing["by"])
-        folders = {task: folder / name for task, name in listing["tasks"].items()}
-    except (json.JSONDecodeError, AttributeError, KeyError, TypeError):
-        folders = {}
-    if not folders:
-        raise InputError(f"{path} is damaged: restore it, or run `learn --by` again.")
-    return Mixed({task: load_task(place) for task, place in folders.items()}, by, folder)
+    fix = "run `learn --by` again"
+    listing = _folder.read_json(folder / TASKS, FORMAT, fix)
+    match listing:
+        case {"by": str(column), "tasks": dict(names)} if names:
+            tasks = {task: load_task(folder / str(name)) for task, name in names.items()}
+            return Mixed(tasks, by or column, folder)
+    raise InputError(f"{folder / TASKS} is damaged: restore it, or {fix}.")

@@ -78,20 +78,16 @@ def _stop(process: "subprocess.Popen[str]", owner: int) -> None:
 
 
 class Timed:
-    """An engine with one worker, which is replaced when a call ends it. It can be pickled."""
+    """An engine with one worker, which is replaced when a call ends it."""
 
     def __init__(self, program: Program) -> None:
         self._program = program
-        self._columns = Columns()
+        self.columns = Columns()
+        """Those that a reward asks for by name."""
         # By process id, so that a fork has its own.
         self._locks: dict[int, threading.Lock] = {}
         self._workers: dict[int, _Worker] = {}
-
-    def start(self) -> Columns:
-        """Load the program. Returns the columns that a reward asks for by name."""
-        with self._lock():
-            self._worker()
-        return self._columns
+        self._worker()
 
     def one(self, arguments: Arguments) -> Verdict:
         with self._lock():
@@ -107,9 +103,6 @@ class Timed:
         with self._lock():
             if worker := self._workers.pop(os.getpid(), None):
                 worker.stop()
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return Timed, (self._program,)
 
     def _lock(self) -> threading.Lock:
         return self._locks.setdefault(os.getpid(), threading.Lock())
@@ -127,6 +120,6 @@ class Timed:
             worker.stop()
             raise InputError(loaded["error"])
         named = loaded["columns"]
-        self._columns = Columns(reference=named["reference"], context=tuple(named["context"]))
+        self.columns = Columns(reference=named["reference"], context=tuple(named["context"]))
         self._workers[os.getpid()] = worker
         return worker

@@ -1,7 +1,5 @@
 """A learned verifier: its script, its card, and the means to run it."""
 
-import json
-import threading
 from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
@@ -10,13 +8,16 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 from autopyverifier.errors import InputError
-from autopyverifier.export import Card, fingerprint, sealed_as
+from autopyverifier.export import Card, fingerprint, script_hash, sealed_as
 from autopyverifier.rows import Columns, Row, make_arguments, not_a_message, read_rows
 from autopyverifier.verifier import _folder
 from autopyverifier.verifier._engine import Arguments, Engine, start_engine
+from autopyverifier.verifier._rubric import rubric_of
+from autopyverifier.verifier._timed import Program, Timed
 from autopyverifier.verifier._verdict import Verdict, Verdicts, no_verdict
 
 if TYPE_CHECKING:
+    from autopyverifier.rows._rubric import Rubric
     from autopyverifier.verifier._extract import Extractor
 
 
@@ -25,6 +26,9 @@ class Verifier:
 
     by: str | None = None
     """The column that names each row's task, if it has several."""
+    asked = Columns()
+    """The columns that a reward function asks for by name."""
+    _running: Engine | None = None
 
     def __init__(
         self,
@@ -34,6 +38,7 @@ class Verifier:
         files: Mapping[str, bytes] | None = None,
         path: Path | None = None,
         trusted: bool = False,
+        timed: Program | None = None,
         allow_exec: bool = False,
         extractor: "Extractor | None" = None,
     ) -> None:
@@ -45,36 +50,42 @@ class Verifier:
         """The script's file, if it was loaded from one."""
         self._files = files
         self._trusted = trusted
+        self._timed = timed
         self.allow_exec = allow_exec
         """Whether its checks may run the code in an output."""
         self.extractor = extractor
-        self._lock = threading.Lock()
-        self._running: Engine | None = None
 
     @property
     def typed_card(self) -> Card | None:
         """The card as an object, or `None` for a script without one."""
         try:
             return Card.from_dict(self.card) if self.card else None
-        except (AttributeError, KeyError, TypeError) as error:
+        except (KeyError, TypeError, ValueError) as error:
             raise InputError(
-                f"The card is damaged ({error!r}): restore card.json, or delete it to use the "
+                f"The card is damaged ({error}): restore card.json, or delete it to use the "
                 "script alone."
             ) from None
 
     @cached_property
     def stale(self) -> bool:
         """Whether the script's code has changed since it was certified. It then covers nothing."""
-        if self.card.get("script_sha256") == _folder.script_hash(self.script):
+        if self.card.get("script_sha256") == script_hash(self.script):
             return False
-        certified = self.card.get("fingerprint", "") if self.card else sealed_as(self.script)
-        return certified is not None and certified != fingerprint(self.script)
+        certified = self.card.get("fingerprint") or sealed_as(self.script)
+        return certified != fingerprint(self.script) if certified else bool(self.card)
 
     @property
     def columns(self) -> Columns:
         """The columns that it was learned from."""
-        stored = dict(self.card.get("columns", {}))
+        stored = self.card.get("columns")
+        if not stored:
+            return self.asked
         return Columns(**{**stored, "context": tuple(stored.get("context", ()))})
+
+    @property
+    def rubric(self) -> "Rubric | None":
+        """Where its criteria come from, if it was learned on rubrics."""
+        return rubric_of(self)
 
     @property
     def needs(self) -> tuple[str, ...]:
@@ -110,9 +121,8 @@ class Verifier:
 
     def verify(self, query: Any, output: Any, context: Mapping[str, Any] | None = None) -> Verdict:
         """Judge one output. `query` and `output` are text or chat messages."""
-        refusal = not_a_message(output) if self._refuses_data else ""
-        row = Row(*make_arguments(query, output, context), not_a_message=refusal)
-        return self.verify_row(row)
+        arguments = make_arguments(query, output, context)
+        return self.verify_row(Row(*arguments, not_a_message=not_a_message(output)))
 
     def verify_row(self, row: Row) -> Verdict:
         """Judge one row, without the threads that `stream` starts."""
@@ -156,7 +166,7 @@ class Verifier:
         files = self.companions()
         files[_folder.SCRIPT] = self.script.encode()
         if self.card:
-            files[_folder.CARD] = (json.dumps(self.card, indent=2) + "\n").encode()
+            files[_folder.CARD] = _folder.as_json(self.card)
         try:
             _folder.write_atomically({folder / name: data for name, data in files.items()})
             if replaces_ours and _folder.PARTS not in files:
@@ -177,9 +187,7 @@ class Verifier:
 
     def close(self) -> None:
         """Stop the worker processes. They start again if the verifier is used."""
-        with self._lock:
-            running, self._running = self._running, None
-        if running:
+        if running := vars(self).pop("_running", None):
             running.close()
 
     def __enter__(self) -> Self:
@@ -190,10 +198,7 @@ class Verifier:
         self.close()
 
     def __getstate__(self) -> dict[str, Any]:
-        return {**self.__dict__, "_lock": None, "_running": None}
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        self.__dict__.update(state, _lock=threading.Lock())
+        return {name: value for name, value in vars(self).items() if name != "_running"}
 
     def __repr__(self) -> str:
         checks = ", ".join(check["name"] for check in self.card.get("checks", ()))
@@ -210,11 +215,15 @@ class Verifier:
     def _engine(self) -> Engine:
         if running := self._running:
             return running
-        # Started outside the lock, which a fork in another thread would otherwise copy while held.
         name = str(self.path or _folder.SCRIPT)
-        engine = start_engine(self.script, name, trusted=self._trusted, allow_exec=self.allow_exec)
-        with self._lock:
-            running = self._running = self._running or engine
-        if running is not engine:
+        engine = (
+            Timed(self._timed)
+            if self._timed
+            else start_engine(self.script, name, trusted=self._trusted, allow_exec=self.allow_exec)
+        )
+        # Of two threads, one wins. A lock would be copied while held by a fork in a third.
+        kept: Engine = vars(self).setdefault("_running", engine)
+        if kept is not engine:
             engine.close()
-        return running
+        self.asked = getattr(kept, "columns", self.asked)
+        return kept

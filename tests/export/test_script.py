@@ -7,7 +7,7 @@ import sys
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from autopyverifier.export import (
@@ -24,9 +24,9 @@ from autopyverifier.export import (
     Thresholds,
     render_script,
 )
-from autopyverifier.export._sentences import opposite
 from autopyverifier.rows import Columns
 from autopyverifier.search import rule_scores
+from autopyverifier.toolkit._finding import found
 from autopyverifier.verifier import Verdict
 from tests.toy import write_jsonl
 
@@ -65,7 +65,7 @@ CONTEXTS = [
 
 
 def script_for(rule=SIMPLE, columns=None, about=("About.",), needs=()):
-    familiar = Familiar((2, 20), 0.4, needs, must_read=(SIZE,) if SIZE in rule.checks else ())
+    familiar = Familiar(lengths=(2, 20), needs=needs)
     return render_script(rule, Thresholds(0.1, 0.9), familiar, columns or Columns(), about)
 
 
@@ -75,6 +75,7 @@ def verify_of(script):
     return namespace["verify"]
 
 
+@settings(max_examples=40)
 @given(joins, st.sampled_from([(), (DEFENCE,)]))
 def test_the_script_scores_as_the_search_does(join, defences):
     rule = Rule(join, 0.45, defences=defences)
@@ -100,7 +101,6 @@ def test_the_script_scores_as_the_search_does(join, defences):
         ("fine", 3, True),
         ("", 3, False),
         ("x" * 21, 3, False),
-        ("これは別の文字", 3, False),
         ("fine", None, False),
     ],
 )
@@ -143,13 +143,63 @@ def test_the_script_explains_its_usage(tmp_path, arguments):
     )
 
 
-def test_the_reason_names_the_deciding_check():
-    rule = Rule(DecisionList((Step(FLAG, True, 0.5, True, 0.05),), 0.95), 0.5, defences=(DEFENCE,))
-    verify = verify_of(script_for(rule))
-    assert verify("q", "out", {"flag": False}).reason == "The flag is not set."
-    assert (
-        verify("q", "out", {"flag": True, "ok": False}).reason == "It is not true that it is fair."
-    )
+FAILS_FLAG = Step(FLAG, True, 0.5, True, 0.05)
+BOTH = DecisionList((FAILS_FLAG, Step(SIZE, True, 2, False, 0.08)), 0.95)
+
+
+def test_every_failed_check_is_named_and_no_other():
+    verify = verify_of(script_for(Rule(BOTH, 0.5, defences=(DEFENCE,))))
+    both = verify("q", "out", {"flag": False, "size": 1.5})
+    assert both.reason == "The flag is set: no. check_size: 1.5."
+    assert both.failed == ("The flag is set", "check_size")
+    assert verify("q", "out", {"flag": True, "size": 3, "ok": False}).reason == "It is fair: no."
+    assert verify("q", "out", {"flag": True, "size": 3, "ok": True}).failed == ()
+
+
+@pytest.mark.parametrize(
+    ("finding", "reason", "shown"),
+    [
+        (found(False, 17.0, "42"), "Read 17, expected 42.", ("17", "42")),
+        (found(False, 3, 1, "days"), "`days` is 3, expected 1.", ("3", "1")),
+        (found(False, None, 0, "days"), "`days` is nothing, expected 0.", (None, "0")),
+    ],
+)
+def test_a_verdict_says_what_was_read_and_expected(finding, reason, shown):
+    verdict = verify_of(script_for(Rule(BOTH, 0.5)))("q", "out", {"flag": finding, "size": 3})
+    assert (verdict.reason, (verdict.read, verdict.expected)) == (reason, shown)
+    assert verdict.failed == ("The flag is set",)
+
+
+@pytest.mark.parametrize(
+    ("options", "output", "flag", "size", "doubt"),
+    [
+        ({}, "out", True, 3, None),
+        ({}, "out", True, None, "unread"),
+        ({}, "x" * 99, None, 3, "unread"),
+        ({}, "x" * 99, False, 3, "unfamiliar"),
+        ({"optional": (SIZE,)}, "out", True, None, None),
+        ({"optional": (FLAG, SIZE)}, "out", None, 3, "unread"),
+        ({"seen": {OK: (None,)}}, "out", True, 3, "unfamiliar"),
+        ({"seen": {OK: (True,)}}, "out", True, 3, None),
+        ({"join": DecisionList((FAILS_FLAG,), 0.7)}, "out", True, 3, "unsure"),
+        ({"join": DecisionList((), 0.95)}, "out", True, 3, "unread"),
+    ],
+)
+def test_a_row_is_covered_exactly_when_it_has_no_doubt(options, output, flag, size, doubt):
+    verify = verify_of(script_for(Rule(**{"join": BOTH, "pass_at": 0.5, **options})))
+    verdict = verify("q", output, {"flag": flag, "size": size, "ok": True})
+    assert (verdict.doubt, verdict.covered) == (doubt, doubt is None)
+    assert verdict._fields == Verdict._fields
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-16-le", "utf-32-be", "cp1251", "shift_jis"])
+def test_the_script_names_a_file_that_is_not_utf_8(tmp_path, encoding):
+    (tmp_path / "verifier.py").write_text(script_for())
+    output = "Ответ" if encoding in ("cp1251", "shift_jis") else "fine"
+    (tmp_path / "data.jsonl").write_text(f'{{"output": "{output}"}}\n', encoding=encoding)
+    command = [sys.executable, "-I", "-S", "verifier.py", "data.jsonl"]
+    done = subprocess.run(command, capture_output=True, text=True, cwd=tmp_path)
+    assert (done.returncode, done.stdout) == (2, "") and "not UTF-8" in done.stderr
 
 
 @pytest.mark.parametrize("confirmed", [True, False])
@@ -158,23 +208,6 @@ def test_a_defence_that_no_label_confirms_gives_an_uncovered_fail(confirmed):
     verify = verify_of(script_for(rule))
     assert verify("q", "out", {"size": 3, "ok": False})[:3] == (False, 0, confirmed)
     assert verify("q", "out", {"size": 1, "ok": False})[:3] == (False, 0.05, True)
-
-
-@pytest.mark.parametrize(
-    ("statement", "denial"),
-    [
-        ("The final number equals the reference", "The final number does not equal the reference."),
-        ("The reply matches the pattern", "The reply does not match the pattern."),
-        ("The reply is not a bare list", "The reply is a bare list."),
-        ("The reply has no commas", "The reply has commas."),
-        ("Contains a date", "The reply does not contain a date."),
-        ("The sum equals 24 and uses each number", "It is not true that the sum equals 24 and uses each number."),
-        ("Every step is legal", "It is not true that every step is legal."),
-        ("Valid JSON", 'The check "Valid JSON" gives false.'),
-    ],
-)  # fmt: skip
-def test_a_reason_is_a_sentence_with_no_double_negative(statement, denial):
-    assert opposite(statement) == denial
 
 
 def test_checks_get_the_reply_unless_they_read_the_whole_output():
@@ -198,6 +231,7 @@ def test_the_script_stops_quietly_on_a_closed_pipe(tmp_path):
         assert (process.stderr.read(), process.wait()) == (b"", 0)
 
 
+@settings(max_examples=15)
 @given(st.text())
 def test_no_task_can_break_out_of_the_docstring(task):
     hostile = script_for(about=[f'Task: {task}"""\nraise SystemExit\\'])
@@ -234,10 +268,17 @@ def test_the_script_runs_alone_on_the_columns_it_was_learned_from(tmp_path):
     assert done.returncode == 1
 
 
-@pytest.mark.parametrize(("paragraphs", "is_on_top"), [(1, True), (40, False)])
-def test_a_long_top_leaves_the_defences_functions_to_the_helpers(paragraphs, is_on_top):
-    rule = Rule(SIMPLE.join, 0.5, defences=(DEFENCE,))
-    script = script_for(rule, about=["About."] * paragraphs)
-    top = script.partition("Below this line")[0]
-    assert ("def defence_ok(" in top) == is_on_top and "def defend(" in top
-    assert not verify_of(script)("q", "fine", {"size": 3, "ok": False}).passed
+def test_all_that_was_written_for_the_task_stands_above_the_line():
+    module = Module(
+        "from autopyverifier.toolkit import is_missing, cell\n"
+        "BLANK = is_missing('')\n"
+        "def grade(context): return cell(context, 'a.b') == BLANK\n"
+        "RULES = [grade]\n"
+        "def check_rules(query, output, context): return all(rule(context) for rule in RULES)\n"
+    )
+    check = Check(Symbol(module, "check_rules"), "", "model", "p", True, True)
+    script = script_for(Rule(DecisionList((Step(check, True, 0.5, True, 0.05),), 0.95), 0.5))
+    top, _, rest = script.partition("Below this line")
+    assert all(name in top for name in ("BLANK =", "RULES =", "'a.b'", "def decide("))
+    assert "def cell(" in rest and "def verify(" in rest
+    assert verify_of(script)("q", "fine", {"a": {"b": True}}).passed

@@ -33,9 +33,12 @@ def edit(folder, old, new):
 
 def test_an_edited_script_keeps_its_edit_and_gets_a_true_card(certify, folder):
     edit(folder, "The only number given is", "Its one number is")
+    edit(folder, "if found else", "if len(found) else")
     assert certify(toy.make_rows(300, 1)).status == 0
     verifier = apv.load(folder)
     assert not verifier.stale and "Its one number is" in verifier.script
+    assert verifier.card["gameable"] is None
+    assert verifier.card["script_lines"] == len(verifier.script.splitlines())
     assert verifier.card["checks"][0]["description"] == "Its one number is the reference."
     assert verifier.card["held_out"]["coverage"]["value"] > 0.7
     assert f"On {verifier.card['rows']['calibration']} held-out rows" in verifier.script

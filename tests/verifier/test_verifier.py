@@ -1,3 +1,4 @@
+import ast
 import json
 import pickle
 import shutil
@@ -51,17 +52,26 @@ def test_it_works_from_threads_and_after_close(toy_folder):
     verifier.close()
 
 
-def test_an_edited_script_decides_and_its_card_is_stale(folder):
+def test_an_edited_script_decides_and_its_card_is_stale(folder, toy_rows):
     edit(folder, "found == [", "found != [")
     with pytest.warns(UserWarning, match="stale"), apv.load(folder) as verifier:
         assert verifier.stale
+        for verdict in (verifier.verify(*RIGHT), *verifier.verify_many(toy_rows[:5])):
+            assert (verdict.covered, verdict.doubt) == (False, "edited")
         assert verifier.verify(*RIGHT).passed is False
+    (folder / "card.json").unlink()
+    with pytest.warns(UserWarning, match="edited"):
+        assert not apv.load(folder, trusted=True).verify(*RIGHT).covered
 
 
-def test_other_line_ends_are_no_edit(folder):
+@pytest.mark.parametrize("has_card", [True, False])
+def test_comments_and_formatting_are_no_edit(folder, has_card):
     script = folder / "verifier.py"
-    script.write_bytes(script.read_bytes().replace(b"\n", b"\r\n"))
-    assert not apv.load(folder, trusted=True).stale
+    reformatted = ast.unparse(ast.parse(script.read_text())).replace("The only number", "The one")
+    script.write_bytes(f"# Mine.\n{reformatted}".replace("\n", "\r\n").encode())
+    if not has_card:
+        (folder / "card.json").unlink()
+    assert apv.load(folder, trusted=True).verify(*RIGHT).covered
 
 
 def test_an_edited_script_is_overwritten_only_by_force(toy_folder, folder):
@@ -134,6 +144,7 @@ def test_loading_and_help_import_nothing_heavy(toy_folder):
     ).stderr.split()
     assert "autopyverifier.verifier" in loaded
     assert not {
+        "pydantic",
         "numpy",
         "scipy",
         "openai",

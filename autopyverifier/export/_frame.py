@@ -1,0 +1,220 @@
+"""The frame of every script, for Python 3.9 and its standard library.
+
+Above the dividing line is a verifier that has learned nothing. A script has its own things of
+those names there, and then as much of the rest as it uses.
+"""
+
+import collections
+import json
+import math
+import os
+import sys
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Any
+
+from autopyverifier.toolkit import chat_text, is_missing, reply_of, unwrap_reference
+from autopyverifier.toolkit._rubrics import kind_of, read_rubric, whole_verdict
+
+Check = Callable[..., Any]
+Context = dict[str, Any]
+Values = Mapping[Check, Any]
+
+PASS_AT = 0.5
+SURE_PASS = math.inf
+SURE_FAIL = -math.inf
+RUBRIC: Any = None
+PASS_MARK = 0.5
+EXACT: dict[str, Check] = {}
+
+
+def run_checks(query: str, output: str, reply: str, context: Context) -> Values:
+    return {}
+
+
+def decide(values: Values) -> Iterator[tuple[float, Check | None]]:
+    yield 0.5, None
+
+
+def doubt_values(values: Values, deciders: Sequence[Check]) -> tuple[str, str]:
+    return "unread", "This is a blind guess."
+
+
+def unfamiliar(query: str, output: str, reply: str, context: Context, passed: bool) -> str:
+    return ""
+
+
+def read_row(row: Context) -> tuple[Any, Any, Any, Context]:
+    return row.get("id"), row.get("query"), row["output"], {}
+
+
+# ------------ Below this line are helpers, which are the same for every task.
+
+
+class Verdict(
+    collections.namedtuple(
+        "Verdict",
+        "passed score covered reason source error read expected doubt parts failed",
+        defaults=(None, None, None, (), ()),
+    )
+):
+    def __bool__(self) -> bool:
+        return bool(self.passed)
+
+
+def verify(query: Any, output: Any, context: Context | None = None) -> Verdict:
+    """Judge one output. A row that cannot be checked gets an error, never a score."""
+    try:
+        return grade(chat_text(query), chat_text(output), dict(context or {}))
+    except Exception as error:
+        return no_verdict(f"{type(error).__name__}: {error}")
+
+
+def no_verdict(error: str) -> Verdict:
+    return Verdict(None, None, False, "No verdict.", "code", error)
+
+
+def grade(query: str, output: str, context: Context) -> Verdict:
+    reply = reply_of(output, query)
+    values = run_checks(query, output, reply, context)
+    steps = list(decide(values))
+    score = steps[0][0]
+    passed = score >= PASS_AT
+    deciders = [check for mark, check in steps if check and (mark >= PASS_AT) == passed]
+    deciders = deciders or [check for check in values if values[check] is not None]
+
+    doubt, remark = doubt_values(values, deciders)
+    if not doubt and (remark := unfamiliar(query, output, reply, context, passed)):
+        doubt = "unfamiliar"
+    if not doubt and SURE_FAIL < score < SURE_PASS:
+        doubt = "unsure"
+
+    reasons = dict.fromkeys(describe(check, values[check]) for check in deciders)
+    reason = " ".join([*reasons, remark]).strip()
+    shown = (answers_in(values[check]) for check in [*deciders, *values])
+    read, expected = next(filter(any, shown), (None, None))
+    failed = () if passed else tuple(dict.fromkeys(map(title_of, deciders)))
+    return Verdict(
+        passed, score, not doubt, reason, "code", None, read, expected, doubt or None, (), failed
+    )
+
+
+def grade_rubric(query: str, output: str, context: Context) -> Verdict:
+    """A verdict on each criterion, and on the whole. Given one criterion, just that part."""
+    own = context.pop("rubric", None) or context.pop("rubrics", None)
+    if "criterion" in context and not own:
+        return grade_criterion(query, output, context)
+    criteria = read_rubric(RUBRIC or own)
+    contexts = [{**context, "criterion": item["criterion"]} for item in criteria]
+    parts = [verify(query, output, each) for each in contexts]
+    return Verdict(**whole_verdict(criteria, parts, PASS_MARK))
+
+
+def grade_criterion(query: str, output: str, context: Context) -> Verdict:
+    """A check that the user tied to the criterion decides it, wherever that check can tell."""
+    check = EXACT.get(kind_of(context["criterion"]))
+    if check is None:
+        return grade(query, output, context)
+    value = measure(check, query, reply_of(output, query), context)
+    if value is None:
+        return grade(query, output, context)._replace(covered=False, doubt="unread")
+    met = bool(value)
+    return Verdict(met, float(met), True, describe(check, value), "code", None, *answers_in(value))
+
+
+def title_of(check: Check) -> str:
+    return (check.__doc__ or check.__name__).strip().split("\n")[0].rstrip(".")
+
+
+def answers_in(value: Any) -> list[str | None]:
+    """What a check's value says that it read and expected, as short text."""
+    answers = getattr(value, "read", None), getattr(value, "expected", None)
+    return [None if answer is None else shorten(answer) for answer in answers]
+
+
+def shorten(value: Any) -> str:
+    text = f"{value:.15g}" if isinstance(value, float) else " ".join(str(value).split())
+    return text if len(text) < 80 else text[:76] + "..."
+
+
+def describe(check: Check, value: Any) -> str:
+    read, expected = answers_in(value)
+    if read or expected:
+        subject = f"`{value.where}` is" if value.where else "Read"
+        return f"{subject} {read or 'nothing'}, expected {expected or 'nothing'}."
+    words = {"True": "yes", "False": "no", "None": "can't tell"}
+    return f"{title_of(check)}: {words.get(str(value)) or format(value, '.4g')}."
+
+
+def require(context: Context, field: str) -> None:
+    if context.get(field) in (None, ""):
+        raise ValueError(f"the context has no {field!r}: give it a value")
+
+
+def require_reference(context: Context, *meant: Any) -> None:
+    """An empty reference is an error, unless it is one of those that have a meaning."""
+    reference = context["reference"] = unwrap_reference(context.get("reference"))
+    if is_missing(reference) and reference not in meant:
+        raise ValueError("the context has no 'reference': give it a value")
+
+
+def measure(check: Check, query: str, text: str, context: Context) -> Any:
+    """Run a check, which must return a bool, a finite number or None."""
+    value = check(query, text, context)
+    if value is None or (isinstance(value, (int, float)) and math.isfinite(value)):
+        return value
+    raise TypeError(f"{check.__name__} returned {value!r:.40}, not a bool, a number or None")
+
+
+def unproven(values: Values) -> str:
+    """What the checks had to assume beyond the fitting rows."""
+    return ", ".join(name for value in values.values() for name in getattr(value, "unproven", ()))
+
+
+def ramp(value: float, low: float, high: float) -> float:
+    """From 0 at `low` to 1 at `high`, and level beyond them."""
+    return min(max((value - low) / (high - low), 0), 1)
+
+
+def add_up(base: float, points: Mapping[Check, float]) -> list[tuple[float, Check]]:
+    """The score that these log-odds give, with each check that pushed it to its side."""
+    score = round(1 / (1 + math.exp(-sum(points.values(), base))), 4)
+    sign = 1 if score >= PASS_AT else -1
+    first, *others = sorted(points, key=lambda check: -sign * points[check])
+    pushed = [check for check in others if sign * points[check] > 0.25]
+    return [(score, check) for check in (first, *pushed)]
+
+
+def as_json(verdict: Verdict) -> dict[str, Any]:
+    return {**verdict._asdict(), "parts": list(map(as_json, verdict.parts))}
+
+
+def print_verdicts(path: str) -> int:
+    """Print a verdict for each line of a JSONL file, or of standard input."""
+    status = 0
+    with open(0 if path == "-" else path, encoding="utf-8-sig") as lines:  # noqa: PTH123
+        for number, line in enumerate(filter(str.strip, lines), 1):
+            if "\0" in line:  # UTF-16 without its mark.
+                raise UnicodeError
+            try:
+                name, *arguments = read_row(json.loads(line))
+                verdict = verify(*arguments)
+            except Exception as error:
+                name, verdict = None, no_verdict(f"this is no JSON with an output: {error!r}")
+            print(
+                json.dumps({"id": number if name is None else name, **as_json(verdict)}), flush=True
+            )
+            if verdict.error:
+                status = 1
+    return status
+
+
+def main() -> int:
+    try:
+        return print_verdicts(*sys.argv[1:])
+    except BrokenPipeError:
+        os._exit(0)
+    except UnicodeError:
+        print("The data is not UTF-8 text: save it as UTF-8.", file=sys.stderr)
+    except (OSError, TypeError) as error:
+        print(f"usage: python verifier.py DATA.jsonl (or -): {error}", file=sys.stderr)
+    return 2
