@@ -34,12 +34,12 @@ def mcp(
     """
     from autopyverifier.tool._mcp import serve_stdio
     from autopyverifier.tool._problems import Problems, read_problems
-    from autopyverifier.verifier import Mixed, load
+    from autopyverifier.verifier import load
 
     if problems == "-":
         raise InputError("Standard input carries the protocol: put the problems in a file.")
     with load(verifier, allow_exec=allow_exec) as loaded:
-        if isinstance(loaded, Mixed):  # The tool hands on only a problem's context.
+        if loaded.by:  # The tool hands on only a problem's context.
             columns = replace(columns, context=(*columns.context, loaded.by))
         rows = None if problems is None else read_problems(problems, columns, loaded.columns, say)
         serve_stdio(Problems(loaded, rows, max_calls))

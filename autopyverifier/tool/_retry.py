@@ -50,7 +50,7 @@ def retry(
         history.append((output, verdict))
         if verdict.passed:
             return Attempts(output, verdict, history)
-        complaint = _complaint(feedback(verifier, verdict, values))
+        complaint = _complaint(feedback(verdict, values))
         messages += [_message("assistant", output), _message("user", complaint)]
     best = max(history, key=lambda pair: -1 if pair[1].score is None else pair[1].score)
     return Attempts(*best, history)

@@ -8,7 +8,7 @@ from typing import Any
 from autopyverifier.errors import InputError
 from autopyverifier.hybrid import Hybrid
 from autopyverifier.rows import make_arguments
-from autopyverifier.tool._feedback import code_of, feedback, refusal
+from autopyverifier.tool._feedback import feedback, refusal
 from autopyverifier.verifier import Verifier
 
 NAME = "verify_output"
@@ -79,7 +79,7 @@ class VerifierTool:
             verdict = self._verifier.verify(self._query, output, self._context)
         except InputError as error:  # The query and the context were accepted by `bind`.
             return refusal(str(error))
-        return feedback(self._verifier, verdict, self._context)
+        return feedback(verdict, self._context)
 
 
 def bind(
@@ -91,7 +91,9 @@ def bind(
             f"Pass a verifier, such as autopyverifier.load(FOLDER), or a hybrid; got {verifier!r}."
         )
     text, _, values = make_arguments(query, "", context)
-    if missing := [field for field in code_of(verifier).needs if values.get(field) is None]:
+    code = _code_of(verifier)
+    needs = code.needs if code else ()
+    if missing := [field for field in needs if values.get(field) is None]:
         raise InputError(f"The verifier needs {', '.join(map(repr, missing))} in the context.")
     return text, values
 
@@ -103,7 +105,8 @@ def require_count(name: str, value: int) -> None:
 
 def describe(verifier: Verifier | Hybrid) -> str:
     """What the model reads about the tool. Some APIs allow it 1,024 characters."""
-    task = " ".join((code_of(verifier).card.get("task") or "").split())
+    code = _code_of(verifier)
+    task = " ".join((code.card.get("task") or "").split()) if code else ""
     return (
         "Check a draft before you submit it. Returns `passed`, the `reasons` if it failed, and "
         "`covered`, which is false if the verdict is only a best guess. Calls are limited."
@@ -117,6 +120,11 @@ def schema(properties: dict[str, Any], required: list[str]) -> dict[str, Any]:
         "required": required,
         "additionalProperties": False,
     }
+
+
+def _code_of(verifier: Verifier | Hybrid) -> Verifier | None:
+    """An adaptive hybrid has none until it has learned."""
+    return verifier.verifier if isinstance(verifier, Hybrid) else verifier
 
 
 def _draft(arguments: Any) -> Any:

@@ -3,17 +3,10 @@ import pytest
 import autopyverifier as apv
 from autopyverifier.tool import VerifierTool
 
-SCRIPT = '''
-def check_distance(query, output, context):
-    """Distance from the reference."""
-    return int(context["reference"]) - int(output)
-
-def check_short(query, output, context):
-    """Is short (under 5 characters); no padding."""
-
+SCRIPT = """
 def verify(query, output, context=None):
-    return False, 0.25, True, {reason}, "code", None
-'''
+    return False, 0.25, True, {reason}, "code", None, output, str(context), None, (), {failed}
+"""
 BUNDLE = """
 VERIFIER_SPECS = [{"name": "same", "description": "Equals the reference"}]
 def same(x, y, context=None): return y == context["reference"]
@@ -21,15 +14,15 @@ def aggregate(checks, x, y, context=None): return checks["same"]
 """
 
 
-def told(reason, context):
-    verifier = apv.Verifier(SCRIPT.format(reason=reason), trusted=True)
+def told(reason, context, failed=()):
+    verifier = apv.Verifier(SCRIPT.format(reason=reason, failed=failed), trusted=True)
     return VerifierTool(verifier, "Guess.", context).check("0")
 
 
 @pytest.mark.parametrize(
     "reason",
     [
-        """f"Distance from the reference: {check_distance(query, output, context)}." """,
+        """f"Distance from the reference: {int(context['reference']) - int(output)}." """,
         """f"Expected {context['reference']}." """,
         """f"Distance from the reference: no, it is {context['reference'][::-1]}." """,
         """{}[context["reference"]]""",
@@ -41,11 +34,11 @@ def test_feedback_is_the_same_whatever_the_reference(reason):
     assert first["reasons"] or first["error"]
 
 
-def test_each_deciding_check_is_named_without_its_number():
-    reason = '"Distance from the reference: 7.5; Is short (under 5 characters); no padding: no."'
-    assert told(reason, {"reference": "731"})["reasons"] == [
-        "Distance from the reference: this counted against it.",
-        "Is short (under 5 characters); no padding: no.",
+def test_each_failed_check_is_named_without_its_values():
+    failed = ("It equals the reference.", "It is short.")
+    assert told('"Read 0, expected 731."', {"reference": "731"}, failed)["reasons"] == [
+        'It failed the check "It equals the reference."',
+        'It failed the check "It is short."',
     ]
 
 
@@ -56,4 +49,4 @@ def test_without_a_context_the_reason_is_whole():
 def test_a_bundles_descriptions_are_passed_on(tmp_path):
     (tmp_path / "bundle.py").write_text(BUNDLE)
     tool = VerifierTool(apv.load(tmp_path / "bundle.py", trusted=True), "?", {"reference": "7"})
-    assert tool.check("8")["reasons"] == ["Equals the reference: no."]
+    assert tool.check("8")["reasons"] == ['It failed the check "Equals the reference"']

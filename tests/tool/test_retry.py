@@ -4,7 +4,7 @@ import pytest
 
 import autopyverifier as apv
 from autopyverifier.llm import Client
-from autopyverifier.tool import retry
+from autopyverifier.tool import VerifierTool, retry
 from tests.fakes import FakeServer, script
 
 QUERY, CONTEXT = "What is 700 + 31?", {"reference": "731"}
@@ -28,8 +28,20 @@ def test_it_retries_with_the_reasons_and_stops_at_a_pass(verifier):
     assert (result.output, result.verdict.passed) == ("731", True)
     assert [output for output, _ in result.history] == ["730", "731"]
     assert sent[0] == query and sent[1][:3] == [*query, {"role": "assistant", "content": "730"}]
-    assert "It is not true that the only number given is the reference." in sent[1][3]["content"]
+    assert 'failed the check "The only number given is the reference' in sent[1][3]["content"]
     assert "731" not in json.dumps(sent)
+
+
+@pytest.mark.parametrize("starts_with_code", [True, False])
+def test_an_adaptive_hybrid_is_a_verifier_too(verifier, tmp_path, starts_with_code):
+    def judge(query, output, context):
+        return output == context["reference"]
+
+    code = verifier if starts_with_code else None
+    with apv.AdaptiveHybrid(judge, tmp_path, code, task="Add.") as hybrid:
+        assert run(hybrid, "730", "731")[0].output == "731"
+        tool = VerifierTool(hybrid, QUERY, CONTEXT)
+        assert tool.definition and tool.check("731")["passed"]
 
 
 def test_at_the_limit_it_returns_the_highest_score_and_never_a_failure():

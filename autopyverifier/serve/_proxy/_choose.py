@@ -1,17 +1,15 @@
 """Pick among the candidates. Whatever fails here, there is still a ranking to reply with."""
 
 import asyncio
-import copy
 import logging
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
-from typing import Any, TypeVar, cast
+from dataclasses import dataclass, field
+from typing import TypeVar
 
 from autopyverifier.errors import InputError, RunError
 from autopyverifier.hybrid import Asked, Opinions, play, run_code, select, too_slow
 from autopyverifier.judge import Game, Selection
-from autopyverifier.llm import Client, ModelSetupError, Reply, Usage
-from autopyverifier.llm._workers import Workers
+from autopyverifier.llm import Usage, Workers
 from autopyverifier.rows import Row
 from autopyverifier.verifier import Verdict, Verifier
 
@@ -52,7 +50,14 @@ class Chooser:
         self, rows: list[Row], calls: Sequence[str], checked: Callable[[list[Verdict]], None]
     ) -> Choice:
         """`calls` holds each row's tool calls. Rows that make the same ones are judged as one."""
-        choice, meter = Choice(list(range(len(rows)))), _Meter()
+        choice = Choice(list(range(len(rows))))
+        players = _by_calls(rows, calls)
+
+        def rank(judge: Opinions) -> Selection:
+            if not choice.verdicts:
+                return play(judge, players)
+            return select(choice.verdicts, lambda places: play(judge, [players[n] for n in places]))
+
         try:
             if self.verifier:
                 choice.verdicts = await asyncio.to_thread(_check, self.verifier, rows)
@@ -61,47 +66,41 @@ class Chooser:
             if len(rows) > 1 and calls[0] and len(set(calls)) == 1:
                 choice.skipped = "Every candidate makes the same tool calls."
             if self.judge and not choice.skipped:
-                players = _by_calls(rows, calls)
-                _adopt(choice, await self._rank(meter.around(self.judge), players, choice.verdicts))
+                _adopt(choice, await self._ask(self.judge, rank, choice))
             else:
                 _conclude(choice)
         except Exception as error:
             choice.error = self._explain(error)
-        finally:
-            choice.usage = meter.stop()
         return choice
 
     async def progress(self, judge: Opinions, so_far: Row) -> tuple[float | None, str | None]:
         """How near the work is to what the query asks for, or why that is unknown."""
-        meter = _Meter()
-        metered = meter.around(judge)
 
-        def score() -> tuple[float | None, str | None]:
-            if isinstance(metered, Asked):
-                tracker = metered.judge.track(so_far.query, context=so_far.context)
+        def score(judge: Opinions) -> tuple[float | None, str | None]:
+            if isinstance(judge, Asked):
+                tracker = judge.judge.track(so_far.query, context=so_far.context)
                 point = tracker.update(so_far.output)
                 return point.score, point.error
-            judgement = metered(so_far)
+            judgement = judge(so_far)
             return judgement.score, judgement.error
 
         try:
-            return await self._patiently(score)
+            return await self._ask(judge, score, Choice([]))
         except Exception as error:
             return None, self._explain(error)
+
+    async def _ask(
+        self, judge: Opinions, job: Callable[[Opinions], _Result], charged: Choice
+    ) -> _Result:
+        """A model's tokens are counted for this job alone, and its calls end with the wait."""
+        model = judge.judge.share() if isinstance(judge, Asked) else None
+        work = Workers(1).submit(lambda: job(Asked(model) if model else judge))
+        try:
+            return await asyncio.wait_for(asyncio.wrap_future(work), self.patience)
         finally:
-            meter.stop()
-
-    async def _rank(self, judge: Opinions, rows: list[Row], verdicts: list[Verdict]) -> Selection:
-        def tournament(places: list[int]) -> Selection:
-            return play(judge, [rows[place] for place in places])
-
-        def rank() -> Selection:
-            return select(verdicts, tournament) if verdicts else play(judge, rows)
-
-        return await self._patiently(rank)
-
-    async def _patiently(self, job: Callable[[], _Result]) -> _Result:
-        return await asyncio.wait_for(asyncio.wrap_future(Workers(1).submit(job)), self.patience)
+            if model:
+                model.stop()
+                charged.usage = model.usage
 
     def _explain(self, error: Exception) -> str:
         if isinstance(error, TimeoutError):
@@ -149,42 +148,3 @@ def _conclude(choice: Choice) -> None:
         choice.error = verdict.error
     elif not choice.skipped:
         choice.error = "There were no two different replies to compare."
-
-
-class _Meter:
-    """Counts one request's share of a model that all share, and ends its calls when it is over."""
-
-    def __init__(self) -> None:
-        self.usages: list[Usage] = []
-        self.stopped = False
-
-    def around(self, judge: Opinions) -> Opinions:
-        if not isinstance(judge, Asked):
-            return judge
-        scoring, metered = judge.judge._scoring, copy.copy(judge.judge)
-        scorer, reasoner = (
-            cast(Client, client and _Metered(client, self))
-            for client in (scoring.scorer, scoring.reasoner)
-        )
-        metered._scoring = replace(scoring, scorer=scorer, reasoner=reasoner)
-        return Asked(metered)
-
-    def stop(self) -> Usage:
-        self.stopped = True
-        return sum(self.usages, Usage())
-
-
-class _Metered:
-    def __init__(self, client: Client, meter: _Meter) -> None:
-        self._client, self._meter = client, meter
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self._client, name)
-
-    def complete(self, *arguments: Any, **options: Any) -> Reply:
-        if self._meter.stopped:
-            raise ModelSetupError("No request is waiting for this call.")
-        reply = self._client.complete(*arguments, **options)
-        if not reply.cached:
-            self._meter.usages.append(reply.usage)
-        return reply
