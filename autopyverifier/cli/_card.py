@@ -19,11 +19,13 @@ MaxError = Annotated[
 MaxPassError = Annotated[float | None, typer.Option(help="That share for covered passes alone.")]
 MaxFailError = Annotated[float | None, typer.Option(help="That share for covered fails alone.")]
 
+_KIND = "  {accuracy:4.0%} right and {coverage:4.0%} covered, of {rows:>4}: {kind}"
 _ORIGINS = {"file": "yours", "model": "model-written"}
 
 
 def show_card(verifier: "Verifier", out: Path) -> None:
     """The checks and the figures. If there is a hole, it has the last line."""
+    from autopyverifier.cli._tables import printable
     from autopyverifier.report import cautions, summarise
 
     if verifier.by:
@@ -37,6 +39,8 @@ def show_card(verifier: "Verifier", out: Path) -> None:
     say(f"\nWrote {out / 'verifier.py'} ({card.rule.kind}, {size})")
     for check in [*card.checks, *card.defences]:
         say(f"  {_describe(check)}")
+    for kind in card.rubric["kinds"] if card.rubric else ():
+        say(printable(_KIND.format(**kind)))
     if card.extracted:
         say("It needs --extract, which costs a model call for every row.")
     if card.flagged:

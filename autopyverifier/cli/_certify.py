@@ -64,7 +64,9 @@ def certify(
 
     folder = out or Path(loaded.path or verifier).parent
     with loaded, claim_folder(folder, force=out is None):
-        labelled = read_labelled(data, columns, learned=loaded.columns, notify=say)
+        labelled = read_labelled(
+            data, columns, learned=loaded.columns, notify=say, rubric=loaded.rubric
+        )
         tasks = {  # A task without new rows keeps its card.
             task: certify_one(loaded.tasks[task], replace(labelled, rows=rows))
             for task, rows in loaded.divide(labelled.rows).items()

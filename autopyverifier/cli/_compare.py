@@ -36,7 +36,9 @@ def compare(
         open_verifier(second, trusted, time_limit, allow_exec=allow_exec) as other,
     ):
         learned = _either(one.columns, other.columns)
-        rows = read_partly_labelled(data, columns, learned=learned, notify=say).rows
+        rows = read_partly_labelled(
+            data, columns, learned=learned, notify=say, rubric=one.rubric
+        ).rows
         pairs = list(map(report.Paired, *verify_all(one, rows), verify_all(other, rows)[1]))
     result = report.compare(pairs, [str(first), str(second)])
     if as_json:

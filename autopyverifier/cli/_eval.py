@@ -79,7 +79,9 @@ def evaluate(
     ):
         slices = list(dict.fromkeys(filter(None, [loaded.by, *(slices or ())])))
         uses = [judge.column, *slices]
-        labelled = read_labelled(data, columns, learned=loaded.columns, notify=say, uses=uses)
+        labelled = read_labelled(
+            data, columns, learned=loaded.columns, notify=say, uses=uses, rubric=loaded.rubric
+        )
         if not labelled.rows:
             raise InputError(f"{data} has no labelled rows: add labels, or use `run`.")
         rows, verdicts = verify_all(loaded, labelled.rows)
@@ -89,6 +91,8 @@ def evaluate(
             with judge.opinions(loaded, rows=rows) as opinions:
                 judged, routing = _compare(loaded, opinions, rows, verdicts, max_calls)
             result |= {**report.evaluate(rows, judged, slices, mistakes), "routing": routing}
+        if criteria := _by_criterion(loaded, rows, judged or verdicts):
+            result["criteria"] = criteria
         if gates:
             result["gates"] = [gate.check(result) for gate in gates]
         if as_json:
@@ -102,6 +106,24 @@ def evaluate(
         if page:
             _write_page(page, loaded, replace(labelled, rows=rows), verdicts, judged, data, result)
     exit_if_short(gates, result)
+
+
+def _by_criterion(
+    verifier: "Verifier", rows: list[Row], verdicts: list["Verdict"]
+) -> dict[str, Any] | None:
+    """For rubrics, the figures over single criteria, and for each kind of them."""
+    from autopyverifier.trust import measure
+    from autopyverifier.trust._kinds import by_kind
+
+    pairs: list[tuple[Row, Verdict]] = []
+    for row, verdict in zip(rows, verdicts, strict=True):
+        if verdict.parts and (rubric := verifier.tasks[verifier.task_of(row)].rubric):
+            parts = zip(rubric.split(row), verdict.parts, strict=True)
+            pairs += [pair for pair in parts if pair[0].label is not None]
+    if not pairs:
+        return None
+    criteria, found = zip(*pairs, strict=True)
+    return {**measure(criteria, found), "kinds": by_kind(criteria, found)}
 
 
 def _is_report(page: Path) -> bool:
@@ -149,13 +171,13 @@ def _compare(
     from autopyverifier.llm import Usage
     from autopyverifier.report import Routing
 
-    router = Hybrid(verifier, opinions).router
+    routed = Hybrid(verifier, opinions)
     with progress("Judging every row", len(rows)) as advance:
-        trial = run_trial(router, list(zip(rows, code, strict=True)), max_calls, advance)
+        trial = run_trial(routed, list(zip(rows, code, strict=True)), max_calls, advance)
     routing = Routing(rows, code, trial.combined)
     hybrid = routing.system(trial.hybrid, trial.hybrid_usage)
     return trial.hybrid, {
-        "calibrated": router.blend is not None,
+        "calibrated": routed.calibration is not None,
         "code": routing.system(code, Usage()),
         "judge": routing.system(trial.judge, trial.judge_usage),
         "hybrid": hybrid,

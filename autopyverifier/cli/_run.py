@@ -76,7 +76,7 @@ def _routed(
     hybrid: "Hybrid", pairs: Iterable[tuple[Row, "Verdict"]], max_calls: int | None
 ) -> Generator[tuple[Row, "Verdict"], None, None]:
     with judging(hybrid.opinions):
-        yield from hybrid.router.route(_noting_failures(pairs), max_calls)
+        yield from hybrid.route(_noting_failures(pairs), max_calls)
 
 
 def _noting_failures(pairs: Iterable[tuple[Row, "Verdict"]]) -> Iterator[tuple[Row, "Verdict"]]:

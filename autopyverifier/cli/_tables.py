@@ -11,6 +11,7 @@ from autopyverifier.report import percent, score
 from autopyverifier.rows import counted
 
 _EXCERPT = 160
+_SLICE_HEADER = ("rows", "macro-F1", "coverage", "covered error")
 _SIDES = ("first", "second")
 
 
@@ -53,9 +54,13 @@ def show_evaluation(result: Mapping[str, Any]) -> None:
         _show_routing(result["routing"])
     for column, slices in result["slices"].items():
         show_table(
-            [column, "rows", "macro-F1", "coverage", "covered error"],
+            [column, *_SLICE_HEADER],
             (_slice_row(name, figures) for name, figures in slices.items()),
         )
+    if criteria := result.get("criteria"):
+        show_table(["", *_SLICE_HEADER], [_slice_row("Single criteria", criteria)])
+        keys = ("kind", "rows", "accuracy", "coverage")
+        show_table(keys, ([kind[key] for key in keys] for kind in criteria["kinds"]))
     _show_errors("No verdict", result)
     if result["mistakes"]:
         print("Worst mistakes")

@@ -35,7 +35,7 @@ def decide(values: Values) -> Iterator[tuple[float, Check | None]]:
     yield 0.5, None
 
 
-def doubt_values(values: Values, deciders: Sequence[Check]) -> tuple[str, str]:
+def doubt_values(values: Values, deciders: Sequence[Check]) -> tuple[str | None, str]:
     return "unread", "This is a blind guess."
 
 
@@ -88,13 +88,13 @@ def grade(query: str, output: str, context: Context) -> Verdict:
     if not doubt and SURE_FAIL < score < SURE_PASS:
         doubt = "unsure"
 
-    reasons = dict.fromkeys(describe(check, values[check]) for check in deciders)
-    reason = " ".join([*reasons, remark]).strip()
-    shown = (answers_in(values[check]) for check in [*deciders, *values])
-    read, expected = next(filter(any, shown), (None, None))
-    failed = () if passed else tuple(dict.fromkeys(map(title_of, deciders)))
+    # A pass is told by the checks that are true, if any are.
+    told = [check for check in deciders if values[check] or not passed] or deciders
+    reason = " ".join(dict.fromkeys([*(describe(check, values[check]) for check in told), remark]))
+    read, expected = answers_in(*map(values.get, told), *values.values())
+    failed = () if passed else tuple(map(title_of, dict.fromkeys(told)))
     return Verdict(
-        passed, score, not doubt, reason, "code", None, read, expected, doubt or None, (), failed
+        passed, score, not doubt, reason.strip(), "code", None, read, expected, doubt, (), failed
     )
 
 
@@ -125,15 +125,17 @@ def title_of(check: Check) -> str:
     return (check.__doc__ or check.__name__).strip().split("\n")[0].rstrip(".")
 
 
-def answers_in(value: Any) -> list[str | None]:
-    """What a check's value says that it read and expected, as short text."""
-    answers = getattr(value, "read", None), getattr(value, "expected", None)
-    return [None if answer is None else shorten(answer) for answer in answers]
+def answers_in(*values: Any) -> tuple[str | None, str | None]:
+    """What was read and expected, by the first of these values that says."""
+    for value in values:
+        if hasattr(value, "read"):
+            return shorten(value.read), shorten(value.expected)
+    return None, None
 
 
-def shorten(value: Any) -> str:
+def shorten(value: Any) -> str | None:
     text = f"{value:.15g}" if isinstance(value, float) else " ".join(str(value).split())
-    return text if len(text) < 80 else text[:76] + "..."
+    return None if value is None else text[:80] + "..." * (len(text) > 80)
 
 
 def describe(check: Check, value: Any) -> str:

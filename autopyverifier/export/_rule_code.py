@@ -112,7 +112,7 @@ def doubt_values(rule: Rule, names: Names, has_leniencies: bool) -> str:
         remark = 'f"The labelled rows do not vouch for this: {unproven(values)}."'
         doubt("unproven(values)", remark)
     about = "Why the checks' values cannot be vouched for, if they cannot."
-    return _function("doubt_values(values, deciders)", about, [*lines, 'return "", ""'])
+    return _function("doubt_values(values, deciders)", about, [*lines, 'return None, ""'])
 
 
 def _unread(rule: Rule, names: Names) -> str:

@@ -9,7 +9,7 @@ from pathlib import Path
 from autopyverifier._version import __version__
 from autopyverifier.export import _rule_code
 from autopyverifier.export._doubt import Familiar, doubt_source
-from autopyverifier.export._link import Piece, Symbol, link, reach
+from autopyverifier.export._link import Symbol, link, reach
 from autopyverifier.export._literals import paragraph
 from autopyverifier.export._module import Definition, Module, toolkit
 from autopyverifier.export._rule import Check, Rule, Thresholds
@@ -61,40 +61,51 @@ def render_script(
         _rule_code.read_row(columns),
     ]
     called = {check.symbol: name for check, name in names.items()}
-    called[Symbol(Module(doubt_source(familiar)), "unfamiliar")] = "unfamiliar"
+    doubts = Module(doubt_source(familiar))
+    called[Symbol(doubts, "unfamiliar")] = "unfamiliar"
     if rubric:
         module = Module(rubric)
         called |= {Symbol(module, name): name for name in ("RUBRIC", "PASS_MARK", "EXACT")}
-
     frame = _frame("grade_rubric" if rubric else "grade", familiar.reader)
-    used = [
-        name for definition in Module("\n".join(written)).definitions for name in definition.uses
-    ]
-    helpers = [
-        Symbol(home, name) for name in ("verify", "main", *used) if (home := frame.home_of(name))
-    ]
-    pieces = link([*helpers, *called], {SEAL, "weigh_checks"}, called).pieces
-    imports = [piece.text for piece in pieces if piece.definition.is_import]
-    own, shared = _divide([piece for piece in pieces if not piece.definition.is_import], frame)
+    pieces = link([*_helpers(frame, written), *called], {SEAL, "weigh_checks"}, called).pieces
+
+    early = _needed_early(piece.definition for piece in pieces)
+    imports, checks, doubting, framing, helpers = [], [], [], [], []
+    for definition, text in pieces:
+        if definition.is_import:
+            imports.append(text)
+        elif definition.module is doubts:
+            doubting.append(text)
+        elif definition.module is frame:
+            framing.append(text)
+        elif definition.module is toolkit() and definition.shape not in early:
+            helpers.append(text)
+        else:
+            checks.append(text)
     docstring = "\n\n".join(map(paragraph, about))
-    head = [f'"""{docstring}\n"""', _merge_imports(imports), _marks(rule.pass_at, thresholds)]
-    return seal("\n\n".join(head) + "\n" + _join([*own, *written, DIVIDER, *shared, _COMMAND]))
+    imports.sort(key=lambda line: (line.startswith("from"), line))
+    head = [f'"""{docstring}\n"""', "\n".join(imports), _marks(rule.pass_at, thresholds)]
+    body = [*checks, *written, *doubting, DIVIDER, *framing, *helpers, _COMMAND]
+    return seal("\n\n".join(head) + "\n" + _join(body))
 
 
-def _divide(pieces: Sequence[Piece], frame: Module) -> tuple[list[str], list[str]]:
-    """The task's own code, with any helper that it needs while it loads, and the rest."""
-    own = [d for d, _ in pieces if d.module not in (frame, toolkit())]
-    early = reach(symbol for definition in own for symbol in _needed_to_load(definition))
-    shapes = {definition.shape for definition in (*own, *early)}
-    top = [text for definition, text in pieces if definition.shape in shapes]
-    rest = [piece for piece in pieces if piece.definition.shape not in shapes]
-    rest.sort(key=lambda piece: piece.definition.module is not frame)
-    return top, [piece.text for piece in rest]
+def _helpers(frame: Module, written: Sequence[str]) -> list[Symbol]:
+    """The script's entry points, and what its written functions call."""
+    definitions = Module("\n".join(written)).definitions
+    names = ["verify", "main", *(name for definition in definitions for name in definition.uses)]
+    return [Symbol(home, name) for name in names if (home := frame.home_of(name))]
+
+
+def _needed_early(definitions: Iterable[Definition]) -> set[str]:
+    """The shapes of the helpers that the task's own code runs while it loads."""
+    own = [definition for definition in definitions if definition.module is not toolkit()]
+    needed = reach(symbol for definition in own for symbol in _needed_to_load(definition))
+    return {definition.shape for definition in needed}
 
 
 def _needed_to_load(definition: Definition) -> list[Symbol]:
     node = definition.node
-    run_now: list[ast.AST] = [node]
+    run_now: list[ast.AST] = [] if definition.is_import else [node]
     if isinstance(node, ast.FunctionDef):
         run_now = [node.args, *node.decorator_list]
     nodes = [inner for part in run_now for inner in ast.walk(part)]
@@ -131,10 +142,6 @@ def _threshold_lines(thresholds: Thresholds) -> dict[str, str]:
     if thresholds.sure_fail is None:
         sure_fail = 'float("-inf")  # The error bound covers no fails.'
     return {"SURE_PASS": f"SURE_PASS = {sure_pass}", "SURE_FAIL": f"SURE_FAIL = {sure_fail}"}
-
-
-def _merge_imports(lines: Iterable[str]) -> str:
-    return "\n".join(sorted(set(lines), key=lambda line: (line.startswith("from"), line)))
 
 
 def _join(blocks: Sequence[str]) -> str:

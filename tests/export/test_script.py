@@ -156,6 +156,12 @@ def test_every_failed_check_is_named_and_no_other():
     assert verify("q", "out", {"flag": True, "size": 3, "ok": True}).failed == ()
 
 
+def test_a_pass_has_none_of_a_failures_wording():
+    either = DecisionList((Step(OK, False, 0.5, False, 0.99), FAILS_FLAG), 0.9)
+    verdict = verify_of(script_for(Rule(either, 0.5)))("q", "out", {"flag": True, "ok": False})
+    assert (verdict.passed, verdict.reason) == (True, "The flag is set: yes.")
+
+
 @pytest.mark.parametrize(
     ("finding", "reason", "shown"),
     [
