@@ -13,7 +13,7 @@ from itertools import islice
 from pathlib import Path
 
 import autopyverifier as apv
-from autopyverifier.labelling import Picker, open_book
+from autopyverifier.labelling import Book, Picker
 from autopyverifier.rows import read_labelled, read_partly_labelled
 
 ROWS, FLIPPED, PICKS = 3000, 300, 100
@@ -31,10 +31,10 @@ def found(data: Path, seed: int) -> dict[str, int]:
     for row in rows:
         is_good = (row.label == 1) != (row.id in flipped)
         records.append({**row.record, "label": int(is_good)})
-    book = open_book(read_partly_labelled(records), None, ignore)
+    book = Book(read_partly_labelled(records), None, ignore)
     with apv.learn(records, seed=seed, notify=ignore) as verifier:
         offers = islice(Picker(book, verifier).offers(), PICKS)
-    sources = [source for key, source in offers if book.data[key].row.id in flipped]
+    sources = [source for key, source in offers if book.rows[key].id in flipped]
     return {"seed": seed, "found": len(sources), "of_those_at_random": sources.count("random")}
 
 

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 
 import pytest
 
+SCREENS = {"desktop": {"width": 1280, "height": 800}, "phone": {"width": 375, "height": 667}}
 FLAGS = [
     "--disable-gpu",
     "--disable-quic",

@@ -2,7 +2,7 @@
 
 import os
 import sys
-from contextlib import ExitStack, suppress
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -10,14 +10,12 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from autopyverifier.cli._console import say
-from autopyverifier.cli._lock import sole_writer
 from autopyverifier.cli._options import AllowExec, Data, option, with_columns
 from autopyverifier.errors import InputError
 from autopyverifier.rows import Columns, Labelled, counted, read_partly_labelled, read_task
 
 if TYPE_CHECKING:
-    from autopyverifier.labelling import Book
-    from autopyverifier.verifier import Verifier
+    from autopyverifier.labelling import Picker
 
 
 @with_columns
@@ -49,30 +47,41 @@ def label(
 
     Each label is saved at once, and the same command resumes. `learn` reads the result.
     """
-    from autopyverifier.labelling import open_book, read_labels_file
-    from autopyverifier.verifier import Mixed, load
+    from autopyverifier import labelling
+    from autopyverifier.verifier import claim_file, load
 
     _check_out(out, data, is_sheet=pick is not None)
-    with ExitStack() as stack:
-        stack.enter_context(sole_writer(out))
-        loaded = stack.enter_context(load(verifier, allow_exec=allow_exec)) if verifier else None
+    with claim_file(out, labelling.is_ours):
+        loaded = load(verifier, allow_exec=allow_exec) if verifier else None
+        others = [labelling.read_with_flags(path, columns) for path in merge or ()]
         learned = loaded.columns if loaded else None
-        uses = [judge_column, loaded.by if isinstance(loaded, Mixed) else None]
-        rows = read_partly_labelled(data, columns, learned=learned, notify=say, uses=uses)
-        book = open_book(rows, _judged(rows, judge_column), say)
-        if out.exists() and out.stat().st_size:
-            book.merge(read_labels_file(out, must_be_ours=True))
-        for path in merge or ():
-            taken = book.merge(read_labels_file(path, must_be_ours=False))
-            say(f"{path} has {counted(taken, 'label')}.")
+        uses = [judge_column, loaded.by if loaded else None]
+        read = partial(read_partly_labelled, data, learned=learned, notify=say, uses=uses)
+        try:
+            rows = read(columns)
+        except InputError:
+            rows = read(labelling.unused_flags(columns, others))
+        book = labelling.Book(rows, _judged(rows, judge_column), say)
         if pick is not None:
-            _write_sheet(book, loaded, pick, data, out)
+            for other in others:
+                book.merge(other)
+            _write_sheet(labelling.Picker(book, loaded), pick, data, out)
             return
-        book.save(out)
+        with book.changing(out):
+            for other in others:
+                say(f"{other.name} has {counted(book.merge(other), 'label')}.")
         if not merge:
-            card = loaded.card if loaded else {}
-            _serve(book, loaded, read_task(task) if task else card.get("task", ""), out, port)
-        _summarise(book, out)
+            picker = labelling.resume(labelling.Picker(book, loaded), out, allow_exec)
+            card = picker.verifier.card if picker.verifier else {}
+            described = read_task(task) if task else card.get("task", "")
+            session = labelling.Session(picker, out, described, say)
+            labelling.serve_page(session, port, _open_browser)
+    counts = book.counts()
+    say(
+        f"{out} has {counted(counts.total() - counts[''], 'label')}, of which "
+        f"{counts['picked'] + counts['random']:,} were given through `label`. "
+        f"Next: autopyverifier learn {out} --out DIR"
+    )
 
 
 def _check_out(out: Path, data: str, *, is_sheet: bool) -> None:
@@ -98,44 +107,31 @@ def _judged(data: Labelled, column: str | None) -> list[int | None] | None:
     return [None if score is None else int(score >= 0.5) for score in scores]
 
 
-def _write_sheet(
-    book: "Book", verifier: "Verifier | None", size: int, data: str, out: Path
-) -> None:
-    from autopyverifier.labelling import Picker, write_sheet
+def _write_sheet(picker: "Picker", size: int, data: str, out: Path) -> None:
+    from autopyverifier.labelling import handed_out, match, write_sheet
 
-    offers = list(islice(Picker(book, verifier).offers(), size))
+    skipped: set[str] = set()
+    for path, rows in handed_out([Path(), out.parent, Path(data).parent], Path(data)).items():
+        if keys := set(match(rows, picker.book.rows)) & picker.book.rows.keys():
+            say(f"Left out the {counted(len(keys), 'row')} of {path}.")
+            skipped |= keys
+    offers = list(islice(picker.offers(skipped), size))
     if not offers:
-        raise InputError("Every row has been labelled by a person, so none is left to pick.")
-    write_sheet(out, book, offers, say)
+        raise InputError("Every row is labelled or in a sheet already, so none is left to pick.")
+    write_sheet(out, picker.book, offers)
     picked = sum(source == "picked" for _, source in offers)
-    say(f"{out} has {counted(len(offers), 'row')}: {picked} picked, {len(offers) - picked} random.")
     say(
-        "In its label column, write 1 for good and 0 for bad. Then, with the same column flags:\n"
+        f"{out} has {counted(len(offers), 'row')}: {picked} picked, {len(offers) - picked} random."
+        "\nIn its label column, write good or bad, or 1 or 0. Then, with the same column flags:\n"
         f"  autopyverifier label {data} --merge {out} --out labels.jsonl"
     )
 
 
-def _serve(book: "Book", verifier: "Verifier | None", task: str, out: Path, port: int) -> None:
+def _open_browser(url: str) -> None:
     import webbrowser
 
-    from autopyverifier.labelling import PageServer, Session, relearn
-
-    session = Session(book, out, verifier, task, lambda: relearn(out, task, verifier, say))
-    with PageServer(session, port) as server, suppress(KeyboardInterrupt):
-        say(f"Label at {server.url}\nPress Ctrl-C here when you are done.")
-        if sys.stderr.isatty() and _has_screen():
-            webbrowser.open(server.url)
-        server.serve_forever()
-
-
-def _has_screen() -> bool:
-    """Without one, `webbrowser` may start a text browser in this very terminal."""
-    return sys.platform != "linux" or bool(os.environ.keys() & {"DISPLAY", "WAYLAND_DISPLAY"})
-
-
-def _summarise(book: "Book", out: Path) -> None:
-    total = book.count("judge", "given", "picked", "random")
-    say(
-        f"{out} has {counted(total, 'label')}, of which {book.count('picked', 'random'):,} were "
-        f"given through `label`. Next: autopyverifier learn {out} --out DIR"
-    )
+    say(f"Label at {url}\nPress Ctrl-C here when you are done.")
+    # Without a screen, `webbrowser` may start a text browser in this very terminal.
+    has_screen = sys.platform != "linux" or os.environ.keys() & {"DISPLAY", "WAYLAND_DISPLAY"}
+    if sys.stderr.isatty() and has_screen:
+        webbrowser.open(url)

@@ -1,20 +1,25 @@
 """`label`: choose the rows that a person should label, and keep the labels."""
 
-from autopyverifier.labelling._book import Book, open_book, read_labels_file
+from autopyverifier.labelling._book import Book
+from autopyverifier.labelling._files import SHEET_SUFFIXES, handed_out, is_ours, read_with_flags, unused_flags
+from autopyverifier.labelling._keys import match
 from autopyverifier.labelling._picking import Picker
-from autopyverifier.labelling._relearn import relearn
-from autopyverifier.labelling._server import PageServer
+from autopyverifier.labelling._relearn import resume
+from autopyverifier.labelling._server import serve_page
 from autopyverifier.labelling._session import Session
-from autopyverifier.labelling._sheet import SHEET_SUFFIXES, write_sheet
+from autopyverifier.labelling._sheet import write_sheet
 
 __all__ = [
     "SHEET_SUFFIXES",
     "Book",
-    "PageServer",
     "Picker",
     "Session",
-    "open_book",
-    "read_labels_file",
-    "relearn",
+    "handed_out",
+    "is_ours",
+    "match",
+    "read_with_flags",
+    "resume",
+    "serve_page",
+    "unused_flags",
     "write_sheet",
 ]

@@ -3,184 +3,167 @@
 import hashlib
 import json
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 from autopyverifier.errors import InputError
-from autopyverifier.rows import (
-    JUDGE_LABEL,
-    KEY,
-    SOURCE,
-    Columns,
-    Labelled,
-    Row,
-    content,
-    counted,
-    read_partly_labelled,
-    spare_columns,
-)
-from autopyverifier.verifier import write_atomically
+from autopyverifier.labelling._files import FORMAT, SHEET_SUFFIXES, fields, read_own, source_of, write
+from autopyverifier.labelling._keys import keys_of, match
+from autopyverifier.rows import JUDGE_LABEL, KEY, SOURCE, Columns, Labelled, Row, counted, spare_columns
 
-Notify = Callable[[str], None]
-BY_PERSON = ("picked", "random")
-_FORMAT = 1
+OFFERED = ("picked", "random")
 _MOST_SKIPPED = 5
 """After a longer gap in the random order, a random label is from a sample of other data."""
-_OWN_COLUMNS = Columns(output="output", label="label")
-
-
-@dataclass(frozen=True)
-class Entry:
-    """A row, with its label if it has one."""
-
-    row: Row
-    columns: Columns
-    label: int | None = None
-    source: str = ""
-    """`judge`, `given` with the data, or how the row was offered: `picked` or `random`."""
-    judge_label: int | None = None
 
 
 class Book:
-    def __init__(self, entries: dict[str, Entry]) -> None:
-        self.data = entries
-        """The rows as they came, by their keys."""
-        self.added: dict[str, Entry] = {}
-        """The labels that have been given since, oldest first."""
-        self.random_order = sorted(entries, key=_shuffled)
-        self._lines: dict[str, tuple[Entry, str]] = {}
+    def __init__(
+        self, data: Labelled, judged: Sequence[int | None] | None, notify: Callable[[str], None]
+    ) -> None:
+        """`judged` holds a judge's label for each row, if a column of them was named."""
+        self.columns = data.columns
+        self.rows = dict(zip(keys_of(data.rows), data.rows, strict=True))
+        """The data, by key."""
+        self.random_order = sorted(self.rows, key=lambda key: hashlib.sha256(key.encode()).digest())
+        self.lines: dict[str, Row] = {}
+        """The file of labels, oldest first. Each row's `record` is its line."""
+        self._saved = b""
+        rows = data.rows
+        if judged is None and all(source_of(row) == "given" for row in rows):
+            notify("Every row has a label already. They count as a judge's, which yours overrule.")
+            judged = [row.label for row in rows]
+            rows = [replace(row, label=None) for row in rows]
+        opinions = judged or [row.judge_label for row in rows]
+        for key, row, opinion in zip(keys_of(rows), rows, opinions, strict=True):
+            line = _line(key, row, self.columns, opinion)
+            if row.label is not None:
+                self.lines[key] = _labelled(line, row.label, source_of(row))
+            elif opinion is not None:
+                self.lines[key] = _labelled(line, opinion, "judge")
 
-    def current(self, key: str) -> Entry:
-        return self.added.get(key) or self.data[key]
+    def source(self, key: str) -> str:
+        return source_of(self.lines.get(key))
+
+    def is_open(self, key: str) -> bool:
+        """Whether no person has labelled the row."""
+        return self.source(key) in ("", "judge")
+
+    def counts(self) -> Counter[str]:
+        """How many labels each source gave."""
+        return Counter(map(source_of, self.lines.values()))
 
     def give(self, key: str, label: int | None, source: str) -> None:
-        self.added.pop(key, None)
-        self.added[key] = replace(self.data[key], label=label, source=source)
+        line = self.lines.pop(key, None) or _line(key, self.rows[key], self.columns)
+        self.lines[key] = _labelled(line, label, source)
 
-    def count(self, *sources: str) -> int:
-        return sum(entry.source in sources for entry in (self.data | self.added).values())
+    def withdraw(self, key: str) -> None:
+        line = self.lines.pop(key, None)
+        if line and line.judge_label is not None:
+            self.lines[key] = _labelled(line, line.judge_label, "judge")
 
-    def merge(self, labelled: Labelled) -> int:
+    def merge(self, other: Labelled) -> int:
         """Take in a filled sheet, an earlier file of labels or a dev set. Returns how many."""
-        entries = [(key, entry) for key, entry in _entries(labelled) if entry.label is not None]
-        for key, entry in entries:
-            known = self.data.get(key)
-            if known is None:
-                self.added[key] = entry
-            elif entry.source != "judge":
-                judge_label = entry.judge_label if known.judge_label is None else known.judge_label
-                self.data[key] = replace(known, judge_label=judge_label)
-                self.give(key, entry.label, entry.source)
-            elif known.label is None:
-                self.data[key] = replace(entry, row=known.row, columns=known.columns)
-        return len(entries)
+        if other.columns.label is None:
+            raise InputError(f"{other.name} has no label column: name it with --label-column.")
+        pairs = zip(match(other.rows, self.rows), other.rows, strict=True)
+        labelled = [(key, row) for key, row in pairs if row.label is not None]
+        self._refuse_strays(labelled, other.name)
+        clashes = []
+        for key, row in labelled:
+            known, source = self.lines.get(key), source_of(row)
+            if source == "judge" and self.source(key):
+                continue
+            if known is None or self.is_open(key):
+                columns = self.columns if key in self.rows else other.columns
+                line = known or _line(key, self.rows.get(key, row), columns, row.judge_label)
+                self.lines[key] = replace(_labelled(line, row.label, source), where=row.where)
+            elif known.label != row.label:
+                clashes.append(f"{row.where} and {known.where}")
+        if clashes:
+            raise InputError(
+                f"Nothing was merged, as {counted(len(clashes), 'row')} would be both good and "
+                "bad. Correct or clear the wrong label of each pair:\n  " + "\n  ".join(clashes)
+            )
+        return len(labelled)
 
-    def save(self, path: Path) -> None:
-        unchanged = {key: entry for key, entry in self.data.items() if key not in self.added}
-        overtaken = self._overtaken()
-        lines = []
-        for key, entry in (unchanged | self.added).items():
-            if key in overtaken:
-                entry = replace(entry, source="random")
-            if entry.label is not None:
-                lines.append(self._line(key, entry))
+    @contextmanager
+    def changing(self, path: Path) -> Iterator[None]:
+        """Take in what the file holds, which a person may have edited, and save it afterwards."""
+        stored = path.read_bytes() if path.is_file() else b""
+        if stored.strip() and stored != self._saved:
+            self._resume(read_own(path))
+        before = dict(self.lines)
         try:
-            write_atomically({path: "".join(lines).encode()})
-        except OSError as error:
-            raise InputError(f"{path} cannot be written ({error.strerror}).") from None
+            yield
+            content = "".join(json.dumps(line.record) + "\n" for line in self._as_drawn()).encode()
+            write(path, content)
+        except InputError:
+            self.lines = before
+            raise
+        self._saved = content
 
-    def _line(self, key: str, entry: Entry) -> str:
-        """The whole file is saved at each label, so only the changed row is encoded again."""
-        if key not in self._lines or self._lines[key][0] is not entry:
-            self._lines[key] = entry, json.dumps(_record(key, entry)) + "\n"
-        return self._lines[key][1]
+    def _resume(self, stored: Sequence[Row]) -> None:
+        """Every line stays as it was written, but for columns that the data has gained."""
+        from_data = {} if self._saved else dict(self.lines)
+        lines: dict[str, Row] = {}
+        for key, line in zip(match(stored, self.rows), stored, strict=True):
+            known = from_data.pop(key, line)
+            while key in lines:  # A copy of an earlier line.
+                key += "+"
+            if source_of(line) == "judge" and line.label != line.judge_label:
+                line = _labelled(line, line.label, "picked")  # A person has corrected it.
+            elif source_of(line) == "judge":
+                line = _labelled(line, known.label, source_of(known))
+            if key in self.rows:
+                now = _line(key, self.rows[key], self.columns).record
+                has_moved = line.record.get(KEY) != key
+                record = {**line.record, **now} if has_moved else {**now, **line.record}
+                record[JUDGE_LABEL] = known.judge_label
+                line = _labelled(replace(line, record=record), line.label, source_of(line))
+            lines[key] = line
+        self.lines = from_data | lines
 
-    def _overtaken(self) -> set[str]:
-        """Picked rows that the random order has since passed: it would have offered them too.
+    def _refuse_strays(self, labelled: Sequence[tuple[str, Row]], name: str) -> None:
+        """A sheet's cells are not whole rows, so its labels only go on rows of the data."""
+        strays = [row for key, row in labelled if key not in self.rows]
+        if not strays or not name.lower().endswith(SHEET_SUFFIXES):
+            return
+        if len(strays) < len(labelled) or strays[0].record.keys() & {KEY, SOURCE}:
+            raise InputError(
+                f"Nothing was merged, as the data lacks {counted(len(strays), 'row')} of this "
+                f"sheet, such as {strays[0].where}. Give the data that it was picked from, and "
+                f"keep its {KEY} column. To add new rows, merge them as .jsonl."
+            )
 
-        Without them, the random rows would be a sample of only what the picks had left.
+    def _as_drawn(self) -> list[Row]:
+        """A picked row counts as random once the random order has passed it.
+
+        That order would have offered it too. Without it, the random rows would be a sample of only
+        what the picks had left.
         """
-        overtaken: set[str] = set()
+        lines = dict(self.lines)
         waiting = []
         skipped = 0
         for key in self.random_order:
-            source = self.current(key).source
-            if source == "picked":
+            if self.source(key) == "picked":
                 waiting.append(key)
-            elif source == "random":
-                overtaken.update(waiting)
+            elif self.source(key) == "random":
+                lines |= {key: _labelled(lines[key], lines[key].label, "random") for key in waiting}
                 waiting, skipped = [], 0
-            elif source != "given":
+            elif self.is_open(key):
                 skipped += 1
             if skipped > _MOST_SKIPPED:
                 break
-        return overtaken
+        return list(lines.values())
 
 
-def open_book(data: Labelled, judged: Sequence[int | None] | None, notify: Notify) -> Book:
-    """`judged` holds a judge's label for each row, if a column of them was named."""
-    entries = dict(_entries(data))
-    if judged is None and all(entry.source == "given" for entry in entries.values()):
-        notify("Every row has a label already. They count as a judge's, which yours overrule.")
-        entries = {key: Entry(entry.row, entry.columns) for key, entry in entries.items()}
-        judged = [row.label for row in data.rows]
-    for (key, entry), label in zip(list(entries.items()), judged or (), strict=False):
-        entries[key] = replace(entry, judge_label=label)
-        if entry.label is None and label is not None:
-            entries[key] = replace(entries[key], label=label, source="judge")
-    book = Book(entries)
-    if given := book.count("given"):
-        notify(f"Kept the labels of {counted(given, 'row')} that had one.")
-    return book
+def _line(key: str, row: Row, columns: Columns, judge_label: int | None = None) -> Row:
+    """The row as the file holds it, with no label yet."""
+    own = {"label": None, SOURCE: "", JUDGE_LABEL: judge_label, KEY: key, "label_format": FORMAT}
+    return replace(row, record=spare_columns(columns, row.record) | fields(row, columns) | own)
 
 
-def read_labels_file(path: Path, *, must_be_ours: bool) -> Labelled:
-    labelled = read_partly_labelled(path, learned=_OWN_COLUMNS)
-    first = labelled.rows[0].record
-    if must_be_ours and KEY not in first:
-        raise InputError(f"{path} exists, and `label` did not write it. Choose another --out.")
-    if str(first.get("label_format", _FORMAT)) != str(_FORMAT):
-        raise InputError(f"{path} was written by a newer version: upgrade autopyverifier.")
-    if labelled.columns.label is None:
-        raise InputError(f"{path} has no column named label. Add it, with 1 for good or 0 for bad.")
-    return labelled
-
-
-def fields(entry: Entry) -> dict[str, Any]:
-    """The row under the usual column names, so that no command needs a flag to read it."""
-    row, context = entry.row, dict(entry.row.context)
-    record: dict[str, Any] = {"id": row.id, "query": row.query, "output": row.output}
-    if "reference" in context:
-        record["reference"] = context.pop("reference")
-    if context:
-        record["metadata"] = context
-    if entry.columns.group and row.record.get(entry.columns.group) not in (None, ""):
-        record["group"] = row.group
-    return record
-
-
-def _record(key: str, entry: Entry) -> dict[str, Any]:
-    labels = {"label": entry.label, SOURCE: entry.source, JUDGE_LABEL: entry.judge_label}
-    spare = spare_columns(entry.columns, entry.row.record)
-    return spare | fields(entry) | labels | {KEY: key, "label_format": _FORMAT}
-
-
-def _entries(labelled: Labelled) -> Iterator[tuple[str, Entry]]:
-    for key, row in zip(_keys(labelled.rows), labelled.rows, strict=True):
-        source = "" if row.label is None else str(row.record.get(SOURCE) or "given")
-        yield key, Entry(row, labelled.columns, row.label, source, row.judge_label)
-
-
-def _keys(rows: Iterable[Row]) -> Iterator[str]:
-    """Keys follow from content, so they outlast a change of order. Copies are numbered."""
-    copies: Counter[str] = Counter()
-    for row in rows:
-        digest = content(row)
-        copies[digest] += 1
-        yield str(row.record.get(KEY) or f"k{digest}-{copies[digest]}")
-
-
-def _shuffled(key: str) -> bytes:
-    return hashlib.sha256(key.encode()).digest()
+def _labelled(line: Row, label: int | None, source: str) -> Row:
+    return replace(line, label=label, record={**line.record, "label": label, SOURCE: source})

@@ -2,7 +2,8 @@
 
 from collections.abc import Container, Iterator
 
-from autopyverifier.labelling._book import Book, Entry
+from autopyverifier.labelling._book import Book
+from autopyverifier.rows import Row
 from autopyverifier.verifier import Verdict, Verifier
 
 _RANDOM_SHARE = 0.5
@@ -14,15 +15,17 @@ class Picker:
     """Without a verifier, every row is a random one."""
 
     def __init__(self, book: Book, verifier: Verifier | None) -> None:
-        self._book = book
+        self.book, self.verifier = book, verifier
         self.verdicts: dict[str, Verdict] = {}
         if verifier:
-            pairs = verifier.stream(entry.row for entry in book.data.values())
-            self.verdicts = dict(zip(book.data, (verdict for _, verdict in pairs), strict=True))
+            with verifier:
+                verdicts = verifier.verify_many(list(book.rows.values()))
+            self.verdicts = dict(zip(book.rows, verdicts, strict=True))
+        lines = dict(book.lines)
         # Of equals, take first those that the random order reaches last.
         scored = [key for key in reversed(book.random_order) if key in self.verdicts]
-        self._by_worth = sorted(scored, key=lambda key: -_worth(book.data[key], self.verdicts[key]))
-        has_judge = any(entry.judge_label is not None for entry in book.data.values())
+        self._by_worth = sorted(scored, key=lambda key: -_worth(lines.get(key), self.verdicts[key]))
+        has_judge = any(line.judge_label is not None for line in lines.values())
         self._random_share = _RANDOM_SHARE_WITH_JUDGE if has_judge else _RANDOM_SHARE
 
     def offers(self, skipped: Container[str] = ()) -> Iterator[tuple[str, str]]:
@@ -30,16 +33,14 @@ class Picker:
         offered: set[str] = set()
 
         def is_open(key: str) -> bool:
-            is_new = key not in offered and key not in skipped
-            return is_new and self._book.current(key).source in ("", "judge")
+            return key not in offered and key not in skipped and self.book.is_open(key)
 
-        orders = {"picked": self._by_worth, "random": self._book.random_order}
-        queues = {source: filter(is_open, order) for source, order in orders.items()}
-        counts = {source: self._book.count(source) for source in orders}
+        picked, random = filter(is_open, self._by_worth), filter(is_open, self.book.random_order)
+        counts = self.book.counts()
         while True:
-            due = self._random_share * (sum(counts.values()) + 1)
+            due = self._random_share * (counts["picked"] + counts["random"] + 1)
             source = "picked" if self._by_worth and counts["random"] + 1 > due else "random"
-            key = next(queues[source], None)
+            key = next(picked if source == "picked" else random, None)
             if key is None:
                 return
             offered.add(key)
@@ -47,13 +48,13 @@ class Picker:
             yield key, source
 
 
-def _worth(entry: Entry, verdict: Verdict) -> float:
+def _worth(line: Row | None, verdict: Verdict) -> float:
     """The chance that a label from a person goes against the best guess so far."""
     if verdict.score is None:
         return 0.0
-    if entry.label is None:
+    if line is None or line.label is None:
         doubt = min(verdict.score, 1 - verdict.score)
         return doubt if verdict.covered else (doubt + 0.5) / 2
-    if verdict.score == 0:  # A defence's veto is no estimate, and says little about the label.
-        return 0.5 if entry.label == 1 else 0.0
-    return 1 - verdict.score if entry.label == 1 else verdict.score
+    if verdict.score == 0:  # A veto is no estimate, and says little about the label.
+        return line.label / 2
+    return abs(line.label - verdict.score)

@@ -1,33 +1,93 @@
-"""Learn again from the labels so far, as the last verifier was learned."""
+"""Learn again from the labels so far, and keep the new verifier only if it is no worse."""
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
+from autopyverifier.labelling._picking import Picker
 from autopyverifier.learning import learn
-from autopyverifier.verifier import Mixed, Verifier, load
+from autopyverifier.rows import as_drawn
+from autopyverifier.trust import measure
+from autopyverifier.verifier import Verifier, load
+
+
+class Standing(NamedTuple):
+    """What is known of a verifier on the data that is being labelled."""
+
+    coverage: float
+    max_error: float
+    accuracy: float
+    """The low end of its interval, so that a few lucky rows count for little."""
+
+    def is_no_worse(self, other: "Standing") -> bool:
+        return self.coverage >= other.coverage and self.accuracy >= other.accuracy
+
+    def __str__(self) -> str:
+        bound = f"at most {self.max_error:.0%} of them wrong" if self.coverage else "no error bound"
+        return f"covers {self.coverage:.0%} of rows ({bound}), accuracy at least {self.accuracy:.0%}"
+
+
+def standing(picker: Picker) -> Standing:
+    """The card's claims, as far as the random labels do not refute them."""
+    if picker.verifier is None:
+        return Standing(0, 0, 0)
+    cards = [card for task in picker.verifier.tasks.values() if (card := task.typed_card)]
+    limit = max((card.bound.max_error for card in cards), default=1)
+    accuracy = min(((card.held_out["accuracy"] or {}).get("low", 0) for card in cards), default=0)
+    coverage = sum(verdict.covered for verdict in picker.verdicts.values()) / len(picker.verdicts)
+    lines = dict(picker.book.lines)
+    drawn = {
+        key: row
+        for key in picker.verdicts
+        if key in lines and (row := as_drawn(lines[key])) and row.label is not None
+    }
+    seen = measure(list(drawn.values()), [picker.verdicts[key] for key in drawn]) if drawn else {}
+    if right := seen.get("accuracy"):
+        accuracy = min(accuracy, right["high"]) if cards else right["low"]
+    if (wrong := seen.get("covered_error")) and wrong["low"] > limit:
+        coverage = 0
+    return Standing(coverage, limit, accuracy)
+
+
+def folder_for(labels: Path) -> Path:
+    """Beside the labels, so that the verifier that was given is left as it is."""
+    return labels.with_name(f"{labels.stem}-verifier")
+
+
+def resume(given: Picker, labels: Path, allow_exec: bool) -> Picker:
+    """The verifier that an earlier run learned, unless the one given is better."""
+    if not any(folder_for(labels).glob("*.json")):
+        return given
+    learned = Picker(given.book, load(folder_for(labels), allow_exec=allow_exec))
+    return learned if standing(learned).is_no_worse(standing(given)) else given
 
 
 def relearn(
-    labels: Path, task: str, earlier: Verifier | None, notify: Callable[[str], None]
-) -> Verifier:
-    """The new verifier goes in a folder beside the labels, so the earlier one is left as it is."""
-    folder = labels.with_name(f"{labels.stem}-verifier")
-    options = _options(earlier) if earlier else {}
-    learn(labels, task, out=folder, notify=notify, **options)
-    return load(folder, allow_exec=options.get("allow_exec", False))
+    current: Picker, labels: Path, task: str, notify: Callable[[str], None]
+) -> tuple[Picker, str]:
+    """The picker to go on with, and the news."""
+    options = _options(current.verifier) if current.verifier else {}
+    verifier = learn(labels, task, notify=notify, **options)
+    learned = Picker(current.book, verifier)
+    before, after = standing(current), standing(learned)
+    comparison = f"Before: {before if current.verifier else 'no verifier'}. After: {after}."
+    if not after.is_no_worse(before):
+        return current, (
+            f"Kept the earlier verifier. {comparison} The new one had only {labels.name}: label "
+            "more, or add the earlier one's rows with `--merge`."
+        )
+    verifier.save(folder_for(labels))
+    learned.verifier = load(folder_for(labels), allow_exec=verifier.allow_exec)
+    return learned, f"Learned {folder_for(labels)}, which picks the rows from now on. {comparison}"
 
 
 def _options(earlier: Verifier) -> dict[str, Any]:
-    options: dict[str, Any] = {"allow_exec": earlier.allow_exec}
-    if isinstance(earlier, Mixed):
-        options["by"] = earlier.by
-    card = earlier.typed_card
-    if card is None:
-        return options
-    options["seed"] = card.seed
-    options["max_pass_error"] = card.bound.max_pass_error
-    options["max_fail_error"] = card.bound.max_fail_error
-    if earlier.path and any(check.origin in ("file", "model") for check in card.checks):
-        options["checks"] = earlier.path  # The script is a file of checks too.
+    """How it was learned, without the model."""
+    options: dict[str, Any] = {"allow_exec": earlier.allow_exec, "by": earlier.by}
+    if card := earlier.typed_card:
+        options["seed"] = card.seed
+        options["max_pass_error"] = card.bound.max_pass_error
+        options["max_fail_error"] = card.bound.max_fail_error
+        if earlier.path and any(check.origin in ("file", "model") for check in card.checks):
+            options["checks"] = earlier.path  # The script is a file of checks too.
     return options

@@ -4,7 +4,7 @@ from autopyverifier.report._comparison import Paired, compare
 from autopyverifier.report._evaluation import evaluate
 from autopyverifier.report._html import render_page
 from autopyverifier.report._mistakes import FittingRow
-from autopyverifier.report._pages import render
+from autopyverifier.report._pages import cut, render
 from autopyverifier.report._routing import Routing
 from autopyverifier.report._run import render_run
 from autopyverifier.report._words import cautions, percent, score, summarise
@@ -15,6 +15,7 @@ __all__ = [
     "Routing",
     "cautions",
     "compare",
+    "cut",
     "evaluate",
     "percent",
     "render",

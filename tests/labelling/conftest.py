@@ -27,7 +27,7 @@ def unlabelled(tmp_path, truth):
 
 @contextmanager
 def serving(*arguments):
-    """Run `label` as a person would, and give the address that it prints."""
+    """Run `label` as a person would, and give the address that it prints, and its process."""
     command = [sys.executable, "-m", "autopyverifier", "label", *map(str, arguments)]
 
     def allow_ctrl_c():  # A test run in the background ignores it, and its children would too.
@@ -37,9 +37,8 @@ def serving(*arguments):
         command, stderr=subprocess.PIPE, text=True, preexec_fn=allow_ctrl_c
     ) as process:
         try:
-            yield next(
-                found[0] for line in process.stderr if (found := re.search(r"http://\S+", line))
-            )
+            found = filter(None, (re.search(r"http://\S+", line) for line in process.stderr))
+            yield next(found)[0], process
         finally:
             process.send_signal(signal.SIGINT)
             errors = process.communicate(timeout=120)[1]

@@ -1,145 +1,107 @@
 import json
-import threading
+import signal
 from urllib.error import HTTPError
 from urllib.request import Request, urlopen
 
 import pytest
 
-import autopyverifier as apv
-from autopyverifier.errors import InputError
-from autopyverifier.labelling import PageServer, Session, open_book, read_labels_file
-from autopyverifier.rows import read_partly_labelled
 from tests import toy
+from tests.browser import SCREENS
 from tests.labelling.conftest import read, serving
 
-
-def start(data, out, verifier=None):
-    book = open_book(read_partly_labelled(data), None, print)
-    if out.exists():
-        book.merge(read_labels_file(out, must_be_ours=True))
-    return Session(book, out, verifier, toy.TASK, relearn=None)
-
-
-def give(session, label):
-    row = session.state()["row"]
-    session.label(row["key"], label)
-    return row
-
-
-def test_labels_are_saved_at_once_undone_and_resumed(unlabelled, tmp_path):
-    out = tmp_path / "labels.jsonl"
-    session = start(unlabelled, out)
-    first, second = give(session, 1), give(session, 0)
-    saved = [(row["query"], row["label"], row["label_source"], row["model"]) for row in read(out)]
-    assert saved == [(first["query"], 1, "random", "m"), (second["query"], 0, "random", "m")]
-    with pytest.raises(InputError, match="no longer on offer"):
-        session.label(second["key"], 1)
-    third = give(session, None)
-    session.undo()
-    assert session.state()["row"] == third
-
-    toy.write_jsonl(unlabelled, read(unlabelled)[::-1])
-    resumed = start(unlabelled, out)
-    assert resumed.state()["row"]["key"] == third["key"]
-    resumed.undo()
-    assert (resumed.state()["row"]["key"], len(read(out))) == (second["key"], 1)
+pytestmark = pytest.mark.browser
+MARKUP = "<img src=x onerror=\"document.title='ran'\">"
+# Whether the line of a box that holds a text is what a person sees at that place.
+IS_SEEN = """(box, wanted) => {
+    const text = box.querySelector("pre").firstChild, range = new Range();
+    const at = text.data.indexOf(wanted);
+    range.setStart(text, at);
+    range.setEnd(text, at + 1);
+    const { x, y, height } = range.getBoundingClientRect();
+    return box.contains(document.elementFromPoint(x + 1, y + height / 2));
+}"""
 
 
-def test_a_label_that_cannot_be_saved_is_not_counted(unlabelled, tmp_path):
-    session = start(unlabelled, unlabelled / "labels.jsonl")
-    before = session.state()
-    with pytest.raises(InputError, match="cannot be written"):
-        give(session, 1)
-    assert session.state() == before
-
-
-def test_doubtful_rows_are_mixed_with_random_ones(unlabelled, toy_folder, tmp_path):
-    out = tmp_path / "labels.jsonl"
-    with apv.load(toy_folder) as verifier:
-        session = start(unlabelled, out, verifier)
-    assert "verifier" not in json.dumps(session.state() | {"out": ""})
-    for _ in range(40):
-        give(session, 1)
-    assert "The verifier called it" in session.state()["last"]
-    picked = [row for row in read(out) if row["label_source"] == "picked"]
-    assert len(picked) >= 10
-    assert {row["output"] for row in picked} == {"It is a few hundred."}
-
-    # The random rows are those that would have come had there been no picks.
-    random = {row["id"] for row in read(out) if row["label_source"] == "random"}
-    plain = start(unlabelled, tmp_path / "plain.jsonl")
-    for _ in random:
-        give(plain, 1)
-    assert {row["id"] for row in read(tmp_path / "plain.jsonl")} == random
-
-
-def test_the_labels_still_needed_count_down(unlabelled, toy_folder, tmp_path):
-    with apv.load(toy_folder) as verifier:
-        verifier.card["bound"] |= {"sure_pass": None, "sure_fail": None, "labels_needed": 700}
-        session = start(unlabelled, tmp_path / "labels.jsonl", verifier)
-    assert "roughly 100 more labels" in session.state()["advice"]
-    for _ in range(4):
-        give(session, 1)
-    assert "roughly 98 more labels" in session.state()["advice"]
-
-
-def test_nothing_is_served_without_the_secret(unlabelled, tmp_path):
-    out = tmp_path / "labels.jsonl"
-    with PageServer(start(unlabelled, out), 0) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        key = json.load(urlopen(server.url + "state"))["row"]["key"]
-        guess = server.url.replace(server.secret, "guess")
-        for request in (guess, guess + "state", Request(f"{guess}good/{key}", method="POST")):
-            with pytest.raises(HTTPError, match="404"):
-                urlopen(request)
-        server.shutdown()
-    assert server.server_address[0] == "127.0.0.1"
-    assert not out.exists()
-
-
-@pytest.mark.browser
-def test_the_page_from_the_keyboard(page, unlabelled, truth, toy_folder, tmp_path):
+@pytest.fixture
+def expect():
     from playwright.sync_api import expect
 
-    markup = "<img src=x onerror=\"document.title='ran'\">"
-    toy.write_jsonl(unlabelled, [row | {"metadata": {"note": markup}} for row in read(unlabelled)])
-    labels = {row["query"]: row["label"] for row in truth.values()}
+    return expect
+
+
+def test_each_action_labels_one_row_that_was_seen(page, expect, unlabelled, toy_folder, tmp_path):
     out = tmp_path / "labels.jsonl"
     problems = []
     page.on("pageerror", problems.append)
-
-    def label_rightly(count):
-        query = page.locator("#given pre").first.inner_text()
-        page.keyboard.press("g" if labels[query] else "b")
-        expect(page.locator("#count")).to_contain_text(f"{count} labelled")
-        return query
-
-    with serving(unlabelled, "--out", out, "--verifier", toy_folder) as url:
+    with serving(unlabelled, "--out", out, "--verifier", toy_folder) as (url, _):
+        guess = url.rsplit("/", 2)[0] + "/guess/"
+        for request in (guess, Request(f"{guess}1/undo", method="POST")):
+            with pytest.raises(HTTPError, match="404"):
+                urlopen(request)
         page.goto(url)
-        expect(page.locator("#given")).to_contain_text(markup)
-        expect(page.locator("#given")).to_contain_text("Reference")
-        expect(page.locator("#last")).to_be_hidden()
-        query = label_rightly(1)
+        query = page.inner_text(".query")
+        page.keyboard.press("g")
         expect(page.locator("#last")).to_contain_text("The verifier called it")
-        assert [row["query"] for row in read(out)] == [query]
+        assert [(row["query"], row["label"]) for row in read(out)] == [(query, 1)]
         page.keyboard.press("u")
-        expect(page.locator("#given pre").first).to_have_text(query)
+        expect(page.locator(".query")).to_have_text(query)
         assert read(out) == []
-        label_rightly(1)
-        page.keyboard.press("r")
-        expect(page.locator("#news")).to_contain_text("Nothing was learned")
-    page.keyboard.press("g")
-    expect(page.locator("#error")).to_contain_text("not saved")
 
-    with serving(unlabelled, "--out", out, "--verifier", toy_folder) as url:
-        page.set_viewport_size({"width": 390, "height": 700})
-        page.goto(url)
+        page.click("button.bad")
         expect(page.locator("#count")).to_contain_text("1 labelled")
-        for count in range(2, 61):
-            label_rightly(count)
-        page.keyboard.press("r")
-        expect(page.locator("#news")).to_contain_text("Learned", timeout=300_000)
-        label_rightly(61)
-        assert page.evaluate("document.documentElement.scrollWidth") <= 390
-    assert apv.load(tmp_path / "labels-verifier").card["rows"]["labelled"] == 60
-    assert (page.title(), problems) == ("Label outputs", [])
+        page.mouse.down(click_count=2)  # The second half of a double click, once the row is there.
+        page.mouse.up(click_count=2)
+        page.keyboard.press("Space")
+        page.keyboard.press("Enter")
+        page.keyboard.press("s")
+        expect(page.locator("#count")).to_contain_text("1 labelled in labels.jsonl, 1 skipped")
+
+        other = page.context.browser.new_page()
+        other.goto(url)
+        other.keyboard.press("g")
+        expect(page.locator("#count")).to_contain_text("2 labelled")
+        page.keyboard.press("g")
+        expect(page.locator("#error")).to_contain_text("Not saved")
+        other.keyboard.press("r")
+        expect(page.locator("#news")).to_contain_text("Nothing was learned")
+        expect(page.locator("#error")).to_contain_text("Not saved")
+        page.keyboard.press("u")
+        expect(page.locator("#count")).to_contain_text("2 labelled in labels.jsonl, 0 skipped")
+    assert problems == []
+
+
+def test_a_program_that_does_not_answer_is_shown(page, expect, unlabelled, tmp_path):
+    with serving(unlabelled, "--out", tmp_path / "labels.jsonl") as (url, process):
+        page.goto(url)
+        process.send_signal(signal.SIGSTOP)
+        try:
+            expect(page.locator("#silence")).to_be_visible()
+        finally:
+            process.send_signal(signal.SIGCONT)
+        expect(page.locator("#silence")).to_be_hidden()
+    page.keyboard.press("g")
+    expect(page.locator("#error")).to_contain_text("may not have been saved")
+
+
+def test_the_end_of_the_output_and_the_exact_reference_are_in_view(page, expect, tmp_path):
+    long = "\n".join(f"| {n} | step |" for n in range(400))
+    message = {"role": "assistant", "content": f"{long}\nSo 7.\n\n", "reasoning_content": "Hm."}
+    metadata = {"tolerance": 1.0, "note": MARKUP}
+    row = {"query": long, "output": message, "reference": 2**64 + 1, "metadata": metadata}
+    data = toy.write_jsonl(tmp_path / "d.jsonl", [row, row])
+    with serving(data, "--out", tmp_path / "labels.jsonl", "--task", "Be right. " * 99) as (url, _):
+        page.goto(url)
+        for screen in SCREENS.values():
+            page.set_viewport_size(screen)
+            output, reference = page.locator(".output"), page.locator(".reference")
+            assert output.evaluate(IS_SEEN, "So 7.") and reference.evaluate(IS_SEEN, "184")
+            assert not output.evaluate(IS_SEEN, "| 200 |") and "| 200 |" in output.inner_text()
+            assert reference.inner_text() == "18446744073709551617"
+            assert page.locator(".given .text").all_inner_texts()[1:] == ["1.0", MARKUP, "Hm."]
+            assert "monospace" in output.evaluate("box => getComputedStyle(box.firstChild).font")
+            expect(page.locator("button.relearn")).to_be_in_viewport(ratio=1)
+            assert page.evaluate("document.documentElement.scrollWidth") <= screen["width"]
+            page.keyboard.press("g")
+            expect(page.locator("#last")).to_contain_text("You called")
+    assert page.title() == "Label outputs"
+    assert json.dumps(2**64 + 1) in (tmp_path / "labels.jsonl").read_text()

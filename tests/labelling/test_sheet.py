@@ -5,7 +5,7 @@ from pathlib import Path
 import openpyxl
 import pytest
 
-from autopyverifier.labelling import open_book
+from autopyverifier.labelling import Book
 from autopyverifier.rows import judge_record, read_labelled, read_partly_labelled, read_rows
 from tests import toy
 from tests.labelling.conftest import read
@@ -62,15 +62,16 @@ def test_a_persons_labels_overrule_a_judges(cli, toy_folder, truth, tmp_path):
         "checked": len(random),
         "wrong": len(random & flipped),
     }
-    assert cli(*command, "--merge", out, "--pick", 30, "--out", again).status == 0
+    sheet.unlink()
+    assert cli(*command, "--pick", 30, "--out", again).status == 0
     assert not {row.id for row in read_rows(again)} & {row.id for row in offered}
 
 
 def test_a_pick_counts_as_random_only_once_the_random_order_has_passed_it(unlabelled, tmp_path):
-    book = open_book(read_partly_labelled(unlabelled), None, print)
-    for place, source in [(0, "picked"), (1, "random"), (2, "picked"), (50, "random")]:
-        book.give(book.random_order[place], 1, source)
-    book.save(tmp_path / "labels.jsonl")
+    book = Book(read_partly_labelled(unlabelled), None, print)
+    with book.changing(tmp_path / "labels.jsonl"):
+        for place, source in [(0, "picked"), (1, "random"), (2, "picked"), (50, "random")]:
+            book.give(book.random_order[place], 1, source)
     sources = [row["label_source"] for row in read(tmp_path / "labels.jsonl")]
     assert sources == ["random", "random", "picked", "random"]
 
@@ -81,7 +82,7 @@ def test_no_file_is_overwritten(cli, unlabelled, tmp_path):
     before = {path: path.read_bytes() for path in tmp_path.iterdir()}
     for flags, message in [
         (["--out", unlabelled], "is the input"),
-        (["--out", other], "did not write it"),
+        (["--out", other], "did not write"),
         (["--out", tmp_path / "filled.csv", "--pick", 5], "may hold labels"),
         (["--out", tmp_path / "filled.csv"], "add --pick"),
     ]:
@@ -96,3 +97,80 @@ def test_a_stored_file_of_labels_still_resumes(cli, tmp_path):
     result = cli("label", stored / "data.jsonl", "--merge", out, "--out", out)
     assert result.status == 0
     assert read(out) == read(stored / "labels.jsonl")
+
+
+@pytest.fixture
+def picks(cli, tmp_path):
+    """Merge a sheet of 6 awkward rows, once `edit` has changed its records."""
+    rows = [{"q": f"Sum {n}", "output": text, "reference": n} for n, text in enumerate(AWKWARD[:6])]
+    data, sheet = toy.write_jsonl(tmp_path / "d.jsonl", rows), tmp_path / "picks.csv"
+    command = ["label", data, "--query-column", "q"]
+    assert cli(*command, "--pick", 6, "--out", sheet).status == 0
+    with sheet.open(encoding="utf-8-sig", newline="") as file:
+        records = sorted(csv.DictReader(file), key=lambda record: record["id"])
+
+    def merge(labels, *flags, edit=lambda record: record):
+        filled = [edit(records[n % 6] | {"label": label}) for n, label in enumerate(labels)]
+        with sheet.open("w", encoding="utf-8", newline="") as file:
+            writer = csv.DictWriter(file, filled[0])
+            writer.writeheader()
+            writer.writerows(filled)
+        return cli(*command, "--merge", sheet, "--out", tmp_path / "labels.jsonl", *flags)
+
+    return merge
+
+
+def saved(folder):
+    return [(row["output"], row["label"]) for row in read(folder / "labels.jsonl")]
+
+
+def without(*names):
+    return lambda record: {name: cell for name, cell in record.items() if name not in names}
+
+
+def test_a_merge_that_contradicts_a_label_changes_nothing(picks, tmp_path):
+    twice = picks(["yes", "", "", "", "", "", "no"])
+    assert twice.status == 2 and "picks.csv:8 and picks.csv:2" in twice.err
+    assert picks(["yes", "", "", "", "", "", "no"], edit=without("row_key")).status == 2
+    assert picks(["good", "Bad"]).status == 0
+    flipped = picks([1, 1, 1])
+    assert flipped.status == 2 and "picks.csv:3 and labels.jsonl:2" in flipped.err
+    assert saved(tmp_path) == [("=1+1", 1), ("+33 1", 0)]
+    assert picks([1, 0, 1]).status == 0 and len(saved(tmp_path)) == 3
+
+
+@pytest.mark.parametrize("lost", [["row_key"], ["row_key", "label_source", "id"]])
+def test_a_sheet_without_its_keys_labels_the_rows_of_the_data(picks, tmp_path, lost):
+    def retyped(record):
+        return without(*lost)(record) | {"output": record["output"].replace("007", "7")}
+
+    refused = picks([1] * 6, edit=retyped)
+    assert refused.status == 2 and "picks.csv:6" in refused.err and "row_key" in refused.err
+    assert picks([1] * 6, edit=without(*lost)).status == 0
+    assert saved(tmp_path) == [(text, 1) for text in AWKWARD[:6]]
+    assert [row["reference"] for row in read(tmp_path / "labels.jsonl")] == list(range(6))
+
+
+def test_the_flags_that_an_error_recommends_apply_to_the_sheet(picks, tmp_path):
+    def renamed(record):
+        return {"text" if name == "output" else name: cell for name, cell in record.items()}
+
+    assert "--output-column" in picks(["ja", "nein"], edit=renamed).err
+    assert "--positive" in picks(["ja", "nein"], "--output-column", "text", edit=renamed).err
+    flags = ["--output-column", "text", "--positive", "ja"]
+    assert picks(["ja", "nein"], *flags, edit=renamed).status == 0
+    assert saved(tmp_path) == [("=1+1", 1), ("+33 1", 0)]
+
+
+def test_a_dev_set_is_added_once(cli, unlabelled, tmp_path):
+    dev = toy.write_jsonl(tmp_path / "dev.jsonl", toy.make_rows(9))
+    for _ in range(2):
+        assert cli("label", unlabelled, "--merge", dev, "--out", tmp_path / "labels.jsonl").status == 0
+    assert saved(tmp_path) == [(row["output"], row["label"]) for row in toy.make_rows(9)]
+
+
+def test_each_sheet_has_new_rows(cli, unlabelled, tmp_path):
+    sheets = [tmp_path / name for name in ("a.csv", "b.xlsx", "c.tsv")]
+    for sheet in sheets:
+        assert cli("label", unlabelled, "--pick", 10, "--out", sheet).status == 0
+    assert len({row.id for sheet in sheets for row in read_rows(sheet)}) == 30

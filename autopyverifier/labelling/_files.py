@@ -1,0 +1,88 @@
+"""Read and write the files that `label` keeps: sheets, and files of labels."""
+
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Any
+
+from autopyverifier.errors import InputError
+from autopyverifier.rows import KEY, SOURCE, Columns, Labelled, Row, read_partly_labelled, read_rows
+from autopyverifier.verifier import write_atomically
+
+SHEET_SUFFIXES = (".xlsx", ".csv", ".tsv")
+FORMAT = 1
+_OWN_COLUMNS = Columns(output="output", label="label")
+
+
+def source_of(row: Row | None) -> str:
+    """`judge`, `given` with the data, or how it was offered: `picked` or `random`. Or empty."""
+    if row is None or row.label is None:
+        return ""
+    return str(row.record.get(SOURCE) or "given")
+
+
+def fields(row: Row, columns: Columns) -> dict[str, Any]:
+    """The row under the usual column names, so that no command needs a flag to read it."""
+    context = dict(row.context)
+    record: dict[str, Any] = {"id": row.id, "query": row.query, "output": row.output}
+    if "reference" in context:
+        record["reference"] = context.pop("reference")
+    if context:
+        record["metadata"] = context
+    if columns.group and row.record.get(columns.group) not in (None, ""):
+        record["group"] = row.group
+    return record
+
+
+def is_ours(path: Path) -> bool:
+    """Whether `label` wrote this sheet or file of labels."""
+    with suppress(InputError):
+        first = next(iter(read_rows(path, learned=_OWN_COLUMNS)), None)
+        return first is not None and KEY in first.record
+    return False
+
+
+def read_own(path: Path) -> list[Row]:
+    rows = read_partly_labelled(path, learned=_OWN_COLUMNS).rows
+    if str(rows[0].record.get("label_format", FORMAT)) != str(FORMAT):
+        raise InputError(f"{path} was written by a newer version: upgrade autopyverifier.")
+    return rows
+
+
+def read_with_flags(path: Path, flags: Columns) -> Labelled:
+    """A file to merge. The flags are the data's too, so each counts only where the file fits it."""
+    usual = replace(flags, output=flags.output or "output", label=flags.label or "label")
+    first = Columns(positive=flags.positive, encoding=flags.encoding)
+    second = replace(first, positive=None)
+    if is_ours(path):  # It is in UTF-8 and 1 is good there, whatever holds in the data.
+        first, second = Columns(), first
+    usual = replace(usual, positive=None)
+    try:
+        return read_partly_labelled(path, first, learned=usual)
+    except InputError:
+        return read_partly_labelled(path, second, learned=usual)
+
+
+def unused_flags(flags: Columns, merged: Iterable[Labelled]) -> Columns:
+    """The flags without those that were meant for a file to merge."""
+    chosen = [asdict(other.columns) for other in merged]
+    asked = asdict(flags).items()
+    return Columns(**{name: flag for name, flag in asked if all(flag != c[name] for c in chosen)})
+
+
+def handed_out(folders: Iterable[Path], data: Path) -> dict[Path, Sequence[Row]]:
+    """The rows of each sheet and file of labels in these folders, but for a judge's."""
+    paths = {path.resolve() for folder in folders for path in folder.glob("*")} - {data.resolve()}
+    return {
+        path: [row for row in read_rows(path, learned=_OWN_COLUMNS) if row.record.get(SOURCE) != "judge"]
+        for path in sorted(paths)
+        if path.suffix.lower() in (*SHEET_SUFFIXES, ".jsonl") and path.is_file() and is_ours(path)
+    }
+
+
+def write(path: Path, content: bytes) -> None:
+    try:
+        write_atomically({path: content})
+    except OSError as error:
+        raise InputError(f"{path} cannot be written ({error.strerror}).") from None
