@@ -1,7 +1,13 @@
 """`label`: choose the rows that a person should label, and keep the labels."""
 
 from autopyverifier.labelling._book import Book
-from autopyverifier.labelling._files import SHEET_SUFFIXES, handed_out, is_ours, read_with_flags, unused_flags
+from autopyverifier.labelling._files import (
+    SHEET_SUFFIXES,
+    handed_out,
+    is_ours,
+    read_with_flags,
+    unused_flags,
+)
 from autopyverifier.labelling._keys import match
 from autopyverifier.labelling._picking import Picker
 from autopyverifier.labelling._relearn import resume

@@ -9,9 +9,25 @@ from dataclasses import replace
 from pathlib import Path
 
 from autopyverifier.errors import InputError
-from autopyverifier.labelling._files import FORMAT, SHEET_SUFFIXES, fields, read_own, source_of, write
+from autopyverifier.labelling._files import (
+    FORMAT,
+    SHEET_SUFFIXES,
+    fields,
+    read_own,
+    source_of,
+    write,
+)
 from autopyverifier.labelling._keys import keys_of, match
-from autopyverifier.rows import JUDGE_LABEL, KEY, SOURCE, Columns, Labelled, Row, counted, spare_columns
+from autopyverifier.rows import (
+    JUDGE_LABEL,
+    KEY,
+    SOURCE,
+    Columns,
+    Labelled,
+    Row,
+    counted,
+    spare_columns,
+)
 
 OFFERED = ("picked", "random")
 _MOST_SKIPPED = 5

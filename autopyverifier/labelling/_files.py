@@ -75,7 +75,11 @@ def handed_out(folders: Iterable[Path], data: Path) -> dict[Path, Sequence[Row]]
     """The rows of each sheet and file of labels in these folders, but for a judge's."""
     paths = {path.resolve() for folder in folders for path in folder.glob("*")} - {data.resolve()}
     return {
-        path: [row for row in read_rows(path, learned=_OWN_COLUMNS) if row.record.get(SOURCE) != "judge"]
+        path: [
+            row
+            for row in read_rows(path, learned=_OWN_COLUMNS)
+            if row.record.get(SOURCE) != "judge"
+        ]
         for path in sorted(paths)
         if path.suffix.lower() in (*SHEET_SUFFIXES, ".jsonl") and path.is_file() and is_ours(path)
     }

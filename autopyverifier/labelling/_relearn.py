@@ -24,7 +24,9 @@ class Standing(NamedTuple):
 
     def __str__(self) -> str:
         bound = f"at most {self.max_error:.0%} of them wrong" if self.coverage else "no error bound"
-        return f"covers {self.coverage:.0%} of rows ({bound}), accuracy at least {self.accuracy:.0%}"
+        return (
+            f"covers {self.coverage:.0%} of rows ({bound}), accuracy at least {self.accuracy:.0%}"
+        )
 
 
 def standing(picker: Picker) -> Standing:

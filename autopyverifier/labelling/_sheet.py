@@ -58,7 +58,9 @@ def _workbook(names: list[str], lines: list[list[str]]) -> bytes:
     try:
         import openpyxl  # type: ignore[import-untyped]
     except ImportError:
-        raise InputError("For .xlsx, pip install 'autopyverifier[tables]'. Or write .csv.") from None
+        raise InputError(
+            "For .xlsx, pip install 'autopyverifier[tables]'. Or write .csv."
+        ) from None
     workbook = openpyxl.Workbook()
     sheet = workbook.active
     sheet.freeze_panes = "A2"

@@ -165,7 +165,9 @@ def test_the_flags_that_an_error_recommends_apply_to_the_sheet(picks, tmp_path):
 def test_a_dev_set_is_added_once(cli, unlabelled, tmp_path):
     dev = toy.write_jsonl(tmp_path / "dev.jsonl", toy.make_rows(9))
     for _ in range(2):
-        assert cli("label", unlabelled, "--merge", dev, "--out", tmp_path / "labels.jsonl").status == 0
+        assert (
+            cli("label", unlabelled, "--merge", dev, "--out", tmp_path / "labels.jsonl").status == 0
+        )
     assert saved(tmp_path) == [(row["output"], row["label"]) for row in toy.make_rows(9)]
 
 
