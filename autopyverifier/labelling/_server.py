@@ -28,6 +28,7 @@ def serve_page(session: Session, port: int, ready: Callable[[str], None]) -> Non
     """Give `ready` the page's address, and serve until Ctrl-C."""
     root = f"/{secrets.token_urlsafe(16)}/"
     app = FastAPI(openapi_url=None)
+    app.state.stop_waiting = lambda: None
 
     @app.get(root + "{tab}")
     def show(tab: int) -> HTMLResponse:

@@ -1,7 +1,6 @@
 """Figures for people: in sentences, in tables and in a page."""
 
-from autopyverifier.report._comparison import Paired, compare
-from autopyverifier.report._evaluation import evaluate
+from autopyverifier.report._evaluation import Paired, compare, evaluate
 from autopyverifier.report._html import render_page
 from autopyverifier.report._mistakes import FittingRow
 from autopyverifier.report._pages import cut, render

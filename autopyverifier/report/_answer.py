@@ -1,9 +1,11 @@
-"""The page's first words: can this verifier be trusted?"""
+"""The page's first words: can this verifier be trusted? They are no kinder than any figure."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
-from autopyverifier.export import Bound, Card, Figures
-from autopyverifier.report._words import cautions, percent, promise
+from autopyverifier.export import Card, Figures
+from autopyverifier.report._slices import Slices
+from autopyverifier.report._words import percent, promise
 from autopyverifier.trust import beats_guessing
 
 _TOO_VAGUE = 2.5
@@ -12,111 +14,84 @@ _TOO_VAGUE = 2.5
 
 class Answer(NamedTuple):
     tone: str
-    """`good`, `care` or `bad`."""
+    """`bad`, `care` or `good`, which is their order in the alphabet."""
     headline: str
     detail: str
 
 
-class _Side(NamedTuple):
-    verdicts: str
-    error: Figures
-    limit: float
+def answer(
+    code: Figures, final: Figures, slices: Slices, card: Card | None, routing: Figures | None
+) -> Answer:
+    """`final` is of the verdicts with the judge's, if there is one. An edited script has no card."""
+    if not (code["accuracy"] and final["accuracy"]):
+        return Answer("bad", "No. It gave no verdicts.", "The errors are listed below.")
+    limit = card.bound.max_error if card else 0
+    findings = [*_faults(code, final, card)]
+    findings.append(_with_judge(final, routing, limit) if routing else _by_coverage(code, card))
+    worst = min(findings, key=lambda finding: finding.tone)
+    errors = [part["covered_error"] for parts in slices.values() for part in parts.values()]
+    reservations = {
+        "it is gameable": card and card.gameable,
+        "some rows got no verdict": final["no_verdict"],
+        "it errs more on some slices": any(error and error["low"] > limit for error in errors),
+    }
+    if worst.tone != "bad" and (held := [text for text, holds in reservations.items() if holds]):
+        return Answer("care", f"{worst.headline} But {', and '.join(held)}.", worst.detail)
+    return worst
 
-    def __str__(self) -> str:
-        return (
-            f"{percent(self.error)} of covered {self.verdicts} are wrong, "
-            f"against a bound of {self.limit * 100:g}%."
-        )
+
+def _faults(code: Figures, final: Figures, card: Card | None) -> Iterator[Answer]:
+    if not (final["false_pass_rate"] and final["false_fail_rate"]):
+        detail = "They all have one label, which tests only half of its job."
+        yield Answer("care", "These rows cannot tell.", detail)
+    elif not beats_guessing(final):
+        detail = "These rows do not show that it is better than guessing. Add labels or checks."
+        yield Answer("bad", "No, not on this evidence.", detail)
+    if card is None:
+        return
+    for verdicts, error, limit in (
+        ("passes", code["covered_pass_error"], card.bound.max_pass_error),
+        ("fails", code["covered_fail_error"], card.bound.max_fail_error),
+    ):
+        if not error:
+            continue
+        found = f"{percent(error)} of covered {verdicts} are wrong, against a bound of {limit * 100:g}%."
+        if error["low"] > limit:
+            advice = "These outputs differ from those that it learned from: learn again with them."
+            yield Answer("bad", "No, not on rows like these.", f"{found} {advice}")
+        elif error["value"] > limit:
+            yield Answer("care", "Perhaps not on these rows.", f"{found} Label more to find out.")
+        elif error["high"] > _TOO_VAGUE * limit:
+            yield Answer("care", "These rows are too few to tell.", f"{found} Label more.")
 
 
-def answer(figures: Figures, card: Card | None) -> Answer:
-    """`card` is `None` if no bound holds: the script has no card, or was edited."""
-    found = _on_these_rows(figures, card)
-    if card and card.gameable and found.tone != "bad":
-        return Answer("care", f"{found.headline} But it is gameable.", found.detail)
-    return found
-
-
-def hybrid_answer(figures: Figures, routing: Figures) -> Answer:
-    """For the verdicts of code and judge together, which no bound covers as a whole."""
-    if not figures["accuracy"]:
-        return _NO_VERDICTS
-    alone = {name: routing[name]["accuracy"] for name in ("code", "judge")}
-    best = max(figure["value"] for figure in alone.values() if figure)
+def _with_judge(final: Figures, routing: Figures, limit: float) -> Answer:
+    code, judge = routing["code"]["accuracy"], routing["judge"]["accuracy"]
     detail = (
-        f"The judge saw {routing['hybrid']['judged']:,} of the {figures['rows']:,} rows. Alone, "
-        f"the code is right on {percent(alone['code'], False)}, and the judge on "
-        f"{percent(alone['judge'], False)}."
+        f"The judge saw {routing['hybrid']['judged']:,} of the {final['rows']:,} rows. Alone, the "
+        f"code is right on {percent(code, False)}, and the judge on {percent(judge, False)}."
     )
-    headline = f"With the judge, it is right on {percent(figures['accuracy'])} of these rows."
-    is_sound = beats_guessing(figures) and figures["accuracy"]["value"] >= best - 0.01
+    headline = f"With the judge, it is right on {percent(final['accuracy'])} of these rows."
+    best = max(alone["value"] for alone in (code, judge) if alone)
+    errors = filter(None, (final["false_pass_rate"], final["false_fail_rate"]))
+    errs_little = all(error["value"] <= limit for error in errors)
+    is_sound = errs_little and final["accuracy"]["value"] >= best - 0.01
     return Answer("good" if is_sound else "care", headline, detail)
 
 
-def warnings(figures: Figures, card: Card | None) -> list[str]:
-    """What a reader must know even if the answer is yes. The gravest comes first."""
-    found = cautions(card)[::-1] if card else []
-    if figures["no_verdict"]:
-        found.append(f"{figures['no_verdict']:,} of the rows got no verdict, as a check failed.")
-    failed = [probe["name"] for probe in card.audit if probe["failed"]] if card else []
-    if card and failed and not card.gameable:
-        found.append(f"The audit found weak spots: {', '.join(failed)}.")
-    return found
-
-
-_NO_VERDICTS = Answer("bad", "No. It gave no verdicts.", "The errors are listed below.")
-
-
-def _on_these_rows(figures: Figures, card: Card | None) -> Answer:
-    if not figures["macro_f1"]:
-        return _NO_VERDICTS
-    has_both_labels = figures["false_pass_rate"] and figures["false_fail_rate"]
-    if has_both_labels and not beats_guessing(figures):
-        detail = "These rows do not show that it is better than guessing. Add labels or checks."
-        return Answer("bad", "No, not on this evidence.", detail)
-    overall = f"Its verdict is right on {percent(figures['accuracy'])} of the rows that got one."
-    if card is None:
-        detail = f"{overall} No error bound holds for this script: run `autopyverifier certify`."
+def _by_coverage(code: Figures, card: Card | None) -> Answer:
+    coverage = code["coverage"]["value"]
+    if card is None or not coverage:
+        detail = f"It is right on {percent(code['accuracy'])} of these rows, and covers none."
+        if card is None:
+            detail += " This script has no error bound: run `autopyverifier certify`."
+        elif card.bound.labels_needed:
+            detail += f" Roughly {card.bound.labels_needed:,} labels may let it cover some."
         return Answer("care", "Only as a best guess.", detail)
-    if not figures["coverage"]["value"]:
-        detail = f"{overall} But its error bound covers none of them."
-        if needed := card.bound.labels_needed:
-            detail += f" Roughly {needed:,} labels may let it cover some."
-        return Answer("care", "Only as a best guess.", detail)
-    if not has_both_labels:
-        detail = f"{overall} But they all have one label, which tests only half of its job."
-        return Answer("care", "These rows cannot tell.", detail)
-    return _against_bound(figures, card.bound) or _within_bound(figures, card.bound)
-
-
-def _against_bound(figures: Figures, bound: Bound) -> Answer | None:
-    both = [
-        _Side("passes", figures["covered_pass_error"], bound.max_pass_error),
-        _Side("fails", figures["covered_fail_error"], bound.max_fail_error),
-    ]
-    sides = [side for side in both if side.error]
-    for side in sides:
-        if side.error["low"] > side.limit:
-            advice = "These outputs differ from those that it learned from: learn again with them."
-            return Answer("bad", "No, not on rows like these.", f"{side} {advice}")
-    for side in sides:
-        if side.error["value"] > side.limit:
-            advice = "That may be chance: label more rows to find out."
-            return Answer("care", "Perhaps not on these rows.", f"{side} {advice}")
-    for side in sides:
-        if side.error["high"] > _TOO_VAGUE * side.limit:
-            advice = "Label more rows to narrow that range."
-            return Answer("care", "These rows are too few to tell.", f"{side} {advice}")
-    return None
-
-
-def _within_bound(figures: Figures, bound: Bound) -> Answer:
-    coverage = figures["coverage"]["value"]
-    detail = promise(bound)
     if coverage == 1:
-        return Answer("good", "Yes, on outputs like these.", detail)
-    detail += " On the other rows its verdict is a best guess: send those to a judge."
-    share = f"{min(max(coverage, 0.01), 0.99):.0%}"
+        return Answer("good", "Yes, on outputs like these.", promise(card.bound))
+    detail = f"{promise(card.bound)} On other rows it only guesses: send those to a judge."
+    rows = f"on the {min(max(coverage, 0.01), 0.99):.0%} of rows that it covers."
     if coverage < 0.5:
-        return Answer("care", f"Only on the {share} of rows that it covers.", detail)
-    return Answer("good", f"Yes, on the {share} of rows that it covers.", detail)
+        return Answer("care", f"Only {rows}", detail)
+    return Answer("good", f"Yes, {rows}", detail)

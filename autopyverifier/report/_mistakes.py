@@ -1,22 +1,19 @@
-"""Which rows to show: the mistakes, and the labels that look wrong."""
+"""Which rows to show: the mistakes, and the few labels that look wrong."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
-from autopyverifier.rows import Row
+from autopyverifier.export import Card
+from autopyverifier.rows import Row, content
 from autopyverifier.verifier import Verdict
 
-KINDS = {
-    "doubt": "Likely wrong labels",
-    "false-pass": "False passes",
-    "false-fail": "False fails",
-    "covered": "Covered",
-    "no-verdict": "No verdict",
-}
 _FIRST_OF_ALL = 100
 _FIRST_OF_EACH = 25
-_SURE = 0.8
+_SURE = 0.9
+_MOST_SUSPECTS = 20
+_MOST_SLIPS = 0.15
+"""People seldom slip more often. If more of the sure scores are contradicted, the code is wrong."""
 
 
 class FittingRow(NamedTuple):
@@ -28,14 +25,13 @@ class FittingRow(NamedTuple):
 class Mistake(NamedTuple):
     row: Row
     verdict: Verdict | None
-    """`None` for a fitting row, which is shown only because its label looks wrong."""
-    doubt: str
+    """`None` for a row that is shown only because its label looks wrong."""
+    suspicion: str
     """Why its label may be wrong. Empty if nothing suggests so."""
-    urgency: float
 
     @property
     def kinds(self) -> list[str]:
-        kinds = ["doubt"] if self.doubt else []
+        kinds = ["check-the-label"] if self.suspicion else []
         if self.verdict is None:
             return kinds
         if self.verdict.error:
@@ -46,59 +42,71 @@ class Mistake(NamedTuple):
 
 def find_mistakes(
     rows: Sequence[Row],
-    verdicts: Sequence[Verdict],
-    fitting: Sequence[FittingRow] = (),
-    flagged: Mapping[str, str] | None = None,
+    code: Sequence[Verdict],
+    final: Sequence[Verdict],
+    fitting: Sequence[FittingRow],
+    card: Card | None,
 ) -> list[Mistake]:
-    """Likely wrong labels, then the other mistakes from the surest down, then rows not scored.
+    """Likely wrong labels, then the other mistakes with the covered ones first.
 
-    `flagged` holds a model's reasons to doubt a fitting row's label, by its `where`.
+    `final` holds the judge's verdict where it gave one.
     """
-    twins = _contradictions([*rows, *(row for row, _ in fitting)])
-    found = []
-    for row, verdict in zip(rows, verdicts, strict=True):
-        if verdict.score is None:
-            found.append(Mistake(row, verdict, "", -2))
-        elif verdict.passed != (row.label == 1):
-            found.append(Mistake(row, verdict, *_doubt(row, verdict.score, twins)))
-    for row, score in fitting:
-        doubt, urgency = _doubt(row, score, twins)
-        if reason := (flagged or {}).get(row.where):
-            doubt, urgency = f"The model that wrote checks doubts it: {reason}", 3
-        if doubt:
-            found.append(Mistake(row, None, doubt, urgency))
-    return sorted(found, key=lambda mistake: -mistake.urgency)
+    estimates = [
+        FittingRow(row, verdict.score)
+        for row, verdict, last in zip(rows, code, final, strict=True)
+        if verdict.score is not None
+        and verdict.doubt not in ("unread", "unfamiliar")
+        and verdict.passed == last.passed
+    ]
+    suspicions = _suspicions([*estimates, *fitting], card)
+    pairs = zip(rows, final, strict=True)
+    wrong = sorted((pair for pair in pairs if pair[1].passed != pair[0].label), key=gravity)
+    found = [Mistake(row, verdict, suspicions.get(id(row), "")) for row, verdict in wrong]
+    found += [Mistake(row, None, why) for row, _ in fitting if (why := suspicions.get(id(row)))]
+    return sorted(found, key=lambda mistake: not mistake.suspicion)
+
+
+def gravity(pair: tuple[Row, Verdict]) -> tuple[bool, bool, float]:
+    """Sorts the worst mistakes first, and rows with no verdict last."""
+    row, verdict = pair
+    return bool(verdict.error), not verdict.covered, -abs((verdict.score or 0) - (row.label or 0))
 
 
 def first_of(mistakes: Sequence[Mistake]) -> list[Mistake]:
     """As many as a page should hold, with some of every kind."""
-    kept = []
+    kept: list[Mistake] = []
     counts: Counter[str] = Counter()
-    for place, mistake in enumerate(mistakes):
-        is_scarce = any(counts[kind] < _FIRST_OF_EACH for kind in mistake.kinds)
-        if place < _FIRST_OF_ALL or is_scarce:
+    for mistake in mistakes:
+        if len(kept) < _FIRST_OF_ALL or any(counts[k] < _FIRST_OF_EACH for k in mistake.kinds):
             kept.append(mistake)
             counts.update(mistake.kinds)
     return kept
 
 
-def _doubt(row: Row, score: float, twins: Mapping[int, Row]) -> tuple[str, float]:
-    gap = abs(score - (row.label == 1))
-    if gap > 0.5 and (twin := twins.get(id(row))):
-        return f"The same row has the opposite label at {twin.where or twin.id}.", 2
-    if score == 0:  # A veto, which is no estimate of anything.
-        return "", 0
-    if gap >= _SURE:
-        return f"The verifier is at least {_SURE:.0%} sure of the opposite.", gap
-    return "", gap
-
-
-def _contradictions(rows: Sequence[Row]) -> dict[int, Row]:
-    """For each row, by its `id()`, an equal one with the other label."""
-    first = {(row.query, row.output, row.label == 1): row for row in reversed(rows)}
-    found = {}
-    for row in rows:
-        twin = first.get((row.query, row.output, row.label != 1))
-        if twin and twin.context == row.context:
-            found[id(row)] = twin
+def _suspicions(scored: Sequence[FittingRow], card: Card | None) -> dict[int, str]:
+    """Why a label looks wrong, by its row's `id()`. Only the code's scores are evidence."""
+    found = {id(row): "The code is seldom wrong on such rows." for row in _contradicted(scored)}
+    twins = {(content(row), row.label): row for row, _ in scored}
+    kinds = card.rubric["kinds"] if card and card.rubric else ()
+    exact = {kind["kind"]: kind["exact"] for kind in kinds}
+    for row, score in scored:
+        is_against = (score >= 0.5) != row.label
+        if is_against and (check := exact.get(row.record.get("kind"))):
+            found[id(row)] = f"It contradicts the exact check `{check}`."
+        elif is_against and (twin := twins.get((content(row), int(not row.label)))):
+            found[id(row)] = f"The same row has the opposite label at {twin.where}."
+        elif card and (reason := card.flagged.get(row.where)):
+            found[id(row)] = f"The model that wrote checks doubts it: {reason}"
     return found
+
+
+def _contradicted(scored: Sequence[FittingRow]) -> list[Row]:
+    """The rows whose labels go most against a sure score. A score of 0 is a veto, not evidence."""
+    suspects = []
+    for low, high in ((0, 1 - _SURE), (_SURE, 1)):
+        sure = [each for each in scored if low < each.score <= high]
+        against = [each for each in sure if round(each.score) != each.row.label]
+        if len(against) <= _MOST_SLIPS * len(sure):
+            suspects += against
+    suspects.sort(key=lambda each: -abs(each.score - 0.5))
+    return [row for row, _ in suspects[:_MOST_SUSPECTS]]

@@ -3,7 +3,7 @@
 import ast
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from autopyverifier.export import MEASURES, Card, CheckCard, Module, Symbol, reach, read_bundle
 from autopyverifier.rows import Row
@@ -11,18 +11,13 @@ from autopyverifier.search import run_sources
 from autopyverifier.verifier import Verifier, read_text
 from autopyverifier_sandbox import Sandbox
 
-Value = bool | float | str | None
-"""Text is the message of a failure."""
 
-
-@dataclass(frozen=True)
-class ShownCheck:
+class ShownCheck(NamedTuple):
     name: str
     description: str
-    code: str
-    helpers: dict[str, str]
-    """The code of each function that it needs, by name."""
-    values: list[Value]
+    code: dict[str, str]
+    """Its own function, and each that it needs, by name."""
+    values: list[str]
     card: CheckCard | None
 
 
@@ -31,25 +26,20 @@ def show_checks(
 ) -> list[ShownCheck]:
     source, functions = _check_file(verifier)
     module = Module(source)
-    descriptions = module.functions(MEASURES)
-    listed = [*card.checks, *card.defences, *card.guards] if card else []
-    cards = {check.name: check for check in listed}
+    cards = {check.name: check for check in card.checks} if card else {}
     knows_replies = bool(module.defining("reply_of"))
-
-    def reads_whole(name: str) -> bool:
-        return cards[name].reads == "output" if name in cards else not knows_replies
-
-    values = {
-        whole: _values(sandbox, source, rows, whole) for whole in set(map(reads_whole, functions))
+    reads_whole = {
+        name: cards[name].reads == "output" if name in cards else not knows_replies
+        for name in functions
     }
+    values = {whole: _values(sandbox, source, rows, whole) for whole in set(reads_whole.values())}
     return [
         ShownCheck(
-            name=shown,
-            description=descriptions[name] or shown,
-            code=module.defining(shown)[-1].text,
-            helpers=_helpers(module, shown),
-            values=values[reads_whole(name)].get(name, ["it cannot be loaded"] * len(rows)),
-            card=cards.get(name),
+            shown,
+            module.functions(MEASURES)[name] or shown,
+            _code(module, shown),
+            values[reads_whole[name]].get(name, ["cannot be loaded"] * len(rows)),
+            cards.get(name),
         )
         for name, shown in functions.items()
     ]
@@ -64,35 +54,34 @@ def _check_file(verifier: Verifier) -> tuple[str, dict[str, str]]:
         originals = [spec.name for spec in bundle.specs]
         return source, dict(zip(added[-len(originals) :], originals, strict=True))
     module = Module(verifier.script)
-    used = set(reach([Symbol(module, "verify")]))
-    names = [name for name in module.functions(MEASURES) if module.defining(name)[-1] in used]
-    return verifier.script, {name: name for name in names}
+    used = _code(module, "verify")
+    return verifier.script, {name: name for name in module.functions(MEASURES) if name in used}
 
 
-def _helpers(module: Module, name: str) -> dict[str, str]:
+def _code(module: Module, name: str) -> dict[str, str]:
     return {
         definition.node.name: definition.text
         for definition in reach([Symbol(module, name)])
-        if isinstance(definition.node, ast.FunctionDef) and definition.node.name != name
+        if isinstance(definition.node, ast.FunctionDef)
     }
 
 
 def _values(
     sandbox: Sandbox, source: str, rows: Sequence[Row], whole: bool
-) -> dict[str, list[Value]]:
+) -> dict[str, list[str]]:
     (outcome,) = run_sources(sandbox, [source], rows, prefix=MEASURES, whole=whole)
     if isinstance(outcome, str):
         return {}
     return {
         name: [
-            result.errors.get(row, _plain(value, result.is_boolean))
-            for row, value in enumerate(result.values.tolist())
+            result.errors.get(row) or _in_words(value, result.is_boolean)
+            for row, value in enumerate(result.values)
         ]
         for name, result in outcome.results.items()
     }
 
 
-def _plain(value: float, is_boolean: bool) -> Value:
+def _in_words(value: float, is_boolean: bool) -> str:
     if math.isnan(value):
-        return None
-    return bool(value) if is_boolean else value
+        return "can't tell"
+    return str(bool(value)).lower() if is_boolean else f"{value:.4g}"

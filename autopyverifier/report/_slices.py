@@ -1,63 +1,66 @@
 """Figures for each kind of row, since a good total can hide a kind that is always wrong."""
 
+import json
 from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
+from autopyverifier.errors import InputError
 from autopyverifier.rows import Columns, Row
 from autopyverifier.trust import measure
 from autopyverifier.verifier import Verdict
 
-_MAX_COLUMNS = 4
-_MAX_VALUES = 12
+_MOST_COLUMNS = 4
+_FEW_VALUES = 12
+_MOST_VALUES = 200
 
 Slices = dict[str, dict[str, Any]]
 
 
+def slice_by(rows: Sequence[Row], verdicts: Sequence[Verdict], column: str) -> dict[str, Any]:
+    """The figures for each value of a column."""
+    if column not in _columns(rows):
+        known = ", ".join(_columns(rows))
+        raise InputError(f"There is no column {column!r} to slice by. There are: {known}.")
+    values = _values(rows, column)
+    keys = [value if isinstance(value, str) else json.dumps(value, default=str) for value in values]
+    if (count := len(set(keys))) > _MOST_VALUES:
+        raise InputError(
+            f"{column!r} has {count:,} values: slice by a column with at most {_MOST_VALUES}."
+        )
+    return dict(sorted(_measure_by(rows, verdicts, keys).items()))
+
+
 def find_slices(rows: Sequence[Row], verdicts: Sequence[Verdict], columns: Columns) -> Slices:
     """Figures by each column that has a few values, and by the output's length."""
-    fields = {columns.query, columns.output, columns.label, columns.id, columns.metadata}
-    cells = [{**row.context, **row.record} for row in rows]
-    others = {name for cell in cells for name in cell} - fields
-    found: Slices = {}
-    for name in sorted(others, key=str):
-        values = [cell.get(name) for cell in cells]
-        if len(found) < _MAX_COLUMNS and _is_category(values):
-            keys = ["(none)" if value is None else str(value) for value in values]
-            found[str(name)] = measure_by(rows, verdicts, keys)
-    return found | {"output length, in characters": _by_length(rows, verdicts)}
-
-
-def measure_by(
-    rows: Sequence[Row], verdicts: Sequence[Verdict], keys: Sequence[str]
-) -> dict[str, Any]:
-    """The figures of the rows that have each key."""
-    places = defaultdict(list)
-    for place, key in enumerate(keys):
-        places[key].append(place)
-    return {
-        key: measure([rows[at] for at in places[key]], [verdicts[at] for at in places[key]])
-        for key in sorted(places)
-    }
-
-
-def _is_category(values: Sequence[Any]) -> bool:
-    if not all(isinstance(value, str | int | None) for value in values):
-        return False
-    return 2 <= len(set(values)) <= min(_MAX_VALUES, len(values) // 5)
-
-
-def _by_length(rows: Sequence[Row], verdicts: Sequence[Verdict]) -> dict[str, Any]:
+    taken = {columns.query, columns.output, columns.label, columns.id, columns.metadata}
+    names = [name for name in _columns(rows) if name not in taken and _is_category(rows, name)]
+    found = {name: slice_by(rows, verdicts, name) for name in names[:_MOST_COLUMNS]}
     lengths = sorted(len(row.output) for row in rows)
-    low = lengths[len(rows) // 3]
-    high = lengths[2 * len(rows) // 3]
-    short, long = f"under {low:,}", f"over {high:,}"
-    middling = f"{low:,} to {high:,}"
+    edges = [lengths[len(rows) // 3], lengths[2 * len(rows) // 3], lengths[-1]]
+    bands = [next(edge for edge in edges if len(row.output) <= edge) for row in rows]
+    by_length = sorted(_measure_by(rows, verdicts, bands).items())
+    return found | {"output length": {f"up to {edge:,} characters": at for edge, at in by_length}}
 
-    def band(row: Row) -> str:
-        if len(row.output) < low:
-            return short
-        return long if len(row.output) > high else middling
 
-    figures = measure_by(rows, verdicts, list(map(band, rows)))
-    return {name: figures[name] for name in (short, middling, long) if name in figures}
+def _measure_by(
+    rows: Sequence[Row], verdicts: Sequence[Verdict], keys: Sequence[Any]
+) -> dict[Any, Any]:
+    pairs = defaultdict(list)
+    for key, row, verdict in zip(keys, rows, verdicts, strict=True):
+        pairs[key].append((row, verdict))
+    return {key: measure(*zip(*pairs[key], strict=True)) for key in pairs}
+
+
+def _columns(rows: Sequence[Row]) -> list[str]:
+    return list(dict.fromkeys(name for row in rows for name in (*row.record, *row.context)))
+
+
+def _values(rows: Sequence[Row], column: str) -> list[Any]:
+    return [row.record.get(column, row.context.get(column)) for row in rows]
+
+
+def _is_category(rows: Sequence[Row], column: str) -> bool:
+    values = _values(rows, column)
+    is_plain = all(isinstance(value, str | int | None) for value in values)
+    return is_plain and 2 <= len(set(values)) <= min(_FEW_VALUES, len(values) // 5)
