@@ -12,7 +12,8 @@ from autopyverifier.report._script import show_checks
 from autopyverifier.report._slices import find_slices
 from autopyverifier.report._words import cautions
 from autopyverifier.rows import Columns, Row
-from autopyverifier.trust import by_kind, measure
+from autopyverifier.trust import measure
+from autopyverifier.trust._kinds import by_kind
 from autopyverifier.verifier import Verdict, Verifier
 from autopyverifier_sandbox import Sandbox
 
@@ -43,7 +44,7 @@ def render_page(
     code = valid.held_out if valid and not data_name else measure(rows, verdicts)
     figures = measure(rows, hybrid) if hybrid else code
     slices = find_slices(rows, final, columns) | evaluation.get("slices", {})
-    mistakes = find_mistakes(rows, verdicts, final, fitting, card)
+    mistakes = find_mistakes(rows, verdicts, final, fitting, verifier.card)
     shown = first_of(mistakes)
     scored = [pair for pair in zip(rows, verdicts, strict=True) if not pair[1].error]
     return render(
@@ -65,7 +66,7 @@ def render_page(
         routing=routing,
         calls=routing and _charts.calls(routing["curve"]),
         searches=list(_charts.searches(journal)),
-        criteria=by_kind(rows, final) if card and card.rubric else [],
+        criteria=by_kind(rows, final) if "rubric" in verifier.card else [],
         slices=slices,
         mistakes=shown,
         counts=Counter(kind for mistake in mistakes for kind in ["all", *mistake.kinds]),

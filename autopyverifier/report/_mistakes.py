@@ -1,10 +1,9 @@
 """Which rows to show: the mistakes, and the few labels that look wrong."""
 
 from collections import Counter
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
 
-from autopyverifier.export import Card
 from autopyverifier.rows import Row, content
 from autopyverifier.verifier import Verdict
 
@@ -45,7 +44,7 @@ def find_mistakes(
     code: Sequence[Verdict],
     final: Sequence[Verdict],
     fitting: Sequence[FittingRow],
-    card: Card | None,
+    card: Mapping[str, Any],
 ) -> list[Mistake]:
     """Likely wrong labels, then the other mistakes with the covered ones first.
 
@@ -83,11 +82,11 @@ def first_of(mistakes: Sequence[Mistake]) -> list[Mistake]:
     return kept
 
 
-def _suspicions(scored: Sequence[FittingRow], card: Card | None) -> dict[int, str]:
+def _suspicions(scored: Sequence[FittingRow], card: Mapping[str, Any]) -> dict[int, str]:
     """Why a label looks wrong, by its row's `id()`. Only the code's scores are evidence."""
     found = {id(row): "The code is seldom wrong on such rows." for row in _contradicted(scored)}
     twins = {(content(row), row.label): row for row, _ in scored}
-    kinds = card.rubric["kinds"] if card and card.rubric else ()
+    kinds = card.get("rubric", {}).get("kinds", ())
     exact = {kind["kind"]: kind["exact"] for kind in kinds}
     for row, score in scored:
         is_against = (score >= 0.5) != row.label
@@ -95,7 +94,7 @@ def _suspicions(scored: Sequence[FittingRow], card: Card | None) -> dict[int, st
             found[id(row)] = f"It contradicts the exact check `{check}`."
         elif is_against and (twin := twins.get((content(row), int(not row.label)))):
             found[id(row)] = f"The same row has the opposite label at {twin.where}."
-        elif card and (reason := card.flagged.get(row.where)):
+        elif reason := card.get("flagged", {}).get(row.where):
             found[id(row)] = f"The model that wrote checks doubts it: {reason}"
     return found
 

@@ -31,7 +31,9 @@ def test_text_stays_text(cli, tmp_path, suffix):
     expected = {row.output: row.arguments for row in read_rows(data)}
     assert {row.output: row.arguments for row in read_rows(sheet)} == expected
     if suffix == ".xlsx":
-        cells = [cell for line in openpyxl.load_workbook(sheet).active for cell in line if cell.value]
+        cells = [
+            cell for line in openpyxl.load_workbook(sheet).active for cell in line if cell.value
+        ]
         assert {(cell.data_type, cell.number_format) for cell in cells} == {("s", "@")}
     if suffix == ".csv":
         with sheet.open(encoding="utf-8-sig", newline="") as file:

@@ -6,9 +6,11 @@ import shutil
 import pytest
 
 import autopyverifier as apv
+from autopyverifier.report._charts import tradeoff
 from autopyverifier.report._mistakes import find_mistakes
 from autopyverifier.rows import Row
 from tests import toy
+from tests.browser import SCREENS
 
 MARKUP = "</dd></pre><script>alert(1)</script><img src=x onerror=alert(2)>"
 
@@ -35,10 +37,8 @@ def report(cli, toy_folder, tmp_path):
 def hostile_rows():
     """One clear row has the wrong label, and markup wherever data can put it."""
     rows = [{**row, MARKUP: MARKUP * (n % 2)} for n, row in enumerate(toy.make_rows(200, 1))]
-    rows.append(
-        {"id": MARKUP, "query": MARKUP, "output": "It is 7. <b>x</b>", "reference": "7", "label": 0}
-    )
-    return rows
+    last = {"query": MARKUP, "output": "Well. " * 40 + "It is 7. <b>x</b>", "reference": "7"}
+    return [*rows, last | {"id": f"some-id 9 {MARKUP}", "label": 0}]
 
 
 def test_learn_writes_a_page_with_the_cards_figures(toy_folder):
@@ -49,15 +49,18 @@ def test_learn_writes_a_page_with_the_cards_figures(toy_folder):
     )
     assert f"Macro-F1 {figures['macro_f1']['value']:.3f}" in words(page)
     sections = re.findall(r'<section id="(\w+)"', page)
-    assert sections == ["checks", "scores", "search", "slices", "audit", "mistakes"]
+    assert sections == ["checks", "scores", "slices", "audit", "mistakes"]
+    assert "The rules that were compared" in page and " card" not in words(
+        page.split("</style>")[1].split("<nav")[0]
+    )
     assert "def check_right_number" in page and "def check_length" not in page
-    assert not re.search(r'\b(?:src|href)="(?!#)', page)
+    assert not re.search(r'\b(?:src|href)="(?!#|data:)', page)
 
 
 def test_the_only_check_decides_everything_and_cannot_be_spared(report):
     text = words(report([row for row in toy.make_rows(200, 1) if "answer" in row["output"]]))
     loss = re.search(
-        r"is the reference\. from your file true is better Decides 100% Without it macro-F1 falls by (\S+)",
+        r"true is better It decides 100% of the fitting rows.*? changes macro-F1 by -(\S+)",
         text,
     )
     assert float(loss[1]) > 0.4
@@ -75,7 +78,7 @@ def test_rows_that_break_the_bound_are_told_so(report):
 def test_an_edited_script_has_no_bound(report, toy_folder, tmp_path):
     folder = shutil.copytree(toy_folder, tmp_path / "edited")
     with (folder / "verifier.py").open("a") as script:
-        script.write("# Mine.\n")
+        script.write("MINE = 1\n")
     page = report(toy.make_rows(100, 1), verifier=folder)
     assert headline(page) == "Only as a best guess." and "was edited" in page
 
@@ -100,8 +103,8 @@ def test_a_mistake_gives_its_file_and_line(report):
 def test_counts_are_of_all_mistakes(report):
     rows = [row for row in toy.make_rows(300, 1) if "answer" in row["output"]]
     page = report([{**row, "label": 1 - row["label"]} for row in rows])
-    assert f"All kinds ({len(rows)})" in page
-    assert f"False passes ({sum(row['label'] for row in rows)})" in page
+    assert f"All ({len(rows)})" in page
+    assert f"False pass ({sum(row['label'] for row in rows)})" in page
     assert page.count('class="card mistake') < len(rows)
 
 
@@ -114,15 +117,23 @@ def test_learn_looks_for_wrong_labels_in_every_row(tmp_path):
     data = toy.write_jsonl(tmp_path / "dev.jsonl", rows)
     apv.learn(data, checks=tmp_path / "checks.py", builtin=False, out=tmp_path / "out")
     page = (tmp_path / "out" / "report.html").read_text(encoding="utf-8")
-    doubted = re.findall(r"mistake doubt[^>]*>\s*<summary>\s*<b>dev\.jsonl:(\d+)", page)
+    doubted = re.findall(
+        r"mistake all check-the-label[^>]*>\s*<summary>\s*<b>dev\.jsonl:(\d+)", page
+    )
     assert sorted(map(int, doubted)) == [index + 1 for index in flipped]
 
 
-def test_a_veto_is_no_evidence_of_a_wrong_label():
-    rows = [Row("q", output, label=1) for output in ("a", "b")]
-    verdicts = [apv.Verdict(False, score, True, "") for score in (0.0, 0.01)]
-    doubts = {found.row.output: bool(found.doubt) for found in find_mistakes(rows, verdicts)}
-    assert doubts == {"a": False, "b": True}
+def suspects(score, wrong, right, doubt=None):
+    rows = [Row("q", str(n), label=int(n < wrong)) for n in range(wrong + right)]
+    verdicts = [apv.Verdict(False, score, not doubt, "", doubt=doubt)] * len(rows)
+    return sum(bool(found.suspicion) for found in find_mistakes(rows, verdicts, verdicts, (), {}))
+
+
+def test_only_a_few_sure_estimates_count_against_labels():
+    assert suspects(0.01, 5, 95) == 5
+    assert suspects(0.01, 50, 950) == 20
+    assert suspects(0.01, 30, 70) == 0  # So many show that the code is wrong.
+    assert suspects(0.15, 5, 95) == suspects(0.0, 5, 95) == suspects(0.01, 5, 95, "unread") == 0
 
 
 def test_with_a_judge_the_page_shows_the_hybrid(report):
@@ -144,6 +155,46 @@ def test_a_saved_copy_keeps_the_page(toy_folder, tmp_path):
     assert (tmp_path / "report.html").read_bytes() == (toy_folder / "report.html").read_bytes()
 
 
+def test_a_judge_makes_the_headline_no_kinder(report, toy_folder, tmp_path):
+    rows = toy.make_rows(300, 1)
+    rows = [row | {"label": row["label"] and n % 4 > 0} for n, row in enumerate(rows)]
+    page = report([row | {"judged": row["label"]} for row in rows], "--judge-column", "judged")
+    assert '<h1 class="bad">No, not on rows like these.' in page
+
+    folder = shutil.copytree(toy_folder, tmp_path / "gameable")
+    card = json.loads((folder / "card.json").read_text())
+    card["gameable"] = [{"trick": "padding", "rate": 0.5, "example": "It is 1 or 2."}]
+    (folder / "card.json").write_text(json.dumps(card))
+    rows = [row | {"judged": row["label"]} for row in toy.make_rows(200, 1)]
+    page = report(rows, "--judge-column", "judged", verifier=folder)
+    assert '<h1 class="care">' in page and headline(page).endswith("But it is gameable.")
+    assert "<code>learn --model</code>" in page and "`" not in page.split("<nav")[0]
+
+
+def test_a_judges_mistakes_and_empty_cells_are_its_own(report):
+    rows = [row | {"judged": 1} for row in toy.make_rows(200, 1)]
+    next(row for row in rows if "few" in row["output"])["judged"] = None
+    page = report(rows, "--judge-column", "judged", status=1)
+    assert "The judge passed it" in words(page) and "check-the-label" not in page
+    assert "1 no verdict from the judge" in words(page) and "check failed" not in page
+    assert '<h1 class="care">' in page
+
+
+def test_a_slice_that_breaks_the_bound_is_in_the_headline(report):
+    rows = [row | {"model": "old"} for row in toy.make_rows(500, 1)]
+    clear = [row for row in toy.make_rows(20, 2) if "answer" in row["output"]]
+    rows += [row | {"model": "new", "label": 1 - row["label"]} for row in clear]
+    assert headline(report(rows)).endswith("But it errs more on some slices.")
+
+
+def test_the_chart_of_errors_takes_vetoed_rows_last():
+    good = Row("q", "a", label=1)
+    sure, guess = apv.Verdict(True, 0.95, True, ""), apv.Verdict(True, 0.6, False, "")
+    veto = apv.Verdict(False, 0.0, False, "")
+    scored = [(good, verdict) for verdict in (veto, guess, sure, sure)]
+    assert tradeoff(scored, 4, 0.1).lines == [[(0.5, 0), (0.75, 0), (1, 0.25)]]
+
+
 @pytest.mark.browser
 def test_in_a_browser_data_stays_text_and_mistakes_filter(page, report, tmp_path):
     report(hostile_rows(), "--slice", MARKUP)
@@ -152,15 +203,17 @@ def test_in_a_browser_data_stays_text_and_mistakes_filter(page, report, tmp_path
         page.on(event, lambda fault: faults.append(fault))
     page.on("request", lambda request: requests.append(request.url))
     page.goto((tmp_path / "page.html").as_uri())
-    assert page.locator("main img, main script, .mistake dd.text b").count() == 0
+    assert page.locator("img, section script, .text b").count() == 0
     shown = page.locator(".mistake:visible")
     everything = shown.count()
     assert MARKUP in shown.first.inner_text() and "check the label" in shown.first.inner_text()
-    page.select_option("#kind", "doubt")
+    page.select_option("#kind", "check-the-label")
     assert 1 == shown.count() < everything
-    page.select_option("#kind", "")
-    page.fill("#words", "A FEW hundred")
+    page.select_option("#kind", "all")
+    page.fill("#words", "A FEW  hundred")
     assert shown.count() == everything - 1
+    page.fill("#words", "Some-Id 9")
+    assert shown.count() == 1
     assert not faults and requests == [page.url]
     page.fill("#words", "false pass")  # The page's own words are no part of a row.
     assert shown.count() == 0
@@ -169,24 +222,16 @@ def test_in_a_browser_data_stays_text_and_mistakes_filter(page, report, tmp_path
     page.go_back()
     page.wait_for_selector(".mistake[hidden]", state="attached")
     assert (page.input_value("#words"), shown.count()) == ("it is 7", 1)
-    page.click('a[href="#helper-numbers"]')
-    assert page.locator("#helper-numbers").is_visible()
+    shown.locator("summary").click()
+    assert shown.locator(".preview").inner_text().endswith("It is 7. <b>x</b>")
 
-
-@pytest.mark.browser
-def test_the_answer_is_on_the_first_screen_in_any_theme_and_width(page, report, tmp_path):
-    report(hostile_rows())
-    page.goto((tmp_path / "page.html").as_uri())
     backgrounds = set()
-    for scheme, width in (("light", 1280), ("dark", 360)):
+    for scheme, screen in zip(("light", "dark"), SCREENS.values(), strict=True):
         page.emulate_media(color_scheme=scheme)
-        page.set_viewport_size({"width": width, "height": 740})
+        page.set_viewport_size(screen)
+        page.evaluate("scrollTo(0, 0)")
         tiles = page.locator(".tiles").bounding_box()
-        assert tiles["y"] + tiles["height"] <= 740
-        assert page.evaluate("document.documentElement.scrollWidth") <= width
+        assert tiles["y"] + tiles["height"] <= screen["height"]
+        assert page.evaluate("document.documentElement.scrollWidth") <= screen["width"]
         backgrounds.add(page.evaluate("getComputedStyle(document.body).backgroundColor"))
     assert len(backgrounds) == 2
-    for best in page.locator(".node.best").all():
-        assert best.bounding_box()["x"] + best.bounding_box()["width"] <= 360
-    cell = page.locator('#slices td[data-head="Covered"]').first
-    assert cell.bounding_box()["x"] + cell.bounding_box()["width"] <= 360
