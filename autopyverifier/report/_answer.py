@@ -22,7 +22,7 @@ class Answer(NamedTuple):
 def answer(
     code: Figures, final: Figures, slices: Slices, card: Card | None, routing: Figures | None
 ) -> Answer:
-    """`final` is of the verdicts with the judge's, if there is one. An edited script has no card."""
+    """`final` includes any judge's verdicts. `card` is `None` if no bound holds."""
     if not (code["accuracy"] and final["accuracy"]):
         return Answer("bad", "No. It gave no verdicts.", "The errors are listed below.")
     limit = card.bound.max_error if card else 0
@@ -55,7 +55,7 @@ def _faults(code: Figures, final: Figures, card: Card | None) -> Iterator[Answer
     ):
         if not error:
             continue
-        found = f"{percent(error)} of covered {verdicts} are wrong, against a bound of {limit * 100:g}%."
+        found = f"{percent(error)} of covered {verdicts} are wrong. The bound is {limit * 100:g}%."
         if error["low"] > limit:
             advice = "These outputs differ from those that it learned from: learn again with them."
             yield Answer("bad", "No, not on rows like these.", f"{found} {advice}")

@@ -68,7 +68,8 @@ def tradeoff(scored: Sequence[tuple[Row, Verdict]], total: int, limit: float) ->
             taken, wrong = taken + 1, wrong + (verdict.passed != row.label)
         points.append((taken / total, wrong / taken))
     thinned = points[:: -(len(points) // _MOST_POINTS + 1)][::-1]
-    return Chart([thinned], (0, 0), (1, limit * 1.2))
+    start = [(0, error) for _, error in thinned[:1]]
+    return Chart([start + thinned], (0, 0), (1, limit * 1.2))
 
 
 def _trust(pair: tuple[Row, Verdict]) -> tuple[bool, bool, float]:

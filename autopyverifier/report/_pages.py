@@ -52,7 +52,7 @@ def _prose(sentence: str) -> "Markup":
     """A sentence that was written for the terminal, with its backticks as code."""
     from markupsafe import Markup, escape
 
-    return Markup(re.sub("`([^`]+)`", r"<code>\1</code>", escape(sentence)))
+    return Markup(re.sub("`([^`]+)`", r"<code>\1</code>", str(escape(sentence))))
 
 
 def _digest(script: str) -> str:

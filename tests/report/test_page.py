@@ -37,8 +37,10 @@ def report(cli, toy_folder, tmp_path):
 def hostile_rows():
     """One clear row has the wrong label, and markup wherever data can put it."""
     rows = [{**row, MARKUP: MARKUP * (n % 2)} for n, row in enumerate(toy.make_rows(200, 1))]
-    last = {"query": MARKUP, "output": "Well. " * 40 + "It is 7. <b>x</b>", "reference": "7"}
-    return [*rows, last | {"id": f"some-id 9 {MARKUP}", "label": 0}]
+    wrong = next(row for row in rows if row["label"] and "answer" in row["output"])
+    wrong |= {"id": f"some-id 9 {MARKUP}", "label": 0}
+    long = "Well. " * 40 + "It is 7. <b>x</b>"
+    return [*rows, {"query": MARKUP, "output": long, "reference": "8", "label": 1}]
 
 
 def test_learn_writes_a_page_with_the_cards_figures(toy_folder):
@@ -192,7 +194,7 @@ def test_the_chart_of_errors_takes_vetoed_rows_last():
     sure, guess = apv.Verdict(True, 0.95, True, ""), apv.Verdict(True, 0.6, False, "")
     veto = apv.Verdict(False, 0.0, False, "")
     scored = [(good, verdict) for verdict in (veto, guess, sure, sure)]
-    assert tradeoff(scored, 4, 0.1).lines == [[(0.5, 0), (0.75, 0), (1, 0.25)]]
+    assert tradeoff(scored, 4, 0.1).lines == [[(0, 0), (0.5, 0), (0.75, 0), (1, 0.25)]]
 
 
 @pytest.mark.browser
@@ -211,7 +213,7 @@ def test_in_a_browser_data_stays_text_and_mistakes_filter(page, report, tmp_path
     assert 1 == shown.count() < everything
     page.select_option("#kind", "all")
     page.fill("#words", "A FEW  hundred")
-    assert shown.count() == everything - 1
+    assert shown.count() == everything - 2
     page.fill("#words", "Some-Id 9")
     assert shown.count() == 1
     assert not faults and requests == [page.url]
@@ -222,7 +224,6 @@ def test_in_a_browser_data_stays_text_and_mistakes_filter(page, report, tmp_path
     page.go_back()
     page.wait_for_selector(".mistake[hidden]", state="attached")
     assert (page.input_value("#words"), shown.count()) == ("it is 7", 1)
-    shown.locator("summary").click()
     assert shown.locator(".preview").inner_text().endswith("It is 7. <b>x</b>")
 
     backgrounds = set()
