@@ -50,7 +50,7 @@ def known_stretches(records: Iterable[Mapping[str, Any]], x: str, y: str) -> lis
     return [[(each[x], each[y]) for each in stretch] for is_known, stretch in stretches if is_known]
 
 
-def histogram(scored: Sequence[tuple[Row, Verdict]]) -> tuple[Chart, list[Point]]:
+def histogram(scored: Sequence[tuple[Row, Verdict]]) -> tuple[Chart, Sequence[Point]]:
     """Each bar's lowest score and its count. Bad outputs count downwards."""
     counts = Counter(
         (min(int((verdict.score or 0) * _BINS), _BINS - 1) / _BINS, 1 if row.label else -1)

@@ -46,7 +46,7 @@ def cautions(card: Card) -> list[str]:
 
 def gameable(card: Card) -> str:
     """The holes, the widest one's example, and what to do about them."""
-    holes = sorted(card.gameable, key=lambda hole: -hole.rate)
+    holes = sorted(card.gameable or (), key=lambda hole: -hole.rate)
     rates = _some([f"{hole.trick} ({hole.rate:.0%})" for hole in holes])
     return (
         f"It is gameable. These wrong outputs still pass: {rates}. For example: "
