@@ -16,6 +16,7 @@ from autopyverifier.cli import (
     _certify,
     _compare,
     _distill,
+    _estimate,
     _eval,
     _judge,
     _label,
@@ -55,6 +56,7 @@ app.command("label")(_label.label)
 app.command("certify")(_certify.certify)
 app.command("run", cls=_HybridCommand)(_run.run)
 app.command("eval", cls=_HybridCommand)(_eval.evaluate)
+app.command("estimate", cls=_HybridCommand)(_estimate.estimate)
 app.command("compare")(_compare.compare)
 app.command("calibrate", cls=_HybridCommand)(_calibrate.calibrate)
 app.command("audit", cls=_HybridCommand)(_audit.audit)
