@@ -7,8 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 from autopyverifier.errors import RunError
-from autopyverifier.llm import Client, ModelError, ModelSetupError
-from autopyverifier.llm._workers import map_in_order
+from autopyverifier.llm import Client, ModelError, ModelSetupError, map_in_order
 from autopyverifier.rows import Row, counted
 
 _PROMPT = """\

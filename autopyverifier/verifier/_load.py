@@ -2,7 +2,6 @@
 
 import warnings
 from collections.abc import Mapping
-from functools import partial
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -54,8 +53,11 @@ def load(
             f"The time limit is {time_limit!r}: give seconds from above 0 to {_LONGEST_LIMIT:,}, "
             "and only for a trusted verifier."
         )
-    same: dict[str, Any] = {"allow_exec": allow_exec, "extract": extract, "base_url": base_url}
-    load_task = partial(load, trusted=trusted, time_limit=time_limit, **same)
+
+    def load_task(part: Source) -> Verifier:
+        same: dict[str, Any] = {"extract": extract, "base_url": base_url, "time_limit": time_limit}
+        return load(part, trusted=trusted, allow_exec=allow_exec, **same)
+
     if isinstance(path, Mapping):
         if not (path and by):
             raise InputError("A mapping of tasks needs a task, and by= to name their column.")

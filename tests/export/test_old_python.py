@@ -32,7 +32,7 @@ def python_3_9():
 
 @pytest.mark.parametrize(
     "path",
-    [*sorted(PACKAGE.glob("toolkit/_[a-z]*.py")), PACKAGE / "export/_runtime.py"],
+    [*sorted(PACKAGE.glob("toolkit/_[a-z]*.py")), PACKAGE / "export/_frame.py"],
     ids=lambda path: path.name,
 )
 def test_no_helper_uses_a_later_feature(path):
