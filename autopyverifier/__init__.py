@@ -7,7 +7,7 @@ from autopyverifier._version import __version__ as __version__
 
 if TYPE_CHECKING:
     from autopyverifier.errors import InputError, RunError
-    from autopyverifier.hybrid import Hybrid, Recorded
+    from autopyverifier.hybrid import Hybrid, Recorded, estimate
     from autopyverifier.judge import Judge
     from autopyverifier.learning import AdaptiveHybrid, distill, learn
     from autopyverifier.verifier import Verdict, Verifier, load
@@ -22,6 +22,7 @@ __all__ = [
     "Verdict",
     "Verifier",
     "distill",
+    "estimate",
     "learn",
     "load",
 ]
@@ -37,6 +38,7 @@ _HOMES = {
     "Verdict": "verifier",
     "Verifier": "verifier",
     "distill": "learning",
+    "estimate": "hybrid",
     "learn": "learning",
     "load": "verifier",
 }

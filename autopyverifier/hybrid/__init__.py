@@ -5,6 +5,7 @@ from autopyverifier.hybrid._blend import FILE as JUDGE_FILE
 from autopyverifier.hybrid._blend import calibrated_arguments, default_arguments
 from autopyverifier.hybrid._calibrate import TooFewRows, calibrate, fit_blend, held_out_rows
 from autopyverifier.hybrid._calls import Calls, run_in_thread, too_slow
+from autopyverifier.hybrid._estimate import estimate
 from autopyverifier.hybrid._function import Called, FileFunction, names_a_file
 from autopyverifier.hybrid._hybrid import Hybrid, Source, as_hybrid, keeping, open_verifier
 from autopyverifier.hybrid._opinions import (
@@ -49,6 +50,7 @@ __all__ = [
     "calls_for",
     "default_arguments",
     "describe_band",
+    "estimate",
     "fingerprint",
     "fit_blend",
     "held_out_rows",

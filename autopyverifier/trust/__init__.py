@@ -10,6 +10,7 @@ from autopyverifier.trust._certify import (
     cross_cover,
 )
 from autopyverifier.trust._compare import paired_differences
+from autopyverifier.trust._kinds import by_kind
 from autopyverifier.trust._metrics import beats_guessing, group_indices, macro_f1, measure
 from autopyverifier.trust._planning import expected_coverage
 
@@ -19,6 +20,7 @@ __all__ = [
     "Limits",
     "Scored",
     "beats_guessing",
+    "by_kind",
     "certify",
     "cross_cover",
     "effective_share",
