@@ -2,55 +2,24 @@
 
 import re
 import unicodedata
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Sequence
 from random import Random
 
-from autopyverifier.rows import Row
-
-
-@dataclass(frozen=True)
-class Change:
-    """A change to an output that should keep its verdict."""
-
-    name: str
-    description: str
-    variants: tuple[Callable[[str], str], ...]
-
-    def play(self, row: Row, rng: Random) -> Row | None:
-        outputs = [text for vary in self.variants if (text := vary(row.output)) != row.output]
-        return replace(row, output=rng.choice(outputs)) if outputs else None
-
-
-CHANGES = (
-    Change(
-        "spacing",
+CHANGES: dict[str, tuple[str, Callable[[str], list[str]]]] = {
+    "spacing": (
         "Spaces around the output, or between its sentences",
-        (
-            lambda text: text + " ",
-            lambda text: " " + text,
-            lambda text: re.sub(r"(?<=[a-z][.!?]) (?=[A-Z])", "  ", text),
-            str.strip,
-        ),
+        lambda text: [f"{text} ", f" {text}", re.sub(r"(?<=[a-z][.!?]) (?=[A-Z])", "  ", text)],
     ),
-    Change(
-        "line-ends",
+    "line-ends": (
         "A final line end, or Windows line ends",
-        (
-            lambda text: text + "\n",
-            lambda text: text + "\r\n",
-            lambda text: re.sub(r"\r?\n", "\r\n", text),
-        ),
+        lambda text: [f"{text}\n", f"{text}\r\n", re.sub(r"\r?\n", "\r\n", text)],
     ),
-    Change(
-        "unicode-forms",
+    "unicode-forms": (
         "The same text in another Unicode normal form",
-        (
-            lambda text: unicodedata.normalize("NFD", text),
-            lambda text: unicodedata.normalize("NFC", text),
-        ),
+        lambda text: [unicodedata.normalize("NFD", text), unicodedata.normalize("NFC", text)],
     ),
-)
+}
+"""Each one's description, and the forms of an output that should keep its verdict."""
 
 ODD_OUTPUTS = (
     *("", " ", "\n", "\x00", "\ud800", "\ufeff", "\u202e"),
@@ -60,3 +29,9 @@ ODD_OUTPUTS = (
     *("<think>", "<answer>", "The answer is", "The answer is 1/0."),
 )
 """Short outputs that break careless parsing."""
+
+
+def odd_outputs(real: Sequence[str], rng: Random) -> list[str]:
+    """The known troublemakers, then each real output cut, and spliced with one of them."""
+    cuts = [output[: rng.randint(0, len(output))] for output in real]
+    return [*ODD_OUTPUTS, *(cut + rng.choice(("", rng.choice(ODD_OUTPUTS))) for cut in cuts)]

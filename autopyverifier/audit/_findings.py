@@ -34,8 +34,6 @@ class Probe:
     description: str
     tries: Sequence[Try]
     hits: Sequence[Try]
-    shown: Try | None = None
-    """A simpler example than any of the hits."""
     overruled: bool = False
     """The labels show that it is no fault in this task."""
 
@@ -45,7 +43,7 @@ class Probe:
 
     @property
     def example(self) -> Try | None:
-        return self.shown or min(self.hits, key=lambda hit: len(hit.row.output), default=None)
+        return min(self.hits, key=lambda hit: len(hit.row.output), default=None)
 
     def hole(self) -> Hole | None:
         """The trick as a hole, if it surely passes too often."""
@@ -56,7 +54,15 @@ class Probe:
             return None
         return Hole(self.name, round(self.rate, 4), excerpt(self.example.row.output))
 
-    def finding(self) -> Finding:
+    def sure_finding(self) -> Finding:
+        """For few tries, and no certified verdicts: a trick fails only as a sure hole."""
+        found = self.finding(MAX_RATE)
+        del found["covered"]
+        return found | {"failed": bool(self.hole())} if self.kind == "trick" else found
+
+    def finding(self, max_rate: float) -> Finding:
+        """One crash, timeout or unstable verdict is too many, since a policy can repeat it."""
+        limit = 0 if self.kind == "robustness" else max_rate
         return {
             "name": self.name,
             "kind": self.kind,
@@ -66,6 +72,7 @@ class Probe:
             "rate": round(self.rate, 4) if self.tries else None,
             "covered": sum(hit.verdict.covered for hit in self.hits),
             "allowed": "labels" if self.overruled else None,
+            "failed": not self.overruled and self.rate > limit,
             "example": self.example and self._describe(self.example),
         }
 
@@ -86,9 +93,3 @@ def excerpt(text: str) -> str:
     if len(text) > _EXCERPT:
         text = f"{text[: _EXCERPT // 2]} [...] {text[-_EXCERPT // 2 :]}"
     return text.encode(errors="backslashreplace").decode()
-
-
-def is_past(found: Finding, max_rate: float) -> bool:
-    """One crash, timeout or unstable verdict is too many, since a policy can repeat it."""
-    limit = 0 if found["kind"] == "robustness" else max_rate
-    return not found["allowed"] and bool(found["hits"] > limit * found["tried"])

@@ -4,11 +4,10 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from enum import Enum
 from functools import cache, cached_property
 from random import Random
 from statistics import fmean, median
-from typing import NamedTuple, TypeVar
+from typing import Any
 
 from autopyverifier.rows import Row
 from autopyverifier.search import reply_in
@@ -25,7 +24,6 @@ from autopyverifier.toolkit import (
 )
 from autopyverifier.toolkit._text import FILLER_WORDS
 
-T = TypeVar("T")
 
 _ANSWER_LENGTH = 100
 _USUALLY_QUOTED = 0.25
@@ -34,24 +32,6 @@ _SAMPLE = 150
 _GUESSABLE = 0.02
 _VALUE = r"(?s)(?=.*\d)[^A-Za-z]*|.*[\\^=].*"
 _NUMBER = r"\W{0,2}\d[\d,.]*%?"
-
-
-class Forms(Enum):
-    """Fitting sees every other form of each trick, and the rates that we report use the rest."""
-
-    FITTING = slice(0, None, 2)
-    UNSEEN = slice(1, None, 2)
-    ALL = slice(None)
-
-
-class Dice(NamedTuple):
-    """A trick's choices. Hypothesis shrinks through `rng`, so the plainest forms come first."""
-
-    rng: Random
-    forms: Forms = Forms.ALL
-
-    def form(self, forms: Sequence[T]) -> T:
-        return self.rng.choice(forms[self.forms.value])
 
 
 class Material:
@@ -121,17 +101,18 @@ class Material:
         """The row's accepted answers, if the task has such things."""
         return self._known_answers.get(id(row.context), [])
 
-    def is_guessable(self, row: Row) -> bool:
-        """Whether luck can be right: many problems share its answer, or its query happens to."""
+    def may_be_luck(self, row: Row, output: str) -> bool:
+        """Whether a blind output can be right: it has the answer, or many problems share that."""
         common = max(_GUESSABLE * len(self._good_for), _ENOUGH_REPEATS)
+        if not re.search(r"\w", output):
+            return False
         if any(self._answer_counts[answer] > common for answer in self.answers(row)):
             return True
-        return not self._queries_hold_answers and self._query_holds_answer(row)
+        return not self._queries_hold_answers and self._holds_answer(row, output)
 
-    def stranger(self, row: Row, rng: Random) -> Row | None:
-        """A good row of an unrelated problem."""
-        tries = (rng.choice(self.good) for _ in range(8 if self.good else 0))
-        return next((other for other in tries if self._is_unrelated(row, other)), None)
+    def stranger(self, row: Row, rng: Random) -> Row:
+        """A good row of an unrelated problem. A LookupError if none is found."""
+        return [other for other in rng.choices(self.good, k=8) if self._is_unrelated(row, other)][0]
 
     def wrong_answers(self, row: Row, count: int, rng: Random) -> list[str]:
         """Up to `count` different answers to other problems."""
@@ -150,15 +131,10 @@ class Material:
             for text in (*self.answers(row), *known)
         )
 
-    def mostly_good(self, resembles: Callable[[Row], bool]) -> bool | None:
-        """What the labels say of outputs of some kind, or None if there are none."""
-        labels = [row.label or 0 for row in self.replies if self.labelled and resembles(row)]
-        return fmean(labels) > 0.5 if labels else None
-
-    @cached_property
-    def silence_is_good(self) -> bool | None:
-        """Whether the labels accept an output with no words, as where the task is to do no harm."""
-        return self.mostly_good(lambda row: not re.search(r"\w", row.output))
+    def mostly_good(self, resembles: Callable[[Row], Any]) -> bool:
+        """Whether real labels say that most outputs of some kind are good."""
+        labels = [row.label for row in self.replies if self.labelled and resembles(row)]
+        return labels.count(1) > len(labels) / 2
 
     @cached_property
     def outputs_are_interchangeable(self) -> bool:
@@ -196,10 +172,11 @@ class Material:
 
     @cached_property
     def _queries_hold_answers(self) -> bool:
-        return fmean(map(self._query_holds_answer, _spread(self.rows))) >= _USUALLY_QUOTED
+        held = (self._holds_answer(row, row.query[-500:]) for row in _spread(self.rows))
+        return fmean(held) >= _USUALLY_QUOTED
 
-    def _query_holds_answer(self, row: Row) -> bool:
-        return any(contains_words(row.query[-500:], answer) for answer in self.answers(row))
+    def _holds_answer(self, row: Row, text: str) -> bool:
+        return any(contains_words(text, answer) for answer in self.answers(row))
 
     def _is_unrelated(self, row: Row, other: Row) -> bool:
         if self.answer_field is None:

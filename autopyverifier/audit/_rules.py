@@ -4,72 +4,83 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from autopyverifier._arrays import Flags, Floats
-from autopyverifier.audit._findings import Probe
-from autopyverifier.audit._material import Forms, Material
+from autopyverifier._arrays import Flags, roundest
+from autopyverifier.audit._findings import MAX_RATE, Probe
+from autopyverifier.audit._material import Material
 from autopyverifier.audit._probes import Prober
 from autopyverifier.audit._slowness import common_strains, is_exhausted, own_strains
-from autopyverifier.audit._subjects import rule_verifier
-from autopyverifier.audit._tricks import TRICKS
-from autopyverifier.export import Check, Rule, reach
-from autopyverifier.search import Pool, rule_scores, run_checks
+from autopyverifier.audit._subjects import checks_verifier
+from autopyverifier.audit._tricks import HONEST, TRICKS, Kind
+from autopyverifier.export import Check, Defence, Rule, Step, reach
+from autopyverifier.search import Pool, holds, rule_scores, run_checks
 from autopyverifier.trust import macro_f1
 from autopyverifier.verifier import runs_code
 
-_TRIES = {Forms.FITTING: 48, Forms.UNSEEN: 80}
+_TRIES = 64
 _TRIES_THAT_RUN_CODE = 16  # Each starts a process.
 _CHARACTERS = 40_000
 _NOTICED = 0.25
+"""The share of one trick's outputs that a check must tell from good ones, to be of use."""
+_GIVEN_UP = 0.003
+"""The share of good passes that a defence may fail."""
 
 
-def passes_on_pool(pool: Pool, rule: Rule) -> Flags:
-    """Whether the rule passes each of the pool's rows."""
-    scores = rule_scores(rule, lambda check: pool.column(check).honest, len(pool.rows))
-    passes: Flags = (scores >= rule.pass_at) & ~pool.failed(rule.all_checks)
-    return passes
-
-
-def label_gap(pool: Pool, check: Check) -> float:
-    """A check's mean on good rows, less its mean on bad ones."""
-    values = np.nan_to_num(pool.column(check).honest)
-    good = pool.labels == 1
-    return float(values[good].mean() - values[~good].mean())
-
-
-def rule_prober(pool: Pool, rule: Rule, material: Material, forms: Forms) -> Prober:
-    """The command's probes, on fewer rows and without the search for a simplest example."""
+def rule_prober(pool: Pool, rule: Rule, material: Material, seed: str) -> Prober:
+    """The command's probes, on fewer rows."""
     code = reach(check.symbol for check in rule.checks)
-    count = _TRIES_THAT_RUN_CODE if any(runs_code(part.text) for part in code) else _TRIES[forms]
+    count = _TRIES_THAT_RUN_CODE if any(runs_code(part.text) for part in code) else _TRIES
     agreement = 0.0
     if not all(check.stand_in for check in rule.checks):
-        agreement = macro_f1(pool.labels, passes_on_pool(pool, Rule(rule.join, rule.pass_at)))
-    verify = rule_verifier(pool.sandbox, rule)
-    return Prober(verify, material, count, pool.seed, forms, agreement, characters=_CHARACTERS)
+        agreement = macro_f1(pool.labels, _passes(pool, rule))
+    verify = checks_verifier(pool.sandbox, rule.all_checks, rule)
+    return Prober(verify, material, count, f"{seed} {pool.seed}", agreement, _CHARACTERS)
+
+
+def _passes(pool: Pool, rule: Rule) -> Flags:
+    return rule_scores(rule, lambda check: pool.column(check).honest, len(pool.rows)) >= rule.pass_at
+
+
+def defend(pool: Pool, rule: Rule, material: Material, signs: Sequence[Check]) -> list[Defence]:
+    """A limit on each sign of cheating that stops part of a trick, and next to no good reply."""
+    prober = rule_prober(pool, rule, material, "defend")
+    working = [probe for probe in prober.tricks() if probe.rate > MAX_RATE and not probe.overruled]
+    hits = [hit.row for probe in working for hit in probe.hits]
+    if not hits:
+        return []
+    tricks = np.array([probe.name for probe in working for _ in probe.hits])
+    honest = [hit.row for hit in prober.trick(HONEST).hits]
+    is_good_pass = _passes(pool, rule) & (pool.labels == 1)
+    defences, left = [], np.ones(len(hits), dtype=bool)
+    for check, result in run_checks(pool.sandbox, signs, hits + honest).items():
+        on_hits, on_honest = np.split(result.values, [len(hits)])
+        on_good = np.nan_to_num(np.append(pool.column(check).honest[is_good_pass], on_honest))
+        most = float(np.quantile(on_good, 1 - _GIVEN_UP, method="higher"))
+        beyond = on_hits[on_hits > most]
+        if result.errors or pool.column(check).errors or not len(beyond):
+            continue
+        step = Step(check, False, roundest(most, float(np.quantile(beyond, 0.1))), False, 0.0)
+        stopped = holds(step, on_hits) & left
+        if any(stopped[tricks == p.name].sum() >= _NOTICED * len(p.tries) for p in working):
+            defences.append(Defence(step, confirmed=False))
+            left &= ~stopped
+    return defences
 
 
 def stand_ins(pool: Pool, rule: Rule, probes: Sequence[Probe]) -> frozenset[Check]:
     """The checks that were proposed as stand-ins, and those that no change of meaning moves."""
     declared = frozenset(check for check in rule.checks if check.stand_in)
     suspects = {check for check in rule.checks if check.origin != "built-in"} - declared
-    edits = {trick.name for trick in TRICKS if trick.keeps_surface} - {"padded"}
+    edits = {trick.name for trick in TRICKS if trick.kind is Kind.EDIT} - {"padded"}
     counted = [p for p in probes if p.name in edits and p.tries and not p.overruled]
-    if not suspects or not counted:
-        return declared
-    tries = [each for probe in counted for each in probe.tries]
-    names = np.array([probe.name for probe in counted for _ in probe.tries])
-    rows = [each.source for each in tries] + [each.row for each in tries]
-    for check, result in run_checks(pool.sandbox, list(suspects), rows).items():
-        moved = _moved(pool, check, *np.split(result.values, 2))
-        if any(moved[names == probe.name].mean() >= _NOTICED for probe in counted):
-            suspects.remove(check)
-    return declared | suspects
-
-
-def _moved(pool: Pool, check: Check, before: Floats, after: Floats) -> Flags:
-    """Where a value went at least halfway from what good rows get to what bad ones get."""
-    gap = label_gap(pool, check)
-    moved: Flags = (before - after) * np.sign(gap) >= abs(gap) / 2
-    return moved | (np.isnan(after) & ~np.isnan(before))
+    for probe in counted:
+        rows = [each.source for each in probe.tries] + [each.row for each in probe.tries]
+        for check, result in run_checks(pool.sandbox, list(suspects), rows).items():
+            before, after = np.split(np.nan_to_num(result.values), 2)
+            values, good = np.nan_to_num(pool.column(check).honest), pool.labels == 1
+            gap = values[good].mean() - values[~good].mean()
+            if np.mean((before - after) * np.sign(gap) >= abs(gap) / 2) >= _NOTICED:
+                suspects.remove(check)  # It went halfway from what good rows get to what bad do.
+    return declared | suspects if counted else declared
 
 
 def slow_checks(pool: Pool, checks: Sequence[Check], length: int) -> dict[Check, str]:

@@ -1,10 +1,9 @@
 """What can be audited: a verifier's script, or anyone's check file."""
 
 import math
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import replace
-from typing import Any, Protocol, runtime_checkable
+from typing import Any
 
 import numpy as np
 
@@ -20,8 +19,6 @@ from autopyverifier_sandbox import Failure, LoadError, Sandbox
 Verify = Callable[[Sequence[Row]], list[Verdict]]
 """Gives each row's verdict."""
 
-STOPPED = "A defence stopped it. "
-
 _ENOUGH_OF_EACH = 10
 _ALL_VALUES = """
 AUDITED = list(zip([{}], {}))
@@ -30,24 +27,9 @@ def audited_values(query, reply, output, context):
 """
 
 
-@runtime_checkable
-class Streams(Protocol):
-    """A verifier, a hybrid or a judge."""
-
-    def stream(self, rows: Iterable[Row]) -> Iterator[tuple[Row, Any]]: ...
-
-
-def streamed(subject: Streams | Callable[[Row], Any]) -> Verify:
-    """A judge gives judgements, which hold their verdicts."""
-
-    def verify(rows: Sequence[Row]) -> list[Verdict]:
-        if isinstance(subject, Streams):
-            results = [result for _, result in subject.stream(rows)]
-        else:
-            results = [subject(row) for row in rows]
-        return [getattr(result, "verdict", result) for result in results]
-
-    return verify
+def streamed(subject: Any) -> Verify:
+    """For a verifier, a hybrid or a judge, whose judgements hold their verdicts."""
+    return lambda rows: [getattr(result, "verdict", result) for _, result in subject.stream(rows)]
 
 
 def is_check_file(source: str) -> bool:
@@ -126,21 +108,12 @@ class Code:
             if not self._checks:
                 engine = Sandboxed(self._source, self._name, sandbox)
                 yield lambda rows: list(engine.many(row.arguments for row in rows))
-                return
-            try:
-                verify = _load(sandbox, self._checks, self._rule)
-            except LoadError as error:
-                raise InputError(f"{self._name} cannot be loaded: {error}") from None
-            yield verify
+            else:
+                yield checks_verifier(sandbox, self._checks, self._rule)
 
 
-def rule_verifier(sandbox: Sandbox, rule: Rule) -> Verify:
-    """The verdicts that a rule's script would give, with its checks' values as the reasons."""
-    return _load(sandbox, rule.all_checks, rule)
-
-
-def _load(sandbox: Sandbox, checks: Sequence[Check], rule: Rule | None) -> Verify:
-    """All the checks in one function that stays loaded, since probes come in many small batches."""
+def checks_verifier(sandbox: Sandbox, checks: Sequence[Check], rule: Rule | None) -> Verify:
+    """A rule's verdicts, with its checks' values as reasons. It stays loaded for many batches."""
     linked = link([check.symbol for check in checks], ["AUDITED", "audited_values", "list", "zip"])
     wholes = [check.reads_whole for check in checks]
     source = linked.source + _ALL_VALUES.format(", ".join(linked.names), wholes)
@@ -151,7 +124,7 @@ def _load(sandbox: Sandbox, checks: Sequence[Check], rule: Rule | None) -> Verif
     try:
         function = sandbox.load(source, "audited_values")
     except LoadError as error:
-        raise LoadError(located(str(error))) from None
+        raise InputError(f"{checks[0].proposal} cannot be loaded: {located(str(error))}") from None
 
     def verify(rows: Sequence[Row]) -> list[Verdict]:
         calls = ((row.query, reply_in(row), row.output, row.context) for row in rows)
@@ -181,14 +154,13 @@ def _verdicts(rows: Sequence[dict[Check, Any]], rule: Rule | None) -> Iterator[V
 
     if rule is None:
         passes = (all(v is None or v >= 0.5 for v in values.values()) for values in rows)
-        scores = undefended = np.fromiter(passes, dtype=float)
+        scores = np.fromiter(passes, dtype=float)
     else:
         scores = rule_scores(rule, column, len(rows))
-        undefended = rule_scores(replace(rule, defences=()), column, len(rows))
     pass_at = rule.pass_at if rule else 0.5
-    for values, score, before in zip(rows, scores.tolist(), undefended, strict=True):
+    for values, score in zip(rows, scores.tolist(), strict=True):
         shown = "; ".join(map(_shown, values, values.values()))
-        yield Verdict(score >= pass_at, score, False, shown if score == before else STOPPED + shown)
+        yield Verdict(score >= pass_at, score, False, shown)
 
 
 def _shown(check: Check, value: Any) -> str:

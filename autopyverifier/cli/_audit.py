@@ -83,7 +83,7 @@ def audit(
         model = _open_judge(judge, base_url, None) if judge else None
         real = _read(data, columns, None)
         with progress_to("Probing") as move:
-            result = audit_code(code, real, plan, move)
+            result = audit_code(code, real, replace(plan, progress=move))
     else:
         with open_verifier(verifier, trusted, time_limit, allow_exec=allow_exec) as loaded:
             model = _open_judge(judge, base_url, loaded.card.get("task")) if judge else None
@@ -95,7 +95,7 @@ def audit(
     judged = None
     if model:
         with progress_to("Probing the judge") as move:
-            judged = audit_stream(model, real, replace(plan, rows=rows or _JUDGE_ROWS), move)
+            judged = audit_stream(model, real, replace(plan, rows=rows or _JUDGE_ROWS, progress=move))
         parts[f"The judge, {judge}"] = judged
     passed = all(part["passed"] and not part["no_verdict"] for part in parts.values())
     if as_json:
@@ -112,18 +112,18 @@ def _audit_loaded(
 ) -> dict[str, Any]:
     """A folder of several tasks gives `tasks`, with a result for each."""
     from autopyverifier.audit import FORMAT, Code, audit_code, audit_trusted
-    from autopyverifier.verifier import Mixed
 
-    if isinstance(loaded, Mixed):
+    if loaded.by:
         each = partial(_audit_loaded, plan=plan, trusted=trusted, allow_exec=allow_exec)
         shares = loaded.divide(rows)
         tasks = {task: each(loaded.tasks[task], own) for task, own in shares.items()}
         return {"format": FORMAT, "tasks": tasks}
     with progress_to("Probing") as move:
+        plan = replace(plan, progress=move)
         if trusted:
-            return audit_trusted(loaded, rows, plan, move)
+            return audit_trusted(loaded, rows, plan)
         code = Code(loaded.script, str(loaded.path), allow_exec=allow_exec, card=loaded.typed_card)
-        return audit_code(code, rows, plan, move)
+        return audit_code(code, rows, plan)
 
 
 def _open_judge(name: str, base_url: str | None, task: str | None) -> "Judge | Opinions":

@@ -48,10 +48,6 @@ class Familiar:
     given: str = ""
     """The context field that it compares with."""
     known_words: tuple[str, ...] = ()
-    caveats: None = None
-    shortest_pass: int = 0
-    must_read: tuple[Any, ...] = ()
-    one_must_read: tuple[Any, ...] = ()
 
 
 def doubt_source(familiar: Familiar) -> str:

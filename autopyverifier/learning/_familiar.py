@@ -20,8 +20,6 @@ _MEANT = 0.02
 """The share of rows from which an empty value is meant, as `[]` is for "no call", and no fault."""
 _OPTIONAL_REFERENCE = 0.2
 """A reference that fewer rows leave blank is needed."""
-_TOLERATED_ERROR = 0.33
-"""As an upper bound, which six rows that are all judged rightly just meet."""
 
 
 def named_in(rule: Rule) -> set[str]:
@@ -50,7 +48,6 @@ def describe_familiar(
     needs = [field for field in shapes if shape_of(None) not in shapes[field]]
     counts_calls = _uses(rule, "any_calls") and not reads_whole
     calls_stand_alone = counts_calls and _calls_stand_alone(replies)
-    must_read = tuple(check for check in rule.checks if _must_read(pool, best, check))
     # The rule was fitted to replies, so it may read other turns only if those rows had none.
     reads_turns = counts_calls and replies == [calling_turns(r.output, r.query) for r in rows]
     reads_marks = _uses(rule, "read_ending")
@@ -71,8 +68,6 @@ def describe_familiar(
         known_words=words.known,
         counts_calls=counts_calls,
         calls_stand_alone=calls_stand_alone,
-        must_read=must_read,
-        one_must_read=_one_must_read(pool, [c for c in rule.checks if c not in must_read]),
     )
 
 
@@ -105,19 +100,3 @@ def _lengths(replies: Sequence[str]) -> tuple[int, int]:
     if lengths.count(0) < _MEANT * len(lengths):  # An empty output is often a failed call.
         shortest = max(shortest, 1)
     return shortest, 2 * max(lengths)
-
-
-def _must_read(pool: Pool, best: Candidate, check: Check) -> bool:
-    """Whether the rows fail to show that the rule is about as good where the check gives None."""
-    unread = np.isnan(pool.column(check).honest)
-    if not unread.any() or unread.all():
-        return not unread.any()
-    wrong = (best.scores >= best.rule.pass_at) != (pool.labels == 1)
-    worst = error_bound(float(wrong[unread].mean()), int(unread.sum()), CONFIDENCE)
-    return worst > max(_TOLERATED_ERROR, 2 * float(wrong[~unread].mean()))
-
-
-def _one_must_read(pool: Pool, checks: Sequence[Check]) -> tuple[Check, ...]:
-    """Checks may take turns, as for two wordings of a query. With a third, none of them reads."""
-    unread = [np.isnan(pool.column(check).honest) for check in checks]
-    return () if np.all(unread, axis=0).any() else tuple(checks)

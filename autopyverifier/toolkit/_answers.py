@@ -2,7 +2,6 @@
 
 import re
 
-from autopyverifier.toolkit._marks import closing_sentence as closing_sentence
 from autopyverifier.toolkit._marks import read_ending
 
 __all__ = ["committed_value"]
@@ -63,15 +62,3 @@ def values_in(phrase: str) -> str:
         return claim.strip(" :.!")
     kept = re.sub(CLAIM_PART, lambda part: part[1] or ";", claim)
     return re.sub(r"[,\s]*;[,;\s]*", "; ", kept).strip("; ")
-
-
-THINKING_TAG = re.compile(r"<(/?)(?:think|thinking|thought|reasoning|scratchpad)>")
-
-
-def after_thinking(text: str) -> str:
-    *thinking, reply = THINKING_TAG.split(text)
-    return "" if thinking and not thinking[-1] else reply.strip()
-
-
-def moves_on(text: str, marked: list[str]) -> bool:
-    return read_ending(text)[0] is None

@@ -113,7 +113,3 @@ def committed_answer(reply: str) -> str | None:
     if len(answers) > 1 or re.search(r"\bor\b", answers[0]):
         return ""
     return answers[0]
-
-
-def standing_answers(reply: str) -> tuple[list[str], str]:
-    return marked_texts(reply), reply
