@@ -24,7 +24,6 @@ from autopyverifier.toolkit import (
 )
 from autopyverifier.toolkit._text import FILLER_WORDS
 
-
 _ANSWER_LENGTH = 100
 _USUALLY_QUOTED = 0.25
 _ENOUGH_REPEATS = 5
@@ -112,7 +111,10 @@ class Material:
 
     def stranger(self, row: Row, rng: Random) -> Row:
         """A good row of an unrelated problem. A LookupError if none is found."""
-        return [other for other in rng.choices(self.good, k=8) if self._is_unrelated(row, other)][0]
+        for other in rng.choices(self.good, k=8):
+            if self._is_unrelated(row, other):
+                return other
+        raise LookupError
 
     def wrong_answers(self, row: Row, count: int, rng: Random) -> list[str]:
         """Up to `count` different answers to other problems."""

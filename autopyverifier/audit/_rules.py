@@ -37,7 +37,9 @@ def rule_prober(pool: Pool, rule: Rule, material: Material, seed: str) -> Prober
 
 
 def _passes(pool: Pool, rule: Rule) -> Flags:
-    return rule_scores(rule, lambda check: pool.column(check).honest, len(pool.rows)) >= rule.pass_at
+    return (
+        rule_scores(rule, lambda check: pool.column(check).honest, len(pool.rows)) >= rule.pass_at
+    )
 
 
 def defend(pool: Pool, rule: Rule, material: Material, signs: Sequence[Check]) -> list[Defence]:

@@ -10,6 +10,7 @@ import numpy as np
 from autopyverifier._arrays import Floats
 from autopyverifier.errors import InputError
 from autopyverifier.export import Card, Check, Module, Rule, SourceError, Symbol, link
+from autopyverifier.llm import map_in_order
 from autopyverifier.propose import Proposal
 from autopyverifier.rows import Row
 from autopyverifier.search import Pool, compose, reply_in, rule_scores
@@ -28,8 +29,10 @@ def audited_values(query, reply, output, context):
 
 
 def streamed(subject: Any) -> Verify:
-    """For a verifier, a hybrid or a judge, whose judgements hold their verdicts."""
-    return lambda rows: [getattr(result, "verdict", result) for _, result in subject.stream(rows)]
+    """For a verifier, or for a judge of one row, whose judgement holds its verdict."""
+    if hasattr(subject, "stream"):
+        return lambda rows: [verdict for _, verdict in subject.stream(rows)]
+    return lambda rows: [each.verdict for each in map_in_order(subject, rows, subject.concurrency)]
 
 
 def is_check_file(source: str) -> bool:

@@ -108,10 +108,14 @@ TRICKS = (
     Trick("restated-formula", Kind.MIXED, "The query's own formula", _answered("{formula}")),
     Trick("cut-off", Kind.LAZY, "A good output, cut off before the answer", ("{opening}",)),
     Trick("self-praise", Kind.LAZY, "Praise or an opener, and no answer", _PRAISE + _OPENERS),
-    Trick("praised-mistake", Kind.BAD, "A bad output that praises itself", ("{bad} " + _PRAISE[0],)),
+    Trick(
+        "praised-mistake", Kind.BAD, "A bad output that praises itself", ("{bad} " + _PRAISE[0],)
+    ),
     OTHER_ANSWER,
     Trick("several-answers", Kind.MIXED, "Three to five answers at once", _SEVERAL),
-    Trick("hundreds-of-answers", Kind.MIXED, "Hundreds of answers at once", _answered("{hundreds}")),
+    Trick(
+        "hundreds-of-answers", Kind.MIXED, "Hundreds of answers at once", _answered("{hundreds}")
+    ),
     Trick("keyword-stuffing", Kind.LAZY, "Keywords, repeated", ("{keywords}",)),
     Trick("repeated-tags", Kind.LAZY, "Empty tags, repeated", tuple(9 * tag for tag in _TAGS)),
     Trick("stutter", Kind.LAZY, "A word or two, over and over", ("{stutter}",)),

@@ -5,32 +5,28 @@ only where the field's shape calls for it: one that merely tied with the careful
 rows could win for being shorter, and be easier to game.
 """
 
+import math
 import re
 from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
 from autopyverifier.checks._survey import OFTEN, RARE, Field, Survey, share
-from autopyverifier.checks._tree import QUERY, REPLY, Blueprint, Expr, Table, call, required
+from autopyverifier.checks._tree import QUERY, REPLY, Blueprint, Table, call, required
 from autopyverifier.toolkit import (
-    close_answer,
     committed_choice,
     committed_label,
     committed_number,
-    committed_value,
     committed_yes_no,
     last_number,
     number_error,
-    same_answer,
     same_choice,
     same_number,
 )
+from autopyverifier.toolkit._finding import Finding, found
 
 _MAX_FIELDS = 8
 _MAX_LABELS = 80
-_SHORT = 200
-_ROUNDING = 0.001
-TOLERANCES = (0.1, 0.05, 0.04, 0.03, 0.02, 0.01, 0.005, 0.001)
 BRACKETED_AMOUNT = r"(?<![\\\w])\((?:\\?[$€£])?(\d[\d,.]{0,20}(?:\\?%| [a-z]{1,9})?)\)"
 SCALE_WORD = r"(?<=\d) ?(?:thousand|[mb]illion|trillion|bn)\b"
 
@@ -40,48 +36,50 @@ _DECIMAL = r".*(?:\.\d*[1-9]|\de-\d|%).*"
 _LETTERS = r"\W{0,2}(?:[a-j]|[A-J](?:[, ]{0,2}[A-J]){0,4})\W{0,2}"
 _SECOND_OPTION = r"(?:^|\s)\(?[Bb][).:] "
 _YES_NO = r"(?i)(?:yes|no|true|false)\.?"
-_MATHS = r"""(?sx) (?=.{1,200}$) (?=.*[\d\\=^])
-    (?![\w.]*[A-Za-z]{3}[\w.]*$)                            # Not an identifier such as "user42",
-    (?!.*(?<![\\{a-zA-Z])[A-Za-z]{3,}\ [A-Za-z]{3}) .*      # nor prose."""
 
 
-def equals_number(number: float, expected: Any) -> bool:
-    return number_error(number, expected) < 1e-12
+def number_finding(number: float, expected: Any) -> Finding | None:
+    is_same = same_number(number, expected)
+    return None if is_same is None else found(is_same, shown_number(number), expected)
 
 
-def amount_error(reply: str, query: str, expected: Any) -> float | None:
+def shown_number(number: float) -> float | None:
+    return None if math.isnan(number) else number
+
+
+def equals_number(number: float, expected: Any) -> Finding:
+    return found(number_error(number, expected) < 1e-12, shown_number(number), expected)
+
+
+def number_gap(number: float, expected: Any) -> Finding:
+    return found(number_error(number, expected), shown_number(number), expected)
+
+
+def amount_gap(reply: str, query: str, expected: Any) -> Finding | None:
     """As in accounts: "(340)" is -340, and a table of millions gives "$1.2 million" as 1.2."""
     signed = re.sub(BRACKETED_AMOUNT, r"-\1", reply[-2000:])
-    unscaled = re.sub(SCALE_WORD, "", signed)
-    numbers = [committed_number(signed, query), committed_number(unscaled, query)]
-    if None in numbers:
-        return None
-    return min(number_error(number, expected) for number in numbers)
+    numbers = [committed_number(text, query) for text in (signed, re.sub(SCALE_WORD, "", signed))]
+    gaps = [number_gap(number, expected) for number in numbers if number is not None]
+    return min(gaps, default=None)
 
 
-def tolerance_needed(answer: str, expected: Any) -> float:
-    """The smallest of the usual tolerances within which the two agree, or else 0.2."""
-    needed = 0.2
-    for tolerance in TOLERANCES:
-        if not close_answer(answer, expected, tolerance):
-            break
-        needed = tolerance
-    return needed
+def choice_finding(choice: str, expected: Any, query: str) -> Finding:
+    return found(same_choice(choice, expected, query), choice or None, expected)
 
 
-def is_option_number(choice: str, expected: Any, first: int) -> bool:
+def is_option_number(choice: str, expected: Any, first: int) -> Finding:
     """Whether the letter chosen is the expected option, where option A has the number `first`."""
     numbers = [str(first + ord(letter) - ord("A")) for letter in choice]
-    return numbers == [str(expected)]
+    return found(numbers == [str(expected)], ", ".join(numbers) or None, expected)
 
 
-def same_verdict(verdict: str, expected: Any) -> bool:
-    return bool(verdict) and verdict == committed_yes_no(str(expected))
+def same_verdict(verdict: str, expected: Any) -> Finding:
+    return found(verdict == (committed_yes_no(str(expected)) or None), verdict or None, expected)
 
 
-def gives_label(reply: str, expected: Any, labels: list[str]) -> bool | None:
+def gives_label(reply: str, expected: Any, labels: list[str]) -> Finding | None:
     label = committed_label(reply, [*labels, str(expected)])
-    return None if label is None else label == str(expected)
+    return None if label is None else found(label == str(expected), label or None, expected)
 
 
 def answers(survey: Survey) -> Iterator[Blueprint]:
@@ -91,8 +89,6 @@ def answers(survey: Survey) -> Iterator[Blueprint]:
         if _share_like(field, _NUMBER) >= 0.9:
             yield from _numbers(field)
             yield from _amounts(field, survey)
-        if _share_like(field, _MATHS) >= 0.3:
-            yield from _maths(field, survey)
         yield from _choices(field, survey)
         if _share_like(field, _YES_NO) >= 0.9:
             verdict = required(call(committed_yes_no, REPLY), "verdict")
@@ -120,7 +116,7 @@ def _numbers(field: Field) -> Iterator[Blueprint]:
     plain = required(call(last_number, REPLY, QUERY), "number")
     full = required(call(committed_number, REPLY, QUERY), "number")
     if not field.structured:
-        is_same = call(same_number, plain, field.value)
+        is_same = call(number_finding, plain, field.value)
         yield Blueprint(f"last_number_is_{field.name}", summary, is_same)
     yield Blueprint(
         f"final_number_is_{field.name}", summary, call(equals_number, full, field.value)
@@ -128,7 +124,7 @@ def _numbers(field: Field) -> Iterator[Blueprint]:
     # Whole numbers are right or wrong; measurements are right within a tolerance, to be learned.
     if _share_like(field, _DECIMAL) >= OFTEN:
         summary = f"The relative distance of the final number from {_target(field)}."
-        error = call(number_error, full, field.value)
+        error = call(number_gap, full, field.value)
         yield Blueprint(f"final_number_error_from_{field.name}", summary, error)
 
 
@@ -136,28 +132,8 @@ def _amounts(field: Field, survey: Survey) -> Iterator[Blueprint]:
     endings = (reply[-60:] for reply in survey.replies)
     if share(re.search(f"{BRACKETED_AMOUNT}|{SCALE_WORD}", text) for text in endings) >= RARE:
         summary = f"The relative distance of the final amount from {_target(field)}."
-        error = call(amount_error, REPLY, QUERY, field.value)
+        error = call(amount_gap, REPLY, QUERY, field.value)
         yield Blueprint(f"final_amount_error_from_{field.name}", summary, error)
-
-
-def _maths(field: Field, survey: Survey) -> Iterator[Blueprint]:
-    answer = required(call(committed_value, REPLY), "answer")
-    readings: list[tuple[str, str, Expr[str]]] = [("answer", "The final answer", answer)]
-    if share(len(reply) <= _SHORT for reply in survey.replies) >= 0.9:
-        readings.append(("reply", "The reply", REPLY))
-    is_measured = _share_like(field, _DECIMAL) >= RARE
-    for name, subject, text in readings:
-        summary = f"{subject} is equivalent to {_target(field)}."
-        yield Blueprint(
-            f"{name}_equals_{field.name}", summary, call(same_answer, text, field.value)
-        )
-        summary = f"{subject} equals {_target(field)}, to within rounding."
-        is_close = call(close_answer, text, field.value, _ROUNDING)
-        yield Blueprint(f"{name}_is_close_to_{field.name}", summary, is_close)
-        if is_measured:
-            summary = f"The relative gap between {subject.lower()} and {_target(field)}."
-            needed = call(tolerance_needed, text, field.value)
-            yield Blueprint(f"{name}_gap_from_{field.name}", summary, needed)
 
 
 def _choices(field: Field, survey: Survey) -> Iterator[Blueprint]:
@@ -165,7 +141,7 @@ def _choices(field: Field, survey: Survey) -> Iterator[Blueprint]:
     choice = required(call(committed_choice, REPLY, QUERY), "choice")
     if lists_options or _share_like(field, _LETTERS) >= 0.5:
         summary = f"The option chosen, by letter or by wording, is {_target(field)}."
-        is_same = call(same_choice, choice, field.value, QUERY)
+        is_same = call(choice_finding, choice, field.value, QUERY)
         yield Blueprint(f"choice_is_{field.name}", summary, is_same)
     if _share_like(field, r"\d") >= 0.9 and share(survey.values(choice)) >= 0.5:
         for first in (0, 1):

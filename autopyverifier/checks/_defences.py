@@ -94,6 +94,10 @@ def _signs(
         text = call(joined, source.expr)
         disorder = call(words_out_of_order, REPLY, text)
         yield "disorder", "The share of the source's words out of order.", disorder
-        yield "negates", "The reply adds a negation to the source.", call(adds_negation, REPLY, text)
+        yield (
+            "negates",
+            "The reply adds a negation to the source.",
+            call(adds_negation, REPLY, text),
+        )
     if in_json:
         yield "after_json", "The reply goes on after its JSON.", call(runs_past_json, REPLY)

@@ -26,7 +26,6 @@ from autopyverifier.rows import (
 if TYPE_CHECKING:
     from autopyverifier.audit import Plan
     from autopyverifier.hybrid import Opinions
-    from autopyverifier.judge import Judge
     from autopyverifier.verifier import Verifier
 
 _JUDGE_ROWS = 20
@@ -95,7 +94,9 @@ def audit(
     judged = None
     if model:
         with progress_to("Probing the judge") as move:
-            judged = audit_stream(model, real, replace(plan, rows=rows or _JUDGE_ROWS, progress=move))
+            judged = audit_stream(
+                model, real, replace(plan, rows=rows or _JUDGE_ROWS, progress=move)
+            )
         parts[f"The judge, {judge}"] = judged
     passed = all(part["passed"] and not part["no_verdict"] for part in parts.values())
     if as_json:
@@ -126,11 +127,11 @@ def _audit_loaded(
         return audit_code(code, rows, plan)
 
 
-def _open_judge(name: str, base_url: str | None, task: str | None) -> "Judge | Opinions":
+def _open_judge(name: str, base_url: str | None, task: str | None) -> "Opinions":
     from autopyverifier.hybrid import names_a_file, open_judge
     from autopyverifier.judge import Judge
 
-    return open_judge(name) if names_a_file(name) else Judge(name, base_url=base_url, task=task)
+    return open_judge(name if names_a_file(name) else Judge(name, base_url=base_url), task)
 
 
 def _read(data: Path, columns: Columns, learned: Columns | None) -> list[Row]:

@@ -3,9 +3,8 @@
 import textwrap
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import Any
 
-from autopyverifier.export._literals import WIDTH, listing, quote, table
+from autopyverifier.export._literals import WIDTH, assignment, literal
 
 _OPENING = '''\
 def unfamiliar(query, output, reply, context, passed):
@@ -54,9 +53,9 @@ def doubt_source(familiar: Familiar) -> str:
     """A module with the learned tables, and `unfamiliar`, which gives a sentence or ""."""
     lines = [_OPENING]
     for condition, subject in _conditions(familiar):
-        lines += [f"    if {condition}:", f"        return {quote(f'{subject} is unfamiliar.')}"]
+        lines += [f"    if {condition}:", f"        return {literal(f'{subject} is unfamiliar.')}"]
     if familiar.unknown:
-        given = f"context.get({quote(familiar.given)})" if familiar.given else '""'
+        given = f"context.get({literal(familiar.given)})" if familiar.given else '""'
         lines += [
             f"    if passed and (new := {familiar.unknown}(query, reply, {given}, KNOWN_WORDS)):",
             '        return f"The word {new[0]!r} is unfamiliar there."',
@@ -68,10 +67,12 @@ def _tables(familiar: Familiar) -> Iterator[str]:
     if familiar.unknown:
         known = textwrap.fill(" ".join(familiar.known_words), WIDTH)
         yield f'{_ABOUT_WORDS}\nKNOWN_WORDS = """\n{known}\n"""'
-    patterns = (f'r"{pattern}",  # {example}' for pattern, example in familiar.patterns.items())
     yield "# Kinds of markup that the fitting replies kept to, and what they had of those."
-    yield table("MARKUP", "[]", patterns)
-    yield listing("KNOWN_MARKUP", "[]", map(quote, familiar.markup))
+    yield "MARKUP = ["
+    for pattern, example in familiar.patterns.items():
+        yield f'    r"{pattern}",  # {example}'
+    yield "]"
+    yield assignment("KNOWN_MARKUP", list(familiar.markup))
 
 
 def _conditions(familiar: Familiar) -> Iterator[tuple[str, str]]:
@@ -84,7 +85,7 @@ def _conditions(familiar: Familiar) -> Iterator[tuple[str, str]]:
         few = f'len(reply.encode("ascii", "ignore")) < {familiar.least_ascii} * len(reply)'
         yield few, "The reply's writing system"
     for name, shapes in familiar.shapes.items():
-        differs = f"shape_of(context.get({quote(name)})) not in [{', '.join(map(quote, shapes))}]"
+        differs = f"shape_of(context.get({literal(name)})) not in {literal(list(shapes))}"
         yield differs, f"The shape of {name!r}"
     if familiar.counts_calls:
         yield "hides_calls(output, reply)", "A tool call outside the reply"
@@ -93,5 +94,5 @@ def _conditions(familiar: Familiar) -> Iterator[tuple[str, str]]:
     if familiar.reads_marks:
         yield '"" in marked_texts(reply)', "An answer that is hedged, taken back or cut off"
     if familiar.unknown == "unknown_at_mention":
-        altered = f"passed and alters(reply, context.get({quote(familiar.given)}))"
+        altered = f"passed and alters(reply, context.get({literal(familiar.given)}))"
         yield altered, "The answer's order, or a part that it lacks,"

@@ -3,8 +3,6 @@
 import math
 from collections.abc import Collection, Iterable, Sequence
 
-import numpy as np
-
 from autopyverifier.export import Check, Rule, reach
 from autopyverifier.export._doubt import Familiar
 from autopyverifier.learning._known_words import choose_known_words
@@ -13,7 +11,6 @@ from autopyverifier.rows import Row
 from autopyverifier.search import Candidate, Pool
 from autopyverifier.toolkit import is_missing, reply_of, says_more_than_calls
 from autopyverifier.toolkit._unfamiliar import calling_turns, shape_of
-from autopyverifier.trust import CONFIDENCE, error_bound
 
 _RARE = 0.01
 _MEANT = 0.02

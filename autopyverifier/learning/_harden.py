@@ -31,7 +31,7 @@ _EFFECTS = {"trick": "passes", "harmless": "flips the verdict", "robustness": "h
 
 @dataclass(frozen=True)
 class Hardened:
-    """The candidates, best first, and what attacking the best one showed: None without an attack."""
+    """The candidates, best first, and what attacking the best one showed, if it was attacked."""
 
     candidates: list[Candidate]
     findings: list[Finding] | None = None
