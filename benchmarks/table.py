@@ -7,15 +7,14 @@ is the interpreter of an environment that has that package, which has the same n
 """
 
 import argparse
+import os
 import random
-import time
 from collections.abc import Iterable, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from statistics import fmean, median
 
 import autopyverifier as apv
-from autopyverifier.export import is_doubted
 from autopyverifier.rows import Row, read_labelled
 from autopyverifier.trust import macro_f1
 from benchmarks import baselines
@@ -31,7 +30,7 @@ def trial(devset: Path, seed: int, options: argparse.Namespace) -> Figures:
     """Learn once, and measure the script as ordinary Python. No verdict counts as wrong."""
     size, allow_exec = options.rows, options.allow_exec
     rows = read_labelled(devset / "dev.jsonl").rows
-    start = time.perf_counter()
+    start = sum(os.times()[:4])
     verifier = apv.learn(
         [dict(row.record) for row in (subset(rows, size, seed) if size else rows)],
         devset / "task.md",
@@ -40,18 +39,21 @@ def trial(devset: Path, seed: int, options: argparse.Namespace) -> Figures:
         allow_exec=allow_exec,
         notify=lambda message: None,
     )
-    figures = {"learn": time.perf_counter() - start, "lines": verifier.card["code_lines"]}
+    rubric = verifier.rubric
+    figures = {"learn": sum(os.times()[:4]) - start, "lines": verifier.card["script_lines"]}
     figures["checks"] = len(verifier.card["checks"])
     figures["gameable"] = bool(verifier.card["gameable"])
     plain = apv.Verifier(verifier.script, verifier.card, trusted=True, allow_exec=allow_exec)
     for part in ("ood", "test"):
         if (devset / f"{part}.jsonl").exists():
             rows = read_labelled(devset / f"{part}.jsonl").rows
+            if rubric:  # The figures are over single criteria.
+                rows = [criterion for row in rows for criterion in rubric.split(row)]
             pairs = list(plain.stream(rows))
             passed = [not row.label if v.passed is None else v.passed for row, v in pairs]
             figures[part] = macro_f1([row.label for row in rows], passed)
     figures["covered"] = fmean(verdict.covered for _, verdict in pairs)
-    figures["unfamiliar"] = fmean(is_doubted(verdict.reason) for _, verdict in pairs)
+    figures["unfamiliar"] = fmean(verdict.doubt in ("unread", "unfamiliar") for _, verdict in pairs)
     for side, is_pass in (("passes", True), ("fails", False)):
         covered = [row for row, verdict in pairs if verdict.covered and verdict.passed == is_pass]
         figures[side] = len(covered)
@@ -122,7 +124,7 @@ def main() -> None:
     parser.add_argument("--allow-exec", action="store_true")
     parser.add_argument("--baselines", action="store_true", help="run those instead")
     parser.add_argument("--paper-python", type=Path)
-    parser.add_argument("--jobs", type=int, default=1, help="more is sooner, and spoils the times")
+    parser.add_argument("--jobs", type=int, default=1, help="sets and seeds at once")
     options = parser.parse_args()
     devsets = options.folder / "devsets"
     names = options.sets or sorted(path.parent.name for path in devsets.glob("*/dev.jsonl"))
@@ -132,7 +134,14 @@ def main() -> None:
 
     show_header(
         *("Set", "Test macro-F1", "Other models", "Covered", "Covered passes wrong"),
-        *("Covered fails wrong", "Unfamiliar", "Gameable", "Checks", "Lines", "Seconds to learn"),
+        *(
+            "Covered fails wrong",
+            "Unfamiliar",
+            "Gameable",
+            "Checks",
+            "Lines",
+            "CPU seconds to learn",
+        ),
     )
     with ProcessPoolExecutor(options.jobs) as pool:
         seeds = range(options.seeds)

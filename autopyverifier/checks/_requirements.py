@@ -24,7 +24,7 @@ _MAX_REPLY = 5_000
 _MAX_ITEMS = 8
 _MAX_KINDS = 60
 _MAX_NAME = 55
-_LONGEST_KIND = 400
+_MAX_SETTINGS = 4
 _FEWEST_ROWS = 3
 _OTHER_REPLIES = 40
 
@@ -40,16 +40,18 @@ def requirements(survey: Survey) -> Iterator[Blueprint]:
     """One check: on a criterion, the first field whose items have a kind, or the context."""
     fields = [field for field in survey.fields if len(field.path) == 1]
     for field in fields:
-        if field.path == ("criterion",) and all(type(text) is str for text in field.present):
-            item = named(call(read_criterion, field.value), "item")
+        if field.path == ("criterion",) and all(type(one) is str for one in field.present):
+            text: Expr[str] = field.value
+            item = named(call(read_criterion, text), "item")
             summary = "The number of breaches of the criterion."
             yield Blueprint(BREAKS_CRITERION, summary, _broken(survey, item, ["kind"]))
             return
     places = [(field.name, field.label, field.value) for field in fields]
     for name, label, items in [*places, ("context", "the context", CONTEXT)]:
-        keys = _choice_keys([item for value in survey.values(items) for item in _items(value)])
-        if keys and survey.views[0].size <= _MAX_REPLY:
-            broken = _broken(survey, items, keys)
+        listed = [item for value in survey.values(items) for item in items_in(value)]
+        if (kind := kind_key(listed)) and survey.views[0].size <= _MAX_REPLY:
+            few = [key for key, n in _choices(listed).items() if n <= _MAX_SETTINGS and key != kind]
+            broken = _broken(survey, items, [kind, *few])
             summary = f"The number of broken requirements in {label}."
             yield Blueprint(f"breaks_{name}", summary, broken)
             summary = f"The share of the requirements in {label} that are not broken."
@@ -91,8 +93,8 @@ class _Miner:
         replies = list(map(self._survey.reply, self._rows))
         kinds: dict[str, list[Asked]] = defaultdict(list)
         for place, row in enumerate(self._rows):
-            for item in _items(self._survey.value(self._items, row)):
-                if _is_name(item.get(self._kind), _LONGEST_KIND):
+            for item in items_in(self._survey.value(self._items, row)):
+                if isinstance(item.get(self._kind), str):
                     kinds[item[self._kind]].append(Asked(place, item, replies[place]))
         spread = range(0, len(replies), max(1, len(replies) // _OTHER_REPLIES))
         count = cache(tally)
@@ -121,27 +123,29 @@ def _is_setting(key: str, asked: Sequence[Asked]) -> bool:
     return share(one.item[key].lower() in one.reply.lower() for one in asked) < 0.25
 
 
-def _items(value: Any) -> list[_Item]:
+def items_in(value: Any) -> list[_Item]:
+    """The objects that a value is, or lists."""
     items = value if isinstance(value, list) else [value]
     return [item for item in items[:_MAX_ITEMS] if isinstance(item, dict)]
 
 
-def _is_name(value: object, longest: int = _MAX_NAME) -> bool:
-    return isinstance(value, str) and len(repr(value)) <= longest
+def kind_key(items: Sequence[_Item]) -> str | None:
+    """The key that gives each item's kind: next to all have it, and its values recur."""
+    choices = _choices(items)
+    keys = [key for key in choices if share(_is_name(item.get(key)) for item in items) >= 0.9]
+    return max(keys, key=choices.__getitem__, default=None)
 
 
-def _choice_keys(items: Sequence[_Item]) -> list[str]:
-    """The key that gives each item's kind, then keys with a few values, such as a relation."""
+def _choices(items: Sequence[_Item]) -> dict[str, int]:
+    """The keys whose values are a few recurring names, each with how many."""
     values: dict[str, list[str]] = defaultdict(list)
     for item in items:
         for key, value in item.items():
-            if _is_name(key, 30) and _is_name(value):
+            if _is_name(key) and _is_name(value):
                 values[key].append(value)
-    distinct = {key: len(set(values[key])) for key in sorted(values)}
-    repeated = [key for key in distinct if 2 <= distinct[key] <= len(values[key]) / 3]
-    usual = [key for key in repeated if share(key in item for item in items) >= 0.9]
-    kinds = [key for key in usual if distinct[key] <= _MAX_KINDS]
-    if not kinds:
-        return []
-    kind = max(kinds, key=distinct.__getitem__)
-    return [kind, *(key for key in repeated if key != kind and distinct[key] <= 4)]
+    counts = {key: len(set(values[key])) for key in sorted(values)}
+    return {key: n for key, n in counts.items() if 2 <= n <= min(len(values[key]) / 3, _MAX_KINDS)}
+
+
+def _is_name(value: object) -> bool:
+    return isinstance(value, str) and len(value) <= _MAX_NAME

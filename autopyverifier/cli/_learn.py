@@ -66,11 +66,17 @@ def learn(
     seed: Seed = 0,
     force: Annotated[
         bool,
-        typer.Option("--force", help="Overwrite an edited script, or a search on other data."),
+        typer.Option("--force", help="Overwrite an edited or better script, or another search."),
     ] = False,
     by: Annotated[
         str | None, typer.Option(metavar="COLUMN", help="Learn a verifier for each task in it.")
     ] = None,
+    rubric: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="One rubric for all rows, as a JSON list.")
+    ] = None,
+    pass_mark: Annotated[
+        float, typer.Option(metavar="SHARE", help="The share of a rubric that passes a row.")
+    ] = 0.5,
     *,
     judge: JudgeFlags,
 ) -> None:
@@ -79,11 +85,8 @@ def learn(
     With a judge, also calibrate it, and learn where it helps.
     """
     from autopyverifier import learning
-    from autopyverifier_sandbox import Sandbox
 
     opinions = judge.open() if judge.is_wanted() else None
-    with Sandbox() as sandbox:
-        say(f"Sandbox layers: {', '.join(sandbox.layers)}.")
     named = asdict(columns)
     roles = {"seed": seed_model, "critic": critic_model, "refiner": model}
     with _waiting_for_reply(), judging(opinions), progress_to("Running checks") as progress:
@@ -104,6 +107,8 @@ def learn(
             context_size=context_size,
             judge=opinions,
             by=by,
+            rubric=rubric,
+            pass_mark=pass_mark,
             max_checks=max_checks,
             max_error=max_error,
             max_pass_error=max_pass_error,
@@ -111,6 +116,7 @@ def learn(
             seed=seed,
             context=named.pop("context"),
             positive=named.pop("positive"),
+            encoding=named.pop("encoding"),
             columns=named,
             notify=say,
             progress=progress,

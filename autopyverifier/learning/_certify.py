@@ -22,7 +22,7 @@ from autopyverifier.trust import (
 )
 from autopyverifier.verifier import Verdict
 
-COVER_ALL = Thresholds(sure_fail=1.0, sure_pass=0.0)
+UNCERTIFIED = Thresholds(sure_fail=None, sure_pass=None)
 
 
 @dataclass(frozen=True)
@@ -45,9 +45,9 @@ def certify_script(
     fitting: Scored | None = None,
 ) -> Certified:
     """`labelled` counts all the labels spent, for the advice on how many more it needs."""
-    drafted = run_script(_with_thresholds(script, COVER_ALL), rows)
-    # The draft covers every familiar row that got a verdict: the rows that the bound is about.
-    eligible = np.array([verdict.covered for verdict in drafted], dtype=bool)
+    drafted = run_script(_with_thresholds(script, UNCERTIFIED), rows)
+    # The bound is about the rows that lack nothing but a threshold.
+    eligible = np.array([verdict.doubt == "unsure" for verdict in drafted], dtype=bool)
     scored = Scored(
         np.array([verdict.score for verdict in drafted], dtype=float),
         np.array([verdict.passed for verdict in drafted], dtype=bool),
@@ -58,7 +58,7 @@ def certify_script(
     script = _with_thresholds(script, certificate.thresholds)
     verdicts = run_script(script, rows)
 
-    crossed = np.zeros(len(rows), dtype=bool)
+    crossed = np.array([verdict.covered for verdict in drafted], dtype=bool)
     crossed[eligible] = cross_cover(scored, limits, fitting)
     figures = _figures(rows, verdicts, crossed.tolist())
     growth = certificate.growth if beats_guessing(figures) else None

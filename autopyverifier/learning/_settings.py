@@ -6,9 +6,8 @@ from pathlib import Path
 
 from autopyverifier.errors import InputError
 from autopyverifier.propose.model import SearchSettings
-from autopyverifier.trust import Limits
-
-_USUAL_LIMITS = Limits(passes=0.1, fails=0.1)
+from autopyverifier.rows import Rubric
+from autopyverifier.trust._certify import USUAL_LIMITS, Limits
 
 
 @dataclass(frozen=True)
@@ -17,7 +16,7 @@ class Settings:
     checks: tuple[str | PathLike[str], ...] = ()
     builtin: bool = True
     max_checks: int = 6
-    limits: Limits = _USUAL_LIMITS
+    limits: Limits = USUAL_LIMITS
     seed: int = 0
     search: SearchSettings = field(default_factory=SearchSettings)
     out: Path | None = None
@@ -30,6 +29,8 @@ class Settings:
     """Whether to search against counterexamples."""
     report: bool = True
     """Whether to write the files that only people read."""
+    rubric: Rubric | None = None
+    """If it is set, the rows are those of single criteria."""
     labelled_by: str | None = None
     """The judge whose verdicts the labels are, if they are."""
 

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from autopyverifier.learning._certify import out_of_fold
 from autopyverifier.learning._settings import Settings
 from autopyverifier.propose import Proposer
+from autopyverifier.propose.model import Split, fingerprint, journal_split
 from autopyverifier.rows import Row, split_rows
 from autopyverifier.search import Candidate, Pool, compose
 from autopyverifier.trust import expected_coverage
@@ -22,20 +23,31 @@ _ENOUGH_GROUPS = 200
 _PLENTY_OF_GROUPS = 350
 """Up to this many, a rule of one check spares more of them, for a clear gain in coverage."""
 _FEWEST_TO_FIT = 100
-_NEARLY_PERFECT = 0.99
+_NEARLY_PERFECT = 0.97
 _SOME_COVERAGE = 0.05
 _SOME_GAIN = 1.02
 _CLEAR_GAIN = 0.05
 
 
-def share_to_hold_out(
+def choose_split(
+    rows: Sequence[Row], proposers: Sequence[Proposer], sandbox: Sandbox, settings: Settings
+) -> Split:
+    """A search that has begun keeps its split, unless `force` starts it again on other rows."""
+    begun = journal_split(settings.out) if settings.search.is_wanted else None
+    if begun and settings.force:
+        fitting, _ = begun.divide(rows, settings.seed)
+        begun = journal_split(settings.out, fingerprint(fitting, settings.task, settings.seed))
+    return begun or Split(settings.held_out or _share(rows, proposers, sandbox, settings))
+
+
+def _share(
     rows: Sequence[Row], proposers: Sequence[Proposer], sandbox: Sandbox, settings: Settings
 ) -> float:
     """The large share, if the rule needs no more labels and the bound does."""
     strictest = min(settings.limits.passes, settings.limits.fails)
     groups = len({row.group for row in rows}) * (strictest / 0.1) ** 2
     first, _ = split_rows(rows, LARGE_SHARE, settings.seed)
-    if groups >= _PLENTY_OF_GROUPS or len(first) < _FEWEST_TO_FIT:
+    if groups >= _PLENTY_OF_GROUPS or len(first) < _FEWEST_TO_FIT or settings.rubric:
         return USUAL_SHARE
     pool = Pool(first, sandbox, settings.seed)
     for proposer in proposers:
@@ -54,7 +66,11 @@ def share_to_hold_out(
 
 
 def _is_still_learning(pool: Pool, best: Candidate) -> bool:
-    """Choosing among fixed checks takes few labels. Mining phrases or rules takes all there are."""
+    """Finding an exact check takes few labels. A weight or a mined table takes all there are.
+
+    What counts is the rarer label, of which a skewed set has few however large it is.
+    """
+    rarer = min(pool.labels.sum(), (1 - pool.labels).sum())
     mined = {entry.proposal.name for entry in pool.entries if entry.proposal.refit}
     uses_mined = any(check.proposal in mined for check in best.rule.checks)
-    return uses_mined and best.macro_f1 < _NEARLY_PERFECT
+    return (uses_mined or rarer < _FEWEST_TO_FIT) and best.macro_f1 < _NEARLY_PERFECT

@@ -1,68 +1,87 @@
 """The steps of `learn`, in order."""
 
+import logging
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 
 from autopyverifier.errors import InputError, RunError
 from autopyverifier.export import render_script
 from autopyverifier.learning._card import make_card, script_paragraphs, with_search
-from autopyverifier.learning._certify import COVER_ALL, certify_script, out_of_fold
+from autopyverifier.learning._certify import UNCERTIFIED, certify_script, out_of_fold
 from autopyverifier.learning._companions import for_people
 from autopyverifier.learning._confirm import confirm_script
 from autopyverifier.learning._extraction import Extraction
 from autopyverifier.learning._familiar import describe_familiar
 from autopyverifier.learning._harden import Hardened, harden
 from autopyverifier.learning._journal import journal_files
-from autopyverifier.learning._model import model_proposer, resumed_split
+from autopyverifier.learning._model import search_with_model
 from autopyverifier.learning._parts import parts_files
+from autopyverifier.learning._rubrics import EXACT, Kinds, vouching_for
 from autopyverifier.learning._settings import Settings
-from autopyverifier.learning._share import share_to_hold_out
+from autopyverifier.learning._share import choose_split
+from autopyverifier.learning._values import with_seen_values
 from autopyverifier.propose import BuiltinProposer, ExecProposer, FileProposer, Proposer
 from autopyverifier.propose.model import Split
 from autopyverifier.rows import Labelled, Row
-from autopyverifier.search import Candidate, Entry, ErrorLimits, Pool, compose
-from autopyverifier.verifier import Verifier, script_hash
+from autopyverifier.search import CONSTANT, Candidate, Pool, compose
+from autopyverifier.verifier import Verifier
 from autopyverifier_sandbox import Sandbox
 
 Notify = Callable[[str], None]
 Progress = Callable[[int, int], None]
 
+_log = logging.getLogger(__name__)
+
 
 def learn_from(
-    labelled: Labelled, settings: Settings, notify: Notify, progress: Progress | None = None
+    labelled: Labelled,
+    settings: Settings,
+    notify: Notify,
+    progress: Progress | None = None,
+    held_out: Sequence[Row] | None = None,
 ) -> tuple[Verifier, RunError | None]:
-    """The verifier, and what cut the model's search short, if anything did."""
+    """The verifier, and what cut the model's search short, if anything did.
+
+    Given rows that are `held_out`, all the `labelled` ones fit.
+    """
     files = FileProposer(settings.checks, notify)
     extraction = Extraction(settings, files.requires, labelled.rows)
-    with _open_sandbox(settings) as sandbox:
+    with _open_sandbox(settings, notify) as sandbox:
         proposers = [*_built_in(settings, notify), files]
-        split = _choose_split(labelled.rows, proposers, sandbox, settings)
-        fitting, held_out = split.divide(labelled.rows, settings.seed)
+        if held_out is None:
+            split = choose_split(labelled.rows, proposers, sandbox, settings)
+            fitting, held_out = split.divide(labelled.rows, settings.seed)
+        else:
+            split, fitting = Split(0), labelled.rows
+            labelled = replace(labelled, rows=[*fitting, *held_out])
 
         # Propose, compose and attack, on the fitting rows alone.
-        limits = ErrorLimits(settings.limits.passes, settings.limits.fails)
-        pool = Pool(extraction.fill(fitting), sandbox, settings.seed, limits=limits)
-        model = model_proposer(pool, settings, split, notify)
-        _fill(pool, [*proposers, model], notify, progress)
-        hardened = _choose_rule(pool, settings, notify)
+        pool = Pool(extraction.fill(fitting), sandbox, settings.seed, settings.limits)
+        _fill(pool, proposers, notify, progress)
+        kinds = Kinds(settings.rubric, pool, notify) if settings.rubric else None
+        search = search_with_model(pool, settings, split, notify)
+        hardened = _choose_rule(pool, kinds, settings, notify)
         best = hardened.best
 
         # Certify. The rule is frozen, and only now do the held-out rows meet it.
-        familiar = describe_familiar(pool, best, extraction.narrow(best.rule))
-        draft = render_script(best.rule, COVER_ALL, familiar, labelled.columns, ["A draft."])
-        held_out = list(extraction.fill(held_out))
+        familiar = describe_familiar(pool, best, extraction.narrow(best.rule), hardened.stand_ins)
+        write = partial(render_script, best.rule, familiar=familiar, columns=labelled.columns)
+        rubric = kinds.source() if kinds else ""
+        draft = write(UNCERTIFIED, about=["A draft."], rubric=rubric)
+        held_out = extraction.fill(held_out)
         spent = len(labelled.rows)
         certified = certify_script(draft, held_out, settings.limits, spent, out_of_fold(pool, best))
 
         # Export.
         card = make_card(pool, hardened, familiar, certified, labelled, settings)
-        card = extraction.add_to(with_search(card, split, model.result))
+        card = extraction.add_to(with_search(card, split, search))
+        card = kinds.add_to(card, certified) if kinds else card
         about = list(script_paragraphs(card))
-        script = render_script(best.rule, certified.thresholds, familiar, labelled.columns, about)
-        confirm_script(script, pool, best.rule)
-        card = replace(card, script_sha256=script_hash(script))
-        stored = journal_files(pool, hardened.candidates) | parts_files(pool)
-        stored.update(model.result.files)
+        confirm_script(write(certified.thresholds, about=about), pool, best.rule)
+        script = write(certified.thresholds, about=about, rubric=rubric)
+        card = card.of(script)
+        stored = journal_files(pool, hardened.candidates) | parts_files(pool) | search.files
         if settings.report:
             stored |= for_people(script, card, certified, pool, hardened, stored)
     verifier = Verifier(
@@ -72,7 +91,7 @@ def learn_from(
         allow_exec=settings.allow_exec,
         extractor=extraction.extractor,
     )
-    return verifier, model.result.interruption
+    return verifier, search.interruption
 
 
 def _built_in(settings: Settings, notify: Notify) -> list[Proposer]:
@@ -85,44 +104,40 @@ def _built_in(settings: Settings, notify: Notify) -> list[Proposer]:
 def _fill(
     pool: Pool, proposers: Sequence[Proposer], notify: Notify, progress: Progress | None
 ) -> None:
-    """One proposer after another, since the model builds on what the pool already holds."""
     for proposer in proposers:
-        _report_losses(pool.add(proposer.propose(pool.rows), progress), notify)
-    if not any(entry.columns for entry in pool.entries):
-        raise InputError("No check could be loaded: mend the files above, or drop --no-builtin.")
+        for entry in pool.add(proposer.propose(pool.rows), progress):
+            if entry.error:
+                notify(f"Skipped {entry.proposal.name}: {entry.error}")
 
 
-def _choose_rule(pool: Pool, settings: Settings, notify: Notify) -> Hardened:
+def _choose_rule(pool: Pool, kinds: Kinds | None, settings: Settings, notify: Notify) -> Hardened:
     def recompose() -> list[Candidate]:
         columns = pool.usable()
         if not settings.builtin:  # Built-in defences may still defend, but not join the rule.
             columns = [column for column in columns if column.check.origin != "built-in"]
         return compose(pool, settings.max_checks, columns)
 
-    return harden(pool, recompose, notify) if settings.attack else Hardened(recompose())
+    if not pool.columns:
+        raise InputError("No check could be loaded: mend the files above, or drop --no-builtin.")
+    for column in pool.columns:
+        if column.check.origin == "file" and column.dropped not in (None, CONSTANT, EXACT):
+            notify(f"Dropped {column.check.name} of {column.check.proposal}: {column.dropped}")
+    deciding = kinds.add_check() if kinds else None
+    # Made-up outputs are presumed bad, though an empty one rightly meets "has no commas".
+    hardened = harden(pool, recompose, notify, attack=settings.attack and not kinds)
+    rule = with_seen_values(pool, hardened.best)
+    if deciding:
+        rule = vouching_for(rule, deciding)
+    candidates = [replace(hardened.best, rule=rule), *hardened.candidates[1:]]
+    return replace(hardened, candidates=candidates)
 
 
-def _choose_split(
-    rows: Sequence[Row], proposers: Sequence[Proposer], sandbox: Sandbox, settings: Settings
-) -> Split:
-    """A search that has begun keeps its split."""
-    if begun := resumed_split(rows, settings):
-        return begun
-    return Split(settings.held_out or share_to_hold_out(rows, proposers, sandbox, settings))
-
-
-def _open_sandbox(settings: Settings) -> Sandbox:
+def _open_sandbox(settings: Settings, notify: Notify) -> Sandbox:
     sandbox = Sandbox(allow_exec=settings.allow_exec)
+    _log.info("Sandbox layers: %s.", ", ".join(sandbox.layers))
     if settings.allow_exec and "seccomp" not in sandbox.layers:
         sandbox.close()
         raise InputError("--allow-exec needs seccomp, which this system lacks: use Linux.")
+    if "seccomp" not in sandbox.layers and (settings.checks or settings.search.is_wanted):
+        notify(f"Without seccomp, the sandbox has only these layers: {', '.join(sandbox.layers)}.")
     return sandbox
-
-
-def _report_losses(entries: Sequence[Entry], notify: Notify) -> None:
-    for entry in entries:
-        if entry.error:
-            notify(f"Skipped {entry.proposal.name}: {entry.error}")
-        for column in entry.columns if entry.proposal.origin == "file" else ():
-            if column.dropped:
-                notify(f"Dropped {column.check.name} of {entry.proposal.name}: {column.dropped}")

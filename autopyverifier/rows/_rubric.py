@@ -76,17 +76,20 @@ class Rubric:
         shared = {key: value for key, value in row.context.items() if key not in _NAMES}
         items = self.items(row)
         labels = self._met(row) if row.label is not None else [None] * len(items)
-        return [
-            replace(
+        parts = []
+        for place, weight in enumerate(self.weights(row)):
+            criterion = items[place]["criterion"]
+            about = {"part": place, "kind": kind_of(criterion), "criterion_weight": weight}
+            part = replace(
                 row,
-                context={**shared, "criterion": item["criterion"]},
-                label=label,
+                context={**shared, "criterion": criterion},
+                label=labels[place],
                 id=f"{row.id}/{place + 1}",
                 where=f"{row.where}, criterion {place + 1}",
-                record={**row.record, "part": place, "kind": kind_of(item["criterion"])},
+                record={**row.record, **about},
             )
-            for place, (item, label) in enumerate(zip(items, labels, strict=True))
-        ]
+            parts.append(part)
+        return parts
 
     def label(self, row: Row) -> Row:
         """The row with its rubric in its context, and as its label whether it passes by `met`.

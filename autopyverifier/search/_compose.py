@@ -16,14 +16,10 @@ from autopyverifier.search._pool import FOLDS, Column, Pool
 from autopyverifier.search._price import Prices, price
 from autopyverifier.search._scorecard import ScorecardFitter
 from autopyverifier.search._scoring import join_scores
-from autopyverifier.search._table import Table
 from autopyverifier.trust import macro_f1
 
 Join = Scorecard | DecisionList
 Grower = Callable[[Floats, int], Iterable[Join]]
-
-_FOR_BEING_FOOLED = 0.015
-"""What a rule loses by passing every counterexample: so the most accuracy that they can cost."""
 
 _ENOUGH_TRIALS = 2000
 _LARGE = 200  # Lines.
@@ -44,8 +40,6 @@ class Candidate:
     objective: float
     scores: Floats = field(repr=False)
     """Out-of-fold, for each fitting row."""
-    fooled: float = 0.0
-    """The share of the pool's counterexamples that it passes."""
 
 
 def compose(
@@ -76,13 +70,9 @@ def compose(
 def _ranked(candidates: Iterable[Candidate]) -> list[Candidate]:
     """Best first. A rule that several recipes reached is listed once."""
     best: dict[Rule, Candidate] = {}
-    for candidate in sorted(candidates, key=_standing, reverse=True):
+    for candidate in sorted(candidates, key=lambda candidate: -round(candidate.objective, 6)):
         best.setdefault(candidate.rule, candidate)
     return list(best.values())
-
-
-def _standing(candidate: Candidate) -> float:
-    return round(candidate.objective - _FOR_BEING_FOOLED * candidate.fooled, 6)
 
 
 class _Search:
@@ -97,60 +87,60 @@ class _Search:
             self._foldings.append(np.array(assign_folds(pool.rows, FOLDS, pool.seed + repeat)))
 
     def candidates(self, columns: Sequence[Column]) -> list[Candidate]:
-        table = Table(self._pool, columns)
-        growers: list[Grower] = [lambda weights, _: [_constant(table, weights)]]
+        labels = self._pool.labels
+        growers: list[Grower] = [lambda weights, _: [_constant(labels, weights)]]
         if columns:
             prices = Prices(columns)
-            lists = ListFitter(table, prices)
+            lists = ListFitter(columns, labels, prices)
             growers.append(partial(lists.grow, all_of=True))
             growers.append(partial(lists.grow, all_of=False))
-            growers.append(ScorecardFitter(table, prices).grow)
-        return [candidate for grow in growers for candidate in self._validate(table, grow)]
+            growers.append(ScorecardFitter(columns, labels, prices).grow)
+        found = [candidate for grow in growers for candidate in self._validate(grow)]
+        # Over one check a scorecard is a threshold, which a decision list says plainly.
+        return [each for each in found if each.rule.kind != "scorecard" or each.rule.checks[1:]]
 
-    def _validate(self, table: Table, grow: Grower) -> list[Candidate]:
+    def _validate(self, grow: Grower) -> list[Candidate]:
         """A candidate for each length that this kind of rule grows to."""
-        joins = list(grow(table.weights(self._judged), self._max_checks))
+        labels = self._pool.labels
+        joins = list(grow(self._judged.astype(float), self._max_checks))
         if not joins:
             return []
-        scores = np.zeros((len(joins), len(self._foldings), len(table.labels)))
+        scores = np.zeros((len(joins), len(self._foldings), len(labels)))
         passes = np.zeros(scores.shape, dtype=bool)
         for repeat, folds in enumerate(self._foldings):
             for fold in np.unique(folds):
-                train = self._judged & (folds != fold)
-                held_out = table.with_counterexamples(folds == fold)
-                weights = table.weights(train)
-                path = list(grow(weights, len(joins))) or [_constant(table, weights)]
+                held_out = folds == fold
+                train = self._judged & ~held_out
+                weights = train.astype(float)
+                path = list(grow(weights, len(joins))) or [_constant(labels, weights)]
                 # Each rule stands for its own length, and for any that the path does not reach.
                 for length, join in enumerate(path):
-                    rule, fitted = self._with_mark(table, join, train)
+                    rule, fitted = self._with_mark(join, train)
                     scores[length:, repeat, held_out] = fitted[held_out]
                     passes[length:, repeat, held_out] = fitted[held_out] >= rule.pass_at
-        return [self._candidate(table, *each) for each in zip(joins, scores, passes, strict=True)]
+        return [self._candidate(*each) for each in zip(joins, scores, passes, strict=True)]
 
-    def _with_mark(self, table: Table, join: Join, train: Flags) -> tuple[Rule, Floats]:
-        """The whole rule, and its score for every row of the table."""
-        scores = join_scores(join, table.values.__getitem__, len(table.labels))
-        if not join.checks:
-            return Rule(join, 0.5), scores
-        return Rule(join, pass_mark(scores[: table.labelled][train], self._pool.limits)), scores
+    def _with_mark(self, join: Join, train: Flags) -> tuple[Rule, Floats]:
+        """The whole rule, and its score for every row."""
+        pool = self._pool
+        scores = join_scores(join, lambda check: pool.column(check).honest, len(train))
+        return Rule(join, pass_mark(scores[train], pool.limits) if join.checks else 0.5), scores
 
-    def _candidate(self, table: Table, join: Join, scores: Floats, passes: Flags) -> Candidate:
+    def _candidate(self, join: Join, scores: Floats, passes: Flags) -> Candidate:
         """`scores` and `passes` are out-of-fold, with a row for each repeat."""
-        pool, rule = self._pool, self._with_mark(table, join, self._judged)[0]
-        rows = np.flatnonzero(self._judged)
-        labels = pool.labels[rows]
+        pool, rows = self._pool, self._judged
+        rule, labels = self._with_mark(join, rows)[0], pool.labels[rows]
         # A row on which a check failed is simply wrong.
         failed = pool.failed(rule.checks)[rows]
         judged_scores = np.where(failed, 1 - labels, scores[:, rows])
         judged_passes = np.where(failed, labels == 0, passes[:, rows])
         size = pool.size(rule.checks)
-        objective = quality(labels, judged_scores, judged_passes, pool.limits)
-        objective -= price(rule.checks, size, len(rows))
-        fooled = float(passes[:, table.labelled :].mean()) if pool.counterexamples else 0.0
         f1 = macro_f1(np.tile(labels, len(passes)), judged_passes.ravel())
-        return Candidate(rule, f1, size, objective, scores[0, : table.labelled], fooled)
+        objective = quality(f1, labels, judged_scores, judged_passes, pool.limits)
+        objective -= price(rule.checks, size, len(labels))
+        return Candidate(rule, f1, size, objective, scores[0])
 
 
-def _constant(table: Table, weights: Floats) -> DecisionList:
-    rate = (weights @ table.labels + 0.5) / (weights.sum() + 1)
+def _constant(labels: Floats, weights: Floats) -> DecisionList:
+    rate = (weights @ labels + 0.5) / (weights.sum() + 1)
     return DecisionList((), round(float(rate), 3))

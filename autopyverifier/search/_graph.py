@@ -2,15 +2,13 @@
 
 import hashlib
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
-
-import numpy as np
 
 from autopyverifier._arrays import Flags, Floats
 from autopyverifier.export import Rule
 from autopyverifier.search._compose import Candidate
-from autopyverifier.search._pool import Column, Pool, _drawbacks
+from autopyverifier.search._pool import Pool
 from autopyverifier.search._scoring import rule_scores
 from autopyverifier.trust import effective_share, error_bound, group_indices
 
@@ -129,16 +127,3 @@ def mistakes(pool: Pool, rule: Rule) -> Flags:
     passed = scores_of(pool, rule) >= rule.pass_at
     wrong: Flags = (passed != (pool.labels == 1)) | pool.failed(rule.checks)
     return wrong
-
-
-def distinct_on(columns: Sequence[Column], rows: Flags) -> list[Column]:
-    """The columns that vary on these rows, and of those that agree there, the best.
-
-    What a model's check does on other rows, which the model may have seen, counts for nothing.
-    """
-    best: dict[bytes, Column] = {}
-    for column in sorted(columns, key=_drawbacks):
-        if len(np.unique(column.honest[rows])) > 1:
-            best.setdefault(column.honest[rows].tobytes(), column)
-    kept = set(best.values())
-    return [column for column in columns if column in kept]

@@ -1,6 +1,6 @@
 """Fit decision lists, of which all-of is the kind whose every step fails the output."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -9,9 +9,9 @@ from scipy.sparse import csr_array
 
 from autopyverifier._arrays import Floats, Indices, roundest
 from autopyverifier.export import DecisionList, Step
+from autopyverifier.search._pool import Column
 from autopyverifier.search._price import Prices
-from autopyverifier.search._scoring import holds
-from autopyverifier.search._table import Table, plain_threshold
+from autopyverifier.search._scoring import holds, plain_threshold
 
 _BINS = 256
 _SMALLEST_LEAF = 3
@@ -32,14 +32,15 @@ class ListFitter:
     which the last is infinite, and then one for "does not apply".
     """
 
-    def __init__(self, table: Table, prices: Prices) -> None:
-        self._table, self._prices = table, prices
-        self._by_label = np.column_stack([table.labels, 1 - table.labels])
-        thresholds = [_thresholds(column.honest) for column in table.columns]
+    def __init__(self, columns: Sequence[Column], labels: Floats, prices: Prices) -> None:
+        self._columns, self._labels, self._prices = columns, labels, prices
+        values = [column.honest for column in columns]
+        self._by_label = np.column_stack([labels, 1 - labels])
+        thresholds = list(map(_thresholds, values))
         widths = np.array([len(each) + 1 for each in thresholds])
         self._none_bins = widths.cumsum() - 1
         starts = widths.cumsum() - widths
-        bins = np.array(list(map(_bins, table.values.values(), thresholds)))
+        bins = np.array(list(map(_bins, values, thresholds)))
         bins += starts[:, None]
         rows = np.indices(bins.shape)[1]
         self._members = csr_array(
@@ -48,8 +49,7 @@ class ListFitter:
         self._thresholds = np.concatenate(thresholds)
         self._owner = np.repeat(np.arange(len(widths)), widths - 1)
         self._bin = np.delete(np.arange(widths.sum()), self._none_bins)
-        honest = (column.honest for column in table.columns)
-        self._luck = np.concatenate(list(map(_luck, honest, thresholds)))
+        self._luck = np.concatenate(list(map(_luck, values, thresholds)))
 
     def grow(self, weights: Floats, max_checks: int, *, all_of: bool) -> Iterator[DecisionList]:
         """The best list found with one step, then two, and so on."""
@@ -67,12 +67,12 @@ class ListFitter:
             step = better if is_purer and not all_of else worse
             steps.append(step)
             chosen.append(split.column)
-            remaining = np.where(holds(step, self._table.values[step.check]), 0, remaining)
+            remaining = np.where(holds(step, self._columns[split.column].honest), 0, remaining)
 
     def _sides(self, split: _Split, weights: Floats) -> tuple[Step, Step]:
         """The worse side of a split and the better one, each as a step."""
-        check = self._table.columns[split.column].check
-        values = self._table.values[check]
+        column = self._columns[split.column]
+        check, values = column.check, column.honest
         lower = Step(check, True, split.threshold, split.none_is_below, 0)
         upper = Step(check, False, split.threshold, not split.none_is_below, 0)
         sides = [
@@ -106,7 +106,7 @@ class ListFitter:
         return _Split(int(self._owner[best]), threshold, bool(none_is_below))
 
     def _score(self, weights: Floats) -> float:
-        rate = (weights @ self._table.labels + 0.5) / (weights.sum() + 1)
+        rate = (weights @ self._labels + 0.5) / (weights.sum() + 1)
         return float(np.clip(round(rate, 3), _LEAST_SCORE, 1 - _LEAST_SCORE))
 
 

@@ -4,8 +4,7 @@ import numpy as np
 from scipy.special import logit, ndtr
 
 from autopyverifier._arrays import Flags, Floats, sigmoid
-from autopyverifier.search._pool import ErrorLimits
-from autopyverifier.trust import macro_f1
+from autopyverifier.trust import Limits
 
 _MARKS = np.linspace(0.2, 0.8, 13).round(2)
 _SKILL_WEIGHT = 0.7
@@ -14,7 +13,7 @@ _CERTIFYING_ROWS = 0.5  # For each fitting row.
 _STANDARD_ERRORS = 1.28  # A one-sided bound at 90%.
 
 
-def pass_mark(scores: Floats, limits: ErrorLimits) -> float:
+def pass_mark(scores: Floats, limits: Limits) -> float:
     """Where the rule's own probabilities expect the best macro-F1.
 
     A stricter limit on one side then moves the odds by the ratio of the limits, though never so
@@ -36,13 +35,12 @@ def pass_mark(scores: Floats, limits: ErrorLimits) -> float:
     return min(max(moved, lowest), highest)
 
 
-def quality(labels: Floats, scores: Floats, passes: Flags, limits: ErrorLimits) -> float:
+def quality(f1: float, labels: Floats, scores: Floats, passes: Flags, limits: Limits) -> float:
     """Macro-F1, blended with the Brier skill, and a little for coverage.
 
     `scores` and `passes` have a row for each repeat of the cross-validation. F1 alone moves in
     jumps, and is blind to how sure a score is. The skill is scaled so that guessing is 0.5.
     """
-    f1 = macro_f1(np.tile(labels, len(passes)), passes.ravel())
     brier = np.mean((scores - labels) ** 2)
     skill = 1 - brier / max(labels.var(), 1e-9) / 2
     coverage = np.mean(
@@ -52,7 +50,7 @@ def quality(labels: Floats, scores: Floats, passes: Flags, limits: ErrorLimits) 
     return float(accuracy - _COVERAGE_WEIGHT * (1 - coverage))
 
 
-def _coverage(labels: Floats, scores: Floats, passes: Flags, limits: ErrorLimits) -> float:
+def _coverage(labels: Floats, scores: Floats, passes: Flags, limits: Limits) -> float:
     """A forecast of the share of rows that certifying will cover."""
     of_passes = _covered(scores[passes], labels[passes] == 0, limits.passes)
     of_fails = _covered(-scores[~passes], labels[~passes] == 1, limits.fails)

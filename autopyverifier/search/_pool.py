@@ -1,11 +1,9 @@
 """Every check's values on the fitting rows, as the columns of one matrix."""
 
-import hashlib
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import compress
-from typing import NamedTuple
 
 import numpy as np
 
@@ -13,20 +11,15 @@ from autopyverifier._arrays import Flags, Floats, Indices
 from autopyverifier.export import Check, Symbol, reach
 from autopyverifier.propose import Proposal
 from autopyverifier.rows import Row, assign_folds
-from autopyverifier.search._running import Outcome, reply_in, run_checks, run_sources
+from autopyverifier.search._running import Outcome, reply_in, run_sources
+from autopyverifier.trust._certify import USUAL_LIMITS, Limits
 from autopyverifier_sandbox import Sandbox
 
 FOLDS = 5
 MAX_FAILURE_RATE = 0.05
+CONSTANT = "it gave the same value on every row"
 _FAIR_SHARE = 0.1
 _PARTIAL_CREDIT = "check_share_of_parts"
-
-
-class ErrorLimits(NamedTuple):
-    """The share of covered passes, and of covered fails, that may be wrong."""
-
-    passes: float = 0.1
-    fails: float = 0.1
 
 
 @dataclass(eq=False)
@@ -44,7 +37,6 @@ class Column:
     """The size of each definition that it needs, so that shared helpers are paid for once."""
     dropped: str | None = None
     """Why the composer may not use it."""
-    on_counterexamples: Floats = field(default_factory=lambda: np.zeros(0))
 
     @property
     def size(self) -> float:
@@ -64,24 +56,24 @@ class Pool:
     """Runs each check once. Everything after that is array work."""
 
     def __init__(
-        self, rows: Sequence[Row], sandbox: Sandbox, seed: int, limits: ErrorLimits | None = None
+        self, rows: Sequence[Row], sandbox: Sandbox, seed: int, limits: Limits = USUAL_LIMITS
     ) -> None:
         self.rows = rows
         self.sandbox = sandbox
         self.seed = seed
-        self.limits = limits or ErrorLimits()
+        self.limits = limits
         self.labels: Floats = np.array([row.label for row in rows], dtype=float)
         self.folds: Indices = np.array(assign_folds(rows, FOLDS, seed))
-        self.counterexamples: Sequence[Row] = ()
-        """Made-up rows that are presumed bad. Only the composer sees them."""
-        self.counterexample_sources: Indices = np.zeros(0, dtype=np.intp)
-        """The row that each was made from, whose fold it shares."""
         self._entries: dict[Proposal, Entry] = {}
         self._columns: dict[Check, Column] = {}
 
     @property
     def entries(self) -> list[Entry]:
         return list(self._entries.values())
+
+    @property
+    def columns(self) -> list[Column]:
+        return list(self._columns.values())
 
     def add(
         self, proposals: Iterable[Proposal], progress: Callable[[int, int], None] | None = None
@@ -94,27 +86,25 @@ class Pool:
         if loaded and self._holds_more_than_replies:
             self._run(loaded, None, whole=True)
         self._entries.update((entry.proposal, entry) for entry in new)
-        self._run_on_counterexamples([column for entry in new for column in entry.columns])
         return [self._entries[proposal] for proposal in proposals]
-
-    def presume_bad(self, counterexamples: Sequence[Row], sources: Sequence[int]) -> None:
-        """Set the counterexamples that composing allows for from now on."""
-        self.counterexamples = counterexamples
-        self.counterexample_sources = np.array(sources, dtype=np.intp)
-        self._run_on_counterexamples(list(self._columns.values()))
 
     def column(self, check: Check) -> Column:
         return self._columns[check]
 
     def usable(self) -> list[Column]:
-        """The columns worth composing. Of checks with equal values, only the best counts."""
-        distinct: dict[bytes, Column] = {}
-        for column in self._columns.values():
-            if not column.dropped:
-                values = np.concatenate([column.honest, column.values, column.on_counterexamples])
-                key = hashlib.sha256(values.tobytes()).digest()
-                distinct[key] = min(distinct.get(key, column), column, key=_drawbacks)
-        return list(distinct.values())
+        """The columns worth composing."""
+        return distinct([column for column in self.columns if not column.dropped], slice(None))
+
+    def narrowed(self, checks: Iterable[Check], rows: Flags) -> "Pool":
+        """Some checks on some rows, for work whose findings may quote a row to a model."""
+        kept = np.flatnonzero(rows).tolist()
+        pool = Pool([self.rows[row] for row in kept], self.sandbox, self.seed, self.limits)
+        for column in map(self.column, checks):
+            errors = {n: column.errors[old] for n, old in enumerate(kept) if old in column.errors}
+            pool._columns[column.check] = replace(
+                column, values=column.values[rows], honest=column.honest[rows], errors=errors
+            )
+        return pool
 
     def failed(self, checks: Iterable[Check]) -> Flags:
         """The rows on which any of these checks failed."""
@@ -186,15 +176,6 @@ class Pool:
                     honest[name][inside] = outcome.results[name].values
         return honest
 
-    def _run_on_counterexamples(self, columns: Sequence[Column]) -> None:
-        if not self.counterexamples:
-            return
-        for column in columns:
-            column.on_counterexamples = np.full(len(self.counterexamples), np.nan)
-        checks = [column.check for column in columns if not column.dropped]
-        for check, result in run_checks(self.sandbox, checks, self.counterexamples).items():
-            self._columns[check].on_counterexamples = result.values
-
     def _fault(self, column: Column) -> str | None:
         if column.check.name.startswith(_PARTIAL_CREDIT):
             return "it gives partial credit, which must not decide a verdict"
@@ -204,8 +185,18 @@ class Pool:
                 f"it failed on {len(column.errors)} of {len(self.rows)} rows, first with: {first}"
             )
         if len(np.unique(np.delete(column.honest, list(column.errors)))) < 2:
-            return "it gave the same value on every row"
+            return CONSTANT
         return None
+
+
+def distinct(columns: Sequence[Column], rows: Flags | slice) -> list[Column]:
+    """The columns that vary on these rows, and of those that agree there, the best."""
+    best: dict[bytes, Column] = {}
+    for column in sorted(columns, key=_drawbacks):
+        if len(np.unique(column.honest[rows])) > 1:
+            best.setdefault(column.honest[rows].tobytes(), column)
+    kept = set(best.values())
+    return [column for column in columns if column in kept]
 
 
 def _drawbacks(column: Column) -> tuple[int, bool, bool, float]:

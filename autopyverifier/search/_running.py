@@ -124,9 +124,8 @@ def _prepare(source: str, prefix: str | tuple[str, ...]) -> tuple[Module, Linked
 
 
 def _result(values: Sequence[float | Failure | None], linked: Linked, module: Module) -> Result:
-    kinds = set(map(type, values))
     errors = {}
-    if Failure in kinds:
+    if Failure in map(type, values):
         errors = {
             row: linked.relocate(value.message, module)
             for row, value in enumerate(values)
@@ -134,4 +133,4 @@ def _result(values: Sequence[float | Failure | None], linked: Linked, module: Mo
         }
         values = [None if row in errors else value for row, value in enumerate(values)]
     array = np.clip(np.array(values, dtype=float), -_LARGEST, _LARGEST)
-    return Result(array, errors, not kinds & {int, float})
+    return Result(array, errors, bool(np.isin(np.nan_to_num(array), (0, 1)).all()))

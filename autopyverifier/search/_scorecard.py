@@ -1,15 +1,16 @@
 """Fit scorecards: logistic regression on a few ramps, chosen greedily."""
 
 import itertools
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from autopyverifier._arrays import Floats, sigmoid
 from autopyverifier.export import Scorecard, Term
+from autopyverifier.search._pool import Column
 from autopyverifier.search._price import Prices
-from autopyverifier.search._table import Table, plain_threshold
+from autopyverifier.search._scoring import plain_threshold
 
 _RIDGE = 0.5
 _QUANTILES = (0.02, 0.2, 0.4, 0.6, 0.8, 0.98)
@@ -38,22 +39,18 @@ class _Fit(NamedTuple):
 class ScorecardFitter:
     """Each check enters as a ramp between two of its values, which can be a step or a slope."""
 
-    def __init__(self, table: Table, prices: Prices) -> None:
-        self._table, self._prices = table, prices
-        self._values = list(table.values.values())
-        self._ramps = [
-            ramp
-            for index, column in enumerate(table.columns)
-            for ramp in _ramps(index, column.honest)
-        ]
+    def __init__(self, columns: Sequence[Column], labels: Floats, prices: Prices) -> None:
+        self._columns, self._labels, self._prices = columns, labels, prices
+        values = [column.honest for column in columns]
+        self._ramps = [ramp for index, own in enumerate(values) for ramp in _ramps(index, own)]
         self._luck = np.array([ramp.luck for ramp in self._ramps])
         self._owner = np.array([ramp.column for ramp in self._ramps])
-        self._nones = np.isnan(self._values)
+        self._nones = np.isnan(values)
         # Single precision halves the time to screen them: every ramp, then every column's flags.
         count = len(self._ramps) + len(self._nones)
-        self._features = np.empty((count, len(table.labels)), "f4")
+        self._features = np.empty((count, len(labels)), "f4")
         for index, ramp in enumerate(self._ramps):
-            self._features[index] = _climb(ramp, self._values[ramp.column])
+            self._features[index] = _climb(ramp, values[ramp.column])
         self._features[len(self._ramps) :] = self._nones
         self._squares = self._features**2
 
@@ -93,7 +90,7 @@ class ScorecardFitter:
         probability = sigmoid(fit.points @ fit.design)
         variance = weights * probability * (1 - probability)
         weighted = fit.design * variance
-        residual = weights * (self._table.labels - probability)
+        residual = weights * (self._labels - probability)
         products = self._features @ np.vstack([residual, weighted], dtype="f4").T
         slope, overlap = products[:, 0], products[:, 1:]
         hessian = weighted @ fit.design.T + np.diag(_penalty(len(fit.points)))
@@ -108,7 +105,7 @@ class ScorecardFitter:
         design = np.ones((1 + 2 * len(ramps), len(weights)))
         design[1::2] = self._features[list(ramps)]
         design[2::2] = self._nones[self._owner[list(ramps)]]
-        return _Fit(ramps, design, *_newton(design, self._table.labels, weights, start))
+        return _Fit(ramps, design, *_newton(design, self._labels, weights, start))
 
     def _scorecard(self, fit: _Fit, weights: Floats) -> Scorecard:
         """Points are centred, so that a check's sign says which way it pushed."""
@@ -121,7 +118,7 @@ class ScorecardFitter:
             base += slope * mean
             points = _tidy(-slope * mean), _tidy(slope * (1 - mean))
             if_none = _supported(if_none, min(points), weights @ self._nones[ramp.column])
-            check = self._table.columns[ramp.column].check
+            check = self._columns[ramp.column].check
             terms.append(Term(check, (ramp.low, ramp.high), points, _tidy(if_none)))
         terms.sort(key=lambda term: -abs(term.points[1] - term.points[0]))
         return Scorecard(tuple(terms), _tidy(base))

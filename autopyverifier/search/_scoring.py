@@ -36,3 +36,15 @@ def rule_scores(rule: Rule, values: Values, size: int) -> Floats:
         is_stopped = holds(defence.step, values(defence.step.check))
         scores[is_stopped & (scores >= rule.pass_at)] = 0
     return scores
+
+
+def plain_threshold(values: Floats) -> tuple[float, float] | None:
+    """The two values that an author would part: none from some in a count, all from a share."""
+    distinct = np.unique(values[~np.isnan(values)])
+    if len(distinct) < 2 or distinct[0] < 0:
+        return None
+    if distinct[0] == 0 and np.all(distinct == distinct.round()):
+        return 0.0, float(distinct[1])
+    if distinct[-1] == 1:
+        return float(distinct[-2]), 1.0
+    return None

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
 from typing import Any
 
-from autopyverifier.toolkit._finding import Finding, found
+from autopyverifier.toolkit._finding import Finding, found, graded
 from autopyverifier.toolkit._text import texts
 
 __all__ = ["broken_requirements", "tally"]
@@ -127,14 +127,12 @@ def broken_requirements(text: str, items: Any, rules: Sequence[Rule]) -> Finding
     listed = items if isinstance(items, list) else [items]
     outcomes = [list(keeps_rules(text, item, rules)) for item in listed]
     breaches = [finding for findings in outcomes for finding in findings if not finding]
-    if not (breaches or all(outcomes)):
-        return None
-    count = Finding(sum(not all(findings) for findings in outcomes))
     if breaches:  # One breach of a proven rule settles it.
-        vars(count).update(vars(min(breaches, key=lambda finding: len(finding.unproven))))
-    else:
-        count.unproven = [why for findings in outcomes for one in findings for why in one.unproven]
-    return count
+        surest = min(breaches, key=lambda finding: len(finding.unproven))
+        return graded(surest, sum(not all(findings) for findings in outcomes))
+    kept = Finding(0)
+    kept.unproven = [why for findings in outcomes for one in findings for why in one.unproven]
+    return kept if all(outcomes) else None
 
 
 def keeps_rules(text: str, item: Any, rules: Sequence[Rule]) -> Iterator[Finding]:

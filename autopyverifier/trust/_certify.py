@@ -50,6 +50,9 @@ class Limits:
         return cls(passes or both, fails or both)
 
 
+USUAL_LIMITS = Limits(passes=0.1, fails=0.1)
+
+
 @dataclass(frozen=True)
 class Certificate:
     thresholds: Thresholds

@@ -7,37 +7,33 @@ import numpy as np
 
 from autopyverifier._arrays import Flags, Floats
 from autopyverifier.rows import Row
-from autopyverifier.trust._metrics import _cells, _figure, _macro_f1, group_indices
-
-_RESAMPLES = 4000
-_IMAGINED = 0.5
+from autopyverifier.trust._metrics import (
+    Figure,
+    _cells,
+    _macro_f1,
+    _resampled,
+    _with_interval,
+    group_indices,
+)
 
 
 def paired_differences(
     rows: Sequence[Row], first: Sequence[bool], second: Sequence[bool]
-) -> dict[str, dict[str, float]]:
+) -> dict[str, Figure]:
     """The first's macro-F1 and accuracy less the second's, each with a 95% interval.
 
-    It is a Bayesian bootstrap over groups that weighs each row alike for both, so that what they
-    agree on cancels. Half an imagined row of each kind is added. Without those, a few rows
-    that all favour one of them would claim certainty.
+    Each row is weighed alike for both, so that what they agree on cancels.
     """
     good = np.array([row.label == 1 for row in rows])
     cells = _paired_cells(good, np.array(first), np.array(second))
-    groups = group_indices(rows)
-    by_group = np.column_stack([np.bincount(groups, column) for column in cells.T])
-    kinds, counts = np.unique(by_group, axis=0, return_counts=True)
     imagined = _paired_cells(*np.array(list(product([False, True], repeat=3))).T)
-    counts = np.append(counts, [_IMAGINED] * len(imagined))
-    weights = np.random.default_rng(0).gamma(counts, size=(_RESAMPLES, len(counts)))
-    resampled = weights @ np.vstack([kinds, imagined])
+    resampled = _resampled(cells, group_indices(rows), imagined)
 
-    def difference(figure: Callable[[Floats], Floats]) -> dict[str, float]:
-        of_first, of_second = np.split(cells.sum(axis=0), 2)
-        value = float(figure(of_first) - figure(of_second))
-        of_first, of_second = np.split(resampled, 2, axis=1)
-        low, high = np.quantile(figure(of_first) - figure(of_second), [0.025, 0.975])
-        return _figure(value, low, high)
+    def difference(figure: Callable[[Floats], Floats]) -> Figure:
+        def gap(both: Floats) -> Floats:
+            return figure(both[..., :4]) - figure(both[..., 4:])
+
+        return _with_interval(gap, cells, resampled)
 
     return {"macro_f1": difference(_macro_f1), "accuracy": difference(_accuracy)}
 

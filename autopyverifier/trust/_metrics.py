@@ -1,6 +1,6 @@
 """How well verdicts agree with labels."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -11,7 +11,9 @@ from autopyverifier.rows import Row
 from autopyverifier.trust._bounds import effective_share, error_bound
 from autopyverifier.verifier import Verdict
 
-_RESAMPLES = 1000
+Figure = dict[str, float]
+
+_RESAMPLES = 2000
 _CHANCE = 0.5  # The most macro-F1 that guessing can expect.
 _CELLS = ("true_pass", "false_pass", "false_fail", "true_fail")
 
@@ -52,7 +54,7 @@ def measure(rows: Sequence[Row], verdicts: Sequence[Verdict]) -> dict[str, Any]:
     wrong = good != passed
     cells = _cells(good.astype(float), passed.astype(float))
 
-    def rate(events: Flags, among: Flags) -> dict[str, float] | None:
+    def rate(events: Flags, among: Flags) -> Figure | None:
         return _rate(events[among], groups[among])
 
     everything = np.ones_like(good)
@@ -60,7 +62,9 @@ def measure(rows: Sequence[Row], verdicts: Sequence[Verdict]) -> dict[str, Any]:
         "rows": len(rows),
         "no_verdict": len(rows) - len(good),
         "confusion": dict(zip(_CELLS, map(int, cells.sum(axis=0)), strict=True)),
-        "macro_f1": _f1_with_interval(cells, groups) if scored.any() else None,
+        "macro_f1": _with_interval(_macro_f1, cells, _resampled(cells, groups, np.eye(4)))
+        if scored.any()
+        else None,
         "always_pass_macro_f1": round(macro_f1(good, everything), 4) if scored.any() else None,
         "accuracy": rate(~wrong, everything),
         "pass_rate": rate(passed, everything),
@@ -89,21 +93,25 @@ def _macro_f1(cells: Floats) -> Floats:
     return mean
 
 
-def _f1_with_interval(cells: Floats, groups: Indices) -> dict[str, float]:
-    """A Bayesian bootstrap over groups, with half an imagined row of each kind.
+def _resampled(cells: Floats, groups: Indices, imagined: Floats) -> Floats:
+    """Totals of the cells by a Bayesian bootstrap over groups, with half of each `imagined` row.
 
     Without those, a handful of rows with no mistake would claim certainty.
     """
     totals = np.column_stack([np.bincount(groups, column) for column in cells.T])
     kinds, counts = np.unique(totals, axis=0, return_counts=True)
-    kinds = np.vstack([kinds, np.eye(4)])
-    counts = np.append(counts, [0.5] * 4)
+    counts = np.append(counts, [0.5] * len(imagined))
     weights = np.random.default_rng(0).gamma(counts, size=(_RESAMPLES, len(counts)))
-    low, high = np.quantile(_macro_f1(weights @ kinds), [0.025, 0.975])
-    return _figure(float(_macro_f1(cells.sum(axis=0))), low, high)
+    resampled: Floats = weights @ np.vstack([kinds, imagined])
+    return resampled
 
 
-def _rate(events: Flags, groups: Indices) -> dict[str, float] | None:
+def _with_interval(figure: Callable[[Floats], Floats], cells: Floats, resampled: Floats) -> Figure:
+    low, high = np.quantile(figure(resampled), [0.025, 0.975])
+    return _figure(float(figure(cells.sum(axis=0))), low, high)
+
+
+def _rate(events: Flags, groups: Indices) -> Figure | None:
     if not len(events):
         return None
     value = float(events.mean())
@@ -112,6 +120,6 @@ def _rate(events: Flags, groups: Indices) -> dict[str, float] | None:
     return _figure(value, low, error_bound(value, size, 0.975))
 
 
-def _figure(value: float, low: float, high: float) -> dict[str, float]:
+def _figure(value: float, low: float, high: float) -> Figure:
     figure = {"value": value, "low": min(low, value), "high": max(high, value)}
     return {name: round(float(number), 4) for name, number in figure.items()}

@@ -63,6 +63,14 @@ def test_marks_and_scripts_are_mined_from_the_rows():
     assert check("q", "дом", {"asks": [{"type": "a kind that no row had"}]}) is None
 
 
+def test_a_kind_with_rows_of_one_label_alone_is_only_guessed():
+    rows = rows_for({"plain": ("{}", "{}; да"), "quoted": ("«{}»", "«да» {}")})
+    rows = [row for row in rows if row.label or row.context["asks"][0]["type"] == "plain"]
+    check = proposed(rows)["breaks_asks"]
+    assert not check("q", "«дом»", {"asks": [{"type": "plain"}]}).unproven
+    assert check("q", "«дом»", {"asks": [{"type": "quoted"}]}).unproven == ["too few rows"]
+
+
 def test_a_fold_learns_nothing_from_the_labels_of_other_rows():
     rows = requirement_rows(0, 120, 2, lambda items: {"asks": items})
     flipped = rows[:80] + [replace(row, label=1 - row.label) for row in rows[80:]]

@@ -7,8 +7,8 @@ import threading
 
 import pytest
 
-from autopyverifier.learning._model import resumed_split
 from autopyverifier.learning._settings import Settings
+from autopyverifier.learning._share import choose_split
 from autopyverifier.propose.model import Exchange, Exchanges, SearchSettings, Split, journal_split
 from autopyverifier.rows import read_labelled
 from tests.conftest import ROOT
@@ -44,6 +44,19 @@ def test_a_rerun_is_free_and_a_larger_budget_continues(cli, command, out, server
     assert cli(*command, "--model", "m", "--budget", 2).status == 0
     assert len(server.requests) == card_of(out)["tokens"]["calls"] == 3
     assert names(card_of(out)) == ["check_stands_by_reference"]
+
+
+def test_a_worse_verifier_never_replaces_a_model_written_one(cli, command, out, server, tmp_path):
+    assert cli(*command, "--model", "m").status == 0
+    written = (out / "verifier.py").read_text()
+    assert cli(*command, "--model", "m", "--budget", 0).status == 0
+    (tmp_path / "weaker.py").write_text(SEED)
+    command += ["--checks", tmp_path / "weaker.py"]
+    result = cli(*command)
+    assert (result.status, (out / "verifier.py").read_text()) == (2, written)
+    assert "holds a better verifier" in result.err
+    assert cli(*command, "--force").status == 0
+    assert names(card_of(out)) == ["check_has_reference"]
 
 
 def test_a_failing_model_leaves_the_best_so_far_and_can_be_resumed(cli, command, out, server):
@@ -149,8 +162,8 @@ def test_ask_takes_one_reply_a_step_and_never_loses_or_repeats_one(cli, command,
 
 @pytest.mark.slow
 def test_the_manuals_command(cli, server, tmp_path, monkeypatch):
-    page = (ROOT / "docs/model-search.md").read_text(encoding="utf-8")
-    (command,) = re.findall(r"```bash\nautopyverifier (.*)\n```", page)
+    page = (ROOT / "docs/learning.md").read_text(encoding="utf-8")
+    (command,) = re.findall(r"```bash\nautopyverifier (.* --model .*)\n```", page)
     shutil.copytree(ROOT / "devsets/json_extraction", tmp_path / "devsets/json_extraction")
     monkeypatch.chdir(tmp_path)
     server.handler = script(useless(0))
@@ -177,5 +190,5 @@ def test_a_search_that_starts_again_leaves_the_old_split_behind(out):
     shutil.copytree(ROOT / "tests/formats/1/folder", out)
     rows = read_labelled(ROOT / "tests/formats/1/rows.jsonl").rows
     settings = Settings(card_of(out)["task"], search=SearchSettings(ask=True), out=out, force=True)
-    assert resumed_split(rows, settings) == Split(1 / 3, by_hash=False)
-    assert resumed_split(rows[10:], settings) is None
+    assert choose_split(rows, [], None, settings) == Split(1 / 3, by_hash=False)
+    assert choose_split(rows[10:], [], None, settings).by_hash

@@ -108,6 +108,48 @@ def test_the_written_tests_pass_and_catch_a_bad_edit(toy_folder, tmp_path):
     assert "holds rows of your data" in (folder / "test_verifier.py").read_text()
 
 
+@pytest.mark.parametrize("exceptions", [0, 2])
+def test_a_check_that_next_to_no_row_breaks_still_stops_a_covered_pass(
+    learn_with, toy_rows, exceptions
+):
+    rule = "def check_no_wip(query, output, context):\n    return 'WIP' not in query\n"
+    rows = [
+        {**row, "query": "WIP " * (n < exceptions) + row["query"]} for n, row in enumerate(toy_rows)
+    ]
+    verifier, messages = learn_with(rows, toy.CHECKS, rule)
+    with verifier:
+        usual, broken = (
+            verifier.verify(query, "The answer is 12.", {"reference": "12"})
+            for query in ("What is 5 + 7?", "WIP What is 5 + 7?")
+        )
+    assert usual.passed and usual.covered and "Dropped" not in messages
+    assert (broken.covered, broken.doubt) == (False, "unfamiliar")
+
+
+def test_a_value_that_no_fitting_row_gave_is_not_covered(learn_with):
+    named = (
+        "def check_class(query, output, context):\n"
+        "    return output == 'It is a cat.' if output.startswith('It is a') else None\n"
+    )
+    outputs = ["I do not know.", "It is a cat."]
+    rows = [{"query": f"{n}?", "output": outputs[n % 2], "label": n % 2} for n in range(300)]
+    with learn_with(rows, named)[0] as verifier:
+        cat, dog = (verifier.verify("1?", f"It is a {pet}.") for pet in ("cat", "dog"))
+    assert cat.passed and cat.covered
+    assert not dog.covered
+
+
+def test_a_skewed_set_keeps_its_few_rare_labels_for_fitting(learn_with):
+    rng = random.Random(0)
+    rows = [row for row in toy.make_rows(1200) if "answer" in row["output"]]
+    rows = [row for row in rows if row["label"] or rng.random() < 0.2]
+    noisy = [
+        {**row, "group": n % 120, "label": row["label"] ^ (rng.random() < 0.04)}
+        for n, row in enumerate(rows)
+    ]
+    assert learn_with(noisy)[0].card["split"]["share"] == 1 / 3
+
+
 def test_random_labels_beat_no_baseline(learn_with):
     rng = random.Random(0)
     verifier, _ = learn_with([{**row, "label": rng.randrange(2)} for row in toy.make_rows(300)])

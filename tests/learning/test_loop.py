@@ -206,5 +206,5 @@ def test_the_first_prompt_shows_the_errors_and_imports_of_the_checks_so_far(tmp_
         learn(server, checks=tmp_path / "mine.py", budget=0)
     (request,) = server.requests
     assert "(file)\nfrom autopyverifier.toolkit import contains_words\n" in request.text
-    marked = re.findall(r"so far gets it wrong.\n.*?output:\n```text\n(.*?)\n", request.text, re.S)
+    marked = re.findall(r"WRONGLY passed.*?\n.*?output:\n```text\n(.*?)\n", request.text, re.S)
     assert len(marked) >= 3 and all("or not" in output for output in marked)

@@ -4,7 +4,8 @@ import pytest
 
 from autopyverifier.propose import Proposal
 from autopyverifier.rows import Row
-from autopyverifier.search import ErrorLimits, Pool, compose
+from autopyverifier.search import Pool, compose
+from autopyverifier.trust._certify import USUAL_LIMITS, Limits
 from autopyverifier_sandbox import Sandbox
 
 FIELDS = "abcdefgh"
@@ -98,7 +99,7 @@ def test_the_pool_keeps_errors_and_counts_equal_checks_once(sandbox):
     assert "os" in pool.entries[1].error and "no check" in pool.entries[2].error
 
 
-def pool_of(sandbox, rows, source, stand_ins=(), limits=None):
+def pool_of(sandbox, rows, source, stand_ins=(), limits=USUAL_LIMITS):
     pool = Pool(rows, sandbox, 0, limits)
     pool.add([Proposal("p", source, "file", stand_ins=frozenset(stand_ins))])
     return pool
@@ -159,29 +160,24 @@ def test_a_check_that_does_not_apply_earns_nothing_without_rows_to_show_it(sandb
 
 def test_the_pass_mark_follows_the_stricter_limit(sandbox):
     def make(rng):
+        a, b = rng.random(), rng.random()
+        return "o", {"a": a, "b": b}, rng.random() < a + (b - 0.5) / 2
+
+    def mark(limits):
+        pool = pool_of(sandbox, rows_of(make), "\n".join(READERS.splitlines()[:2]), limits=limits)
+        return next(c.rule.pass_at for c in compose(pool, 2) if c.rule.kind == "scorecard")
+
+    assert mark(Limits(0.2, 0.05)) < 0.3 < mark(USUAL_LIMITS) < 0.7 < mark(Limits(0.05, 0.2))
+
+
+def test_one_graded_check_gives_thresholds_and_no_scorecard(sandbox):
+    def make(rng):
         a = rng.random()
         return "o", {"a": a}, rng.random() < a
 
-    def mark(limits):
-        pool = pool_of(sandbox, rows_of(make), READERS.splitlines()[0], limits=limits)
-        return next(c.rule.pass_at for c in compose(pool, 1) if c.rule.kind == "scorecard")
-
-    assert mark(ErrorLimits(0.2, 0.05)) < 0.3 < mark(None) < 0.7 < mark(ErrorLimits(0.05, 0.2))
-
-
-def test_counterexamples_decide_between_checks_that_the_labels_cannot_tell_apart(sandbox):
-    def make(rng):
-        good = rng.random() < 0.5
-        return "red wine" if good else "water", {}, good
-
-    source = (
-        "def check_word(query, output, context): return 'red' in output\n"
-        "def check_phrase(query, output, context): return output.split() == ['red', 'wine']\n"
-    )
-    pool = pool_of(sandbox, rows_of(make), source)
-    assert names(compose(pool, 6)[0]) == ["check_word"]
-    pool.presume_bad([Row(f"q{i}", "wine red") for i in range(40)], range(40))
-    assert names(compose(pool, 6)[0]) == ["check_phrase"]
+    candidates = compose(pool_of(sandbox, rows_of(make), READERS.splitlines()[0]), 6)
+    assert "scorecard" not in {candidate.rule.kind for candidate in candidates}
+    assert candidates[0].macro_f1 > 0.7
 
 
 def test_a_proposal_is_run_once(sandbox):

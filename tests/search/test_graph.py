@@ -5,7 +5,8 @@ import pytest
 
 from autopyverifier.propose import Proposal
 from autopyverifier.rows import Row
-from autopyverifier.search import Graph, Pool, compose, distinct_on
+from autopyverifier.search import Graph, Pool, compose
+from autopyverifier.search._pool import distinct
 from autopyverifier_sandbox import Sandbox
 
 BODIES = {
@@ -33,7 +34,7 @@ def pool():
 @pytest.fixture(scope="module")
 def candidates(pool):
     return {
-        name: next(c for c in compose(pool, 1, [column]) if c.rule.kind == "scorecard")
+        name: compose(pool, 1, [column])[0]
         for name, column in zip(BODIES, pool.entries[0].columns, strict=True)
     }
 
@@ -62,5 +63,5 @@ def test_the_best_node_is_chosen_until_a_close_rival_deserves_a_visit(pool, cand
 
 
 def test_only_the_judged_rows_tell_checks_apart(pool):
-    kept = distinct_on(pool.entries[0].columns, np.arange(120) >= 10)
+    kept = distinct(pool.entries[0].columns, np.arange(120) >= 10)
     assert [column.check.name for column in kept] == ["check_near", "check_other", "check_weak"]

@@ -6,10 +6,17 @@ import re
 import pytest
 
 from autopyverifier.propose import Proposal
-from autopyverifier.propose.model import ReplyNeeded, SearchSettings, Split, read_open_rows
+from autopyverifier.propose.model import (
+    Background,
+    Exchanges,
+    ReplyNeeded,
+    SearchSettings,
+    Split,
+    read_open_rows,
+)
 from autopyverifier.rows import Row
 from autopyverifier.search import Pool, compose
-from autopyverifier.search.refine import ModelProposer, Probes
+from autopyverifier.search.refine import Probes, refine
 from autopyverifier_sandbox import Sandbox
 
 SPLIT = Split(1 / 3)
@@ -59,12 +66,10 @@ def search(sandbox, tmp_path):
                     (tmp_path / "reply.md").write_text(reply)
                 self.pool = Pool(rows, sandbox, 0)
                 self.pool.add(given)
-                model = ModelProposer(
-                    self.pool, "", settings, 3, SPLIT, tmp_path, False, PROBES, self.said.append
-                )
+                journal = Exchanges(tmp_path, "data", SPLIT, False, self.said.append)
+                arguments = Background("", rows, 3), settings, journal, PROBES, self.said.append
                 try:
-                    self.pool.add(model.propose(rows))
-                    self.prompt, self.result = None, model.result
+                    self.prompt, self.result = None, refine(self.pool, *arguments)
                 except ReplyNeeded:
                     self.prompt = (tmp_path / "prompt.md").read_text()
 
@@ -149,17 +154,16 @@ def test_a_slow_check_that_was_never_mended_is_left_for_hardening_to_weigh(searc
     assert done.checks == ["check_slow"]
 
 
-def test_a_files_own_errors_come_apart_with_those_that_it_broke_first(search):
-    left, broke = OPEN_GOOD[0], OPEN_GOOD[5:8]
+def test_the_rows_that_a_file_broke_come_first(search):
+    left, broke = OPEN_GOOD[0], OPEN_GOOD[5:7]
     rows = rows_with({left: "yep"} | dict.fromkeys([*broke, *HIDDEN_GOOD[:5]], "yes!"))
     prompt = search(rows, check("starts", 'output.startswith("yes")'), YES).prompt
-    own = prompt.split("## Errors of your last file")[1].split("## Errors of the verifier")[0]
-    shown = [int(number) for number in re.findall(r"### Row (\d+)", own)]
-    assert (sorted(shown[:3]), shown[3:]) == (broke, [left])
-    assert own.count("01-refiner-a.py alone: WRONGLY failed") == 4
+    shown = [int(number) for number in re.findall(r"### Row (\d+)", prompt)]
+    assert sorted(shown[:2]) == broke and left in shown
+    assert prompt.count("01-refiner-a.py alone: WRONGLY failed") == 3
     assert YES.strip() in prompt
-    assert "on the 60 open rows (false passes: 0, false fails: 4)" in prompt
-    assert "check_yes (1 lines): False: 4 good, 30 bad; True: 26 good, 0 bad" in prompt
+    assert "on the 60 open rows (false passes: 0, false fails: 3)" in prompt
+    assert "check_yes (1 lines): False: 3 good, 30 bad; True: 27 good, 0 bad" in prompt
 
 
 def test_a_draft_runs_on_the_open_rows_and_no_others(search, cli, tmp_path):

@@ -1,6 +1,6 @@
 import pytest
 
-from autopyverifier.toolkit import broken_requirements, broken_rules, tally
+from autopyverifier.toolkit import broken_requirements, tally
 
 ITEM = {"word list": ["Cat", "dog"], "end": "Bye."}
 
@@ -42,11 +42,11 @@ def test_tally(text, what, expected):
 def test_rules_apply_to_items_of_their_kind():
     rules = [({"kind": "short"}, "words", "<=", "most"), ({"kind": "plain"}, "commas", "==", 0)]
     short, plain = {"kind": "short", "most": 2}, {"kind": "plain"}
-    assert broken_rules("a, b", short, rules) == 0
-    assert broken_rules("a, b c", short, rules) == 1
-    assert broken_rules("a, b c", [short, plain, "stray"], rules) == 2
-    assert broken_rules("a, b c", [{"kind": "short", "most": None}], rules) == 0
-    assert broken_rules("a, b c", None, rules) is None
+    assert broken_requirements("a, b", short, rules) == 0
+    assert broken_requirements("a, b c", short, rules) == 1
+    assert broken_requirements("a, b c", [short, plain, "stray"], rules) == 2
+    assert broken_requirements("a, b c", [{"kind": "short", "most": None}], rules) is None
+    assert broken_requirements("a, b c", None, rules) is None
 
 
 def test_a_requirement_with_no_rule_leaves_the_count_unknown_unless_another_is_broken():
@@ -55,4 +55,11 @@ def test_a_requirement_with_no_rule_leaves_the_count_unknown_unless_another_is_b
     assert broken_requirements("a b", [plain], rules) == 0
     assert broken_requirements("a b", [plain, unknown], rules) is None
     assert broken_requirements("a, b", [plain, unknown], rules) == 1
-    assert broken_rules("a b", [plain, unknown], rules) == 0
+
+
+def test_a_guessed_rule_leaves_a_doubt_unless_a_proven_one_is_broken():
+    rules = [({"kind": "plain"}, "commas", "==", 0), ({"kind": "brief"}, "words", "<", 3, "why")]
+    both = [{"kind": "brief"}, {"kind": "plain"}]
+    findings = [broken_requirements(text, both, rules) for text in ("a b", "a b c", "a, b c")]
+    assert [(one, list(one.unproven)) for one in findings] == [(0, ["why"]), (1, ["why"]), (2, [])]
+    assert (findings[1].where, findings[1].read, findings[1].expected) == ("words", 3, "< 3")

@@ -27,7 +27,7 @@ from autopyverifier.propose.model._prompts import (
 )
 from autopyverifier.propose.model._quoting import quote_rows
 from autopyverifier.propose.model._replies import declines, read_flags, read_reply
-from autopyverifier.propose.model._sampling import spread, varied
+from autopyverifier.propose.model._sampling import spread
 from autopyverifier.propose.model._settings import SearchSettings
 from autopyverifier.propose.model._situation import Background, Broken, Example, Situation
 
@@ -61,6 +61,5 @@ __all__ = [
     "spread",
     "try_command",
     "unfinished",
-    "varied",
     "writing_prompt",
 ]

@@ -92,7 +92,7 @@ class Exchanges:
     def __init__(
         self, out: Path | None, data: str, split: Split, force: bool, notify: Callable[[str], None]
     ) -> None:
-        self._out, self._data, self._split = out, data, split
+        self.out, self._data, self.split = out, data, split
         self._all: dict[tuple[int, str], Exchange] = {}
         if out is not None:
             self._load(out / FOLDER, force, notify)
@@ -124,15 +124,15 @@ class Exchanges:
 
     def put(self, exchange: Exchange) -> None:
         self._all[exchange.step, exchange.role] = exchange
-        if self._out is not None:
+        if self.out is not None:
             name, content = self._file(exchange)
-            write_atomically({self._out / name: content})
+            write_atomically({self.out / name: content})
 
     def files(self) -> dict[str, bytes]:
         return dict(map(self._file, self.answered))
 
     def _file(self, exchange: Exchange) -> tuple[str, bytes]:
-        search = {"format": FORMAT, "data": self._data, "split": asdict(self._split)}
+        search = {"format": FORMAT, "data": self._data, "split": asdict(self.split)}
         record = search | asdict(exchange)
         name = f"{FOLDER}/{exchange.step:02}-{exchange.role}.json"
         return name, (json.dumps(record, indent=1) + "\n").encode()

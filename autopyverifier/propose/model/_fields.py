@@ -7,10 +7,10 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from autopyverifier.checks._requirements import kind_key
 from autopyverifier.propose.model._quoting import as_json, trim
 from autopyverifier.rows import Row
 
-_MOST_KINDS = 40
 _MOST_KEYS = 24
 _MOST_VALUES = 12
 _DEEPEST = 5
@@ -54,48 +54,27 @@ def _describe(name: str, values: Sequence[Any], total: int, depth: int) -> Itera
 
 
 def _describe_objects(objects: Sequence[dict[str, Any]], depth: int) -> Iterator[str]:
-    indent, keys = "  " * depth, _by_key(objects)
-    if tag := _tag(objects, keys):
-        for kind, count in Counter(keys[tag]).most_common():
-            members = [item for item in objects if item[tag] == kind]
+    indent = "  " * depth
+    if tag := kind_key(objects):
+        kinds = [trim(as_json(item.get(tag)), 80) for item in objects]
+        for kind, count in Counter(kinds).most_common():
+            members = [item for item, own in zip(objects, kinds, strict=True) if own == kind]
             rest = [{key: value for key, value in m.items() if key != tag} for m in members]
-            yield f"{indent}- where {as_json(tag)} is {trim(as_json(kind), 80)} ({count} times)"
-            yield from _describe_objects(rest, depth + 1) if depth <= _DEEPEST else ()
-    elif len(keys) > _MOST_KEYS:
+            yield f"{indent}- where {as_json(tag)} is {kind} ({count} times)"
+            yield from _describe_keys(rest, depth + 1)
+    else:
+        yield from _describe_keys(objects, depth)
+
+
+def _describe_keys(objects: Sequence[dict[str, Any]], depth: int) -> Iterator[str]:
+    keys = _by_key(objects)
+    if len(keys) > _MOST_KEYS:
         values = [value for item in objects for value in item.values()]
         name = f"{len(keys)} different keys, {_sample(list(keys))}, each with"
         yield from _describe(name, values, len(values), depth)
     else:
         for key, values in keys.items():
             yield from _describe(trim(as_json(key), 80), values, len(objects), depth)
-
-
-def _tag(objects: Sequence[dict[str, Any]], keys: dict[str, list[Any]]) -> str | None:
-    """The key whose value best tells the shape of the rest of an object, if there is one."""
-
-    def shape(item: dict[str, Any]) -> frozenset[Any]:
-        inner = {key: frozenset(value) for key, value in item.items() if isinstance(value, dict)}
-        return frozenset((key, inner.get(key)) for key in item)
-
-    shapes = [shape(item) for item in objects]
-
-    def explained(values: Sequence[Any]) -> int:
-        commonest = {
-            value: count
-            for (value, _), count in Counter(zip(values, shapes, strict=True)).most_common()[::-1]
-        }
-        return sum(commonest.values()) - len(commonest)
-
-    scores = {
-        key: explained(values)
-        for key, values in keys.items()
-        if len(values) == len(objects)
-        and all(isinstance(value, str) for value in values)
-        and 1 < len(set(values)) <= min(_MOST_KINDS, len(values) // 2)
-    }
-    best = max(scores, key=scores.__getitem__, default=None)
-    untagged = explained([None] * len(objects))
-    return best if best and scores[best] > untagged + len(objects) // 10 else None
 
 
 def _sample(values: Sequence[Any]) -> str:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from autopyverifier.propose.model import _texts
 from autopyverifier.propose.model._fields import describe_fields
-from autopyverifier.propose.model._helpers import helper_lines
+from autopyverifier.propose.model._helpers import describe_helpers
 from autopyverifier.propose.model._quoting import fenced, quote_briefly, quote_rows, trim
 from autopyverifier.propose.model._situation import Background, Broken, Situation
 
@@ -103,18 +103,9 @@ def _full(situation: Situation, context_size: int, request: str) -> Prompt:
     parts += _progress(situation, room - sum(map(len, parts)) - len(request))
     parts.append(_texts.DATA)
     spare = room - sum(map(len, parts)) - len(request)
-    own = {example.number for example in situation.file_errors}
-    others = [example for example in situation.examples if example.number not in own]
-    examples = [*situation.file_errors, *others]
-    shared, rows = quote_rows(examples, spare, least=room // 10)
-    parts += shared
-    if own:
-        parts.append("## Errors of your last file by itself, first those that it broke")
-        parts += rows[: len(own)]
-    if situation.is_review:
-        parts.append("## Errors of the verifier under review, and rows that it must keep right")
-    parts += [*rows[len(own) :], request]
-    shown = tuple(example.number for example in examples[: len(rows)])
+    shared, rows = quote_rows(situation.examples, spare, least=room // 10)
+    parts += [*shared, *rows, request]
+    shown = tuple(example.number for example in situation.examples[: len(rows)])
     return Prompt("\n\n".join(parts) + "\n", shown)
 
 
@@ -129,9 +120,9 @@ def _background(background: Background, room: int) -> list[str]:
         max_checks=background.max_checks,
         task=trim(background.task, room // 8) or "It was not described: infer it from the rows.",
     )
-    helpers = "\n".join(helper_lines(rows, documented=True))
+    helpers = describe_helpers(documented=True)
     if len(helpers) > room // 4:
-        helpers = "\n".join(helper_lines(rows, documented=False))
+        helpers = describe_helpers(documented=False)
     parts = [goal, _texts.CONTRACT, _texts.TOOLKIT, fenced(helpers), "## What `context` holds"]
     if fields := "\n".join(describe_fields(rows)):
         return [*parts, _texts.FIELDS, fenced(trim(fields, room // 8))]
@@ -142,17 +133,16 @@ def _progress(situation: Situation, room: int) -> list[str]:
     parts = []
     if situation.standing:
         parts += ["## Where the search stands", situation.standing]
+    if situation.kinds:
+        parts += [_texts.KINDS, fenced(trim(situation.kinds, room // 8))]
     if situation.code:
-        parts += ["Its checks:", fenced(trim(situation.code, room // 4), "python")]
+        parts += ["The checks so far:", fenced(trim(situation.code, room // 3), "python")]
     if situation.holes:
         holes = "\n".join(f"- {trim(hole, 700)}" for hole in situation.holes)
         parts += [_texts.HOLES, fenced(trim(holes, room // 16))]
     if situation.attempts:
         parts += ["## How earlier files did", "Labels are counted on the open rows."]
         parts.append(_latest(situation.attempts, room // 10))
-    if situation.file_code:
-        parts.append("Your last file's checks that are not in the verifier under review:")
-        parts.append(fenced(trim(situation.file_code, room // 8), "python"))
     if situation.broken:
         parts += _broken(situation.broken, room // 8)
     return parts

@@ -7,6 +7,7 @@ import textwrap
 from collections.abc import Iterator, Sequence
 
 from autopyverifier.export import Module, SourceError, Symbol, reach
+from autopyverifier.propose._retired import migrated
 
 MOST_FILES = 6
 NO_CHANGE = "NO CHANGE"
@@ -61,7 +62,7 @@ def read_reply(text: str, earlier: Sequence[str] = ()) -> list[str]:
     blocks = list(_fenced_blocks(text))
     if not any(_CHECK.search(block) or _MISNAMED.search(block) for block in blocks):
         blocks = _bare_code(text)
-    for block in map(_named, blocks):
+    for block in map(migrated, map(_named, blocks)):
         (files if _CHECK.search(block) else helpers).append(block)
     files = files[:MOST_FILES]
     return [

@@ -49,9 +49,8 @@ class Situation:
     standing: str = ""
     """The verifier under review."""
     code: str = ""
-    file_errors: Sequence[Example] = ()
-    """The errors that the best file of the last reply makes by itself."""
-    file_code: str = ""
+    kinds: str = ""
+    """The commonest kinds of a rubric's criteria that it does not decide."""
     attempts: Sequence[str] = ()
     """How each earlier file did, oldest first."""
     broken: Sequence[Broken] = ()

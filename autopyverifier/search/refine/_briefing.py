@@ -1,5 +1,6 @@
 """Keep what the next prompt must tell the model, and choose the rows that it shows."""
 
+from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
@@ -7,17 +8,22 @@ from functools import partial
 import numpy as np
 
 from autopyverifier._arrays import Flags
+from autopyverifier.checks._requirements import items_in, kind_key
 from autopyverifier.export import Check, Module, Rule, Symbol, reach
-from autopyverifier.propose.model import Background, Broken, Example, Situation, spread, varied
+from autopyverifier.propose.model import Background, Broken, Situation, spread
+from autopyverifier.rows import Row
 from autopyverifier.search._graph import Node, mistakes
 from autopyverifier.search._pool import Pool
 from autopyverifier.search.refine._feedback import Feedback
 from autopyverifier.search.refine._trials import Trial
+from autopyverifier.trust import macro_f1
 
-_SAMPLE = 24
+_SAMPLE = 26
 _ERRORS = 14
-_FILE_ERRORS = 8
-_KEEPERS = 4
+_BROKEN = 6
+_KINDS = 20
+_DECIDED = 0.9
+"""The macro-F1 from which a kind of criterion needs no further check."""
 
 
 class Briefing:
@@ -36,14 +42,17 @@ class Briefing:
         self._open: list[int] = np.flatnonzero(~hidden).tolist()
         self._feedback = Feedback(pool, hidden)
         self._attempts: list[str] = []
-        self._latest: list[Trial] = []
+        self._latest: dict[str, Rule] = {}
+        """What each file of the last reply makes by itself."""
+        self._traits = _traits(pool.rows)
 
     def flag(self, reasons: Mapping[int, str]) -> None:
         self.flagged |= {row: reason for row, reason in reasons.items() if row in self._open}
 
     def add_trial(self, trial: Trial) -> None:
         proposal = trial.entry.proposal
-        self._latest.append(trial)
+        if trial.alone and trial.alone.checks:
+            self._latest[proposal.name] = trial.alone
         self._attempts.append(self._feedback.attempt(trial))
         if fault := self._feedback.fault(trial):
             self.broken.append(Broken(proposal.name, proposal.source, fault))
@@ -69,100 +78,76 @@ class Briefing:
     def begin_step(self, step: int, parent: Node, best: Node) -> Callable[[], Situation]:
         """A function that describes the search as it is now."""
         rule = parent.candidate.rule
-        is_review = bool(step and rule.checks)
         news = Situation(
             self.background,
-            is_review=is_review,
+            is_review=bool(step and rule.checks),
             standing=self._feedback.standing(best.candidate.rule, rule) if rule.checks else "",
             attempts=tuple(self._attempts),
             broken=tuple(self.broken),
         )
-        latest, self._latest, self.broken = self._latest, [], []
+        latest, self._latest, self.broken = self._latest, {}, []
         return partial(self._with_rows, news, rule, latest, frozenset(self.seen))
 
     def _with_rows(
-        self, situation: Situation, rule: Rule, latest: Sequence[Trial], seen: Collection[int]
+        self, situation: Situation, rule: Rule, latest: Mapping[str, Rule], seen: Collection[int]
     ) -> Situation:
-        if not situation.is_review:
-            return replace(situation, examples=self._sample(rule, seen), code=self._code(rule))
-        rules = {"The verifier under review": rule}
-        file_errors: list[int] = []
-        file_code = ""
-        if trial := self._best_apart_from(rule, latest):
-            assert trial.alone
-            rules[f"{trial.entry.proposal.name} alone"] = trial.alone
-            file_errors = self._file_errors(trial.alone, trial.parent or rule, seen)
-            file_code = self._code(trial.alone, leave_out=rule.checks)
-        examples = self._feedback.examples
+        """First what the last reply's best file broke, then errors, and rows to keep right."""
+        rules = {"The verifier under review": rule} if rule.checks else {}
+        wrong = mistakes(self._pool, rule)
+        kinds = self._uncovered_kinds(wrong)
+        rows = self._pool.rows
+        among = [
+            row for row in self._open if kinds and rows[row].record["kind"] in kinds
+        ] or self._open
+        broke: list[int] = []
+        if latest:
+            name = min(latest, key=lambda name: mistakes(self._pool, latest[name]).sum())
+            if set(latest[name].checks) != set(rule.checks):
+                rules[f"{name} alone"] = latest[name]
+                broke = self.errors_to_show(mistakes(self._pool, latest[name]) & ~wrong)
+        errors = [row for row in self.errors_to_show(wrong) if rule.checks and row in among]
+        chosen = self._spread(rule, broke, seen, _BROKEN) + self._spread(
+            rule, errors, seen, _ERRORS
+        )
+        others = sorted({*among} - {*errors, *broke, *self.flagged})
+        for place, row in enumerate(self._spread(rule, others, seen, _SAMPLE - len(chosen))):
+            chosen.insert(2 + 3 * place, row)
         return replace(
             situation,
-            examples=examples(self._review(rule, seen), rules),
-            code=self._code(rule),
-            file_errors=examples(file_errors, rules),
-            file_code=file_code,
-            holes=self._holes(rule),
+            examples=self._feedback.examples(chosen, rules),
+            code=self._code([check for each in rules.values() for check in each.checks]),
+            kinds="\n".join(kinds.values()),
+            holes=self._holes(rule) if situation.is_review and not kinds else (),
         )
 
-    def _sample(self, rule: Rule, seen: Collection[int]) -> list[Example]:
-        """A varied sample. Every other row is one that the best verifier so far gets wrong."""
-        rows = self._pool.rows
-        errors = self.errors_to_show(mistakes(self._pool, rule)) if rule.checks else []
-        wrong = varied(rows, errors, seen, _SAMPLE // 2)
-        others = [row for row in self._open if row not in wrong]
-        chosen = varied(rows, others, seen, _SAMPLE - len(wrong))
-        for place, row in enumerate(wrong):
-            chosen.insert(2 + 2 * place, row)
-        notes = dict.fromkeys(errors, "The verifier so far gets it wrong.")
-        return [Example(row, rows[row], notes.get(row, "")) for row in chosen]
-
-    def _review(self, rule: Rule, seen: Collection[int]) -> list[int]:
-        """The rule's errors, with a row that it must keep right after every few."""
-        wrong = mistakes(self._pool, rule)
-        chosen = self._spread(rule, self.errors_to_show(wrong), seen, _ERRORS)
-        right = [row for row in self._open if not wrong[row]]
-        # With few errors left, new rows are all that can show a case that the checks miss.
-        count = max(_KEEPERS, _SAMPLE - 2 * len(chosen))
-        for place, row in enumerate(self._spread(rule, right, seen, count)):
-            chosen.insert(4 + 3 * place, row)
-        return chosen
-
-    def _best_apart_from(self, rule: Rule, trials: Sequence[Trial]) -> Trial | None:
-        """The file with the fewest errors, unless the verifier under review is just that file."""
-        errors = {
-            mistakes(self._pool, trial.alone).sum(): trial
-            for trial in reversed(trials)
-            if trial.alone and trial.alone.checks
-        }
-        if not errors:
-            return None
-        best = errors[min(errors)]
-        is_reviewed = best.alone and set(best.alone.checks) == set(rule.checks)
-        return None if is_reviewed else best
-
-    def _file_errors(self, alone: Rule, parent: Rule, seen: Collection[int]) -> list[int]:
-        """A file's own errors. First come those that it broke, which its parent had right."""
-        errors = self.errors_to_show(mistakes(self._pool, alone))
-        was_wrong = mistakes(self._pool, parent)
-        broke = [row for row in errors if not was_wrong[row]]
-        left = [row for row in errors if was_wrong[row]]
-        chosen = self._spread(alone, broke, seen, _FILE_ERRORS)
-        return chosen + self._spread(alone, left, seen, _FILE_ERRORS - len(chosen))
+    def _uncovered_kinds(self, wrong: Flags) -> dict[str, str]:
+        """A line on each of a rubric's commonest kinds in which the rule misses a label."""
+        kinds = defaultdict(list)
+        for index in self._open:
+            if "part" in (record := self._pool.rows[index].record):
+                kinds[record["kind"]].append(index)
+        lines: dict[str, str] = {}
+        for kind, rows in sorted(kinds.items(), key=lambda entry: -len(entry[1])):
+            met = self._pool.labels[rows] == 1
+            if len(lines) < _KINDS and (met.all() or macro_f1(met, met != wrong[rows]) < _DECIDED):
+                lines[kind] = f"{kind} ({len(rows)} open rows, {met.sum()} met)"
+        return lines
 
     def _spread(self, rule: Rule, rows: list[int], seen: Collection[int], count: int) -> list[int]:
-        """Rows err alike if each check is missing on both, or low, or high. Show every kind."""
+        """Rows differ in length, in their kinds of item, and in which checks are low or None."""
         sides = []
         for check in rule.checks:
             values = self._pool.column(check).honest
             sides.append(np.where(np.isnan(values), 2, values > np.nanmean(values)))
-        return spread(self._pool.rows, rows, lambda row: tuple(s[row] for s in sides), seen, count)
+        traits = {row: [*self._traits[row], tuple(side[row] for side in sides)] for row in rows}
+        return spread(self._pool.rows, traits, seen, count)
 
-    def _code(self, rule: Rule, leave_out: Collection[Check] = ()) -> str:
+    def _code(self, checks: Sequence[Check]) -> str:
         """The checks and their helpers, file by file, without the toolkit's code."""
         by_file: dict[Module, list[Check]] = {}
-        for check in rule.checks:
-            if check not in leave_out:
-                by_file.setdefault(check.symbol.module, []).append(check)
-        files = [_file_text(self._safe_to_show(checks[0]), checks) for checks in by_file.values()]
+        for check in checks:
+            by_file.setdefault(check.symbol.module, []).append(check)
+        files = [_file_text(self._safe_to_show(own[0]), own) for own in by_file.values()]
         return "\n\n\n".join(files)
 
     def _safe_to_show(self, check: Check) -> Module:
@@ -175,6 +160,20 @@ class Briefing:
         if refit is None:
             return check.symbol.module
         return Module(refit([self._pool.rows[row] for row in self._open]))
+
+
+def _traits(rows: Sequence[Row]) -> list[list[object]]:
+    """For each row, about how long its output is, and the kinds of item in its context."""
+    items = [[one for value in row.context.values() for one in items_in(value)] for row in rows]
+    key = kind_key([item for own in items for item in own]) or ""
+    return [
+        [
+            len(row.output).bit_length(),
+            str(row.record.get("kind")),
+            *(str(one.get(key)) for one in own),
+        ]
+        for row, own in zip(rows, items, strict=True)
+    ]
 
 
 def _file_text(module: Module, checks: Sequence[Check]) -> str:

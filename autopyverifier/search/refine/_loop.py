@@ -6,6 +6,7 @@ A resumed search runs the same loop, and takes its replies from the journal whil
 import math
 from collections.abc import Callable, Sequence
 from functools import cache
+from itertools import count
 from string import ascii_lowercase
 
 from autopyverifier.propose import Proposal
@@ -55,7 +56,10 @@ class Loop:
         """Search, and say why it stopped. If this raises, the work so far still counts."""
         self._trials.recombine("start", 0)
         objectives = [self._graph.best.objective]
-        for step in range(self._settings.budget + 1):
+        for step in count():
+            # A lower budget never undoes steps that were paid for.
+            if step > self._settings.budget and not self._journal.reaches(step):
+                break
             reason = self._nothing_to_mend() or self._plateau(objectives)
             if reason and not self._journal.reaches(step):
                 return reason

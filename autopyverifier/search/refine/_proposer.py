@@ -1,17 +1,14 @@
 """The proposer that asks a model, and the record of its search."""
 
 import json
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
 from itertools import compress
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from autopyverifier._arrays import Flags
 from autopyverifier.llm import ModelError, Usage
-from autopyverifier.propose import Proposal
 from autopyverifier.propose.model import (
     Author,
     Background,
@@ -19,9 +16,7 @@ from autopyverifier.propose.model import (
     Models,
     Person,
     SearchSettings,
-    Split,
     Unfinished,
-    fingerprint,
     try_command,
     unfinished,
 )
@@ -62,88 +57,56 @@ class SearchResult:
     stopped: str | None = None
     """Why, in a word or two."""
     flagged: tuple[FlaggedLabel, ...] = ()
-    files: Mapping[str, bytes] = field(default_factory=dict)
+    files: dict[str, bytes] = field(default_factory=dict)
     """For the verifier's folder: the replies, the files found in them, and the graph."""
     interruption: ModelError | None = None
     """What cut it short."""
 
 
-@dataclass
-class ModelProposer:
-    """Has a model improve on what is in the pool, so it comes after the other proposers."""
-
-    pool: Pool
-    task: str
-    settings: SearchSettings
-    max_checks: int
-    split: Split
-    out: Path | None
-    """Where the journal is."""
-    force: bool
-    """Whether to set aside a journal that was written for other rows."""
-    probes: Probes
-    notify: Callable[[str], None]
-    result: SearchResult = field(default_factory=SearchResult, init=False)
-
-    def propose(self, rows: Sequence[Row]) -> list[Proposal]:
-        """The model's files, for the pool's `rows`.
-
-        The pool has already run them, and has dropped the checks that were not chosen.
-        """
-        if not self.settings.is_wanted:
-            return []
-        pool = self.pool
-        data = fingerprint(rows, self.task, pool.seed)
-        journal = Exchanges(self.out, data, self.split, self.force, self.notify)
-        hidden = self._hide_half(journal)
-        author, command = self._author(journal, hidden)
-        background = Background(self.task, rows, self.max_checks, command)
-        trials = Trials(pool, hidden, self.max_checks, self.probes)
-        briefing = Briefing(pool, hidden, background, trials.holes)
-        loop = Loop(trials, briefing, author, journal, self.settings, self.notify)
-        stopped, interruption = "unfinished", None
-        try:
-            stopped = loop.run()
-            self.notify(_ENDINGS[stopped])
-        except ModelError as error:
-            interruption = error
-        if trials.is_empty:
-            raise _without_checks(interruption) from interruption
-        trials.drop_unchosen()
-        flagged = [FlaggedLabel(rows[row], why) for row, why in briefing.flagged.items()]
-        self.result = SearchResult(
-            models=journal.models,
-            tokens=journal.usage,
-            steps=loop.steps,
-            replies=len(journal.answered),
-            stopped=stopped,
-            flagged=tuple(flagged),
-            files=journal.files() | _files(trials),
-            interruption=interruption,
+def refine(
+    pool: Pool,
+    background: Background,
+    settings: SearchSettings,
+    journal: Exchanges,
+    probes: Probes,
+    notify: Callable[[str], None],
+) -> SearchResult:
+    """Have a model improve on what is in the pool. Those of its checks that lose are dropped."""
+    hidden = np.array(journal.split.halves(pool.rows, pool.seed)) == 0
+    for exchange in journal.answered:  # Another release may have dealt the halves differently.
+        hidden[list(exchange.shown)] = False
+    author: Author = Models(settings, journal, pool.seed, notify)
+    if settings.ask and journal.out:
+        open_rows = dict(compress(enumerate(pool.rows), ~hidden))
+        author = Person(journal.out, journal, settings.context_size, open_rows)
+        command = try_command(journal.out, pool.sandbox.allow_exec)
+        background = replace(background, try_command=command)
+    trials = Trials(pool, hidden, background.max_checks, probes)
+    briefing = Briefing(pool, hidden, background, trials.holes)
+    loop = Loop(trials, briefing, author, journal, settings, notify)
+    stopped, interruption = "unfinished", None
+    try:
+        stopped = loop.run()
+        notify(_ENDINGS[stopped])
+    except ModelError as error:
+        interruption = error
+    if trials.is_empty and interruption:
+        raise unfinished(interruption, None, None) from interruption
+    if trials.is_empty:
+        raise Unfinished(
+            "The model wrote no usable check. Try a larger --budget or a stronger model, or drop "
+            "--no-builtin."
         )
-        return trials.proposals
-
-    def _hide_half(self, journal: Exchanges) -> Flags:
-        hidden: Flags = np.array(self.split.halves(self.pool.rows, self.pool.seed)) == 0
-        for exchange in journal.answered:  # Another release may have dealt the halves differently.
-            hidden[list(exchange.shown)] = False
-        return hidden
-
-    def _author(self, journal: Exchanges, hidden: Flags) -> tuple[Author, str]:
-        """Who answers the prompts, and the command with which they can try a draft, if any."""
-        if not self.settings.ask or self.out is None:
-            return Models(self.settings, journal, self.pool.seed, self.notify), ""
-        open_rows = dict(compress(enumerate(self.pool.rows), ~hidden))
-        person = Person(self.out, journal, self.settings.context_size, open_rows)
-        return person, try_command(self.out, self.pool.sandbox.allow_exec)
-
-
-def _without_checks(interruption: ModelError | None) -> Unfinished:
-    if interruption:
-        return unfinished(interruption, None, None)
-    return Unfinished(
-        "The model wrote no usable check. Try a larger --budget or a stronger model, or drop "
-        "--no-builtin."
+    trials.drop_unchosen()
+    return SearchResult(
+        models=journal.models,
+        tokens=journal.usage,
+        steps=loop.steps,
+        replies=len(journal.answered),
+        stopped=stopped,
+        flagged=tuple(FlaggedLabel(pool.rows[row], why) for row, why in briefing.flagged.items()),
+        files=journal.files() | _files(trials),
+        interruption=interruption,
     )
 
 

@@ -16,9 +16,8 @@ from autopyverifier._arrays import Flags
 from autopyverifier.export import Check, Rule
 from autopyverifier.propose import Proposal
 from autopyverifier.search._compose import Candidate, compose
-from autopyverifier.search._graph import Graph, Node, distinct_on, mistakes
-from autopyverifier.search._graph_rows import Narrowed
-from autopyverifier.search._pool import Column, Entry, Pool
+from autopyverifier.search._graph import Graph, Node, mistakes
+from autopyverifier.search._pool import Column, Entry, Pool, distinct
 from autopyverifier.search.refine._memory import is_fix, remembers
 
 LEAST_GAIN = 0.001
@@ -191,11 +190,12 @@ class Trials:
 
     def _find_holes(self, rule: Rule) -> list[str]:
         """They quote the rows that they are made from, so only the open ones are used."""
-        return self._probes.holes(Narrowed(self._pool, rule.checks, ~self._hidden), rule)
+        return self._probes.holes(self._pool.narrowed(rule.checks, ~self._hidden), rule)
 
     def _compose(self, *columns: Column) -> Candidate:
-        distinct = distinct_on(columns, self._hidden)
-        return compose(self._pool, self._max_checks, distinct, self._hidden)[0]
+        """What a check does on other rows, which its author may have seen, counts for nothing."""
+        hidden = self._hidden
+        return compose(self._pool, self._max_checks, distinct(columns, hidden), hidden)[0]
 
 
 def _agree(one: Column, other: Column, rows: Flags | slice) -> bool:

@@ -2,7 +2,6 @@ from dataclasses import replace
 
 import pytest
 
-from autopyverifier import toolkit
 from autopyverifier.propose.model import (
     Background,
     Broken,
@@ -58,7 +57,7 @@ def test_every_prompt_leaves_room_for_a_reply_and_keeps_both_ends_of_rows(size):
     broken = [Broken("a.py", huge, huge)] * 3
     state = situation(long_outputs(200_000), is_review=True, code=huge, broken=broken)
     background = Background(huge, [Row("", "", {huge: huge}, 1)], 6)
-    state = replace(state, background=background, attempts=[huge] * 9, holes=[huge], file_code=huge)
+    state = replace(state, background=background, attempts=[huge] * 9, holes=[huge], kinds=huge)
     for prompt in (
         writing_prompt(state, size),
         writing_prompt(state, size, critique=huge),
@@ -83,22 +82,6 @@ def test_a_small_context_gets_a_short_prompt_and_a_started_answer():
     assert not writing_prompt(situation(["a"]), 64_000).prefill
 
 
-def listed(query, output, context):
-    rows = [Row(query, output, context, n % 2) for n in range(20)]
-    text = writing_prompt(Situation(Background("", rows, 6)), 64_000).text
-    return {name for name in toolkit.__all__ if f"\n{name}(" in text}
-
-
-def test_only_helpers_that_could_apply_are_listed():
-    telling = {"same_calls", "final_number", "same_json", "final_choice", "word_recall", "reply_of"}
-    assert listed("Tell a story.", "Once upon a time.", {}) & telling == set()
-    assert listed("What is 2 + 2?", "It is 4.", {"reference": 4}) & telling == {"final_number"}
-    assert "final_choice" in listed("Pick one.\nA) x\nB) y", "The second.", {})
-    assert "word_recall" in listed("Who?", "Ada.", {"reference": "Ada Lovelace"})
-    call = '{"name": "f", "arguments": {}}'
-    assert {"same_calls", "same_json"} <= listed("Go.", call, {"reference": call})
-
-
 RULES = "\n\n".join(f"Rule {n}: a block may go on block {n} only if it is clear." for n in range(9))
 OTHER = " ".join(f"A truck may leave town {n} only if it has been loaded there." for n in range(9))
 
@@ -116,7 +99,7 @@ def test_text_that_rows_share_is_printed_once(make_row):
     examples = [Example(n, make_row(OTHER if n % 3 else RULES, n)) for n in range(12)]
     text = writing_prompt(replace(situation([]), examples=examples), 64_000).text
     assert (text.count("on block 4 only"), text.count("leave town 4 only")) == (1, 1)
-    assert (text.count("[shared text 1]"), text.count("[shared text 2]")) == (8 + 1, 4 + 1)
+    assert (text.count("[shared text 1]"), text.count("[shared text 2]")) == (4 + 1, 8 + 1)
     assert all(f"roblem {n}" in text for n in range(12))
 
 
