@@ -88,6 +88,9 @@ class Pool:
         self._entries.update((entry.proposal, entry) for entry in new)
         return [self._entries[proposal] for proposal in proposals]
 
+    def presume_bad(self, *_: object) -> None:
+        """To be deleted, once hardening no longer calls it."""
+
     def column(self, check: Check) -> Column:
         return self._columns[check]
 
