@@ -53,13 +53,15 @@ def label(
     _check_out(out, data, is_sheet=pick is not None)
     with claim_file(out, labelling.is_ours):
         loaded = load(verifier, allow_exec=allow_exec) if verifier else None
-        others = [labelling.read_with_flags(path, columns) for path in merge or ()]
+        others = [labelling.read_with_flags(path, columns, say) for path in merge or ()]
         learned = loaded.columns if loaded else None
         uses = [judge_column, loaded.by if loaded else None]
         read = partial(read_partly_labelled, data, learned=learned, notify=say, uses=uses)
         try:
             rows = read(columns)
         except InputError:
+            if not others:
+                raise
             rows = read(labelling.unused_flags(columns, others))
         book = labelling.Book(rows, _judged(rows, judge_column), say)
         if pick is not None:

@@ -133,11 +133,11 @@ class Book:
             elif source_of(line) == "judge":
                 line = _labelled(line, known.label, source_of(known))
             if key in self.rows:
-                now = _line(key, self.rows[key], self.columns).record
-                has_moved = line.record.get(KEY) != key
-                record = {**line.record, **now} if has_moved else {**now, **line.record}
-                record[JUDGE_LABEL] = known.judge_label
-                line = _labelled(replace(line, record=record), line.label, source_of(line))
+                row = self.rows[key]
+                record = {**_line(key, row, self.columns).record, **line.record}
+                if record[KEY] != key:
+                    record |= fields(row, self.columns) | {KEY: key}
+                line = replace(line, record=record | {JUDGE_LABEL: known.judge_label})
             lines[key] = line
         self.lines = from_data | lines
 

@@ -1,6 +1,6 @@
 """Read and write the files that `label` keeps: sheets, and files of labels."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import asdict, replace
 from pathlib import Path
@@ -50,18 +50,19 @@ def read_own(path: Path) -> list[Row]:
     return rows
 
 
-def read_with_flags(path: Path, flags: Columns) -> Labelled:
+def read_with_flags(path: Path, flags: Columns, notify: Callable[[str], None]) -> Labelled:
     """A file to merge. The flags are the data's too, so each counts only where the file fits it."""
-    usual = replace(flags, output=flags.output or "output", label=flags.label or "label")
+    usual = replace(
+        flags, output=flags.output or "output", label=flags.label or "label", positive=None
+    )
     first = Columns(positive=flags.positive, encoding=flags.encoding)
     second = replace(first, positive=None)
     if is_ours(path):  # It is in UTF-8 and 1 is good there, whatever holds in the data.
         first, second = Columns(), first
-    usual = replace(usual, positive=None)
     try:
-        return read_partly_labelled(path, first, learned=usual)
+        return read_partly_labelled(path, first, learned=usual, notify=notify)
     except InputError:
-        return read_partly_labelled(path, second, learned=usual)
+        return read_partly_labelled(path, second, learned=usual, notify=notify)
 
 
 def unused_flags(flags: Columns, merged: Iterable[Labelled]) -> Columns:
