@@ -47,13 +47,17 @@ def image_urls(images: Images) -> tuple[str, ...]:
     return tuple(map(_url, images if several else [images]))  # type: ignore[arg-type]
 
 
+def as_png(picture: Any) -> bytes:
+    saved = io.BytesIO()
+    picture.convert("RGB").save(saved, "PNG")
+    return saved.getvalue()
+
+
 def _url(image: object) -> str:
     if isinstance(image, str) and image.startswith(("http://", "https://", "data:image/")):
         return image
     if hasattr(image, "save") and hasattr(image, "convert"):  # A PIL image.
-        saved = io.BytesIO()
-        image.convert("RGB").save(saved, "PNG")
-        image = saved.getvalue()
+        image = as_png(image)
     if isinstance(image, bytes):
         name, data = "The image data", image
     elif isinstance(image, str | os.PathLike):

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from autopyverifier.errors import InputError, missing_extra
+from autopyverifier.judge._images import as_png
 
 if TYPE_CHECKING:
     from av import VideoFrame
@@ -54,15 +55,6 @@ def _decode(path: Path) -> Iterator["VideoFrame"]:
 
 
 def _png(frame: "VideoFrame") -> bytes:
-    import av
-    import numpy as np
-
-    scale = min(1.0, _LONGEST_SIDE / max(frame.width, frame.height))
-    width, height = round(frame.width * scale), round(frame.height * scale)
-    pixels = frame.to_ndarray(width=width, height=height, format="rgb24")
-    upright = np.rot90(pixels, round(frame.rotation / 90))  # Phones record sideways.
-    picture = av.VideoFrame.from_ndarray(np.ascontiguousarray(upright, np.uint8), format="rgb24")
-    encoder = av.CodecContext.create("png", "w")
-    encoder.width, encoder.height, encoder.pix_fmt = picture.width, picture.height, "rgb24"
-    packets = [*encoder.encode(picture), *encoder.encode(None)]
-    return b"".join(map(bytes, packets))
+    picture = frame.to_image()  # type: ignore[no-untyped-call]
+    picture.thumbnail((_LONGEST_SIDE, _LONGEST_SIDE))
+    return as_png(picture.rotate(frame.rotation, expand=True))  # Phones record sideways.

@@ -1,12 +1,16 @@
 """Bytes to lines of text, in a stream."""
 
-import codecs
+import gzip
 import io
-from collections.abc import Iterable, Iterator
+import re
+from collections.abc import Iterator
+from functools import partial
 
 from autopyverifier.errors import InputError
 from autopyverifier.rows._table import Notify
-from autopyverifier.rows._values import MAX_ROW_CHARS, TOO_LARGE
+from autopyverifier.rows._values import MAX_ROW_CHARS
+
+Bytes = io.BufferedReader | gzip.GzipFile
 
 CHUNK = 1 << 16
 # What editors and spreadsheets save. With every encoding to choose from, a lone "°" is Urdu.
@@ -17,67 +21,51 @@ _ENCODINGS = (
 _FIX = 'name its encoding with --encoding, or save it again as UTF-8 (in Excel, "CSV UTF-8").'
 
 
-def decode(
-    data: io.BufferedIOBase, name: str, notify: Notify, encoding: str | None = None
+def read_lines(
+    data: Bytes, name: str, notify: Notify, encoding: str | None = None, *, once: bool = False
 ) -> Iterator[str]:
-    """Text in pieces, as it arrives. The first piece that is not ASCII shows the encoding."""
-    decoder = _decoder(encoding) if encoding else None
-    line = 1
+    """Lines with their endings. One that is longer than a row may be comes in pieces.
+
+    Data that can be read only `once`, as from a pipe, must show its encoding in its first bytes.
+    """
+    if not encoding:
+        encoding = _detect(data.peek(CHUNK) if once else _first_not_ascii(data))
+        if not encoding.lower().startswith("utf"):
+            notify(f"{name} is not UTF-8, so it is read as {encoding}. If that is wrong, {_FIX}")
     try:
-        while chunk := data.read1(CHUNK):
-            if decoder is None and not _is_plain(chunk):
-                decoder = _decoder(_detect(chunk, name, notify))
-            text = decoder.decode(chunk) if decoder else chunk.decode()
-            line += text.count("\n")
-            yield text
-        if decoder:
-            yield decoder.decode(b"", final=True)
-    except UnicodeDecodeError as error:
-        before = error.object[: error.start].decode(error.encoding, "replace")
-        yield before
-        line += before.count("\n")
-        raise InputError(
-            f"{name}:{line}: this line is not {error.encoding} text. Mend it, {_FIX}"
-        ) from None
-
-
-def _is_plain(data: bytes) -> bool:
-    return data.isascii() and b"\0" not in data
-
-
-def _detect(chunk: bytes, name: str, notify: Notify) -> str:
-    import chardet
-
-    sample = b"".join(line for line in chunk.splitlines(keepends=True) if not _is_plain(line))
-    encoding = chardet.detect(sample, include_encodings=_ENCODINGS.split())["encoding"] or "utf-8"
-    if not encoding.lower().startswith("utf"):
-        notify(f"{name} is not UTF-8, so it is read as {encoding}. If that is wrong, {_FIX}")
-    return encoding
-
-
-def _decoder(encoding: str) -> codecs.IncrementalDecoder:
-    try:
-        "".encode(encoding)  # Codecs such as hex are not for text.
+        text = io.TextIOWrapper(data, encoding, "surrogateescape", newline="")
     except LookupError:
         raise InputError(f"There is no encoding {encoding!r}. Try one like cp1251.") from None
-    return codecs.getincrementaldecoder(encoding)()
+    number = 1
+    try:
+        for line in iter(partial(text.readline, MAX_ROW_CHARS + 1), ""):
+            line.encode()  # This fails for a byte that could not be decoded.
+            yield line
+            number += 1
+    except UnicodeError:
+        raise InputError(f"{name}:{number}: this is not {encoding} text. Mend it, {_FIX}") from None
 
 
-def split_lines(pieces: Iterable[str], name: str) -> Iterator[str]:
-    """Lines with their endings. Only LF, CRLF and CR end one: U+2028 is text."""
-    unfinished: list[str] = []
-    size = count = 0
-    for piece in pieces:
-        end = max(piece.rfind("\n"), piece.rfind("\r", 0, -1)) + 1  # A last CR may be half a CRLF.
-        if end:
-            lines = io.StringIO("".join([*unfinished, piece[:end]]), newline="").readlines()
-            if len(lines[0]) > MAX_ROW_CHARS:
-                raise InputError(f"{name}:{count + 1}: {TOO_LARGE}")
-            count += len(lines)
-            unfinished, size = [], 0
-            yield from lines
-        unfinished.append(piece[end:])
-        size += len(piece) - end
-        if size > MAX_ROW_CHARS:
-            raise InputError(f"{name}:{count + 1}: {TOO_LARGE}")
-    yield from io.StringIO("".join(unfinished), newline="")
+def _first_not_ascii(data: Bytes) -> bytes:
+    start, found = data.tell(), data.read(CHUNK)
+    while found and found.isascii() and not _is_wide(found):
+        found = data.read(CHUNK)
+    found += data.read(CHUNK)
+    data.seek(start)
+    return found
+
+
+def _is_wide(data: bytes) -> bool:
+    """UTF-16 and UTF-32 spell a Latin letter with zeros."""
+    return b"\0" in data[:4]
+
+
+def _detect(chunk: bytes) -> str:
+    """Lines that are plain English, or differ only in numbers, would drown the few that tell."""
+    lines = dict.fromkeys(re.sub(rb"[\d\0]", b"", chunk).splitlines())
+    sample = chunk if _is_wide(chunk) else b" ".join(line for line in lines if not line.isascii())
+    if not sample:
+        return "utf-8"
+    import chardet
+
+    return chardet.detect(sample, include_encodings=_ENCODINGS.split())["encoding"] or "utf-8"

@@ -7,7 +7,6 @@ from itertools import chain, islice
 
 from autopyverifier.errors import InputError
 from autopyverifier.rows._columns import Vocabulary
-from autopyverifier.rows._decode import split_lines
 from autopyverifier.rows._grid import HEADER_SEARCH, SURE, Line, rate_header, read_grid
 from autopyverifier.rows._row import KEY
 from autopyverifier.rows._table import Notify, Records, Table
@@ -18,11 +17,10 @@ _SNIFFED = 2000
 
 
 def read_delimited(
-    pieces: Iterable[str], name: str, vocabulary: Vocabulary, notify: Notify, *, live: bool
+    lines: Iterator[str], name: str, vocabulary: Vocabulary, notify: Notify, *, live: bool
 ) -> Table:
     # The limit is the whole process's, and its default is too low for a transcript.
     csv.field_size_limit(max(csv.field_size_limit(), MAX_ROW_CHARS))
-    lines = split_lines(pieces, name)
     top, ratings = [], []
     for line in islice(lines, HEADER_SEARCH):
         top.append(line)

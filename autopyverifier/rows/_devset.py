@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 from autopyverifier.errors import InputError
-from autopyverifier.rows._decode import decode
+from autopyverifier.rows._decode import read_lines
 from autopyverifier.rows._table import ignore, some
 
 DATA_SUFFIXES = (".jsonl", ".jsonl.gz", ".json", ".csv", ".tsv", ".parquet", ".xlsx")
@@ -20,11 +20,8 @@ def find_devset(path: str | os.PathLike[str]) -> tuple[Path, str | None]:
         if not path.exists() and str(path) != "-":
             raise InputError(f"{path} does not exist. Give a data file, or a dev set's folder.")
         return path, None
-    try:
-        files = {file.name.lower(): file for file in sorted(path.iterdir()) if file.is_file()}
-        task = next((_read(files[name]) for name in _TASKS if name in files), None)
-    except OSError as error:
-        raise InputError(f"{error.filename} cannot be read: {error.strerror}.") from None
+    files = {file.name.lower(): file for file in sorted(path.glob("*")) if file.is_file()}
+    task = next((_read(files[name]) for name in _TASKS if name in files), None)
     for name in _DATA:
         if name in files:
             return files[name], task
@@ -38,17 +35,14 @@ def read_task(task: str | os.PathLike[str]) -> str:
     text = str(task)
     looks_like_a_file = len(text.split()) == 1 and text.endswith((".md", ".txt"))
     is_file = os.path.isfile(text)  # noqa: PTH113 - Path.is_file raises for a long text.
-    if not (is_file or looks_like_a_file or isinstance(task, os.PathLike)):
-        return text.strip()
-    try:
-        return _read(Path(text)).strip()
-    except OSError as error:
-        raise InputError(
-            f"The task file {text} cannot be read ({error.strerror}). "
-            "Give a file that exists, or the task's text."
-        ) from None
+    if is_file or looks_like_a_file or isinstance(task, os.PathLike):
+        text = _read(Path(text))
+    return text.strip()
 
 
 def _read(file: Path) -> str:
-    with file.open("rb") as data:
-        return "".join(decode(data, file.name, ignore)).replace("\r\n", "\n")
+    try:
+        with file.open("rb") as data:
+            return "".join(read_lines(data, file.name, ignore)).replace("\r\n", "\n")
+    except OSError as error:
+        raise InputError(f"{file} cannot be read ({error.strerror}). Check the path.") from None

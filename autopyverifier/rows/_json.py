@@ -6,20 +6,28 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from autopyverifier.errors import InputError
-from autopyverifier.rows._decode import split_lines
 from autopyverifier.rows._exports import logged_rows
 from autopyverifier.rows._table import Placed
-from autopyverifier.rows._values import DECODER, MAX_DEPTH, MAX_ROW_CHARS, TOO_DEEP, Copier
+from autopyverifier.rows._values import (
+    DECODER,
+    MAX_DEPTH,
+    MAX_ROW_CHARS,
+    TOO_DEEP,
+    TOO_LARGE,
+    Copier,
+)
 
-_BLANK = " \t\r\n\ufeff\x1a"  # Joined files have marks inside; DOS tools end a file with Ctrl-Z.
-_BETWEEN_ROWS = re.compile(rf"[{_BLANK},\[\]]*")
+BLANK = " \t\r\n\ufeff\x1a"  # Joined files have marks inside; DOS tools end a file with Ctrl-Z.
+_BETWEEN_ROWS = re.compile(rf"[{BLANK},\[\]]*")
 
 
-def read_json_lines(pieces: Iterable[str], name: str) -> Iterator[Placed]:
-    for number, line in enumerate(split_lines(pieces, name), 1):
-        if not (text := line.strip(_BLANK)):
+def read_json_lines(lines: Iterable[str], name: str) -> Iterator[Placed]:
+    for number, line in enumerate(lines, 1):
+        if not (text := line.strip(BLANK)):
             continue
         where = f"{name}:{number}"
+        if len(line) > MAX_ROW_CHARS:
+            raise InputError(f"{where}: {TOO_LARGE}")
         try:
             value = DECODER.decode(text)
         except (ValueError, RecursionError) as error:
@@ -28,20 +36,20 @@ def read_json_lines(pieces: Iterable[str], name: str) -> Iterator[Placed]:
         yield from _records(value, text, where)
 
 
-def read_json_document(pieces: Iterable[str], name: str) -> Iterator[Placed]:
+def read_json_document(lines: Iterable[str], name: str) -> Iterator[Placed]:
     """Objects are parsed one at a time, so that each has its line."""
-    text = "".join(pieces)
+    text = "".join(lines).rstrip()
     line = 1
     start = end = rows = open_arrays = 0
     while gap := _BETWEEN_ROWS.match(text, end):
         open_arrays += gap[0].count("[") - gap[0].count("]")
         if gap.end() == len(text):
             break
-        lines = text.count("\n", start, gap.end())
-        line += lines
+        breaks = text.count("\n", start, gap.end())
+        line += breaks
         rows += 1
         where = f"{name}:{line}"
-        if rows > 1 and not lines:
+        if rows > 1 and not breaks:
             where += f" (row {rows})"
         start = gap.end()
         try:

@@ -3,15 +3,14 @@ import io
 import json
 import os
 import sys
-from unittest.mock import patch
 
 import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
 from autopyverifier.errors import InputError
-from autopyverifier.rows import Columns, _decode, read_labelled, read_rows
-from autopyverifier.rows._decode import decode, split_lines
+from autopyverifier.rows import Columns, read_labelled, read_rows
+from autopyverifier.rows._decode import CHUNK, read_lines
 from autopyverifier.rows._json import read_json_document
 from autopyverifier.rows._values import MAX_DEPTH, MAX_ROW_CHARS
 from tests.rows.samples import STRUCTURED, TEXT, delimited, jsonl, values
@@ -40,11 +39,9 @@ FORMS = {
 }
 
 
-@pytest.mark.parametrize("chunk", [64, 1 << 16])
 @pytest.mark.parametrize("records", [TEXT, STRUCTURED], ids=["text", "structured"])
 @pytest.mark.parametrize("name", FORMS)
-def test_every_form_gives_the_same_rows(save, monkeypatch, name, records, chunk):
-    monkeypatch.setattr(_decode, "CHUNK", chunk)
+def test_every_form_gives_the_same_rows(save, name, records):
     rows = read_labelled(save(name, FORMS[name](records))).rows
     assert values(rows) == values(read_labelled(records).rows)
 
@@ -72,13 +69,13 @@ GOOD = '{"query": "é", "output": "o"}'
 @pytest.mark.parametrize(
     ("name", "content", "message"),
     [
-        ("d.jsonl", f'{GOOD}\n\n{{"query": \n{GOOD}\n', "d.jsonl:3: not valid JSON.*mend"),
+        ("d.jsonl", f'{GOOD}\n\n{{"query": \n{GOOD}\n', "d.jsonl:3: not valid JSON.*[Mm]end"),
         ("d.jsonl", '{"query": \n', "d.jsonl:1: not valid JSON"),
         ("d.jsonl", f"{GOOD}\n{GOOD} x\n", "d.jsonl:2: not valid JSON"),
         ("d.jsonl", f"{GOOD}\n[1]\n", "d.jsonl:2: a row must be a JSON object"),
         ("d.jsonl", f'{GOOD}\n{{"query": "q"}}\n', "d.jsonl:2: this row has no 'output'"),
         ("d.jsonl", f'{GOOD}\n{{"output": {"9" * 5000}}}\n', "d.jsonl:2: .*too many digits"),
-        ("d.jsonl", f"{GOOD}\n".encode() * 3000 + GOOD.encode("cp1252"), "d.jsonl:3001: .*UTF-8"),
+        ("d.jsonl", f"{GOOD}\n".encode() * 6000 + GOOD.encode("cp1252"), "d.jsonl:6001: .*UTF-8"),
         ("d.json", f'[\n{GOOD},\n{{"a":\n oops}}]', "d.json:4: not valid JSON"),
         ("d.json", f"[\n{GOOD},\n{GOOD}", "d.json:3: .*cut short"),
         ("d.json", '{"query": {"0": "a", "1": "b"}, "output": {"0": "c", "1": "d"}}', "columns"),
@@ -169,17 +166,29 @@ def test_an_array_may_be_cut_anywhere(items, size, indent):
     assert [record for _, record in read] == records
 
 
-@given(st.text("a😀é\r\n\u2028"), st.integers(2, 9), st.sampled_from(["utf-8", "utf-16", "utf-32"]))
-def test_bytes_may_be_cut_anywhere(text, words, encoding):
-    with patch.object(_decode, "CHUNK", 4 * words):
-        lines = list(split_lines(decode(io.BytesIO(text.encode(encoding)), "d", print), "d"))
+def decoded(data):
+    return list(read_lines(io.BufferedReader(io.BytesIO(data)), "d", print))
+
+
+@given(st.text("a😀é\r\n\u2028"), st.sampled_from(["utf-8", "utf-16", "utf-32"]))
+def test_only_cr_and_lf_end_a_line(text, encoding):
+    lines = decoded(text.encode(encoding))
     assert [line.encode() for line in lines] == text.encode().splitlines(keepends=True)
 
 
 @example("\x1b[0m\x01\x02\x08\x08\x08é")
+@example("\0é")
+@example("<meta charset='cp1251'>é")
 @given(st.text(st.characters(codec="utf-8")))
 def test_utf_8_is_never_taken_for_another_encoding(text):
-    assert "".join(decode(io.BytesIO(f"query{text}".encode()), "d", print)) == f"query{text}"
+    assert "".join(decoded(f"query{text}".encode())) == f"query{text}"
+
+
+@pytest.mark.parametrize("before", range(4))
+@pytest.mark.parametrize("letter", "é語😀")
+def test_a_sample_may_cut_a_character(letter, before):
+    text = "a" * (CHUNK - before) + letter + "a" * (CHUNK - 5) + letter * 2
+    assert decoded(text.encode()) == [text]
 
 
 @pytest.mark.parametrize(
@@ -197,10 +206,20 @@ def test_a_code_page_is_detected_among_english_rows(save, encoding, text):
     assert list(read_rows(save("d.tsv", content.encode(encoding))))[-1].output == text
 
 
+@pytest.mark.parametrize(
+    ("encoding", "answer"),
+    [("cp1251", "Ответ:"), ("gbk", "答案是"), ("shift_jis", "答えは次の通りです")],
+)
+def test_a_code_page_is_detected_in_rows_that_differ_only_in_numbers(save, encoding, answer):
+    records = [{"query": f"What is {n} + 3?", "output": f"{answer} {n + 3}"} for n in range(40)]
+    rows = read_rows(save("d.csv", delimited(records).encode(encoding)))
+    assert [row.output for row in rows] == [record["output"] for record in records]
+
+
 def test_a_named_encoding_is_obeyed(save):
     path = save("d.csv", "query,output\nq,Да\n".encode("cp866"))
     assert [row.output for row in read_rows(path, Columns(encoding="cp866"))] == ["Да"]
-    with pytest.raises(InputError, match=r"d.csv:2: this line is not utf-8"):
+    with pytest.raises(InputError, match=r"d.csv:2: this is not utf-8"):
         list(read_rows(path, Columns(encoding="utf-8")))
     with pytest.raises(InputError, match="no encoding 'hex'"):
         read_rows(path, Columns(encoding="hex"))
