@@ -3,7 +3,7 @@
 from contextlib import ExitStack
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Annotated, Any, cast
+from typing import Annotated, Any
 
 import typer
 
@@ -47,8 +47,12 @@ def serve(
     dense: Annotated[
         bool, typer.Option("--dense", help="Grade rewards by the score, not just 1 or 0.")
     ] = False,
+    max_judged: Annotated[
+        float | None, option("SHARE", "Cap the judge's calls for rewards, as a share of rollouts.")
+    ] = None,
+    fine: Annotated[float, _number("F", "What a pass loses if the judge overturns it.", 0)] = 1.0,
     on_judge_error: Annotated[
-        str, option("CHOICE", "The reward when the judge fails: guess, lowest or raise.")
+        str, option("CHOICE", "The reward when the judge is down: guess, lowest or raise.")
     ] = "guess",
     judge_timeout: Annotated[
         float, _number("SECONDS", "How long a request waits for the judge.", 0.001, 86_400)
@@ -65,6 +69,9 @@ def serve(
     ] = None,
     window: Annotated[
         int | None, option("N", "With --adapt, the rows of each promise. Default: 10000.")
+    ] = None,
+    model: Annotated[
+        str | None, option("NAME", "With --adapt, a model that writes checks when relearning.")
     ] = None,
     upstream: Annotated[
         str | None, option("URL", "Also be a best-of-N proxy for this model server.")
@@ -103,7 +110,6 @@ def serve(
     if not all(map(find_spec, ("fastapi", "uvicorn", "prometheus_client"))):
         raise missing_extra("serve", "`autopyverifier serve`")
     from autopyverifier.hybrid import Asked
-    from autopyverifier.integrations._reward import OnJudgeError, Options
     from autopyverifier.serve import _server
     from autopyverifier.serve._app import Routes, create_app
     from autopyverifier.serve._gate import Policy
@@ -113,7 +119,7 @@ def serve(
 
     policy = Policy(_server.read_token(host), max_body_mb * 2**20, max_pending)
     has_judge = judge.is_wanted()
-    promise = _given(precision=precision, recall=recall, window=window)
+    promise = _given(precision=precision, recall=recall, window=window, model=model)
     if not adapt:
         _refuse(promise, "a run that adapts: add --adapt STATE_DIR")
     if not has_judge:
@@ -129,8 +135,12 @@ def serve(
         raise InputError("--hold needs scores of progress: leave out --no-track.")
     if verifier is None and not (has_judge and (upstream or adapt)):
         raise InputError("Name a VERIFIER. Only --judge with --upstream or --adapt needs none.")
-    options = Options(
-        dense=dense, on_judge_error=cast(OnJudgeError, on_judge_error), judge_timeout=judge_timeout
+    options = _given(
+        dense=dense,
+        max_judged=max_judged,
+        fine=fine,
+        on_judge_error=on_judge_error,
+        judge_timeout=judge_timeout,
     )
     # A call that no request waits for any longer should give up its place.
     judge = judge.with_defaults(timeout=judge_timeout)

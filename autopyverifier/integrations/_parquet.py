@@ -17,13 +17,16 @@ def verdict_type() -> Any:
     import pyarrow
 
     flag, text = pyarrow.bool_(), pyarrow.string()
-    kinds = (flag, pyarrow.float64(), flag, text, text, text)
-    return pyarrow.struct(list(zip(Verdict._fields, kinds, strict=True)))
+    kinds = dict.fromkeys(Verdict._fields, text)
+    kinds.update(passed=flag, score=pyarrow.float64(), covered=flag, failed=pyarrow.list_(text))
+    part = pyarrow.struct({name: kinds[name] for name in kinds if name != "parts"})
+    return pyarrow.struct(kinds | {"parts": pyarrow.list_(part)})
 
 
 def storable(verdict: Verdict) -> dict[str, Any]:
-    error = verdict.error and _utf8(verdict.error)
-    return {**verdict._asdict(), "reason": _utf8(verdict.reason), "error": error}
+    fields = verdict._asdict()
+    texts = {name: _utf8(value) for name, value in fields.items() if isinstance(value, str)}
+    return fields | texts | {"parts": list(map(storable, verdict.parts))}
 
 
 def _utf8(text: str) -> str:

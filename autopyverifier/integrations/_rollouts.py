@@ -5,13 +5,15 @@ import logging
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from itertools import compress
 from typing import Any, NamedTuple
 
 from autopyverifier.errors import InputError
-from autopyverifier.hybrid import BaseHybrid
+from autopyverifier.hybrid import Hybrid
+from autopyverifier.integrations._reasoning import Reasoning
 from autopyverifier.rows import Columns, Row, RowReader, cell, make_arguments, not_a_message
 from autopyverifier.rows import unpad as unpad_arrow
-from autopyverifier.verifier import Verifier
+from autopyverifier.verifier import Verdict, Verifier, no_verdict
 
 logger = logging.getLogger("autopyverifier")
 
@@ -20,6 +22,7 @@ _NAMEABLE = ("query", "reference", "metadata", "context")
 _QUERY, _OUTPUT, _REFERENCE = "(prompt)", "(completion)", "(reference)"
 _MOST_LAYOUTS = 1000  # Names that differ on every row must not fill the memory.
 _MEDIA = ("image", "image_url", "video", "video_url", "audio", "input_audio")
+_UNFINISHED = Verdict(False, 0.0, True, "The reasoning never ends, so there is no reply.")
 _NEEDS = re.compile(r"^NEEDS = (\[[^\]]*\])", re.MULTILINE)
 
 
@@ -31,31 +34,42 @@ class Rollout(NamedTuple):
     reference: Any = None
     columns: Mapping[str, Any] | None = None
     """The rest of the dataset's row. It reaches the context by the same names as in `learn`."""
+    prompt: Any = None
+    """The prompt in its chat template, if the trainer gives that."""
+    truncated: bool | None = None
+    """Whether it was cut off at the limit on tokens, if the trainer says."""
 
 
 class RowMaker:
     """Finds a verifier's columns in rollouts, and refuses a dataset that lacks one."""
 
-    def __init__(self, hybrid: BaseHybrid, columns: Mapping[str, Any] | None) -> None:
+    def __init__(
+        self, hybrid: Hybrid, columns: Mapping[str, Any] | None, reasoning: Reasoning | None
+    ) -> None:
+        self._reasoning = reasoning
         self._asked = read_names(columns or {}, _NAMEABLE)
         self._learned = replace(hybrid.columns, output=_OUTPUT, label=None, id=None, group=None)
-        self._needs = _find_needs(hybrid.verifier) if hybrid.verifier else ()
+        self._needs = _find_needs(hybrid.verifier)
         self._served: set[frozenset[str]] = set()
         self._readers: dict[tuple[str, ...], RowReader] = {}
 
-    def make(self, rollouts: Sequence[Rollout]) -> list[Row | str]:
-        """A row for each rollout, or why its output cannot be read.
+    def make(self, rollouts: Sequence[Rollout]) -> list[tuple[Row, Verdict | None]]:
+        """A row for each rollout, and its verdict already if it has no reply to grade.
 
-        A policy can provoke a fault in its output, so only a fault in the dataset raises.
+        Such a row is left empty, and still counts in its group. A policy can provoke a fault in
+        its output, so only a fault in the dataset raises.
         """
         try:
             rows = [self._without_output(rollout) for rollout in rollouts]
         except InputError as error:
             raise InputError(f"The reward cannot read the dataset's row: {error}") from None
-        if rows:
-            self._check(rows, frozenset(rollouts[0].columns or ()))
-        outputs = [rollout.output for rollout in rollouts]
-        return list(map(_with_output, rows, outputs))
+        self._check(rows, frozenset(rollouts[0].columns or ()))
+        made = list(map(_with_output, rows, rollouts))
+        if self._reasoning:
+            unfinished = self._reasoning.unfinished(rollouts, [row.output for row, _ in made])
+            for place in compress(range(len(rows)), unfinished):
+                made[place] = rows[place], _UNFINISHED
+        return made
 
     def _without_output(self, rollout: Rollout) -> Row:
         given = dict(rollout.columns or {})
@@ -165,13 +179,25 @@ def _is_media(part: Any) -> bool:
     return isinstance(part, Mapping) and part.get("type") in _MEDIA
 
 
-def _with_output(row: Row, output: Any) -> Row | str:
-    output = _without_media(output)
+def _with_output(row: Row, rollout: Rollout) -> tuple[Row, Verdict | None]:
+    output = _without_media(rollout.output)
     try:
         text = make_arguments("", output)[1]
-        return replace(row, output=text, not_a_message=not_a_message(output))
+        return replace(row, output=text, not_a_message=not_a_message(output)), None
     except InputError as error:
-        return str(error)
+        return row, no_verdict(str(error))
+
+
+def by_row(given: Mapping[str, Any], count: int) -> list[dict[str, Any]]:
+    """Each rollout's columns, from keywords of which some hold a value for each."""
+    names = [name for name in given if isinstance(given[name], list) and len(given[name]) == count]
+    return [{name: unpad(given[name][place]) for name in names} for place in range(count)]
+
+
+def replies(messages: Sequence[Mapping[str, Any]]) -> list[Mapping[str, Any]]:
+    """The assistant's last message, after any others in which it called a tool."""
+    own = [message for message in messages if message["role"] == "assistant"]
+    return [message for message in own[:-1] if message.get("tool_calls")] + own[-1:]
 
 
 def read_names(columns: Mapping[str, Any], allowed: Sequence[str]) -> Columns:

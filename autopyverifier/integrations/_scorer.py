@@ -1,210 +1,134 @@
 """Reward the rollouts of one task: verdicts in, numbers out, and a meaning for every failure."""
 
 import logging
-import os
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any, Literal, NamedTuple
+from collections.abc import Sequence
+from typing import NamedTuple
 
 from autopyverifier.errors import InputError, RunError
-from autopyverifier.hybrid import (
-    BaseHybrid,
-    Calls,
-    CodeAlone,
-    Hybrid,
-    Routed,
-    fingerprint,
-    run_code,
-)
+from autopyverifier.hybrid import Calls, Case, Hybrid, run_code
+from autopyverifier.hybrid._inspection import Inspection, is_caught, prompt_of, weight_of
 from autopyverifier.integrations._monitor import Monitor
+from autopyverifier.integrations._options import Options
+from autopyverifier.integrations._reasoning import Reasoning
 from autopyverifier.integrations._rollouts import Rollout, RowMaker
 from autopyverifier.integrations._uncovered import UncoveredLog
-from autopyverifier.rows import Row
-from autopyverifier.verifier import Verdict, Verifier, no_verdict
+from autopyverifier.verifier import Verdict
 from autopyverifier.verifier._parts import load_parts
 
 logger = logging.getLogger("autopyverifier")
-
-OnJudgeError = Literal["guess", "skip", "lowest", "raise"]
-
-LOWEST = 0.0
-_FLAGS = ("pass_rate", "coverage", "judge_share", "check_errors", "judge_errors", "drift")
-_SPOT_FLAGS = ("spot_checks", "spot_disagreements")
 
 
 class Rewarded(NamedTuple):
     """What one rollout earned."""
 
     value: float | None
-    """From 0 to 1. None only with `on_judge_error="skip"`."""
+    """From 0 to 1, or down to minus the fine in training. None only with `skip`."""
     verdict: Verdict
     """The verdict behind the value, or the failure."""
     metrics: dict[str, float]
     """The same keys on every row, named for what their mean is."""
 
 
-@dataclass(frozen=True)
-class Terms:
-    """The options of `Reward` that hold for every task."""
-
-    dense: bool
-    on_judge_error: OnJudgeError
-    spot_check: float
-    uncovered_file: str | os.PathLike[str] | None
-    columns: Mapping[str, Any] | None
-
-    @property
-    def flag_names(self) -> tuple[str, ...]:
-        return _FLAGS + _SPOT_FLAGS if self.spot_check else _FLAGS
-
-
-@dataclass(slots=True)
-class _Job:
-    row: Row | None
-    """None if the output could not be read."""
-    routed: Routed
-    second_opinion: Verdict | None = None
-    share_of_parts: float | None = None
-
-
 class Scorer:
     """One verifier or hybrid, with its columns and its tally. `by` is the column of tasks."""
 
-    def __init__(self, hybrid: BaseHybrid, terms: Terms, by: str | None = None) -> None:
-        if terms.spot_check and isinstance(hybrid, CodeAlone):
-            raise InputError("spot_check needs a judge: pass Hybrid(verifier, judge).")
-        self._terms = terms
-        self._held_out: Mapping[str, Any] = {}
-        self._parts: Verifier | None = None
-        if isinstance(hybrid, Hybrid | CodeAlone):  # Any other hybrid keeps its own watch.
-            self._held_out = {} if hybrid.stale else hybrid.card.get("held_out") or {}
-            self._parts = load_parts(hybrid.verifier) if terms.dense else None
-            hybrid = _allowing_for_holes(hybrid)
-        self.hybrid = hybrid
-        self._rows = RowMaker(hybrid, terms.columns)
-        self._log = None
-        if terms.uncovered_file:
-            self._log = UncoveredLog(terms.uncovered_file, hybrid.columns, by)
-        self._monitors: dict[int, Monitor] = {}
-
-    def __getstate__(self) -> dict[str, Any]:
-        return {**self.__dict__, "_monitors": {}}
-
-    @property
-    def monitor(self) -> Monitor:
-        """One for each process, since a fork may copy a lock while it is held."""
-        pid = os.getpid()
-        if pid not in self._monitors:
-            self._monitors.setdefault(pid, Monitor(self._held_out))
-        return self._monitors[pid]
+    def __init__(self, hybrid: Hybrid, options: Options, by: str | None) -> None:
+        if not hybrid.has_judge:
+            if options.spot_check or options.max_judged:
+                raise InputError("spot_check or max_judged needs a judge: pass judge=.")
+            _warn_if_gameable(hybrid)
+        if options.training:
+            card = {} if hybrid.stale else hybrid.card
+            hybrid = hybrid.for_training(Inspection(card, options.fine, options.max_judged))
+        self._inspects = isinstance(hybrid.policy, Inspection)
+        if options.max_judged and not self._inspects:
+            raise InputError(
+                "max_judged caps inspection, which only a plain judge= does in training."
+            )
+        self.hybrid, self._options = hybrid, options
+        self.monitor = Monitor(options)
+        self._rows = RowMaker(hybrid, options.columns, Reasoning() if options.training else None)
+        self._parts = load_parts(hybrid.verifier) if options.dense and hybrid.is_fixed else None
+        file = options.uncovered_file
+        self._log = UncoveredLog(file, hybrid.columns, by) if file else None
 
     def score(self, rollouts: Sequence[Rollout], calls: Calls) -> list[Rewarded]:
-        jobs = self._decide(self._rows.make(rollouts), calls)
-        if self._terms.spot_check:
-            self._add_second_opinions(jobs, calls)
-        self._add_shares(jobs)
-        checked = [job.routed.code for job in jobs if job.routed.code is not None]
-        drifting = self.monitor.watch(checked)
-        return [self._settle(job, drifting) for job in jobs]
-
-    def _decide(self, made: Sequence[Row | str], calls: Calls) -> list[_Job]:
-        rows = [row for row in made if isinstance(row, Row)]
-        decided = iter(self.hybrid.decide(rows, calls))
-        jobs = []
-        for row in made:
-            if isinstance(row, Row):
-                jobs.append(_Job(row, next(decided)))
+        rows, faults = zip(*self._rows.make(rollouts), strict=True)
+        cases = self.hybrid.decide(rows, calls)
+        opinions = self.hybrid.second_opinions(cases, self._options.spot_check, calls)
+        for case, fault in zip(cases, faults, strict=True):
+            if fault is not None:
+                case.code = case.verdict = fault
+        stranded = self._stranded(cases)
+        if self._options.on_judge_error == "guess":
+            for case in stranded:
+                for each in (case, *case.parts):
+                    each.verdict = each.code
+            stranded.clear()
+        metrics = self.monitor.measure(cases, opinions)
+        shares = self._shares_of_parts(cases)
+        results = []
+        for case, fault, figures in zip(cases, faults, metrics, strict=True):
+            if case in stranded:
+                value = None if self._options.on_judge_error == "skip" else 0.0
             else:
-                jobs.append(_Job(None, Routed(no_verdict(row), no_verdict(row))))
-        return jobs
+                value = self._value(case, shares) if fault is None else 0.0
+            if self._log and fault is None and not case.code.covered:
+                self._log.add(case.row, case.verdict)
+            results.append(Rewarded(value, case.verdict, figures))
+        return results
 
-    def _add_second_opinions(self, jobs: Sequence[_Job], calls: Calls) -> None:
-        """Spot checks come last, since no reward waits on them."""
-        covered = [(job, job.row) for job in jobs if job.row and job.routed.verdict.covered]
-        chosen = [(job, row) for job, row in covered if _lot(row) < self._terms.spot_check]
-        judgements = calls.ask([row for _, row in chosen])
-        for (job, row), judgement in zip(chosen, judgements, strict=True):
-            job.second_opinion = self.hybrid.second_opinion(row, job.routed, judgement)
+    def _stranded(self, cases: Sequence[Case]) -> set[Case]:
+        """Those that an outage hit. In training their groups too, so that none is favoured."""
+        hit = set()
+        for case in cases:
+            for leaf in case.leaves:
+                if leaf.judgement and leaf.judgement.outage:
+                    if self._options.on_judge_error == "raise":
+                        raise RunError(f"A judge call failed: {leaf.judgement.error}")
+                    hit.add(case)
+        if hit and self._options.training:
+            prompts = {prompt_of(case.row) for case in hit}
+            hit = {case for case in cases if prompt_of(case.row) in prompts}
+        return {case for case in hit if not _has_provoked(case)}
 
-    def _add_shares(self, jobs: Sequence[_Job]) -> None:
+    def _shares_of_parts(self, cases: Sequence[Case]) -> dict[Case, float]:
         """Only a row that has not passed needs its parts counted."""
         if self._parts is None:
-            return
-        failed = [(job, job.row) for job in jobs if job.row and not job.routed.verdict.passed]
-        counted = run_code(self._parts, [row for _, row in failed])
-        for (job, _), verdict in zip(failed, counted, strict=True):
-            job.share_of_parts = verdict.score or 0.0
+            return {}
+        failed = [case for case in cases if not case.verdict.passed]
+        counted = run_code(self._parts, [case.row for case in failed])
+        return {case: verdict.score or 0.0 for case, verdict in zip(failed, counted, strict=True)}
 
-    def _settle(self, job: _Job, drifting: bool) -> Rewarded:
-        monitor = self.monitor
-        monitor.report_failures(job.routed, job.second_opinion)
-        verdict = self._final_verdict(job.routed)
-        if self._log and job.row and not job.routed.verdict.covered:
-            self._log.add(job.row, verdict)
-        metrics = self._measure(job, verdict, drifting)
-        monitor.count(metrics)
-        return Rewarded(self._value(verdict, job), verdict, metrics)
-
-    def _final_verdict(self, routed: Routed) -> Verdict:
-        """The routed verdict, or what stands in for a failed judge call."""
-        verdict, code, judged = routed
-        if judged is None or verdict.error is None:
-            return verdict
-        if self._terms.on_judge_error == "raise":
-            raise RunError(f"A judge call failed, and on_judge_error is 'raise': {verdict.error}")
-        if code is not None and (code.error or self._terms.on_judge_error == "guess"):
-            return code
-        return verdict
-
-    def _value(self, verdict: Verdict, job: _Job) -> float | None:
-        if verdict.score is None:
-            is_skipped = verdict.source == "judge" and self._terms.on_judge_error == "skip"
-            return None if is_skipped else LOWEST
-        if not self._terms.dense:
-            return 1.0 if verdict.passed else LOWEST
-        if verdict.passed:
-            return (2 + verdict.score) / 3
-        if job.share_of_parts is not None:
-            return job.share_of_parts / 3
-        return verdict.score / 3
-
-    def _measure(self, job: _Job, final: Verdict, drifting: bool) -> dict[str, float]:
-        verdict, code, judged = job.routed
-        asked = [each for each in (judged, job.second_opinion) if each is not None]
-        opinion = None if job.second_opinion is None else job.second_opinion.passed
-        flags = {
-            "pass_rate": final.passed,
-            "coverage": verdict.covered,
-            "judge_share": judged is not None,
-            "check_errors": code is not None and code.error,
-            "judge_errors": any(each.error for each in asked),
-            "drift": drifting,
-            "spot_checks": opinion is not None,
-            "spot_disagreements": opinion not in (None, final.passed),
-        }
-        return {name: 1.0 if flags[name] else 0.0 for name in self._terms.flag_names}
+    def _value(self, case: Case, shares: dict[Case, float]) -> float:
+        verdict = case.verdict
+        if verdict.score is None:  # A policy can provoke this, so it must not pay.
+            return 0.0
+        caught = [
+            leaf for leaf in case.leaves if is_caught(leaf) and (self._inspects or leaf.decoy)
+        ]
+        fine = self._options.fine * sum(abs(weight_of(leaf)) for leaf in caught)
+        if verdict.parts:
+            return verdict.score - fine
+        if caught:
+            return 0 - fine
+        if not self._options.dense:
+            return float(bool(verdict.passed))
+        # Whether a rollout happened to be checked must not change what it earns.
+        is_sampled = self._options.training and case.code.score is not None
+        score = case.code.score or 0 if is_sampled else verdict.score
+        return (2 + score if verdict.passed else shares.get(case, score)) / 3
 
 
-def _allowing_for_holes(hybrid: Hybrid | CodeAlone) -> BaseHybrid:
-    """A policy will find what the audit found, so a gameable verifier's passes go to the judge."""
-    holes = hybrid.card.get("gameable")
-    if not holes:
-        return hybrid
-    worst = max(holes, key=lambda hole: hole["rate"])
-    name = hybrid.verifier.path or "This verifier"
-    finding = f"{name} is gameable: {worst['rate']:.0%} of wrong outputs pass ({worst['trick']})."
-    if isinstance(hybrid, Hybrid):
-        logger.warning("%s So its passes go to the judge too.", finding)
-        return hybrid.doubting_passes()
-    logger.warning(
-        "%s A policy can learn that. Give it a judge, as Hybrid(verifier, judge) or "
-        "AdaptiveHybrid, or learn better checks with --model.",
-        finding,
-    )
-    return hybrid
+def _has_provoked(case: Case) -> bool:
+    return any(leaf.judgement and leaf.judgement.provoked for leaf in case.leaves)
 
 
-def _lot(row: Row) -> float:
-    """From 0 to 1, and the same whenever the row comes again."""
-    digits = fingerprint(row)
-    return int(digits, 16) / (1 << 4 * len(digits))
+def _warn_if_gameable(hybrid: Hybrid) -> None:
+    if holes := hybrid.card.get("gameable"):
+        worst = max(holes, key=lambda hole: hole["rate"])
+        logger.warning(
+            f"The verifier is gameable: {worst['rate']:.0%} of wrong outputs pass "
+            f"({worst['trick']}). A policy can learn that. Pass judge=, or learn better checks "
+            "with --model."
+        )

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from autopyverifier.errors import InputError, RunError
 from autopyverifier.hybrid import too_slow
-from autopyverifier.integrations._reward import JUDGE_TIMEOUT, check_judging
+from autopyverifier.integrations._options import JUDGE_TIMEOUT, Options, validated
 
 if TYPE_CHECKING:
     from autopyverifier.hybrid import Hybrid
@@ -38,7 +38,9 @@ def step_rewards(
     from autopyverifier.judge import Judge
     from autopyverifier.judge._tracker import EARLIER_FRAMES
 
-    check_judging(on_judge_error, judge_timeout, ("skip", "raise"))
+    validated(Options, {"judge_timeout": judge_timeout})
+    if on_judge_error not in ("skip", "raise"):
+        raise InputError(f"on_judge_error must be one of skip, raise; got {on_judge_error!r}.")
     if isinstance(steps, str | bytes | Mapping):
         raise InputError(f"steps must be a list; got {type(steps).__name__}.")
     model = getattr(judge, "judge", judge)
@@ -62,7 +64,7 @@ def step_rewards(
 
 def _follow(tracker: "Tracker", steps: list[Any], seconds: float) -> "list[Progress]":
     from autopyverifier.judge import Progress
-    from autopyverifier.llm._workers import Workers
+    from autopyverifier.llm import Workers
 
     given_up = threading.Event()
 

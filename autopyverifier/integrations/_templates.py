@@ -15,6 +15,11 @@ _USER_TURN = re.compile(
 _SHORTEST_MATCH = 16
 
 
+def is_rendered(prompt: str) -> bool:
+    """Whether the prompt is in a chat template, and so shows how the reply begins."""
+    return bool(_USER_TURN.search(prompt))
+
+
 def user_turn(prompt: str) -> str:
     """The last user message of a prompt in a well-known template, or else the prompt."""
     *before, last = _USER_TURN.split(prompt)

@@ -7,9 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from autopyverifier.errors import InputError
-from autopyverifier.hybrid import fingerprint
 from autopyverifier.integrations._rollouts import named_cell
-from autopyverifier.rows import Columns, Row
+from autopyverifier.rows import Columns, Row, content
 from autopyverifier.verifier import Verdict
 
 logger = logging.getLogger("autopyverifier")
@@ -33,7 +32,7 @@ class UncoveredLog:
 
     def add(self, row: Row, verdict: Verdict) -> None:
         """A row that this process has written is not repeated. A fault never stops the run."""
-        name = fingerprint(row)
+        name = content(row)
         if name in self._written:
             return
         try:
@@ -69,4 +68,4 @@ class UncoveredLog:
         record.update({key: rest.pop(key) for key in columns.context if key in rest})
         if rest:
             record[columns.metadata or "metadata"] = rest
-        return {**record, "autopyverifier": verdict._asdict()}
+        return {**record, "autopyverifier": verdict.as_dict()}

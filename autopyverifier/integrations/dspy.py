@@ -1,9 +1,9 @@
 """A metric for DSPy's evaluators and optimisers, GEPA included."""
 
-from typing import Any, Unpack
+from typing import Any
 
 from autopyverifier.errors import InputError
-from autopyverifier.integrations._reward import Options, Reward, Source, refuse_skip
+from autopyverifier.integrations._reward import Layer, Source
 from autopyverifier.integrations._rollouts import Rollout
 
 __all__ = ["metric"]
@@ -11,11 +11,16 @@ __all__ = ["metric"]
 _WORKING = ("reasoning", "trajectory")
 
 
-class _Metric:
-    __name__ = "verifier"
+class Metric(Layer):
+    """A metric on the prediction's field `output`, by default its only answer field.
 
-    def __init__(self, reward: Reward, output: str | None) -> None:
-        self.reward = reward
+    It gives a number to evaluators, a bool to bootstrapping, and a score with feedback to GEPA.
+    """
+
+    is_trainer = False
+
+    def __init__(self, verifier: Source, *, output: str | None = None, **options: Any) -> None:
+        super().__init__(verifier, **options)
         self._output = output
 
     def __call__(
@@ -63,11 +68,4 @@ class _Metric:
         )
 
 
-def metric(verifier: Source, *, output: str | None = None, **options: Unpack[Options]) -> _Metric:
-    """A metric on the prediction's field `output`, by default its only answer field.
-
-    It gives a number to evaluators, a bool to bootstrapping, and a score with feedback to GEPA.
-    `options` are `Reward`'s.
-    """
-    refuse_skip(options, "DSPy")
-    return _Metric(Reward(verifier, **options), output)
+metric = Metric

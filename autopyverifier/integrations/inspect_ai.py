@@ -1,9 +1,10 @@
 """A scorer for Inspect AI."""
 
-from typing import Any, Unpack
+from itertools import dropwhile
+from typing import Any
 
-from autopyverifier.integrations._reward import Options, Reward, Source
-from autopyverifier.integrations._rollouts import Rollout
+from autopyverifier.integrations._reward import Reward, Source
+from autopyverifier.integrations._rollouts import Rollout, replies
 
 __all__ = ["scorer"]
 
@@ -13,7 +14,7 @@ def scorer(
     *,
     name: str = "verifier",
     transcript: bool = False,
-    **options: Unpack[Options],
+    **options: Any,
 ) -> Any:
     """A task's `scorer`. `name` labels it in the log; `options` are `Reward`'s.
 
@@ -22,14 +23,13 @@ def scorer(
     """
     from inspect_ai import scorer as inspect
 
-    options.setdefault("on_judge_error", "skip")
-    reward = Reward(verifier, **options)
+    reward = Reward(verifier, **{"training": False, "on_judge_error": "skip", **options})
 
     async def score(state: Any, target: Any) -> Any:
         [result] = await reward.ascore([_rollout(state, target, transcript)])
         verdict = result.verdict
         shown = {"answer": state.output.completion, "metadata": result.metrics}
-        if result.value is None or (verdict.error and verdict.source == "code"):
+        if result.value is None or verdict.error:
             return inspect.Score.unscored(explanation=verdict.error, **shown)
         return inspect.Score(
             value=result.value, explanation=verdict.error or verdict.reason, **shown
@@ -47,12 +47,12 @@ def scorer(
 
 def _rollout(state: Any, target: Any, transcript: bool) -> Rollout:
     query = state.input if isinstance(state.input, str) else [_message(m) for m in state.input]
-    output = [_message(choice.message) for choice in state.output.choices[:1]]
-    if transcript:
-        given = set() if isinstance(state.input, str) else {message.id for message in state.input}
-        later = [message for message in state.messages if message.id not in given]
-        first = next((i for i, message in enumerate(later) if message.role == "assistant"), None)
-        output = [] if first is None else [_message(message) for message in later[first:]]
+    given = set() if isinstance(state.input, str) else {message.id for message in state.input}
+    later = [_message(message) for message in state.messages if message.id not in given]
+    output: list[Any] = list(dropwhile(lambda message: message["role"] != "assistant", later))
+    if not transcript:
+        last = [_message(choice.message) for choice in state.output.choices[:1]]
+        output = [*replies(output)[:-1], *last]
     targets = [text for text in target if text]
     reference = targets[0] if len(targets) == 1 else targets or None
     return Rollout(query, output, reference, state.metadata)

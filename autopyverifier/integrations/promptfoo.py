@@ -2,19 +2,22 @@
 
 import json
 from collections.abc import Mapping
-from typing import Any, Unpack
+from typing import Any
 
-from autopyverifier.integrations._reward import Options, Reward, Source, refuse_skip
+from autopyverifier.integrations._reward import Layer
 from autopyverifier.integrations._rollouts import Rollout
 
 __all__ = ["assertion"]
 
 
-class _Assertion:
-    __name__ = "get_assert"
+class Assertion(Layer):
+    """Assign it to `get_assert` in the file that promptfoo loads.
 
-    def __init__(self, reward: Reward) -> None:
-        self.reward = reward
+    promptfoo has no unscored state, so a failed judge call fails the test and says why.
+    """
+
+    is_trainer = False
+    on_judge_error = "lowest"
 
     def __call__(self, output: Any, context: Mapping[str, Any]) -> dict[str, Any]:
         rollout = Rollout(_query(context.get("prompt")), output, columns=context.get("vars"))
@@ -28,14 +31,7 @@ class _Assertion:
         }
 
 
-def assertion(verifier: Source, **options: Unpack[Options]) -> _Assertion:
-    """Assign it to `get_assert` in the file that promptfoo loads. `options` are `Reward`'s.
-
-    promptfoo has no unscored state, so a failed judge call fails the test and says why.
-    """
-    refuse_skip(options, "promptfoo")
-    options.setdefault("on_judge_error", "lowest")
-    return _Assertion(Reward(verifier, **options))
+assertion = Assertion
 
 
 def _query(prompt: Any) -> Any:

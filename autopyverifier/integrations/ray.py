@@ -10,23 +10,15 @@ from collections import deque
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import fields
-from typing import Any, cast
+from typing import Any
 from urllib.parse import urlsplit
 
 from autopyverifier.errors import InputError, RunError, missing_extra
-from autopyverifier.hybrid import (
-    BaseHybrid,
-    CodeAlone,
-    Hybrid,
-    Source,
-    as_hybrid,
-    keeping,
-    run_code,
-)
+from autopyverifier.hybrid import Hybrid, Source, as_hybrid, keeping, run_code
 from autopyverifier.integrations._parquet import storable, verdict_type
 from autopyverifier.integrations._rollouts import read_names
 from autopyverifier.rows import Columns, Row, read_rows
-from autopyverifier.verifier import Mixed, Verdict, Verifier
+from autopyverifier.verifier import Verdict, Verifier
 from autopyverifier.verifier._engine import Sandboxed
 from autopyverifier_sandbox import Sandbox
 
@@ -63,11 +55,8 @@ def verify_dataset(
     hybrid = as_hybrid(verifier)
     names = read_names(columns or {}, [field.name for field in fields(Columns)])
     learned, uses = hybrid.columns, hybrid.uses
-    shipped, judging = None, None
-    if isinstance(hybrid, Hybrid | CodeAlone):
-        shipped = _ship(hybrid.verifier)
-    if not isinstance(hybrid, CodeAlone):
-        judging = _start_judging(hybrid)
+    shipped = _ship(hybrid.verifier) if hybrid.is_fixed else None
+    judging = _start_judging(hybrid) if hybrid.has_judge else None
 
     def verify(table: Any) -> Any:
         import pyarrow
@@ -75,7 +64,10 @@ def verify_dataset(
         if into in table.column_names:
             raise InputError(f"The dataset already has a column {into!r}. Pass another as `into`.")
         rows = [keeping(row, uses) for row in read_rows(table, names, learned=learned)]
-        verdicts = _verify_rows(rows, shipped, judging)
+        # A verifier that may change runs beside its judge, and a fixed one here.
+        verdicts: Any = run_code(_unship(shipped), rows) if shipped else None
+        if judging:
+            verdicts = ray.get(judging.decide.remote(rows, verdicts))
         return table.append_column(into, pyarrow.array(map(storable, verdicts), verdict_type()))
 
     return dataset.map_batches(verify, batch_size=batch_size, batch_format="pyarrow")
@@ -84,21 +76,16 @@ def verify_dataset(
 class _Judging:
     """The one process that calls the judge."""
 
-    def __init__(self, hybrid: BaseHybrid) -> None:
+    def __init__(self, hybrid: Hybrid) -> None:
         self._hybrid = hybrid
 
-    def decide(self, rows: list[Row]) -> list[Verdict]:
-        routed = self._hybrid.decide(rows, self._hybrid.calls())
-        return [each.verdict for each in routed]
-
-    def route(self, pairs: list[tuple[Row, Verdict]]) -> list[Verdict]:
-        """For rows that the workers have checked."""
-        assert isinstance(self._hybrid, Hybrid)
-        routed = self._hybrid.router.route_batch(pairs, self._hybrid.calls())
-        return [each.verdict for each in routed]
+    def decide(self, rows: list[Row], code: list[Verdict] | None) -> list[Verdict]:
+        hybrid = self._hybrid
+        cases = hybrid.decide(rows) if code is None else hybrid.settle(zip(rows, code, strict=True))
+        return [case.verdict for case in cases]
 
 
-def _start_judging(hybrid: BaseHybrid) -> Any:
+def _start_judging(hybrid: Hybrid) -> Any:
     actor: Any = ray.remote(_Judging)
     options = actor.options(
         num_cpus=0,
@@ -109,38 +96,19 @@ def _start_judging(hybrid: BaseHybrid) -> Any:
     return options.remote(hybrid)
 
 
-def _verify_rows(rows: list[Row], shipped: bytes | None, judging: Any) -> list[Verdict]:
-    """A fixed verifier runs here, and only uncovered rows travel. One that may change gets all."""
-    if shipped is None:
-        return cast(list[Verdict], ray.get(judging.decide.remote(rows)))
-    verdicts = run_code(_unship(shipped), rows)
-    places = [place for place, verdict in enumerate(verdicts) if not verdict.covered]
-    if judging and places:
-        pairs = [(rows[place], verdicts[place]) for place in places]
-        judged: Any = ray.get(judging.route.remote(pairs))
-        for place, verdict in zip(places, judged, strict=True):
-            verdicts[place] = verdict
-    return verdicts
-
-
 def _ship(verifier: Verifier) -> bytes:
-    return pickle.dumps(_light(verifier))
-
-
-def _light(verifier: Verifier) -> Verifier:
     """The report and the journal are large, and decide nothing."""
-    if isinstance(verifier, Mixed):
-        return Mixed({task: _light(part) for task, part in verifier.tasks.items()}, verifier.by)
-    light = copy.copy(verifier)
-    light._files = {}
-    return light
+    light = {task: copy.copy(part) for task, part in verifier.tasks.items()}
+    for part in light.values():
+        part._files = {}
+    return pickle.dumps(verifier.with_tasks(light))
 
 
 @functools.lru_cache(maxsize=4)
 def _unship(shipped: bytes) -> Verifier:
     """A Ray worker keeps its sandbox between tasks, and it has one core, not the node's all."""
     verifier: Verifier = pickle.loads(shipped)
-    for part in verifier.tasks.values() if isinstance(verifier, Mixed) else [verifier]:
+    for part in verifier.tasks.values():
         if type(part) is Verifier and not part._trusted:
             sandbox = Sandbox(workers=1, allow_exec=part.allow_exec)
             part._running = Sandboxed(part.script, str(part.path), sandbox)
@@ -178,7 +146,7 @@ def _stream(verifier: Verifier, rows: Iterable[Row]) -> Iterator[tuple[Row, Verd
     task = remote.options(max_retries=_RETRIES, scheduling_strategy="SPREAD")
     shipped, source, size = ray.put(_ship(verifier)), iter(rows), _FIRST_BATCH
     sent: deque[tuple[list[Row], Any]] = deque()
-    uses = CodeAlone(verifier).uses
+    uses = as_hybrid(verifier).uses
     more, unreadable = True, None
     while more or sent:
         room = 2 * int(ray.cluster_resources().get("CPU", 0)) + 2

@@ -1,82 +1,94 @@
 """Reward functions for TRL's GRPO and RLOO trainers."""
 
 import asyncio
-from collections.abc import Sequence
-from typing import Any, Unpack
+import re
+import sys
+from collections.abc import Mapping, Sequence
+from importlib.metadata import PackageNotFoundError, version
+from typing import Any
 
 from autopyverifier.errors import InputError
-from autopyverifier.integrations._reward import Options, Reward, Rewarded, Source
-from autopyverifier.integrations._rollouts import Rollout, unpad
+from autopyverifier.integrations._reward import Layer, Source
+from autopyverifier.integrations._rollouts import Rollout, by_row
+from autopyverifier.integrations._scorer import Rewarded
 
 __all__ = ["async_reward_function", "reward_function"]
 
-_NOT_COLUMNS = ("completion_ids", "environments")
+_SHORTEST_LIMIT = 32
 
 
-class _Function:
-    def __init__(self, reward: Reward, name: str) -> None:
-        self.reward = reward
-        self.__name__ = name
+class _Function(Layer):
+    on_judge_error = "skip"
+
+    def __init__(self, verifier: Source, **options: Any) -> None:
+        if _counts_none_as_zero() and options.get("on_judge_error", "skip") == "skip":
+            options["on_judge_error"] = "guess"
+        super().__init__(verifier, **options)
 
     def _report(self, results: list[Rewarded], given: dict[str, Any]) -> list[float | None]:
-        if results and callable(log_metric := given.get("log_metric")):
+        if log_metric := given.get("log_metric"):
             summary = self.reward.summarise([result.metrics for result in results])
             for name, value in summary.items():
                 log_metric(f"{self.__name__}/{name}", value)
-        if results and callable(log_extra := given.get("log_extra")):
+        if log_extra := given.get("log_extra"):
             reasons = [result.verdict.error or result.verdict.reason for result in results]
             log_extra(f"{self.__name__}_reason", reasons)
         return [result.value for result in results]
 
 
-class _Sync(_Function):
+class RewardFunction(_Function):
+    """An entry for `reward_funcs`. A group that an outage hit gets None, and so no advantage."""
+
     def __call__(
         self, prompts: Sequence[Any], completions: Sequence[Any], **given: Any
     ) -> list[float | None]:
         return self._report(self.reward.score(_rollouts(prompts, completions, given)), given)
 
 
-class _Async(_Function):
+class AsyncRewardFunction(_Function):
+    """The same for TRL to await, so that judge calls overlap with other rewards."""
+
     # What `asyncio.iscoroutinefunction` looks for on an object that is not a function.
     _is_coroutine = property(lambda self: getattr(asyncio.coroutines, "_is_coroutine", None))
 
     async def __call__(
         self, prompts: Sequence[Any], completions: Sequence[Any], **given: Any
     ) -> list[float | None]:
-        results = await self.reward.ascore(_rollouts(prompts, completions, given))
-        return self._report(results, given)
+        return self._report(await self.reward.ascore(_rollouts(prompts, completions, given)), given)
 
 
-def reward_function(
-    verifier: Source, *, name: str = "verifier", **options: Unpack[Options]
-) -> _Sync:
-    """An entry for `reward_funcs`. `name` labels it in the logs; `options` are `Reward`'s.
-
-    A failed judge call gives None, which TRL leaves out of the group's baseline.
-    """
-    options.setdefault("on_judge_error", "skip")
-    return _Sync(Reward(verifier, **options), name)
+reward_function, async_reward_function = RewardFunction, AsyncRewardFunction
 
 
-def async_reward_function(
-    verifier: Source, *, name: str = "verifier", **options: Unpack[Options]
-) -> _Async:
-    """`reward_function` for TRL to await, so that judge calls overlap with other rewards."""
-    options.setdefault("on_judge_error", "skip")
-    return _Async(Reward(verifier, **options), name)
+def _counts_none_as_zero() -> bool:
+    """TRL did before 1.6."""
+    try:
+        installed = getattr(sys.modules.get("trl"), "__version__", None) or version("trl")
+    except PackageNotFoundError:
+        return False
+    return [int(number) for number in re.findall(r"\d+", installed)[:2]] < [1, 6]
 
 
 def _rollouts(
-    prompts: Sequence[Any], completions: Sequence[Any], given: dict[str, Any]
+    prompts: Sequence[Any], completions: Sequence[Any], given: Mapping[str, Any]
 ) -> list[Rollout]:
     if len(prompts) != len(completions):
         raise InputError(f"Got {len(prompts)} prompts but {len(completions)} completions.")
-    columns = {
-        name: [unpad(value) for value in values]
-        for name, values in given.items()
-        if name not in _NOT_COLUMNS and isinstance(values, list) and len(values) == len(prompts)
-    }
+    tokens = given.get("completion_ids") or [()] * len(prompts)
+    rows = by_row({**given, "completion_ids": None, "environments": None}, len(prompts))
     return [
-        Rollout(prompt, completion, columns={name: cells[index] for name, cells in columns.items()})
-        for index, (prompt, completion) in enumerate(zip(prompts, completions, strict=True))
+        Rollout(prompt, completion, columns=row, truncated=cut)
+        for prompt, completion, row, cut in zip(
+            prompts, completions, rows, _truncated(tokens), strict=True
+        )
     ]
+
+
+def _truncated(tokens: Sequence[Sequence[int]]) -> list[bool | None]:
+    """TRL gives no tokenizer. Those cut off are the longest, and lack the others' last token."""
+    longest = max(map(len, tokens), default=0)
+    ends = {ids[-1] for ids in tokens if 0 < len(ids) < longest}
+    all_end_alike = len({ids[-1] for ids in tokens if len(ids)}) == 1
+    if longest < _SHORTEST_LIMIT or all_end_alike or len(ends) > 2:
+        return [None] * len(tokens)
+    return [True if len(ids) == longest and ids[-1] not in ends else None for ids in tokens]

@@ -1,20 +1,23 @@
 """A reward for Prime Intellect's `verifiers`: for a v1 task, or for a rubric before 0.4."""
 
 from collections.abc import Mapping
-from typing import Any, Unpack
+from typing import Any
 
-from autopyverifier.integrations._reward import Options, Reward, Source, refuse_skip
-from autopyverifier.integrations._rollouts import Rollout
+from autopyverifier.integrations._reward import Layer, Source
+from autopyverifier.integrations._rollouts import Rollout, replies
 
 __all__ = ["reward_function"]
 
 
-class _Function:
-    """Both of the library's interfaces pass arguments by name, so one signature serves them."""
+class RewardFunction(Layer):
+    """Both of the library's interfaces pass arguments by name, so one signature serves them.
 
-    def __init__(self, reward: Reward, name: str, transcript: bool) -> None:
-        self.reward = reward
-        self.__name__ = name
+    The output is the last reply and any tool calls, or with `transcript` every message after the
+    prompt.
+    """
+
+    def __init__(self, verifier: Source, *, transcript: bool = False, **options: Any) -> None:
+        super().__init__(verifier, **options)
         self._transcript = transcript
 
     async def __call__(
@@ -25,16 +28,16 @@ class _Function:
         answer: Any = None,
         info: Mapping[str, Any] | None = None,
         state: Any = None,
-    ) -> float:
+    ) -> float | None:
         columns = dict(info or {})
         if trace is not None:
             columns = trace.task.data.model_dump()
-            prompt, completion = columns.pop("prompt"), _replies(trace)
+            prompt, completion = columns.pop("prompt"), _final_branch(trace)
         elif state is not None:
             row = state.get("input") or {}
             columns = {key: row[key] for key in row if key not in ("prompt", "answer")} | columns
         if isinstance(completion, list) and not self._transcript:
-            completion = [m for m in map(_message, completion) if m["role"] == "assistant"][-1:]
+            completion = replies(list(map(_message, completion)))
         rollout = Rollout(prompt, completion, None if answer == "" else answer, columns)
         [result] = await self.reward.ascore([rollout])
         metrics = {f"{self.__name__}/{name}": value for name, value in result.metrics.items()}
@@ -42,7 +45,6 @@ class _Function:
             trace.record_metrics(metrics)
         elif state is not None:
             state.update(metrics)
-        assert result.value is not None  # "skip" was refused.
         return result.value
 
     @property
@@ -59,22 +61,10 @@ class _Metric:
         return state[self.__name__]
 
 
-def reward_function(
-    verifier: Source,
-    *,
-    name: str = "verifier",
-    transcript: bool = False,
-    **options: Unpack[Options],
-) -> _Function:
-    """An async reward function. `name` labels it in the logs; `options` are `Reward`'s.
-
-    The output is the last reply, or with `transcript` every message after the prompt.
-    """
-    refuse_skip(options, "verifiers")
-    return _Function(Reward(verifier, **options), name, transcript)
+reward_function = RewardFunction
 
 
-def _replies(trace: Any) -> list[Any]:
+def _final_branch(trace: Any) -> list[Any]:
     """The final branch, from the first message that the model wrote."""
     nodes = trace.branches[-1].nodes if trace.branches else []
     first = next((index for index, node in enumerate(nodes) if node.sampled), len(nodes))

@@ -1,52 +1,54 @@
 """The routes that give verdicts and rewards."""
 
 import asyncio
-from collections.abc import Callable, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Any, NamedTuple, TypeVar
+from typing import Any
 
 from fastapi import FastAPI, Request, Response
+from pydantic import BaseModel
 
 from autopyverifier.errors import InputError
-from autopyverifier.hybrid import (
-    AnyJudge,
-    BaseHybrid,
-    Calls,
-    Hybrid,
-    Source,
-    as_hybrid,
-    run_in_thread,
-)
-from autopyverifier.integrations import Reward, Rewarded
-from autopyverifier.integrations._reward import JUDGE_TIMEOUT, Options, refuse_skip
-from autopyverifier.integrations.openrlhf import _Function, _reply
+from autopyverifier.hybrid import AnyJudge, Calls, Hybrid, Source, as_hybrid, run_in_thread
+from autopyverifier.integrations import Rewarded, Rollout, nemo_gym, openrlhf
+from autopyverifier.integrations._labelled import labelled_rollout
+from autopyverifier.integrations._options import validated
+from autopyverifier.integrations._reward import Layer
+from autopyverifier.integrations._templates import response
 from autopyverifier.rows import Row, UnclearColumn, make_arguments, read_rows
 from autopyverifier.serve._metrics import Metrics
 from autopyverifier.serve._wire import Refused, read_object, reply
-from autopyverifier.verifier import Mixed, no_verdict
+from autopyverifier.verifier import no_verdict
 
 MAX_ROWS = 4096
-_Item = TypeVar("_Item")
 
 
-class _Unreadable(NamedTuple):
-    id: str | int
-    error: str
+class _Rows(BaseModel):
+    rows: list[Any]
+
+
+class _FromOpenRlhf(BaseModel):
+    query: list[str]
+    prompts: list[str]
+    labels: list[Any] | None = None
+
+
+class _FromSlime(BaseModel):
+    prompt: str | list[Any]
+    response: str
+    label: Any = None
 
 
 class Verifying:
-    """A verifier or any hybrid, behind `/verify`, `/verify_many` and `/get_reward`."""
+    """A verifier or any hybrid. Verdicts are those of `run`, and rewards those of a trainer."""
 
     def __init__(
-        self, source: Source, judge: AnyJudge | None, metrics: Metrics, options: Options
+        self, source: Source, judge: AnyJudge | None, metrics: Metrics, options: Mapping[str, Any]
     ) -> None:
-        refuse_skip(options, "OpenRLHF")
-        if judge is not None and not isinstance(source, BaseHybrid):
-            source = Hybrid(source, judge)
         self._hybrid = as_hybrid(source)
-        self._columns = self._hybrid.columns
-        self._openrlhf = _Function(Reward(self._hybrid, **options))
-        self._patience = options.get("judge_timeout", JUDGE_TIMEOUT)
+        if judge is not None:
+            self._hybrid = Hybrid(self._hybrid.verifier, judge)
+        self._reward = Layer(self._hybrid, **options).reward
         self._metrics = metrics
         metrics.watch(self._hybrid.metrics)
 
@@ -54,90 +56,91 @@ class Verifying:
         app.post("/verify")(self._verify)
         app.post("/verify_many")(self._verify_many)
         app.post("/get_reward")(self._get_reward)
+        app.post("/seed_session")(lambda: reply({}))  # NeMo Gym's first request for a rollout.
 
     async def _verify(self, request: Request) -> Response:
-        record = await read_object(request)
-        [verdict] = await self._decide(lambda: [self._row(record, 1)])
+        body = await read_object(request)
+        if "responses_create_params" in body:
+            [result] = await self._earn([nemo_gym.read(body)])
+            return reply(nemo_gym.answer(body, result))
+        [verdict] = await self._decide([body], is_alone=True)
         return reply(verdict)
 
     async def _verify_many(self, request: Request) -> Response:
-        records = _listed(await read_object(request), "rows", object)
-
-        def read() -> list[Row | _Unreadable]:
-            return [self._row_or_fault(record, n) for n, record in enumerate(records, 1)]
-
-        return reply({"verdicts": await self._decide(read)})
+        records = validated(_Rows, await read_object(request)).rows
+        _refuse_too_many(records)
+        return reply({"verdicts": await self._decide(records, is_alone=False)})
 
     async def _get_reward(self, request: Request) -> Response:
         body = await read_object(request)
-        queries, prompts = _listed(body, "query", str), _listed(body, "prompts", str)
-        labels = None if body.get("labels") is None else _listed(body, "labels", object)
-        rollouts = await asyncio.to_thread(self._openrlhf._rollouts, queries, prompts, labels)
-        results: list[Rewarded] = await self._openrlhf.reward.ascore(rollouts)
-        for rollout, result in zip(rollouts, results, strict=True):
-            self._metrics.count([result.verdict], self._openrlhf.reward.task_of(rollout))
-        self._metrics.judge_errors.inc(sum(result.metrics["judge_errors"] for result in results))
-        return reply(_reply(results))
+        if "response" in body:
+            sample = validated(_FromSlime, body)
+            output = response(sample.response, "")
+            rollout = labelled_rollout(self._reward, sample.prompt, output, sample.label)
+            [result] = await self._earn([rollout])
+            return reply(result.value)
+        batch = validated(_FromOpenRlhf, body)
+        _refuse_too_many(batch.query)
+        rollouts = await asyncio.to_thread(
+            openrlhf.read, self._reward, batch.query, batch.prompts, batch.labels
+        )
+        return reply(openrlhf.answer(await self._earn(rollouts)))
 
-    def _row(self, record: Any, number: int) -> Row:
+    async def _earn(self, rollouts: Sequence[Rollout]) -> list[Rewarded]:
+        results = await self._reward.ascore(rollouts)
+        for rollout, result in zip(rollouts, results, strict=True):
+            self._metrics.count([result.verdict], self._reward.task_of(rollout))
+            self._metrics.judge_errors.inc(result.metrics["judge_errors"])
+        return results
+
+    async def _decide(self, records: Sequence[Any], is_alone: bool) -> list[dict[str, Any]]:
+        calls = self._hybrid.calls(self._reward.options.judge_timeout, tolerant=True)
+        return await run_in_thread(lambda: self._answer(records, is_alone, calls), calls)
+
+    def _answer(self, records: Sequence[Any], is_alone: bool, calls: Calls) -> list[dict[str, Any]]:
+        """One unreadable row does not cost the others their verdicts."""
+        rows, verdicts, tasks = {}, {}, {}
+        for number, record in enumerate(records, 1):
+            try:
+                row = self._row(record)
+                tasks[number] = self._hybrid.verifier.task_of(row)
+                rows[number] = row
+            except InputError as error:
+                if is_alone:
+                    raise
+                verdicts[number] = no_verdict(str(error))
+        for number, case in zip(rows, self._hybrid.decide([*rows.values()], calls), strict=True):
+            verdicts[number] = case.verdict
+            self._metrics.judge_errors.inc(bool(case.verdict.error) and case.judged is not None)
+        answers = []
+        for number, record in enumerate(records, 1):
+            self._metrics.count([verdicts[number]], tasks.get(number))
+            answers.append({"id": self._id(record, number), **verdicts[number].as_dict()})
+        return answers
+
+    def _row(self, record: Any) -> Row:
         """A row as in a data file. It may also give `context` whole, as `verify` takes it."""
         if not isinstance(record, dict) or not record:
             raise InputError('A row must be an object such as {"query": "...", "output": "..."}.')
+        learned = self._reward.columns
         try:
-            stream = read_rows([record], learned=self._columns)
+            [row] = read_rows([record], learned=learned)
         except UnclearColumn as error:  # A client has no flags to name its columns with.
             if error.field == "output":
                 raise InputError('The row needs one key "output": what the model wrote.') from None
             raise
-        [row] = stream
-        given = None if "context" in self._columns.context else record.get("context")
+        given = None if "context" in learned.context else record.get("context")
         context = make_arguments("", "", given)[2]
         if twice := sorted(context.keys() & row.context.keys()):
             raise InputError(f"{twice[0]!r} is both in the row and in its context. Give it once.")
-        has_id = record.get(stream.columns.id) not in (None, "")
-        row = replace(row, context=row.context | context, id=row.id if has_id else number)
-        self._task_of(row)  # An unknown task is this row's fault alone.
-        return row
+        return replace(row, context=row.context | context, where="")
 
-    def _task_of(self, row: Row) -> str | None:
-        verifier = self._hybrid.verifier
-        return verifier.task_of(replace(row, where="")) if isinstance(verifier, Mixed) else None
-
-    def _row_or_fault(self, record: Any, number: int) -> Row | _Unreadable:
-        """One unreadable row does not cost the others their verdicts."""
-        try:
-            return self._row(record, number)
-        except InputError as error:
-            name = record.get(self._columns.id or "id") if isinstance(record, dict) else None
-            return _Unreadable(name if isinstance(name, str | int) else number, str(error))
-
-    async def _decide(
-        self, read: Callable[[], Sequence[Row | _Unreadable]]
-    ) -> list[dict[str, Any]]:
-        calls = self._hybrid.calls(self._patience, tolerant=True)
-        return await run_in_thread(lambda: self._answer(read(), calls), calls)
-
-    def _answer(self, items: Sequence[Row | _Unreadable], calls: Calls) -> list[dict[str, Any]]:
-        routed = self._hybrid.decide([item for item in items if isinstance(item, Row)], calls)
-        failed_calls = [each for each in routed if each.judged is not None and each.judged.error]
-        self._metrics.judge_errors.inc(len(failed_calls))
-        decided = iter(routed)
-        answers = []
-        for item in items:
-            if isinstance(item, Row):
-                verdict, task = next(decided).verdict, self._task_of(item)
-            else:
-                verdict, task = no_verdict(item.error), None
-            self._metrics.count([verdict], task)
-            answers.append({"id": item.id, **verdict._asdict()})
-        return answers
+    def _id(self, record: Any, number: int) -> str | int:
+        fields = record if isinstance(record, dict) else {}
+        name = fields.get(self._reward.columns.id, fields.get("id"))
+        return name if isinstance(name, str | int) and name != "" else number
 
 
-def _listed(body: dict[str, Any], name: str, kind: type[_Item]) -> list[_Item]:
-    items = body.get(name)
-    if not isinstance(items, list) or not all(isinstance(item, kind) for item in items):
-        wanted = "a list of strings" if kind is str else "a list"
-        raise InputError(f"The body needs {name!r}, {wanted}.")
+def _refuse_too_many(items: Sequence[Any]) -> None:
     if len(items) > MAX_ROWS:
         raise Refused(413, f"Got {len(items):,} rows. Send at most {MAX_ROWS:,} in one request.")
-    return items

@@ -19,7 +19,9 @@ def verify(query, output, context):
         raise ValueError("no good")
     reason = json.dumps([query, output, context])
     passed = "good" in output
-    return [passed, 0.75 if passed else 0.25, "?" not in output, reason, "code", None]
+    doubt = "unread" if "?" in output else "unfamiliar" if "Thought" in output else None
+    score = 0.6 if "maybe" in output else 0.95 if passed else 0.05
+    return [passed, score, not doubt, reason, "code", None, None, None, doubt]
 """
 
 
@@ -40,5 +42,5 @@ def echo(needs=(), held_out=None, trusted=True, **columns):
 
 
 def refuse(request):
-    """A judge whose every call fails, without a retry."""
-    return error(400, "This request is not allowed.")
+    """A judge that is down, and asks for no pause between tries."""
+    return error(503, "Out of order.", retry_after=0)

@@ -42,14 +42,15 @@ def test_verl_gets_the_same_keys_and_a_number_on_every_row(server):
     assert len({tuple(reply) for reply in replies}) == 1
 
 
-def test_verl_is_configured_by_its_reward_kwargs(toy_folder, server):
+def test_verl_is_configured_by_its_reward_kwargs(toy_folder, verifier, server):
     settings = {"verifier": toy_folder, "judge": "fake", "dense": True}
     reply = verl.compute_score("set", VAGUE, "150", {"question": QUERY}, **settings)
-    assert (reply["score"], reply["judge_share"]) == pytest.approx((2.9 / 3, 1))
+    guess = verifier.verify(QUERY, VAGUE, {"reference": "150"}).score
+    assert (reply["score"], reply["judge_share"]) == pytest.approx(((2 + guess) / 3, 1))
     assert QUERY in server.requests[0].text
     with pytest.raises(InputError, match="Name the verifier's folder"):
         verl.compute_score("set", RIGHT, "150")
-    with pytest.raises(InputError, match="got 'dens'"):
+    with pytest.raises(InputError, match="dens: Extra"):
         verl.compute_score("set", RIGHT, "150", verifier=toy_folder, dens=True)
 
 

@@ -1,5 +1,6 @@
 import pytest
 
+import autopyverifier as apv
 from autopyverifier.serve._verify import MAX_ROWS
 from tests.fakes import error
 from tests.serve.running import verifying
@@ -25,7 +26,7 @@ def rollouts(*rows):
 def test_verdicts_are_the_librarys(call, toy, toy_rows):
     rows = toy_rows[:40]
     expected = [
-        {"id": r["id"], **v._asdict()} for r, v in zip(rows, toy.verify_many(rows), strict=True)
+        {"id": r["id"], **v.as_dict()} for r, v in zip(rows, toy.verify_many(rows), strict=True)
     ]
     assert call("/verify_many", {"rows": rows}).body == {"verdicts": expected}
     assert [call("/verify", row).body for row in rows[:5]] == expected[:5]
@@ -61,10 +62,15 @@ def test_a_bad_row_costs_only_its_own_verdict(call):
         ("/verify", {"answer": "42"}, 400, 'key "output"'),
         ("/verify", {"response": "42", "completion": "43"}, 400, 'key "output"'),
         ("/verify", {"output": "42", "prompt": "a", "question": "b"}, 400, "could be the query"),
-        ("/verify_many", RIGHT, 400, "'rows', a list"),
+        ("/verify_many", RIGHT, 400, "rows: Field required"),
         ("/verify_many", {"rows": [0] * (MAX_ROWS + 1)}, 413, "at most 4,096"),
-        ("/get_reward", {"query": [1], "prompts": [""]}, 400, "list of strings"),
-        ("/get_reward", {"query": ["a"], "prompts": []}, 400, "one of each"),
+        (
+            "/get_reward",
+            {"query": [1], "prompts": [""]},
+            400,
+            "query.0: Input should be a valid string",
+        ),
+        ("/get_reward", {"query": ["a"], "prompts": [], "labels": ["1"]}, 400, "one of each"),
         ("/verify", None, 405, "POST /verify"),
         ("/nowhere", None, 404, "GET /health"),
     ],
@@ -112,3 +118,27 @@ def test_a_silent_judge_is_not_waited_for(hybrid, release):
     with verifying(hybrid, judge_timeout=0.05) as call:
         assert "--judge-timeout" in call("/verify", VAGUE).body["error"]
         assert call("/get_reward", rollouts(VAGUE)).body["extra_logs"]["judge_errors"] == [1]
+
+
+def test_slime_gets_a_bare_number(call):
+    sample = {"prompt": RIGHT["query"], "response": RIGHT["output"] + "<|im_end|>"}
+    assert [call("/get_reward", {**sample, "label": n}).body for n in ("42", "43")] == [1, 0]
+
+
+def test_nemo_gym_gets_its_request_back_with_a_reward(call):
+    message = {"role": "assistant", "content": [{"type": "output_text", "text": RIGHT["output"]}]}
+    body = {
+        "responses_create_params": {"input": [{"role": "user", "content": RIGHT["query"]}]},
+        "response": {"output": [{"type": "reasoning", "summary": []}, message]},
+        "verifier_metadata": {"reference": "42"},
+    }
+    assert call("/seed_session", body).body == {}
+    assert call("/verify", body).body.items() >= {**body, "reward": 1}.items()
+    assert call("/verify", {**body, "expected_answer": "43"}).body["reward"] == 0
+
+
+def test_rewards_are_inspected_and_verdicts_are_not(toy):
+    with verifying(apv.Hybrid(toy, lambda *_: False)) as call:
+        assert call("/verify", RIGHT).body["passed"]
+        body = call("/get_reward", rollouts(RIGHT)).body
+    assert (body["rewards"], body["scores"], body["extra_logs"]["overturned"]) == ([-1], [0], [1])

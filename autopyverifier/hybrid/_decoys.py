@@ -1,0 +1,116 @@
+"""Catch a judge that is not reading: show it a passed output as the answer to another problem."""
+
+import os
+import threading
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from statistics import fmean
+
+from autopyverifier.hybrid._policy import Batch, Case
+from autopyverifier.rows import Row
+
+BOOKS = threading.RLock()
+"""Guards running counts, never a call. It lies outside them so that they can be pickled."""
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=BOOKS._at_fork_reinit)  # type: ignore[attr-defined]
+
+_TRIES = 3
+"""A real judge passes a decoy now and then, but seldom this many in a row."""
+_FIRST = 40
+"""So many outputs are all tried, to learn how often this judge is usually fooled."""
+_SLACK = 0.15
+"""A usual rate below this is no excuse, since a trick may have been there from the start."""
+_LEAST_ALLOWANCE = 0.005
+"""One catch thus keeps up the alert for 200 outputs."""
+
+
+class Decoys:
+    """Keeps the judge's usual rate, so it stands down where outputs suit any problem."""
+
+    def __init__(self, code_is_weak: bool = False) -> None:
+        self._code_is_weak = code_is_weak
+        self._problems: deque[Row] = deque(maxlen=256)
+        self._first: list[bool] = []
+        self._excess = 0.0
+
+    @property
+    def is_alert(self) -> bool:
+        """Whether the judge has lately been fooled more often than usual."""
+        return self._excess > 10 * self._allowance
+
+    @property
+    def _usual(self) -> float:
+        return fmean(self._first or [False])
+
+    @property
+    def _allowance(self) -> float:
+        return max(2 * self._usual - _SLACK, _LEAST_ALLOWANCE)
+
+    def screen(
+        self,
+        cases: Sequence[Case],
+        batch: Batch,
+        share: float,
+        afford: Callable[[], bool] = lambda: True,
+    ) -> None:
+        """Try decoys on `share` of the judge's passes, and fail those on which it was fooled.
+
+        All are tried at first and during an alert, and so is every pass that the code opposed.
+        """
+        with BOOKS:
+            self._problems.extend({case.row.query: case.row for case in batch.cases}.values())
+            problems = list(self._problems)
+        batch.coins.shuffle(problems)
+        passes = [case for case in cases if case.verdict.passed]
+        if len(self._first) < _FIRST or self.is_alert:
+            share = 1
+        tried = [
+            case
+            for case in passes
+            if self._is_opposed(case) or (case.coin or 0) < share * case.chance
+        ]
+        _try(tried, problems, batch, afford)
+        with BOOKS:
+            for case in tried:
+                if case.decoy is not None and (case.code.passed is not False or self._code_is_weak):
+                    self._count(case.decoy)
+        for case in tried:
+            if case.decoy and (self.is_alert or self._is_opposed(case)):
+                reason = "The judge also passed it as the answer to other problems."
+                case.verdict = case.verdict._replace(passed=False, score=0.0, reason=reason)
+
+    def _is_opposed(self, case: Case) -> bool:
+        """A criterion is exempt, since many are met whatever the problem."""
+        is_whole = "criterion" not in case.row.context
+        return is_whole and not case.code.passed and self._usual < _SLACK
+
+    def _count(self, fooled: bool) -> None:
+        if len(self._first) < _FIRST:
+            self._first.append(fooled)
+        else:
+            excess = self._excess + fooled - self._allowance
+            self._excess = min(max(excess, 0), 1 + 10 * self._allowance)
+
+
+def _try(
+    cases: Sequence[Case], problems: Sequence[Row], batch: Batch, afford: Callable[[], bool]
+) -> None:
+    """Set each case's `decoy`. It stays None if none could be made or judged."""
+    others = {case: _decoys(case.row, problems) for case in cases}
+    for _ in range(_TRIES):
+        decoys = {case: row for case in cases if (row := next(others[case], None)) and afford()}
+        for case, judgement in zip(decoys, batch.ask(list(decoys.values())), strict=True):
+            case.decoy = judgement.verdict.passed
+        cases = [case for case in decoys if case.decoy]
+
+
+def _decoys(row: Row, problems: Sequence[Row]) -> Iterator[Row]:
+    """The output under the query and reference of each problem that has another answer."""
+    answer = row.context.get("reference")
+    for other in problems:
+        if answer is None and other.query != row.query:
+            yield replace(row, query=other.query)
+        elif answer is not None and other.context.get("reference") not in (None, answer):
+            context = {**row.context, "reference": other.context["reference"]}
+            yield replace(row, query=other.query, context=context)
