@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from autopyverifier import toolkit
+from autopyverifier.checks._leniencies import lenient
 from autopyverifier.checks._survey import LONG, Field, Survey, View, share
 from autopyverifier.checks._tree import QUERY, Blueprint, Expr, call, required
 from autopyverifier.toolkit import (
@@ -19,6 +20,7 @@ from autopyverifier.toolkit import (
     texts,
     word_precision,
 )
+from autopyverifier.toolkit._values import wording_finding
 
 _MAX_CHECKS = 180
 _MAX_FIELDS = 6
@@ -97,18 +99,13 @@ class _Measure:
         label = field.label
         if field.count > 1 and self.apply in (_best, _best_new):
             label = "a reference" if field.path == ("reference",) else f"an item of {label}"
-        return Blueprint(
-            view.named(f"{self.name}_{field.name}"),
-            self.summary.format(v=view.label, f=label),
-            self.apply(self.compare, view, field),
-            stand_in=self.compare is not toolkit.same_words,
-        )
+        summary = self.summary.format(v=view.label, f=label)
+        value = self.apply(self.compare, view, field)
+        return Blueprint(view.named(f"{self.name}_{field.name}"), summary, value, stand_in=True)
 
 
 # fmt: off
 _MEASURES = (
-    _Measure("equals", "{v} equals {f}, apart from case and punctuation.",
-             _best, toolkit.same_words, "items alike"),
     _Measure("contains", "{v} contains {f}.", _best, contains_words, "items fits"),
     _Measure("matches", "The agreement of {v} with {f}, in words, spelling and numbers.",
              _best_new, toolkit.answer_match, "main items context short"),
@@ -178,6 +175,10 @@ def comparisons(survey: Survey) -> Iterator[Blueprint]:
     for (rank, field), view in itertools.product(enumerate(chosen), survey.views):
         if not view.name or (field in answers and field.size <= LONG):
             traits = _traits(view, field, is_main=field in main)
+            if traits >= {"items", "alike"}:
+                equals = lenient(survey, wording_finding, view.text, field.answers)
+                summary = f"{view.label} has the wording of {field.label}."
+                yield Blueprint(view.named(f"equals_{field.name}"), summary, equals)
             priority = rank + 3 if view.name else rank
             suited = (m for m in _MEASURES if traits.issuperset(m.needs.split()))
             wanted += [(priority, rank, measure.blueprint(view, field)) for measure in suited]

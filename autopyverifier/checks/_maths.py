@@ -10,7 +10,8 @@ from autopyverifier.checks._tree import QUERY, REPLY, Blueprint, Call, Expr, cal
 from autopyverifier.toolkit import committed_value
 from autopyverifier.toolkit._equivalence import answer_differences
 from autopyverifier.toolkit._finding import Finding, graded, settled
-from autopyverifier.toolkit._quantities import unit_words
+from autopyverifier.toolkit._measurements import within
+from autopyverifier.toolkit._quantities import Compare, compare_quantities, unit_words
 
 _MAX_FIELDS = 8
 _SHORT = 200
@@ -25,10 +26,10 @@ _MATHS = re.compile(
 
 
 def maths_finding(
-    answer: str, expected: Any, query: str, tolerance: float, leniencies: Mapping[str, bool]
+    answer: str, expected: Any, query: str, compare: Compare, leniencies: Mapping[str, bool]
 ) -> Finding | None:
     """Whether the two are the same. A unit that the query names needs no row to prove it."""
-    differences = answer_differences(answer, expected, tolerance)
+    differences = answer_differences(answer, expected, compare)
     if len(differences) > 1:
         differences -= unit_words(query)
     return settled(differences, leniencies, answer, expected)
@@ -40,7 +41,7 @@ def tolerance_needed(
     """The smallest of the usual tolerances within which the two agree, or else 0.2."""
     needed = None
     for tolerance in TOLERANCES:
-        finding = maths_finding(answer, expected, query, tolerance, leniencies)
+        finding = maths_finding(answer, expected, query, within(tolerance), leniencies)
         if not finding:
             return needed or (finding if finding is None else graded(finding, 0.2))
         needed = graded(finding, tolerance)
@@ -58,13 +59,13 @@ def maths(survey: Survey) -> Iterator[Blueprint]:
         for name, subject, text in readings:
             given = text, field.value, QUERY
             summary = f"{subject} is equivalent to {field.label}."
-            is_same = lenient(survey, maths_finding, *given, 0)
+            is_same = lenient(survey, maths_finding, *given, compare_quantities)
             yield Blueprint(f"{name}_equals_{field.name}", summary, is_same)
             summary = f"{subject} equals {field.label}, to within rounding."
-            is_close = lenient(survey, maths_finding, *given, _ROUNDING)
+            is_close = lenient(survey, maths_finding, *given, call(within, _ROUNDING))
             yield Blueprint(f"{name}_is_close_to_{field.name}", summary, is_close)
             if share(map(_DECIMAL.search, field.accepted)) >= RARE:
                 summary = f"The relative gap between {subject} and {field.label}."
-                table = leniencies_for(survey, maths_finding, *given, TOLERANCES[0])
+                table = leniencies_for(survey, maths_finding, *given, call(within, TOLERANCES[0]))
                 needed = Call(tolerance_needed, (*given, table))
                 yield Blueprint(f"{name}_gap_from_{field.name}", summary, needed)

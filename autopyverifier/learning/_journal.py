@@ -1,35 +1,12 @@
 """The record of a search: every check and every candidate, with figures and errors."""
 
-import hashlib
 import json
-from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
-from autopyverifier.rows import Row
+from autopyverifier.export import FORMAT
 from autopyverifier.search import Candidate, Pool
-from autopyverifier.verifier import FORMAT
-
-FITTED = "search/fitted.jsonl"
-"""The problems that the rule was fitted on, which must never certify it."""
-
-
-def problem_keys(row: Row) -> tuple[str, str]:
-    """Short hashes of the row's query within its group, and of its query alone."""
-    return _digest(row.group, row.query), _digest(row.query)
-
-
-def fitted_file(rows: Sequence[Row]) -> bytes:
-    """A query that only one group asks names its problem, even in a file without the groups."""
-    pairs = set(map(problem_keys, rows))
-    groups_asking = Counter(query for _, query in pairs)
-    keys = {within_group for within_group, _ in pairs}
-    keys.update(query for query, count in groups_asking.items() if count == 1)
-    return json_lines([{"problems": sorted(keys)}])
-
-
-def _digest(*texts: str) -> str:
-    return hashlib.sha256(ascii(texts).encode()).hexdigest()[:12]
+from autopyverifier.verifier import FITTED, fitted_file
 
 
 def journal_files(pool: Pool, candidates: Sequence[Candidate]) -> dict[str, bytes]:

@@ -18,7 +18,6 @@ from autopyverifier.toolkit import (
     is_json,
     items_in,
     listed_numbers,
-    same_words,
 )
 
 Grid = list[list[str]]
@@ -95,8 +94,8 @@ def number_after(query: str, word: str) -> float | None:
 
 
 def letters_in(value: Any) -> list[str]:
-    """The characters of a text, without its spaces, quotes, commas and final stop."""
-    return re.findall(r"""[^\s"'`,]""", str(value).casefold().rstrip(". "))
+    """The characters of a text, without its spaces, quotes, commas and final stop, unless between digits."""
+    return re.findall(r"""[^\s"'`,]|(?<=\d)[ ,](?=\d)""", str(value).casefold().rstrip(". "))
 
 
 def number_list(answer: str) -> list[float] | None:
@@ -168,7 +167,7 @@ def equal_numbers(number: float, wanted: float) -> bool:
 
 
 def same_phrase(answer: str, wanted: Any) -> bool:
-    return bool(answer) and same_words(answer, str(wanted))
+    return bool(answer) and answer == str(wanted).strip()
 
 
 def permute_one_set(lines: Grid) -> bool:
@@ -227,7 +226,7 @@ RELATIONS = [
     Relation(equal_numbers, (Sort.NUMBER,), "equals", "{} equals {}."),
     Relation(toolkit.same_sequence, (*LISTS, Sort.GROUPS), "lists", "{} gives exactly {}."),
     Relation(toolkit.same_sequence, (Sort.GRID,), "is", "{} is {}."),
-    Relation(same_phrase, (Sort.TEXT,), "says", "{} has the wording of {}."),
+    Relation(same_phrase, (Sort.TEXT,), "says", "{} is {}, word for word."),
     Relation(toolkit.same_multiset, LISTS, "uses", "{} uses exactly {}, in any order."),
     Relation(toolkit.same_groups, (Sort.GROUPS,), "has", "{} has exactly {}, in any order."),
     Relation(toolkit.same_set, (Sort.NUMBERS, Sort.ITEMS), "covers",

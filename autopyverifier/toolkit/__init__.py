@@ -11,11 +11,11 @@ from autopyverifier.toolkit._chat import *
 from autopyverifier.toolkit._choices import *
 from autopyverifier.toolkit._code import *
 from autopyverifier.toolkit._collections import *
-from autopyverifier.toolkit._equivalence import *
 from autopyverifier.toolkit._expressions import *
 from autopyverifier.toolkit._facts import *
 from autopyverifier.toolkit._marks import *
 from autopyverifier.toolkit._matching import *
+from autopyverifier.toolkit._measurements import *
 from autopyverifier.toolkit._messages import *
 from autopyverifier.toolkit._missing import *
 from autopyverifier.toolkit._notation import *

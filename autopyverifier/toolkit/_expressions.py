@@ -30,8 +30,8 @@ MATHS_FUNCTIONS: dict[str, Callable[[Any], Any]] = {
 MATHS_CONSTANTS = {"pi": math.pi, "e": math.e, "i": 1j, "infty": math.inf}
 MATHS_BRACKETS = {"(": ")", "{": "}", "[": "]", "|": "|", "lfloor": "rfloor", "lceil": "rceil"}
 MATHS_TOKEN = re.compile(
-    rf"""\d*\.?\d+(?:[eE][-+]?\d\d?\d?(?!\d))? | \\[A-Za-z]+ | sqrt | pi
-    | {"|".join(MATHS_FUNCTIONS)} | [A-Za-z](?:[a-z]{{3,}}|_\w|_\{{\w+\}}) | \S""",
+    rf"""\d*\.?\d+(?:[eE][-+]?\d\d?\d?(?!\d))? | (?<=\\)[A-Za-z]+ | sqrt | pi
+    | {"|".join(MATHS_FUNCTIONS)} | [A-Za-z](?:[a-z]{{2,}}|\d|_\w|_\{{\w+\}}) | [^\s\\]""",
     re.X,
 )
 VARIABLE = re.compile(
@@ -51,7 +51,7 @@ def evaluate_maths(text: str, sample: float = 1) -> Any:
 
 
 def maths_tokens(text: str) -> list[str]:
-    return [token.removeprefix("\\") for token in MATHS_TOKEN.findall(text)]
+    return MATHS_TOKEN.findall(re.sub(r"_\{(\w)\}", r"_\1 ", text))
 
 
 @lru_cache(maxsize=256)
@@ -109,8 +109,8 @@ def read_power(tokens: list[str], sample: float) -> Any:
     value = read_atom(tokens, sample)
     if take_token(tokens, "!"):
         value = factorial_of(value)
-    if take_token(tokens, "°"):
-        value = math.radians(value)
+    if sign := take_token(tokens, "°", "%"):
+        value = math.radians(value) if sign == "°" else value / 100
     if take_token(tokens, "^"):
         exponent = read_power(tokens, sample)
         refuse_huge(value, exponent)
@@ -156,8 +156,7 @@ def read_atom(tokens: list[str], sample: float) -> Any:
 
 def sample_value(name: str, sample: float) -> Any:
     """A variable's value: up to 60 times the sample, whole if it is, and unrelated to others."""
-    code = int.from_bytes(re.sub("[{}]", "", name).encode(), "big") + int(1000 * sample)
-    scattered = pow(code, 5, 10007)
+    scattered = pow(int.from_bytes(f"{name}{sample}".encode(), "big"), 5, 10007)
     return sample * (2 + (scattered / 173 if sample % 1 else Fraction(scattered % 59)))
 
 

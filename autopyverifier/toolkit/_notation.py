@@ -27,9 +27,10 @@ NOTATION: list[tuple[re.Pattern[str], Any]] = [
         (r"\{,\}", "."),
         (r"\\(?:left|right|displaystyle|[Bb]igg?[lr]?)(?![a-z])|\\(?=[{}%])", ""),
         (r"\\\\", " @ "),
-        (r"\\?\$|\\[()\[\],;:! ]|\\q?quad|[~`]|^\s*[\"'“‘]|[\"'”’](?=[\s.]*$)", " "),
+        (r"\\?\$|\\[()\[\],;:! ]|\\q?quad|[~`]", " "),
+        (r"^\s*[\"'“‘](.*)[\"'”’][\s.]*$", r"\1"),
         (r"\\mathbb ?\{?R\b\}?|(?:[Aa]ll )?real numbers", r"(-\\infty,\\infty)"),
-        (r"\\(?:text[a-z]*|math(?:rm|bf|it)|mbox|operatorname) ?\{([^{}]*)\}", r" \1 "),
+        (r"\\(?:(?:text|math)(?:rm|bf|it)?|mbox|operatorname) ?\{([^{}]*)\}", r" \1 "),
         (r"(?<=\d)(?:\^\{ *)?(st|nd|rd|th)\b(?: *\})?", r"  \1"),
         # Thousands: "1,234", "1 234", "1.234,5" and India's "1,25,000".
         (r"(?<![\d,.(\[{])\d{1,3}(?:,\d\d)?(?:,\d{3})+(?!,?\d)", lambda n: n[0].replace(",", "")),
@@ -61,9 +62,10 @@ NOTATION: list[tuple[re.Pattern[str], Any]] = [
         (rf"(?<=\d) *({'|'.join(SCALE_POWERS)})", lambda word: f"*10^{{{SCALE_POWERS[word[1]]}}}"),
         # Sets and lists: "{x | x > 2}" is its condition, and "Minimum: 1" names its value.
         (r"^\s*\{ *[a-z] *(?:\||:|\\mid)(.*)\}\s*$", r"\1"),
+        (r"^\s*\(?([A-Ja-j])\)\s*$", r"\1"),
         (r"(\(-\\infty,)(\\infty\)) *\\(?:setminus|backslash) *\{([^,]*)\}", r"\1\3),(\3,\2"),
         (r"\bfor (?:all |any |some )? *(?:integer +)?[a-z] *(?:\\in \S+)?\W*$", ""),
-        (r"\b(?:and|or)\b|\\cup(?![a-z])|∪|;|(?<=[\w}])\n(?=\d)", ","),
+        (r"(?<=\S) *\b(?:and|or)\b(?= *\S)|\\cup(?![a-z])|∪|;|(?<=[\w}])\n(?=\d)", ","),
         (r"\\approx|≈|\\in\b|∈|(?<=[A-Za-z]{3}) *: (?=[-\d\\])", "="),
     ]
 ]
@@ -71,7 +73,8 @@ NOTATION: list[tuple[re.Pattern[str], Any]] = [
 ALREADY_PLAIN = re.compile(
     r"(?:[-+/^(){}0-9.a-d]|(?<![\d ])\\frac\{|\\sqrt|\\pi| (?!\d)|(?<=[-+]) )*"
 )
-MATRIX = re.compile(r"(?s)(?:[^=]*=)?\s*\\begin\{[pb]?matrix\}(.*)\\end\{\w+\}[\s.]*")
+INEQUALITY = re.compile(r"(?:([^<≤>≥]+)([<≤]) *)?(\\[a-z]+|[A-Za-z])(?: *([<≤])([^<≤>≥]+))?")
+MATRIX = re.compile(r"(?s)(?:[^=]*=)?\s*\\begin(\{[pb]?matrix\})(.*)\\end\1[\s.]*")
 
 
 def plain_maths(text: str) -> str:
@@ -83,7 +86,7 @@ def plain_maths(text: str) -> str:
         if pattern.search(text):  # Quicker than a `sub` that finds nothing.
             text = pattern.sub(replacement, text)
     if matrix := MATRIX.fullmatch(text):
-        rows = [row.replace("&", ",") for row in matrix[1].split("@") if row.strip()]
+        rows = [row.replace("&", ",") for row in matrix[2].split("@") if row.strip()]
         rows = [f"({row})" if "," in row else row for row in rows]
         return f"({','.join(rows)})"
     return text.replace("[", "(").replace("]", ")") if text.startswith("[[") else text
@@ -91,32 +94,26 @@ def plain_maths(text: str) -> str:
 
 def split_items(text: str) -> list[str]:
     """The items between the commas that no bracket encloses. "±1" is two items."""
-    pieces, depth = [""], 0
-    for part in re.split(r"([][(){},])", text) if "," in text else [text]:
-        depth += (part in ("(", "[", "{")) - (part in (")", "]", "}"))
-        if part == "," and not depth:
-            pieces.append("")
-        else:
-            pieces[-1] += part
+    pieces = [""]
+    for part in text.split(","):
+        is_open = len(re.findall(r"[(\[{]", pieces[-1])) > len(re.findall(r"[)\]}]", pieces[-1]))
+        pieces.append(f"{pieces.pop()},{part}" if is_open else part)
     items = []
-    for piece in pieces:
+    for piece in filter(str.strip, pieces):
         item = piece.strip().rstrip(". ")
-        items += [item.replace("±", sign) for sign in "+-"] if "±" in item else [item]
-    return list(filter(None, items))
+        items += dict.fromkeys([item.replace("±", "+"), item.replace("±", "-")])
+    return items
 
 
 def as_interval(text: str) -> str:
     """Write an inequality in one variable, such as "1 < x ≤ 2", as "x=(1,2]"."""
-    parts = re.split(r" *([<≤>≥]) *", text)
-    if ">" in parts or "≥" in parts:
-        parts = [{">": "<", "≥": "≤", "<": "", "≤": ""}.get(part, part) for part in parts[::-1]]
-    if len(parts) == 3:
-        is_below = len(parts[0]) == 1 and parts[0].isalpha()
-        parts = ["-\\infty", "<", *parts] if is_below else [*parts, "<", "\\infty"]
-    if len(parts) != 5 or not all(parts) or not parts[2].lstrip("\\").isalpha():
+    if not re.search("[<≤]", text):
+        text = "".join(re.split("([>≥])", text)[::-1]).replace(">", "<").replace("≥", "≤")
+    if not (match := INEQUALITY.fullmatch(text.strip())) or match[3] == match[0]:
         return text
-    low, above, name, below, high = parts
-    return f"{name}={'(' if above == '<' else '['}{low},{high}{')' if below == '<' else ']'}"
+    low, above, name, below, high = match.groups()
+    opening, closing = "[" if above == "≤" else "(", "]" if below == "≤" else ")"
+    return name + "=" + opening + (low or "-\\infty") + "," + (high or "\\infty") + closing
 
 
 def operation_count(formula: str) -> int:

@@ -2,10 +2,13 @@
 
 import json
 import re
+from collections import Counter
 from collections.abc import Callable, Mapping
 from typing import Any
 
 from autopyverifier.toolkit._finding import DIFFERENT, UNREAD, Finding, is_excused, settled
+from autopyverifier.toolkit._overlap import same_words
+from autopyverifier.toolkit._text import texts, words
 
 __all__ = ["exact_form", "loose_form", "same_json", "share_of_fields", "tidy_form"]
 
@@ -99,4 +102,25 @@ def leaf_differences(ours: Any, theirs: Any) -> set[str]:
         if gaps[0] != gaps[1]:
             first, second = sorted(kinds[i] + gap + kinds[i + 1] for gap in gaps)
             differences.add(f"text: {first} for {second}")
+    return differences
+
+
+def wording_finding(text: str, accepted: Any, leniencies: Mapping[str, bool]) -> Finding | None:
+    """Whether a text has the words of one that is accepted, and no others."""
+    options = texts(accepted)
+    alike = [option for option in options if same_words(text, option)]
+    if not alike:
+        return settled({DIFFERENT if options else UNREAD}, leniencies, text, accepted)
+    needed = min((wording_differences(text.strip(), one.strip()) for one in alike), key=len)
+    return settled(needed, leniencies, text, alike[0])
+
+
+def wording_differences(ours: str, theirs: str) -> set[str]:
+    """Between texts with the same words: capitals, articles, and each sign or accented letter."""
+    signs, wanted = (Counter(re.findall(r"[^a-z\d\s]", text.lower())) for text in (ours, theirs))
+    differences = {f"sign {sign}" for sign in (signs - wanted) + (wanted - signs)}
+    if words(ours) != words(theirs):
+        differences.add("articles")
+    if list(filter(str.isupper, ours)) != list(filter(str.isupper, theirs)):
+        differences.add("capitals")
     return differences
