@@ -94,7 +94,7 @@ def number_after(query: str, word: str) -> float | None:
 
 
 def letters_in(value: Any) -> list[str]:
-    """The characters of a text, without its spaces, quotes, commas and final stop, unless between digits."""
+    """The characters of a text, without its quotes, its final stop, and gaps that part no digits."""
     return re.findall(r"""[^\s"'`,]|(?<=\d)[ ,](?=\d)""", str(value).casefold().rstrip(". "))
 
 
@@ -166,8 +166,8 @@ def equal_numbers(number: float, wanted: float) -> bool:
     return number == wanted or (isinstance(number, float) and round(number, 9) == wanted)
 
 
-def same_phrase(answer: str, wanted: Any) -> bool:
-    return bool(answer) and answer == str(wanted).strip()
+def same_wording(answer: str, wanted: Any) -> bool:
+    return toolkit.same_words(answer, str(wanted))
 
 
 def permute_one_set(lines: Grid) -> bool:
@@ -226,7 +226,7 @@ RELATIONS = [
     Relation(equal_numbers, (Sort.NUMBER,), "equals", "{} equals {}."),
     Relation(toolkit.same_sequence, (*LISTS, Sort.GROUPS), "lists", "{} gives exactly {}."),
     Relation(toolkit.same_sequence, (Sort.GRID,), "is", "{} is {}."),
-    Relation(same_phrase, (Sort.TEXT,), "says", "{} is {}, word for word."),
+    Relation(same_wording, (Sort.TEXT,), "says", "{} has the wording of {}."),
     Relation(toolkit.same_multiset, LISTS, "uses", "{} uses exactly {}, in any order."),
     Relation(toolkit.same_groups, (Sort.GROUPS,), "has", "{} has exactly {}, in any order."),
     Relation(toolkit.same_set, (Sort.NUMBERS, Sort.ITEMS), "covers",

@@ -15,6 +15,7 @@ from typing import Any, get_args
 
 from autopyverifier import toolkit
 from autopyverifier.checks import QUERY, REPLY, Blueprint, Call, Expr, Survey, call, mention, slug
+from autopyverifier.checks._leniencies import lenient
 from autopyverifier.propose._grammar import (
     COLLECTIONS,
     LINES,
@@ -28,10 +29,11 @@ from autopyverifier.propose._grammar import (
     number_after,
     only_number,
     permute_one_set,
-    same_phrase,
+    same_wording,
     tagged_answer,
 )
 from autopyverifier.toolkit._finding import found
+from autopyverifier.toolkit._values import wording_finding
 
 _DEPTH = 3
 _MAX_FIELDS = 4
@@ -86,8 +88,9 @@ class _Term:
 class _Program:
     """A comparison, and whether it holds on each sampled row."""
 
-    blueprint: Blueprint
+    answer: _Term
     relation: Relation
+    given: _Term
     results: tuple[bool | None, ...]
     excess: int
     """On how many more rows it holds than chance explains."""
@@ -111,7 +114,7 @@ def synthesise(survey: Survey) -> Iterator[Blueprint]:
         for program in _best_of_each_relation(rivals):
             programs.setdefault(program.results, program)
     ranked = sorted(programs.values(), key=lambda program: -program.evidence)
-    yield from (program.blueprint for program in ranked[:_MAX_CHECKS])
+    yield from (_blueprint(survey, program) for program in ranked[:_MAX_CHECKS])
     yield from _properties(survey, answers, least)
 
 
@@ -208,13 +211,12 @@ def _programs(answer: _Term, given: _Term, least: float) -> Iterator[_Program]:
         if is_new and not _is_copy(relation, given):
             chance = 0 if _is_target(answer, given) else _by_chance(relation, answer, given)
             if len(holding) > _ABOVE_CHANCE * chance:
-                blueprint = _blueprint(relation, answer, given)
-                yield _Program(blueprint, relation, results, len(holding) - chance)
+                yield _Program(answer, relation, given, results, len(holding) - chance)
 
 
 def _is_copy(relation: Relation, given: _Term) -> bool:
     """Whether the comparison asks only that the reply repeat a part of the query."""
-    is_strict = relation.function in (toolkit.same_sequence, same_phrase)
+    is_strict = relation.function in (toolkit.same_sequence, same_wording)
     return is_strict and not given.is_folded and given.name.startswith("query")
 
 
@@ -245,11 +247,15 @@ def _by_chance(relation: Relation, answer: _Term, given: _Term) -> int:
     return _compare(relation, ours, theirs[half:] + theirs[:half]).count(True)
 
 
-def _blueprint(relation: Relation, answer: _Term, given: _Term) -> Blueprint:
-    name = f"{answer.name}_{relation.name}_{given.name}"
-    holds = Call(relation.function, (answer.expr, given.expr))
+def _blueprint(survey: Survey, program: _Program) -> Blueprint:
+    answer, relation, given = program.answer, program.relation, program.given
+    sides = answer.expr, given.expr
+    if relation.function is same_wording:
+        value = lenient(survey, wording_finding, *sides)
+    else:
+        value = Call(found, (Call(relation.function, sides), *sides))
     summary = relation.sentence.format(answer.phrase, given.phrase)
-    return Blueprint(name, summary, Call(found, (holds, answer.expr, given.expr)))
+    return Blueprint(f"{answer.name}_{relation.name}_{given.name}", summary, value)
 
 
 def _properties(survey: Survey, answers: Sequence[_Term], least: float) -> Iterator[Blueprint]:
