@@ -94,7 +94,7 @@ def number_after(query: str, word: str) -> float | None:
 
 
 def letters_in(value: Any) -> list[str]:
-    """The characters of a text, without its quotes, its final stop, and gaps that part no digits."""
+    """The characters of a text, without quotes, a final stop, or gaps that part no digits."""
     return re.findall(r"""[^\s"'`,]|(?<=\d)[ ,](?=\d)""", str(value).casefold().rstrip(". "))
 
 
