@@ -68,17 +68,12 @@ class Tracker:
 
     def update(self, step: Any = "", *, images: Images = ()) -> Progress:
         """Add a step (text, or a chat message) with any images, and score the trajectory so far."""
-        text, own = _read_step(step)
-        [progress] = self._follow([(text, own + image_urls(images))])
+        [progress] = self.follow([step], images)
         return progress
 
     async def aupdate(self, step: Any = "", *, images: Images = ()) -> Progress:
         """`update`, without blocking the event loop."""
         return await asyncio.to_thread(self.update, step, images=images)
-
-    def follow(self, steps: Iterable[Any]) -> Iterator[Progress]:
-        """Add several steps, scoring their prefixes concurrently, and yield each in turn."""
-        return self._follow(map(_read_step, steps))
 
     @property
     def scores(self) -> list[float | None]:
@@ -94,11 +89,13 @@ class Tracker:
         ranks = [(bisect_left(order, score) + bisect_right(order, score)) / 2 for score in scores]
         return correlation(ranks, range(len(ranks)))
 
-    def _follow(self, steps: Iterable[tuple[str, tuple[str, ...]]]) -> Iterator[Progress]:
+    def follow(self, steps: Iterable[Any], images: Images = ()) -> Iterator[Progress]:
+        """Add several steps, scoring their prefixes concurrently, and yield each in turn."""
+
         def judge(prefix: Prefix) -> tuple[Prefix, Judgement]:
             return prefix, self._score(prefix)
 
-        for prefix, judged in map_in_order(judge, self._prefixes(steps), self._workers):
+        for prefix, judged in map_in_order(judge, self._prefixes(steps, images), self._workers):
             earlier = [score for score in self.scores if score is not None]
             flag = None if judged.score is None else flag_of([*earlier, judged.score])
             self._so_far = prefix
@@ -106,9 +103,10 @@ class Tracker:
             self.history.append(progress)
             yield progress
 
-    def _prefixes(self, steps: Iterable[tuple[str, tuple[str, ...]]]) -> Iterator[Prefix]:
+    def _prefixes(self, steps: Iterable[Any], images: Images) -> Iterator[Prefix]:
         prefix = self._so_far
-        for text, urls in steps:
+        for text, own in map(_read_step, steps):
+            urls = own + image_urls(images)
             number = prefix.steps + 1
             frames = _kept(prefix.frames, self._earlier_frames)
             frames += tuple(Frame(number, url) for url in urls)

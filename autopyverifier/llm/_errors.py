@@ -83,7 +83,7 @@ def failure_in(completion: Any) -> Refusal | None:
         case {"choices": [{"finish_reason": str(reason)}, *_]} if "content_filter" in reason:
             return Refusal(400, "a content filter stopped the reply (content_filter)")
         case {"error": error} | {"choices": [{"error": error}, *_]} if error:
-            code = error.get("code") if isinstance(error, dict) else None
+            code: Any = error.get("code") if isinstance(error, dict) else None
             return Refusal(code if code in range(400, 600) else 502, json.dumps({"error": error}))
         case {"choices": [{"finish_reason": "error" | "abort" | "insufficient_system_resource"}]}:
             return Refusal(502, "the reply broke off")

@@ -5,9 +5,10 @@ interval, the rest of its column decides.
 """
 
 import ast
+import json
 import re
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from autopyverifier.errors import InputError
@@ -55,10 +56,8 @@ def _parse_literal(text: str) -> Any:
             value = ast.literal_eval(text)
     except (ValueError, SyntaxError, TypeError, MemoryError, RecursionError):
         return None
-    if not isinstance(value, list | dict) or ("..." in text and "Ellipsis" in repr(value)):
-        return None
-    exact = re.sub(r"\s", "", repr(value)) == re.sub(r"\s", "", text)
-    return Copier().copy(value) if exact else None
+    exact = "".join(repr(value).split()) == "".join(text.split())
+    return Copier().copy(value) if exact and isinstance(value, list | dict) else None
 
 
 def _parse_scalar(text: str) -> bool | int | float | None:
@@ -67,12 +66,6 @@ def _parse_scalar(text: str) -> bool | int | float | None:
         return _BOOLS.get(text.lower()) if len(text) < 6 else None
     number = float(text) if "." in text else int(text)
     return number if str(number) == text else None
-
-
-def _spell(value: Any) -> Any:
-    if isinstance(value, list | dict):
-        return value
-    return str(value).lower() if isinstance(value, bool) else str(value)
 
 
 class Cells:
@@ -84,13 +77,11 @@ class Cells:
         self._in_doubt: set[str] = set()
         self._untyped = table.kind in ("text", "sheet")
         self._uniform: dict[tuple[str, Callable[[Any], bool]], bool] = {}
-        self._keeps_crlf: bool | None = None if self._untyped else True
+        self._keeps_crlf: bool | None = None
 
     def mend_line_ends(self, record: Record) -> None:
         """Undo a conversion to CRLF that reached inside cells. A bare LF shows there was none."""
-        if self._keeps_crlf:
-            return
-        if _has_bare_lf(record):
+        if self._keeps_crlf or _has_bare_lf(record):
             self._keeps_crlf = True
             return
         for key, cell in record.items():
@@ -128,7 +119,7 @@ class Cells:
         if isinstance(cell, Percentage):
             return float(cell) if numbers else cell.as_shown()
         if self._table.kind == "sheet" and not self._all(key, cell, _is_typed):
-            cell = _spell(cell)
+            cell = cell if type(cell) is str else json.dumps(cell)
         if type(cell) is not str:
             return cell
         if self._has_decimal_commas(key, cell):
@@ -139,9 +130,8 @@ class Cells:
         value = parse_structure(cell)
         if value is None:
             return DECODER.decode(cell) if self._all(key, cell, _is_encoded) else cell
-        if self._uniform.get((key, _is_encoded)) or self._all(key, cell, _is_encoded):
-            return value
-        return value if '"' in cell and _is_json(cell) else cell
+        is_plainly_json = '"' in cell and _is_json(cell)
+        return value if is_plainly_json or self._all(key, cell, _is_encoded) else cell
 
     def _has_decimal_commas(self, key: str, cell: str) -> bool:
         """Whether the column is of numbers, and some can only be read with a decimal comma."""
@@ -159,25 +149,15 @@ class Cells:
 
     def _all(self, key: str, cell: Any, test: Callable[[Any], bool], *, wait: bool = True) -> bool:
         """Whether `test` holds for this cell and for its column, as far as that can be seen."""
-        question = key, test
-        known = self._uniform.get(question)
-        if known is False:
-            return False
-        if not test(cell):
-            self._uniform[question] = False
-            return False
-        if known is None:
+        holds = self._uniform.get((key, test), True) and test(cell)
+        if holds and (key, test) not in self._uniform:
             others = (record.get(key) for record in self._ahead(wait=wait))
-            known = all(test(other) for other in others if not _is_blank(other))
-            self._uniform[question] = known
-        return known
+            holds = all(test(other) for other in others if other is not None and str(other))
+        self._uniform[key, test] = holds
+        return holds
 
-    def _ahead(self, *, wait: bool) -> Iterator[Record]:
-        return self._table.records.ahead() if wait or not self._table.live else iter(())
-
-
-def _is_blank(cell: Any) -> bool:
-    return cell is None or (isinstance(cell, str) and not cell)
+    def _ahead(self, *, wait: bool) -> Iterable[Record]:
+        return self._table.records.ahead() if wait or not self._table.live else ()
 
 
 def _has_bare_lf(record: Record) -> bool:
@@ -187,11 +167,12 @@ def _has_bare_lf(record: Record) -> bool:
 
 
 def _is_message(value: Any) -> bool:
-    if not isinstance(value, dict):
-        return False
-    if value.get("role") in _ROLES:
-        return "content" in value or "tool_calls" in value
-    return value.get("from") in _SHAREGPT_ROLES and "value" in value
+    match value:
+        case {"role": role, "content": _} | {"role": role, "tool_calls": _}:
+            return role in _ROLES
+        case {"from": role, "value": _}:
+            return role in _SHAREGPT_ROLES
+    return False
 
 
 def _is_integer(cell: Any) -> bool:

@@ -102,11 +102,7 @@ def resolve(
     `context` keeps the spelling that was asked for, because checks read those keys.
     """
     fields = [field for field in _USUAL if labels or field != "label"]
-    chosen = {
-        field: _require(name, keys, field, source)
-        for field in fields
-        if (name := getattr(asked, field)) is not None
-    }
+    chosen = {f: _require(name, keys, f, source) for f in fields if (name := getattr(asked, f))}
     for name in asked.context:
         _require(name, keys, "context", source)
     inherited = [name for name in learned.context if find(name, keys)]

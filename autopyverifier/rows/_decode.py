@@ -3,6 +3,7 @@
 import gzip
 import io
 import re
+from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from collections.abc import Iterator
 from functools import partial
 
@@ -56,8 +57,8 @@ def _first_not_ascii(data: Bytes) -> bytes:
 
 
 def _is_wide(data: bytes) -> bool:
-    """UTF-16 and UTF-32 spell a Latin letter with zeros."""
-    return b"\0" in data[:4]
+    """UTF-16 and UTF-32 open with a mark, or spell a Latin letter with zeros."""
+    return data.startswith((BOM_UTF16_LE, BOM_UTF16_BE)) or b"\0" in data[:4]
 
 
 def _detect(chunk: bytes) -> str:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from autopyverifier.errors import InputError
 from autopyverifier.rows._decode import read_lines
-from autopyverifier.rows._table import ignore, some
+from autopyverifier.rows._table import ignore
 
 DATA_SUFFIXES = (".jsonl", ".jsonl.gz", ".json", ".csv", ".tsv", ".parquet", ".xlsx")
 # The second name of each pair is the one that the AutoPyVerifier paper's sets use.
@@ -25,9 +25,7 @@ def find_devset(path: str | os.PathLike[str]) -> tuple[Path, str | None]:
     for name in _DATA:
         if name in files:
             return files[name], task
-    others = [file.name for name, file in files.items() if name.endswith(DATA_SUFFIXES)]
-    hint = f", such as {some(others)}" if others else ""
-    raise InputError(f"{path} holds no dev.jsonl. Add one, or name the data file itself{hint}.")
+    raise InputError(f"{path} holds no dev.jsonl. Add one, or name the data file itself.")
 
 
 def read_task(task: str | os.PathLike[str]) -> str:

@@ -47,7 +47,7 @@ def _label_studio(task: Record) -> Record:
     """Each control's label is that of the ground truth, or else of most annotators."""
     listed = task["annotations"] if isinstance(task.get("annotations"), list) else []
     annotations = [a for a in listed if isinstance(a, dict) and not a.get("was_cancelled")]
-    labels = {}
+    labels: Record = {}
     for voters in (annotations, [each for each in annotations if each.get("ground_truth")]):
         votes: defaultdict[str, Counter[str]] = defaultdict(Counter)
         for result in (result for each in voters for result in each.get("result") or ()):

@@ -77,7 +77,7 @@ def _standard_input() -> io.BufferedReader:
         raise InputError("Standard input is closed. Pipe rows in, or name a file.")
     try:
         # A thread that waits on `sys.stdin` itself holds a lock that stops Python from exiting.
-        return os.fdopen(os.dup(sys.stdin.fileno()), "rb", CHUNK)
+        return io.BufferedReader(io.FileIO(os.dup(sys.stdin.fileno())), CHUNK)
     except io.UnsupportedOperation:  # A program has put a stream of its own there.
         content = getattr(sys.stdin, "buffer", sys.stdin).read()
         data = content.encode() if isinstance(content, str) else content

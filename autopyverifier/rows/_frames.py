@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from autopyverifier.errors import InputError, missing_extra
-from autopyverifier.rows._table import Placed, Record, Records, Table, some
+from autopyverifier.rows._table import Placed, Record, Records, Table
 from autopyverifier.rows._values import plain_scalar
 
 _BATCH = 256
@@ -44,26 +44,20 @@ def read_inspect_log(file: Path) -> Iterator[Placed]:
 def open_objects(source: Any) -> Table:
     """A DataFrame, an Arrow table, a Dataset, or any iterable of dicts."""
     if hasattr(source, "itertuples"):
-        return Table("the DataFrame", Records(_place(_from_pandas(source))), "frame")
-    if hasattr(source, "iter_rows"):
+        rows: Iterable[Record] = _from_pandas(source)
+    elif hasattr(source, "iter_rows"):
         rows = map(_without_padding, source.iter_rows(named=True))
-        return Table("the DataFrame", Records(_place(rows)), "frame")
-    if hasattr(source, "to_batches"):
-        return Table("the table", Records(_place(_from_arrow(source.to_batches(_BATCH)))), "frame")
-    if isinstance(source, Mapping):
+    elif hasattr(source, "to_batches"):
+        rows = _from_arrow(source.to_batches(_BATCH))
+    elif isinstance(source, Mapping | bytes) or not isinstance(source, Iterable):
         raise InputError(
-            f"Expected rows, but got a {type(source).__name__} with the keys {some(source)}. "
-            "Pass one split of a dataset, a DataFrame, or a list with a dict for each row."
+            f"Cannot read rows from a {type(source).__name__}. Pass a path, a list with a dict for "
+            "each row, a DataFrame, or one split of a dataset."
         )
-    if not isinstance(source, Iterable) or isinstance(source, bytes):
-        raise InputError(
-            f"Cannot read rows from a {type(source).__name__}. "
-            "Pass a path, a list of dicts, a DataFrame or a Dataset."
-        )
-    live = not isinstance(source, Sized)
-    if hasattr(source, "with_format"):
-        source = _from_dataset(source)
-    return Table("the data", Records(_place(source)), "objects", live)
+    else:
+        rows = _from_dataset(source) if hasattr(source, "with_format") else source
+        return Table("the data", Records(_place(rows)), "objects", not isinstance(source, Sized))
+    return Table("the table", Records(_place(rows)), "frame")
 
 
 def _place(rows: Iterable[Any], prefix: str = "row ") -> Iterator[Placed]:

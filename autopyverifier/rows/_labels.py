@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from typing import Any
 
 from autopyverifier.errors import InputError
-from autopyverifier.rows._columns import flag
 from autopyverifier.rows._table import Notify, some
 
 Positive = str | Sequence[str] | None
@@ -42,7 +41,7 @@ def read_labels(
         elif word in _MISSING:
             labels.append(None)
         elif _is_score(word) or isinstance(value, list | dict) or not (good or word in _KNOWN):
-            raise InputError(f"{where}: {_explain(value, word, words)}")
+            raise InputError(f"{where}: {_explain(value, word, words)} Or change --label-column.")
         else:
             labels.append(int(_KNOWN.get(word) in meanings))
     if good:
@@ -53,7 +52,7 @@ def read_labels(
 
 def _named(positive: Positive, words: Sequence[str]) -> list[str]:
     """The labels that `positive` names. Commas part them, unless one label is spelled so."""
-    named = []
+    named: list[str] = []
     for entry in positive if isinstance(positive, list | tuple) else [positive]:
         text = "" if entry is None else str(entry).strip().casefold()
         named += [text] if text in words else map(_word, text.split(","))
@@ -85,22 +84,14 @@ def _is_score(word: str) -> bool:
 
 
 def _explain(value: Any, word: str, words: Sequence[str]) -> str:
-    shown = str(value).strip()[:40]
     if _is_score(word):
-        return (
-            f"the label {shown} is a score, not 0 or 1. Choose a threshold and write 1 for good "
-            f"and 0 for bad, or name another column with {flag('label')}."
-        )
+        return f"the label {word} is a score, not 0 or 1. Choose a threshold, and write 1 above it."
     return (
-        f"the label {shown!r} is not 0/1, true/false, yes/no, pass/fail or correct/incorrect. "
-        f"The column holds {_tally(words)}. Mend the label, say which one means good with "
-        f"{_POSITIVE}, or name another column with --label-column."
+        f"the label {str(value)[:40]!r} is not 0/1, true/false, yes/no, pass/fail or good/bad. "
+        f"The column holds {_tally(words)}. Mend it, or say which mean good with {_POSITIVE}."
     )
 
 
 def _tally(words: Sequence[str]) -> str:
-    counts = Counter(word[:40] for word in words if word)
-    if not counts:
-        return "empty"
-    commonest = counts.most_common()
-    return some(f"{word!r} ({count:,})" for word, count in commonest)
+    counts = Counter(word[:40] for word in words if word).most_common()
+    return some(f"{word!r} ({count:,})" for word, count in counts) or "none"

@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import groupby
+from itertools import accumulate
 from typing import Any
 
 from autopyverifier.errors import InputError
@@ -97,13 +97,9 @@ def _by_lookup(values: Sequence[str], rows: Sequence[Row], weights: Sequence[flo
 
 
 def _by_threshold(values: Sequence[Any], weights: Sequence[float]) -> float:
-    numbers = sorted(
-        (value, weight)
-        for value, weight in zip(values, weights, strict=True)
-        if isinstance(value, int | float)
-    )
-    below = best = 0.0
-    for _, tied in groupby(numbers, key=lambda pair: pair[0]):
-        below += sum(weight for _, weight in tied)
-        best = max(best, abs(below))
-    return 0.5 + best
+    totals: defaultdict[float, float] = defaultdict(float)
+    for value, weight in zip(values, weights, strict=True):
+        if isinstance(value, int | float):
+            totals[value] += weight
+    below = accumulate(totals[value] for value in sorted(totals))
+    return 0.5 + max(map(abs, below), default=0.0)

@@ -14,7 +14,7 @@ from autopyverifier.rows._exports import follow_paths
 from autopyverifier.rows._files import open_file
 from autopyverifier.rows._frames import as_record, open_objects
 from autopyverifier.rows._row import Columns, Row
-from autopyverifier.rows._table import Notify, Table, ignore, some
+from autopyverifier.rows._table import Notify, Table, ignore
 
 AUTOMATIC = Columns()
 READY_MADE = Columns(query="query", output="output")
@@ -142,18 +142,12 @@ def choose_columns(
             f"{name} has no query column, so checks see an empty query. "
             f"If it has one, name it with {flag('query')}."
         )
+    absent = [f"context from {field!r}" for field in learned.context if field not in chosen.context]
     for field in ("reference", "metadata"):
         if getattr(learned, field) and not getattr(chosen, field):
-            notify(
-                f"Warning: the verifier was learned with the {field} column "
-                f"{getattr(learned, field)!r}, which was not found in {name}. "
-                f"If it has another name, give that with {flag(field)}."
-            )
-    if absent := [repr(field) for field in learned.context if field not in chosen.context]:
-        notify(
-            f"Warning: the verifier was learned with context from {some(absent)}, "
-            f"which was not found in {name}. Add it under the same name."
-        )
+            absent.append(f"the {field} column {getattr(learned, field)!r} (--{field}-column)")
+    for what in absent:
+        notify(f"Warning: the verifier was learned with {what}, which was not found in {name}.")
     return chosen
 
 

@@ -41,4 +41,13 @@ def test_a_prefill_is_continued_and_overflow_is_named(real_model):
     assert (reply.text, reply.generated) == ("1, 2, 3, 4", " 4")
     with pytest.raises(ContextOverflow) as caught:
         client.complete("word " * 140_000)
-    assert 0 < caught.value.n_ctx < caught.value.prompt_tokens
+    assert 0 < caught.value.n_ctx < 140_000
+
+
+def test_a_rubrics_criterion_is_scored(judge):
+    met, unmet = (
+        judge.score(QUERY, "It is Paris.", {"criterion": f"The reply mentions {city}."})
+        for city in ("Paris", "Tokyo")
+    )
+    assert (met.error, unmet.error) == (None, None)
+    assert met.score != unmet.score

@@ -84,5 +84,5 @@ def test_the_choice_and_what_is_missing_are_reported():
     read_rows([{"Response": "o", "model": "m"}], learned=learned, notify=notes.append)
     assert notes[0] == "Columns of the data: output=Response (not used: model)"
     assert "no query column" in notes[1]
-    assert "reference column 'gold'" in notes[2]
-    assert "context from 'doc'" in notes[3]
+    assert "reference column 'gold'" in notes[3]
+    assert "context from 'doc'" in notes[2]

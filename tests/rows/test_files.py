@@ -170,6 +170,7 @@ def decoded(data):
     return list(read_lines(io.BufferedReader(io.BytesIO(data)), "d", print))
 
 
+@example("😀a", "utf-16")
 @given(st.text("a😀é\r\n\u2028"), st.sampled_from(["utf-8", "utf-16", "utf-32"]))
 def test_only_cr_and_lf_end_a_line(text, encoding):
     lines = decoded(text.encode(encoding))

@@ -85,7 +85,7 @@ def test_a_set_in_the_papers_layout_with_a_single_query(save, tmp_path):
 def test_find_devset(save, tmp_path):
     other = save("other.csv", "")
     assert find_devset(other) == (other, None)
-    with pytest.raises(InputError, match=r"no dev\.jsonl.*other\.csv"):
+    with pytest.raises(InputError, match=r"no dev\.jsonl"):
         find_devset(tmp_path)
     with pytest.raises(InputError, match="does not exist"):
         find_devset(tmp_path / "none")
