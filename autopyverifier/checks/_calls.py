@@ -3,6 +3,7 @@
 Whole outputs are surveyed, since a transcript makes its calls before its last turn.
 """
 
+import operator
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, partial
@@ -14,7 +15,6 @@ from autopyverifier.checks._tree import REPLY, Blueprint, Expr, Mined, call, nam
 from autopyverifier.rows import Row
 from autopyverifier.toolkit import (
     any_calls,
-    calls_fit_tools,
     count_matched_calls,
     exact_form,
     fits_schema,
@@ -28,6 +28,7 @@ from autopyverifier.toolkit import (
     without_failed_calls,
 )
 from autopyverifier.toolkit._matching import calls_finding
+from autopyverifier.toolkit._schemas import tools_finding
 
 Calls = list[tuple[str, dict[str, Any]]]
 _Test = Callable[..., Any]
@@ -136,7 +137,7 @@ def _against_tools(source: _Source, tools: Field) -> Iterator[Blueprint]:
         yield Blueprint(
             f"{source.noun}_{name}_{tools.name}",
             f"The calls have the names, arguments{more} and types in {tools.label}.",
-            call(calls_fit_tools, made, tools.value, fits),
+            call(tools_finding, made, tools.value, fits),
         )
 
 
@@ -166,16 +167,12 @@ def _against_expected(
     summary = "The share of the expected calls that are made, less for extra ones."
     parts = call(share_matched, found, made, wanted)
     yield Blueprint(f"share_of_parts_in_{field.name}", summary, parts, stand_in=True)
-    # Recall forgives extra calls and precision missing ones, so the rows must show those.
-    with_extra_calls = _share_with_more(seen, expected.calls)
+    # Recall forgives extra calls, so the rows must show those.
+    with_extra_calls = share(map(operator.gt, map(len, seen), map(len, expected.calls)))
     if with_extra_calls >= RARE:
         summary = f"The share of the calls in {field.label} that are made."
         recall = call(share_of, found, wanted)
         yield Blueprint(f"{noun}_recall_of_{field.name}", summary, recall, stand_in=True)
-    if _share_with_more(expected.calls, seen) >= RARE:
-        summary = f"The share of the calls made that are in {field.label}."
-        precision = call(share_of, found, made)
-        yield Blueprint(f"{noun}_precision_of_{field.name}", summary, precision, stand_in=True)
     if with_extra_calls >= OFTEN and source.took_effect:
         free = Mined(f"free_{noun}", partial(_free_tools, survey, source, expected))
         theirs = named(call(without_tools, wanted, free), "needed")
@@ -184,10 +181,6 @@ def _against_expected(
         summary = f"The calls that matter are those in {field.label}."
         match = call(calls_finding, ours, theirs, same, {})
         yield Blueprint(f"{noun}_that_matter_match_{field.name}", summary, match)
-
-
-def _share_with_more(these: list[Calls], those: list[Calls]) -> float:
-    return share(len(ours) > len(theirs) for ours, theirs in zip(these, those, strict=True))
 
 
 def _free_tools(

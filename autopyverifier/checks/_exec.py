@@ -9,6 +9,7 @@ from autopyverifier.checks._survey import Field, Survey, share
 from autopyverifier.checks._tree import QUERY, REPLY, Blueprint, call, named, required
 from autopyverifier.toolkit import texts
 from autopyverifier.toolkit._code import whole_program
+from autopyverifier.toolkit._finding import Finding, found
 from autopyverifier_sandbox import Undecided, run_tests
 
 _TEST = re.compile(r"(?m)^\s*(?:assert\b|self\.assert|def test|def check\()")
@@ -34,6 +35,15 @@ def run_field(program: str, field: Any, entry_point: Any) -> list[bool] | None:
     return outcomes_of(program, tuple(texts(field)), str(entry_point or ""))
 
 
+def passes_each(outcomes: list[bool], field: Any) -> Finding | bool:
+    """Whether every test passes. If not, it names the first that fails, where each is one text."""
+    if all(outcomes):
+        return True
+    tests = texts(field)
+    name = tests[outcomes.index(False)] if len(tests) == len(outcomes) else "a test"
+    return found(False, "failed", "passed", name[:80])
+
+
 def share_passed(outcomes: list[bool]) -> float:
     return sum(outcomes) / len(outcomes)
 
@@ -47,7 +57,9 @@ def tests(survey: Survey) -> Iterator[Blueprint]:
         if share(_TEST.search("\n".join(pieces)) for pieces in field.items) >= 0.5:
             outcomes = required(call(run_field, program, field.expr, entry_point), "outcomes")
             summary = f"The code passes every test in {field.label}."
-            yield Blueprint(f"passes_{field.name}", summary, call(all, outcomes))
+            yield Blueprint(
+                f"passes_{field.name}", summary, call(passes_each, outcomes, field.expr)
+            )
             summary = f"The share of the tests in {field.label} that the code passes."
             passed = call(share_passed, outcomes)
             yield Blueprint(f"share_of_parts_in_{field.name}", summary, passed, stand_in=True)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from autopyverifier.checks._survey import Survey
-from autopyverifier.checks._tree import Call, Mined
+from autopyverifier.checks._tree import Call, Mined, call
 from autopyverifier.rows import Row
 from autopyverifier.toolkit._finding import Finding
 
@@ -14,7 +14,7 @@ _LEAST_TO_REFUSE = 2
 
 def lenient(survey: Survey, compare: Callable[..., Finding | None], *given: Any) -> Call[Any]:
     """A call to a comparison whose last argument is a table of leniencies, mined for it."""
-    return Call(compare, (*given, leniencies_for(survey, compare, *given)))
+    return call(compare, *given, leniencies_for(survey, compare, *given))
 
 
 def leniencies_for(survey: Survey, compare: Callable[..., Any], *given: Any) -> Mined[Any]:
@@ -22,8 +22,8 @@ def leniencies_for(survey: Survey, compare: Callable[..., Any], *given: Any) -> 
 
     def needed(row: Row) -> Sequence[str]:
         """The leniencies with which the row would pass."""
-        names = getattr(survey.value(Call(compare, (*given, {})), row), "unproven", ())
-        granting = Call(compare, (*given, dict.fromkeys(names, True)))
+        names = getattr(survey.value(call(compare, *given, {}), row), "unproven", ())
+        granting = call(compare, *given, dict.fromkeys(names, True))
         return names if names and survey.value(granting, row) else ()
 
     def fit(rows: Sequence[Row]) -> dict[str, bool]:

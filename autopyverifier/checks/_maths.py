@@ -6,7 +6,7 @@ from typing import Any
 
 from autopyverifier.checks._leniencies import leniencies_for, lenient
 from autopyverifier.checks._survey import RARE, Survey, share
-from autopyverifier.checks._tree import QUERY, REPLY, Blueprint, Call, Expr, call, required
+from autopyverifier.checks._tree import QUERY, REPLY, Blueprint, Expr, call, required
 from autopyverifier.toolkit import committed_value
 from autopyverifier.toolkit._equivalence import answer_differences
 from autopyverifier.toolkit._finding import Finding, graded, settled
@@ -67,5 +67,5 @@ def maths(survey: Survey) -> Iterator[Blueprint]:
             if share(map(_DECIMAL.search, field.accepted)) >= RARE:
                 summary = f"The relative gap between {subject} and {field.label}."
                 table = leniencies_for(survey, maths_finding, *given, call(within, TOLERANCES[0]))
-                needed = Call(tolerance_needed, (*given, table))
+                needed = call(tolerance_needed, *given, table)
                 yield Blueprint(f"{name}_gap_from_{field.name}", summary, needed)

@@ -9,11 +9,10 @@ from typing import Any
 
 from autopyverifier.checks._leniencies import leniencies_for, lenient
 from autopyverifier.checks._survey import OFTEN, Field, Survey, mention, share, slug
-from autopyverifier.checks._tree import REPLY, Blueprint, Call, Expr, Mined, call, named, required
+from autopyverifier.checks._tree import REPLY, Blueprint, Expr, Mined, call, named, required
 from autopyverifier.rows import Row
 from autopyverifier.toolkit import (
     defined_functions,
-    fits_schema,
     is_json,
     json_field,
     parse_json,
@@ -22,42 +21,44 @@ from autopyverifier.toolkit import (
     texts,
     tidy_form,
 )
-from autopyverifier.toolkit._finding import Finding, graded, is_excused
-from autopyverifier.toolkit._values import ABSENT, json_finding, leaf_differences, paired_leaves
+from autopyverifier.toolkit._finding import Finding, found, graded
+from autopyverifier.toolkit._schemas import schema_finding
+from autopyverifier.toolkit._values import ABSENT, json_finding
 
 _NEARLY_ALWAYS = 0.95
 _MAX_KEYS = 20
 _VALUE: Expr[Any] = required(call(parse_json, REPLY), "value")
 
 
-def has_keys(value: Any, keys: Any) -> bool:
-    return isinstance(value, dict) and set(texts(keys)) <= set(value)
+def has_keys(value: Any, keys: Any) -> Finding:
+    present = list(value) if isinstance(value, dict) else []
+    return found(set(texts(keys)) <= set(present), present, texts(keys))
 
 
-def same_keys(value: Any, wanted: Any) -> bool:
-    return isinstance(value, dict) and isinstance(wanted, dict) and set(value) == set(wanted)
+def same_keys(value: Any, wanted: Any) -> Finding:
+    ours, theirs = (sorted(side) if isinstance(side, dict) else None for side in (value, wanted))
+    return found(ours is not None and ours == theirs, ours, theirs)
 
 
 def share_alike(value: Any, expected: Any, leniencies: Mapping[str, bool]) -> Finding | None:
-    """The share of the expected values that are the same."""
+    """The share of the expected fields that are alike, with the first that is not."""
     finding = json_finding(value, expected, leniencies)
-    leaves = [leaf[:2] for leaf in paired_leaves(value, expected) if leaf[1] is not ABSENT]
-    alike = [leaf for leaf in leaves if is_excused(leaf_differences(*leaf), leniencies)]
-    return None if finding is None else graded(finding, len(alike) / max(len(leaves), 1))
+    return None if finding is None else graded(finding, share_of_fields(value, expected, tidy_form))
 
 
-def same_types(value: Any, wanted: Any) -> bool:
+def same_types(value: Any, wanted: Any) -> Finding | bool | None:
     if not isinstance(wanted, dict):
-        return False
+        return None
     return has_types(value, {key: [type(item).__name__] for key, item in wanted.items()})
 
 
-def has_types(value: Any, types: dict[str, list[str]]) -> bool:
+def has_types(value: Any, types: dict[str, list[str]]) -> Finding | bool:
     """Whether the value is an object with each of these keys, and a type listed for it."""
-    if not isinstance(value, dict):
-        return False
-    found = {key: type(item).__name__ for key, item in value.items()}
-    return all(found.get(key) in types[key] for key in types)
+    for key, names in types.items():
+        item = value.get(key, ABSENT) if isinstance(value, dict) else ABSENT
+        if type(item).__name__ not in names:
+            return found(False, item, " or ".join(names), key)
+    return isinstance(value, dict)
 
 
 def is_python(reply: str) -> bool:
@@ -73,7 +74,7 @@ def structures(survey: Survey) -> Iterator[Blueprint]:
     if share(map(_holds_code, survey.replies)) >= OFTEN:
         yield Blueprint("is_python", "The code is valid Python.", call(is_python, REPLY))
         defined = call(defined_functions, REPLY)
-        names = [found or [] for found in survey.values(defined)]
+        names = [listed or [] for listed in survey.values(defined)]
         for field in fields:
             if share(map(operator.contains, names, field.values)) >= OFTEN:
                 summary = f"The code defines the function that {field.label} names."
@@ -108,7 +109,9 @@ def _json_checks(survey: Survey, fields: Sequence[Field]) -> Iterator[Blueprint]
         )
         if share(_is_schema(value) for value in values if value is not None) > 0.5:
             summary = f"The JSON fits the schema in {field.label}."
-            yield Blueprint(f"json_fits_{field.name}", summary, call(fits_schema, _VALUE, wanted))
+            yield Blueprint(
+                f"json_fits_{field.name}", summary, call(schema_finding, _VALUE, wanted)
+            )
         elif len(field.path) == 1 and share(map(_are_alike, parsed, values)) >= OFTEN:
             yield from _equality_checks(survey, field, wanted)
             if keys := _common_keys([value for value in values if value is not None], 0.5):
@@ -139,11 +142,11 @@ def _has_some_key(value: Any, keys: Sequence[str]) -> bool:
 
 def _equality_checks(survey: Survey, field: Field, wanted: Expr[Any]) -> Iterator[Blueprint]:
     table = leniencies_for(survey, json_finding, _VALUE, wanted)
-    equal = Call(json_finding, (_VALUE, wanted, table))
+    equal = call(json_finding, _VALUE, wanted, table)
     yield Blueprint(f"json_equals_{field.name}", f"The JSON equals {field.label}.", equal)
     if field.mostly(dict, str):
         summary = f"The share of the fields in {field.label} that match."
-        alike = Call(share_alike, (_VALUE, wanted, table))
+        alike = call(share_alike, _VALUE, wanted, table)
         yield Blueprint(f"json_fields_of_{field.name}", summary, alike)
         parts = call(share_of_fields, _VALUE, wanted, tidy_form)
         yield Blueprint(f"share_of_parts_in_{field.name}", summary, parts, stand_in=True)

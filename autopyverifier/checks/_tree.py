@@ -2,16 +2,12 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Generic, TypeAlias, TypeVar, overload
+from typing import Any, Generic, TypeVar
 
 from autopyverifier.rows import Row
 
 T = TypeVar("T")
 T_co = TypeVar("T_co", covariant=True)
-A = TypeVar("A")
-B = TypeVar("B")
-C = TypeVar("C")
-D = TypeVar("D")
 
 
 class _NoValue(Exception):
@@ -97,19 +93,6 @@ class Call(Expr[T_co]):
         yield self
 
 
-Given: TypeAlias = Expr[T] | T
-
-
-@overload
-def call(function: Callable[[A], T], a: Given[A], /) -> Call[T]: ...
-@overload
-def call(function: Callable[[A, B], T], a: Given[A], b: Given[B], /) -> Call[T]: ...
-@overload
-def call(function: Callable[[A, B, C], T], a: Given[A], b: Given[B], c: Given[C], /) -> Call[T]: ...
-@overload
-def call(
-    function: Callable[[A, B, C, D], T], a: Given[A], b: Given[B], c: Given[C], d: Given[D], /
-) -> Call[T]: ...
 def call(function: Callable[..., T], /, *arguments: Any) -> Call[T]:
     """A call to a function of the toolkit, of Python itself, or at the top level of any module."""
     return Call(function, arguments)

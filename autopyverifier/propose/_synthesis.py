@@ -253,7 +253,7 @@ def _blueprint(survey: Survey, program: _Program) -> Blueprint:
     if relation.function is same_wording:
         value = lenient(survey, wording_finding, *sides)
     else:
-        value = Call(found, (Call(relation.function, sides), *sides))
+        value = call(found, call(relation.function, *sides), *sides)
     summary = relation.sentence.format(answer.phrase, given.phrase)
     return Blueprint(f"{answer.name}_{relation.name}_{given.name}", summary, value)
 
@@ -268,5 +268,5 @@ def _properties(survey: Survey, answers: Sequence[_Term], least: float) -> Itera
             outcomes = [permute_one_set(value) for value in lines.values if value]
             if sum(outcomes) >= least and 2 * len(outcomes) >= len(survey.rows):
                 summary = f"{lines.phrase} has the same items, each once."
-                holds = Call(permute_one_set, (lines.expr,))
+                holds = call(permute_one_set, lines.expr)
                 yield Blueprint(f"{lines.name}_have_each_item", summary, holds)

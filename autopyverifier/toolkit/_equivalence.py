@@ -84,7 +84,8 @@ def compare_lists(text: str, wanted: str, compare: Compare) -> set[str]:
         if len(given) == 1 or is_near(in_order):
             return in_order
     shorter, longer = sorted((given, expected), key=len)
-    if not shorter[1:] and (brackets := BRACKETED.fullmatch(named_values(shorter[0])[1][-1])):
+    brackets = BRACKETED.fullmatch(named_values(shorter[0])[1][-1])
+    if brackets and len(shorter) == 1 and not BRACKETED.fullmatch(longer[0]):
         if all(re.match("[xyz] ?=", item) for item in longer):
             longer.sort()
         longer[:] = [brackets[1] + ",".join(longer) + brackets[3]]
@@ -108,8 +109,8 @@ def compare_members(given: list[str], expected: list[str], compare: Compare) -> 
         return differences | {"any order"}
     if is_near(differences) and set(places) == set(wanted):
         return differences | {UNREAD if expected[1:] else "said twice"}
-    # Ranges may be cut up in other ways, and a missing item may be a remark.
-    is_open = UNREAD in set().union(*table[0]) or re.search("[<≤>≥]|infty", str(given + expected))
+    # Inequalities may narrow one another, and a missing item may be a remark.
+    is_open = UNREAD in set().union(*table[0]) or re.search("[<≤>≥]", str(given + expected))
     return differences | {UNREAD if is_open else DIFFERENT}
 
 

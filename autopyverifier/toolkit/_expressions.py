@@ -35,7 +35,7 @@ MATHS_TOKEN = re.compile(
     re.X,
 )
 VARIABLE = re.compile(
-    r"(?![ei]$)(?:[^\W\d_](?:_.+)?|alpha|beta|gamma|delta|theta|lambda|mu|rho|sigma|phi|omega)"
+    r"(?![ei]$)(?:[A-Za-zα-ω](?:_.+)?|alpha|beta|gamma|delta|theta|lambda|mu|rho|sigma|phi|omega)"
 )
 NUMBERS_IN_A_ROW = re.compile(r"(?<![_^\d])\d+ +[\d.]|\.\d*\.")
 END = "the end"

@@ -21,11 +21,15 @@ QUANTITY = re.compile(
     re.X,
 )
 
+# Letters that may be a short word, a function, a unit or a constant of integration.
+ODD_LETTERS = re.compile(r"(?m)(?<![\\A-Za-z])[A-Za-z](?:[a-z]\b|\()|^[-\d. ]+[A-Za-z]|\+ ?[Cc]$")
+
 
 def compare_expressions(given: str, expected: str) -> set[str]:
     """They must agree wherever both are defined, at a few sample points.
 
-    Letters on one side only may be a unit, a word or a function, and a decimal may be rounded.
+    Two that differ may yet be the same: by rounding, by other names for their variables, or if
+    some letters are no variables.
     """
     letters, wanted = variables_in(given), variables_in(expected)
     differences = {UNREAD}
@@ -35,7 +39,8 @@ def compare_expressions(given: str, expected: str) -> set[str]:
             continue
         if not close_values(ours, theirs):
             is_rounded = (given + expected).count(".") == 1 and close_values(ours, theirs, 0.005)
-            return {UNREAD if letters != wanted or is_rounded else DIFFERENT}
+            is_open = len(letters) == len(wanted) or ODD_LETTERS.search(f"{given}\n{expected}")
+            return {UNREAD if is_rounded or (letters != wanted and is_open) else DIFFERENT}
         differences = set()
     return differences
 

@@ -1,8 +1,11 @@
 """Check JSON values and tool calls against JSON Schema."""
 
+import operator
+import re
 from typing import Any
 
-from autopyverifier.toolkit._values import same_json
+from autopyverifier.toolkit._finding import Finding, found
+from autopyverifier.toolkit._values import ABSENT, same_json
 
 __all__ = ["calls_fit_tools", "fits_schema", "has_schema_type", "tool_schemas", "with_defaults"]
 
@@ -15,6 +18,23 @@ SCHEMA_TYPES = [
     (list, ("array", "list", "tuple")),
     (dict, ("object", "dict")),
 ]
+
+# For each bound: the types that it limits, and how a value, or its length, compares with it.
+SCHEMA_BOUNDS: dict[str, tuple[Any, Any]] = {
+    "minimum": ((int, float), operator.ge),
+    "maximum": ((int, float), operator.le),
+    "exclusiveMinimum": ((int, float), operator.gt),
+    "exclusiveMaximum": ((int, float), operator.lt),
+    "minLength": (str, operator.ge),
+    "maxLength": (str, operator.le),
+    "minItems": (list, operator.ge),
+    "maxItems": (list, operator.le),
+}
+UNCHECKED_KEYWORD = re.compile(
+    r"""'( not | if | pattern\w* | multipleOf | uniqueItems | contains | prefixItems | propertyNames
+    | m..Properties | dependen\w+ | unevaluated\w+ )':""",
+    re.X,
+)
 
 
 def has_schema_type(value: Any, schema: Any) -> bool:
@@ -32,67 +52,66 @@ def schema_part(schema: Any, key: str, kind: Any) -> Any:
     return part if isinstance(part, kind) else kind()
 
 
-def within_bounds(value: Any, schema: dict[str, Any]) -> bool:
-    """Whether a number, or the length of a text or list, is within the schema's limits."""
-    if isinstance(value, (str, list)):
-        suffix = "Length" if isinstance(value, str) else "Items"
-        value, keys = len(value), ["min" + suffix, "max" + suffix, "", ""]
-    else:
-        keys = ["minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum"]
-    if type(value) not in (int, float):
-        return True
-    limits = map(schema.get, keys)
-    low, high, above, below = (n if type(n) in (int, float) else None for n in limits)
-    inside = (low is None or value >= low) and (high is None or value <= high)
-    return inside and (above is None or value > above) and (below is None or value < below)
-
-
 def fits_schema(value: Any, schema: Any) -> bool:
     """Whether a value has the types, keys, options and bounds that a JSON Schema asks for.
 
     Local references are followed, and oneOf is read as anyOf. Patterns and formats are not checked.
     """
+    return bool(schema_finding(value, schema))
+
+
+def schema_finding(value: Any, schema: Any) -> Finding:
+    """The first place where a value does not fit. A keyword that is not checked leaves doubt."""
     definitions = schema_part(schema, "definitions", dict) | schema_part(schema, "$defs", dict)
-    settled: dict[tuple[int, int], bool] = {}
+    known: dict[tuple[int, int], list[Any]] = {}
 
-    def fits(value: Any, schema: Any, depth: int) -> bool:
+    def faults(value: Any, schema: Any, path: str, depth: int) -> list[Any]:
         if not isinstance(schema, dict) or depth > 50:
-            return schema is not False and depth <= 50
+            return [(value, ABSENT, path)] if schema is False or depth > 50 else []
         place = id(value), id(schema)  # Branches that refer to one definition share the work.
-        if place not in settled:
-            branches = schema_part(schema, "anyOf", list) or schema_part(schema, "oneOf", list)
+        if place not in known:
             referred = definitions.get(str(schema.get("$ref")).rpartition("/")[2])
-            parts = [(value, referred), *schema_children(value, schema)]
-            settled[place] = (
-                fits_keywords(value, schema)
-                and all(fits(part, rule, depth + 1) for part, rule in parts)
-                and any(fits(value, branch, depth + 1) for branch in branches or [True])
-            )
-        return settled[place]
+            broken = [(value, keyword, path) for keyword in unmet_keywords(value, schema)]
+            for part, rule, step in [(value, referred, ""), *schema_children(value, schema)]:
+                broken += faults(part, rule, path + step, depth + 1)
+            branches = schema_part(schema, "anyOf", list) or schema_part(schema, "oneOf", list)
+            tried = [faults(value, branch, path, depth + 1) for branch in branches]
+            known[place] = broken[:1] or min(tried, key=len, default=[])
+        return known[place]
 
-    return fits(value, schema, 0)
+    for read, expected, path in faults(value, schema, "", 0):
+        return found(False, read, expected, path.lstrip("."))
+    finding = found(True, value, "what the schema allows")
+    finding.unproven = [f"unchecked {name}" for name in UNCHECKED_KEYWORD.findall(str(schema))]
+    return finding
 
 
-def fits_keywords(value: Any, schema: dict[str, Any]) -> bool:
-    """Whether a value meets the keywords that need no other schema."""
+def unmet_keywords(value: Any, schema: dict[str, Any]) -> list[str]:
+    """What a value lacks, of the keywords that need no other schema."""
+    unmet = [] if has_schema_type(value, schema) else [f"type {schema['type']}"]
+    if isinstance(value, dict):
+        required = schema_part(schema, "required", list)
+        unmet += [f"the key {key}" for key in required if str(key) not in value]
     options = [schema["const"]] if "const" in schema else schema_part(schema, "enum", list)
-    required = schema_part(schema, "required", list) if isinstance(value, dict) else []
-    return (
-        has_schema_type(value, schema)
-        and within_bounds(value, schema)
-        and all(str(key) in value for key in required)
-        and (not options or any(same_json(value, option) for option in options))
-    )
+    if options and not any(same_json(value, option) for option in options):
+        unmet.append(f"one of {options}")
+    size = len(value) if isinstance(value, (str, list)) else value
+    for key, (kind, holds) in SCHEMA_BOUNDS.items():
+        applies = isinstance(value, kind) and type(schema.get(key)) in (int, float)
+        if applies and not holds(size, schema[key]):
+            unmet.append(f"{key} {schema[key]}")
+    return unmet
 
 
-def schema_children(value: Any, schema: dict[str, Any]) -> list[tuple[Any, Any]]:
-    """The further values and schemas that must fit: fields, items, and each part of allOf."""
-    pairs = [(value, part) for part in schema_part(schema, "allOf", list)]
+def schema_children(value: Any, schema: dict[str, Any]) -> list[tuple[Any, Any, str]]:
+    """The further values that must fit, with schema and path: fields, items, and each of allOf."""
+    children = [(value, part, "") for part in schema_part(schema, "allOf", list)]
     if isinstance(value, dict):
         fields, other = schema_part(schema, "properties", dict), schema.get("additionalProperties")
-        return pairs + [(item, fields.get(key, other)) for key, item in value.items()]
-    items = value if isinstance(value, list) else []
-    return pairs + [(item, schema.get("items")) for item in items]
+        children += [(item, fields.get(key, other), f".{key}") for key, item in value.items()]
+    elif isinstance(value, list):
+        children += [(item, schema.get("items"), f"[{i}]") for i, item in enumerate(value)]
+    return children
 
 
 def tool_schemas(tools: Any) -> dict[str, Any]:
@@ -121,14 +140,20 @@ def calls_fit_tools(calls: list[Any], tools: Any, fits: Any = has_schema_type) -
 
     Pass `fits_schema` to check the options, bounds and inner fields of the arguments too.
     """
+    return bool(tools_finding(calls, tools, fits))
+
+
+def tools_finding(calls: list[Any], tools: Any, fits: Any) -> Finding | bool:
+    """The first tool or argument that is unknown, missing, or not as its schema says."""
     schemas = tool_schemas(tools)
     for name, arguments in calls:
-        fields = schema_part(schemas.get(name), "properties", dict)
-        required = schema_part(schemas.get(name), "required", list)
-        if name not in schemas or not all(str(key) in arguments for key in required):
-            return False
-        for key, value in arguments.items():
+        if name not in schemas:
+            return found(False, name, f"one of {list(schemas)}")
+        fields = schema_part(schemas[name], "properties", dict)
+        required = list(map(str, schema_part(schemas[name], "required", list)))
+        for key in [*required, *arguments]:
+            value = arguments.get(key, ABSENT)
             unset = value is None and key not in required
-            if key not in fields or not (unset or fits(value, fields[key])):
-                return False
+            if value is ABSENT or key not in fields or not (unset or fits(value, fields[key])):
+                return found(False, value, fields.get(key, ABSENT), key)
     return True

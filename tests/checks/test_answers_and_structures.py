@@ -152,15 +152,6 @@ def test_the_gap_from_a_measurement_knows_units():
     assert gaps == [0.001, 0.03, 0.2, 0.2, None]
 
 
-def test_a_few_recurring_references_are_class_labels():
-    rows = [Row("Q", "spam", {"reference": label}) for label in ["spam", "not {spam}"] * 3]
-    check = functions(rows)["label_is_reference"]
-    assert check("Q", "This is not spam.", {"reference": "not {spam}"}) is True
-    assert check("Q", "This is not spam.", {"reference": "spam"}) is False
-    assert check("Q", "Label: scam", {"reference": "scam"}) is True
-    assert "label_is_reference" not in functions(rows[:2])
-
-
 def test_a_check_does_not_apply_where_its_field_is_missing():
     check = functions([Row("Q", "7", {"reference": "x^2"}), Row("Q", "7")])[
         "answer_equals_reference"
