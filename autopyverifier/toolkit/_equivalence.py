@@ -79,6 +79,8 @@ def compare_lists(text: str, wanted: str, compare: Compare) -> set[str]:
     given, expected = split_items(text), split_items(wanted)
     if not 0 < len(given) * len(expected) < 2500:
         return {UNREAD}
+    if ["∅"] in (given, expected) and re.search(r"\d", text + wanted):
+        return {DIFFERENT}
     if len(given) == len(expected):
         in_order = compare_in_order(given, expected, compare)
         if len(given) == 1 or is_near(in_order):

@@ -30,6 +30,7 @@ NOTATION: list[tuple[re.Pattern[str], Any]] = [
         (r"\\?\$|\\[()\[\],;:! ]|\\q?quad|[~`]", " "),
         (r"^\s*[\"'“‘](.*)[\"'”’][\s.]*$", r"\1"),
         (r"\\mathbb ?\{?R\b\}?|(?:[Aa]ll )?real numbers", r"(-\\infty,\\infty)"),
+        (r"\\emptyset|\\varnothing|[Nn]o (?:real )?solutions?\b", "∅"),
         (r"\\(?:(?:text|math)(?:rm|bf|it)?|mbox|operatorname) ?\{([^{}]*)\}", r" \1 "),
         (r"(?<=\d)(?:\^\{ *)?(st|nd|rd|th)\b(?: *\})?", r"  \1"),
         # Thousands: "1,234", "1 234", "1.234,5" and India's "1,25,000".

@@ -22,7 +22,9 @@ QUANTITY = re.compile(
 )
 
 # Letters that may be a short word, a function, a unit or a constant of integration.
-ODD_LETTERS = re.compile(r"(?m)(?<![\\A-Za-z])[A-Za-z](?:[a-z]\b|\()|^[-\d. ]+[A-Za-z]|\+ ?[Cc]$")
+ODD_LETTERS = re.compile(
+    r"(?m)(?<![\\A-Za-z])[A-Za-z](?:[a-z]\b|\()|^-?[\d. ]+[A-Za-z][^-+\n]*$|C$"
+)
 
 
 def compare_expressions(given: str, expected: str) -> set[str]:

@@ -82,6 +82,7 @@ cbrt(12) | \sqrt[3]{12}
 {n \choose 2} | \binom{n}{2}
 3 over 4 | 0.75
 minus 5 | -5
+\emptyset | \text{no solution}
 1.0E+01 | 10
 1e16 | 10000000000000000
 """
@@ -116,6 +117,9 @@ x < 3 | x \le 3
 x > 3 | x < 3
 \begin{pmatrix} 1 & 2 \\ 3 & 4 \end{pmatrix} | \begin{pmatrix} 1 & 3 \\ 2 & 4 \end{pmatrix}
 A | B
+\text{No solutions} | 2, 3
+2^k | 2^{k-n}
+(1, 2) | (1, 2), (3, 4)
 yes | no
 \sqrt{x^2} | x
 2^n + 1 | 2^n
@@ -154,7 +158,8 @@ a + c | 2b
 \overline{z} | z
 \mathbb{Z} | Z
 \begin{vmatrix} 1 & 2 \\ 3 & 4 \end{vmatrix} | -2
-\emptyset | \text{no solution}
+5m | 5
+2^k | 2^n
 """
 
 
