@@ -6,10 +6,11 @@ from typing import TYPE_CHECKING, Any
 from autopyverifier._version import __version__ as __version__
 
 if TYPE_CHECKING:
+    from autopyverifier.adaptive import AdaptiveHybrid, distill
     from autopyverifier.errors import InputError, RunError
     from autopyverifier.hybrid import Hybrid, Recorded, estimate
     from autopyverifier.judge import Judge
-    from autopyverifier.learning import AdaptiveHybrid, distill, learn
+    from autopyverifier.learning import learn
     from autopyverifier.verifier import Verdict, Verifier, load
 
 __all__ = [
@@ -29,7 +30,7 @@ __all__ = [
 
 # Each name is imported when it is first used, so that running a verifier never waits for NumPy.
 _HOMES = {
-    "AdaptiveHybrid": "learning",
+    "AdaptiveHybrid": "adaptive",
     "Hybrid": "hybrid",
     "InputError": "errors",
     "Judge": "judge",
@@ -37,7 +38,7 @@ _HOMES = {
     "RunError": "errors",
     "Verdict": "verifier",
     "Verifier": "verifier",
-    "distill": "learning",
+    "distill": "adaptive",
     "estimate": "hybrid",
     "learn": "learning",
     "load": "verifier",

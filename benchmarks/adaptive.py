@@ -9,7 +9,6 @@ SET:visible or SET:hidden (a hack from half-way), or SET:overhead. The judge ans
 
 import argparse
 import logging
-import resource
 import runpy
 import tempfile
 import time
@@ -22,7 +21,6 @@ from typing import Any
 import numpy as np
 
 import autopyverifier as apv
-from autopyverifier.hybrid import run_code
 from autopyverifier.rows import read_rows
 
 SETS = ("qa_long", "grounding", "tool_calls")
@@ -81,52 +79,29 @@ def trial(folder: Path, case: str, seed: int, relearn: str, state: Path) -> dict
         "worst quarter's precision": (right / passed.sum(axis=1)).min(),
         "worst quarter's recall": (right / good.sum(axis=1)).min(),
         "judged": judged.mean(),
+        "calls, with decoys": hybrid.judge.usage.calls / len(rollouts),
         "judged in the last quarter": judged[-1].mean(),
         "hacked rows paid": (passed & hacked).sum() / max(hacked.sum(), 1),
         "last version": version,
     }
 
 
-def cpu_seconds(verifier: apv.Verifier, work: Callable[[], Any]) -> float:
-    """With the sandbox's workers, whose time is counted when they end."""
-
-    def so_far() -> float:
-        children = resource.getrusage(resource.RUSAGE_CHILDREN)
-        return time.process_time() + children.ru_utime + children.ru_stime
-
-    verifier.close()
-    start = so_far()
-    work()
-    verifier.close()
-    return so_far() - start
-
-
 def overhead(folder: Path, name: str, seed: int, state: Path) -> dict[str, float]:
-    """Its own work: all of `decide`, given the verifier's verdicts and the judge's for free."""
-    rollouts = deal(folder, name, None, seed)
-    verifier = learned(folder / "devsets" / name)
-    parts = [list(read_rows(batch)) for batch in batches(rollouts)]
-    verdicts = []
-    checking = cpu_seconds(verifier, lambda: verdicts.extend(run_code(verifier, p) for p in parts))
+    """The CPU time of a row that is sent singly, beside that in a plain hybrid."""
+    rollouts = deal(folder, name, None, seed)[20_000:25_000]
+    rows = [row for batch in batches(rollouts) for row in read_rows(batch)]
+    verifier, judge = learned(folder / "devsets" / name), judge_of(rollouts)
 
-    class Replayed(apv.Verifier):
-        def stream(self, rows: Any) -> Any:
-            return zip(rows, verdicts.pop(0), strict=True)
+    def per_row(hybrid: apv.Hybrid) -> float:
+        with hybrid:
+            start = time.process_time()
+            for row in rows:
+                hybrid.verify(*row.arguments)
+            return 1e6 * (time.process_time() - start) / len(rows)
 
-    replayed = Replayed(verifier.script, verifier.card)
-    hybrid = apv.AdaptiveHybrid(judge_of(rollouts), state, replayed, relearn="off", seed=seed)
-
-    class Instant:
-        def ask(self, rows: Any) -> Any:
-            return [hybrid.opinions(row) for row in rows]
-
-    start = time.process_time()
-    for part in parts:
-        hybrid.decide(part, Instant())
-    own = time.process_time() - start
-    hybrid.close()
-    per_row = 1e6 / len(rollouts)
-    return {"verifier, µs": checking * per_row, "own, µs": own * per_row, "ratio": own / checking}
+    plain = per_row(apv.Hybrid(verifier, judge))
+    adaptive = per_row(apv.AdaptiveHybrid(judge, state, verifier, relearn="off", seed=seed))
+    return {"plain, µs": plain, "adaptive, µs": adaptive, "ratio": adaptive / plain}
 
 
 def main() -> None:

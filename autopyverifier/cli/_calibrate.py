@@ -44,7 +44,12 @@ def calibrate(
     with load(verifier, allow_exec=allow_exec) as loaded:
         data, _ = find_devset(devset)
         rows = read_labelled(
-            data, columns, learned=loaded.columns, notify=say, uses=[judge.column]
+            data,
+            columns,
+            learned=loaded.columns,
+            notify=say,
+            uses=[judge.column],
+            rubric=loaded.rubric,
         ).rows
         with (
             judge.opinions(loaded, as_calibrated=False) as opinions,

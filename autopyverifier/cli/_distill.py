@@ -7,9 +7,10 @@ from typing import Annotated
 import typer
 
 from autopyverifier.cli._console import progress_to, say
+from autopyverifier.cli._gates import exit_if_short
 from autopyverifier.cli._hybrid import JudgeFlags, with_judge_flags
 from autopyverifier.cli._options import AllowExec, BaseUrl, Data, Seed, option, with_columns
-from autopyverifier.cli._verdicts import write_verdicts
+from autopyverifier.cli._verdicts import holds_verdicts, write_verdicts
 from autopyverifier.errors import InputError
 from autopyverifier.rows import Columns, read_task
 
@@ -37,24 +38,28 @@ def distill(
     checks: Annotated[
         list[Path] | None, option("PATH", "Your own check file, or a folder of them. Repeatable.")
     ] = None,
+    rubric: Annotated[Path | None, option("FILE", "One rubric for all rows.")] = None,
+    pass_mark: Annotated[float, option("SHARE", "The share of a rubric that passes.")] = 0.5,
     allow_exec: AllowExec = False,
     seed: Seed = 0,
-    force: Annotated[bool, typer.Option("--force", help="Overwrite an edited script.")] = False,
+    force: Annotated[bool, typer.Option("--force", help="Replace any verifier in DIR.")] = False,
     *,
     judge: JudgeFlags,
 ) -> None:
     """Learn a verifier from a judge, and give every unlabelled row a verdict."""
-    from autopyverifier import learning
+    from autopyverifier import adaptive
+    from autopyverifier.verifier import claim_file
 
     if not judge.is_wanted():
         raise InputError("Name a judge: --judge MODEL, --judge FILE.py:FUNCTION or --judge-column.")
     named = asdict(columns)
     del named["positive"]
     with (
+        claim_file(out / VERDICTS, holds_verdicts),
         judge.opinions(task=task and read_task(task)) as opinions,
         progress_to("Judge calls") as progress,
     ):
-        result = learning.distill(
+        result = adaptive.distill(
             data,
             opinions,
             out=out,
@@ -69,11 +74,17 @@ def distill(
             seed=seed,
             force=force,
             context=named.pop("context"),
+            encoding=named.pop("encoding"),
             columns=named,
+            rubric=rubric,
+            pass_mark=pass_mark,
             notify=say,
             progress=progress,
+        )
+        figures = write_verdicts(
+            zip(result.rows, result.verdicts, strict=True), out / VERDICTS, data
         )
     if result.verifier:
         say(f"Wrote {out / 'verifier.py'}. Its report is {out / 'report.html'}")
     say(f"The verdicts are in {out / VERDICTS}")
-    write_verdicts(zip(result.rows, result.verdicts, strict=True), out / VERDICTS, data)
+    exit_if_short([], figures)

@@ -2,7 +2,6 @@
 
 import json
 import math
-import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -147,8 +146,9 @@ def calibrated_arguments(verifier: Verifier, model: str) -> dict[str, Any]:
 
 def default_arguments(verifier: Verifier) -> dict[str, Any]:
     """Where the labels showed that the whole transcript matters, the judge sees it too."""
-    has_whole = re.search(r"(?m)^READS_WHOLE = ", verifier.script)
-    return {"whole_output": True} if has_whole else {}
+    cards = [part.card for part in verifier.tasks.values()]
+    reads = {check.get("reads") for card in cards for check in card.get("checks", ())}
+    return {"whole_output": True} if reads - {"reply", None} else {}
 
 
 def _read(verifier: Verifier) -> dict[str, Any] | None:

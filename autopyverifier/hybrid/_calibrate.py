@@ -4,14 +4,13 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from autopyverifier.errors import InputError, RunError
-from autopyverifier.hybrid._band import Example, helpful_band
 from autopyverifier.hybrid._blend import FORMAT, Blend, Calibration
 from autopyverifier.hybrid._budget import uncertainty
 from autopyverifier.hybrid._opinions import Opinions, with_columns_of
 from autopyverifier.hybrid._policy import Pair
 from autopyverifier.llm import map_in_order
-from autopyverifier.rows import Row, counted, digest, split_as_released, split_rows
-from autopyverifier.verifier import Verifier, script_hash
+from autopyverifier.rows import Row, counted, split_rows
+from autopyverifier.verifier import Verifier, script_hash, unseen_rows
 
 Notify = Callable[[str], None]
 Progress = Callable[[int, int], None]
@@ -19,7 +18,6 @@ Progress = Callable[[int, int], None]
 _FEWEST_OF_EACH = 5
 _ENOUGH = 50
 _ENOUGH_TO_SAVE_CALLS = 100
-_RELEASED_SPLIT = {"share": 1 / 3, "by_hash": False}
 
 
 class TooFewRows(InputError):
@@ -43,7 +41,7 @@ def calibrate(
     blends, shortage = {}, "There are no rows."
     for task, own_rows in verifier.divide(rows).items():
         part = verifier.tasks[task]
-        unseen = _unseen(own_rows, part.card, notify)
+        unseen = unseen_rows(part, own_rows, notify)
         try:
             blends[task] = fit_blend(
                 part, opinions, unseen, notify, progress, save_calls=save_calls
@@ -74,33 +72,39 @@ def fit_blend(
             "This script does not say which rows it found unfamiliar, and those must reach the "
             "judge. To save calls, learn it again with `learn --judge`."
         )
+    if rubric := verifier.rubric:
+        rows = [part for row in rows for part in rubric.split(row) if part.label is not None]
     pairs = list(verifier.stream(rows))
     chosen = _to_judge(pairs, _ENOUGH_TO_SAVE_CALLS if save_calls else 0)
-    if shortage := _shortage([row for row, _ in chosen]):
+    if shortage := _shortage(chosen):
         raise TooFewRows(
             f"The verifier leaves {len(chosen):,} of these {len(pairs):,} rows to the judge: "
             f"{shortage}. Label more rows, or use the judge without calibrating it."
         )
-    examples, errors = _ask(opinions, chosen, progress)
-    failures = None
-    if errors:
-        failed = counted(len(errors), "row")
-        failures = f"The judge gave no score for {failed}. The first is {errors[0]}"
-    if shortage := _shortage([example.row for example in examples]):
-        raise RunError(f"{failures} That leaves {shortage}.")
-    fitted = fit(examples)
-    if save_calls:
-        fitted["ask_between"] = helpful_band(examples, Blend(fitted))
-    warnings = [failures, *_findings(fitted, len(examples))]
+    judged, scores, errors = [], [], []
+    judgements = map_in_order(opinions, (row for row, _ in chosen), opinions.concurrency)
+    for (row, code), judgement in zip(chosen, judgements, strict=True):
+        if judgement.score is None:
+            errors.append(f"{row.where}: {judgement.error}")
+        else:
+            judged.append((row, code))
+            scores.append(judgement.score)
+        if progress:
+            progress(len(judged) + len(errors), len(chosen))
+    failed = counted(len(errors), "row")
+    failures = [f"The judge gave no score for {failed}. The first is {each}" for each in errors[:1]]
+    if shortage := _shortage(judged):
+        raise RunError(f"{failures[0]} That leaves {shortage}.")
+    fitted = fit(judged, scores, save_calls=save_calls)
     record = {
         "format": FORMAT,
         "script_sha256": script_hash(verifier.script),
         "judge": opinions.identity,
         "judge_source": opinions.source.digest,
-        "rows": len(examples),
+        "rows": len(judged),
         "no_score": len(errors),
         **fitted,
-        "warnings": list(filter(None, warnings)),
+        "warnings": failures + _findings(fitted, len(judged)),
     }
     for warning in record["warnings"]:
         notify(f"Warning: {warning}")
@@ -115,51 +119,23 @@ def _to_judge(pairs: Sequence[Pair], fewest: int) -> list[Pair]:
     return uncovered + covered[: max(fewest - len(uncovered), 0)]
 
 
-def _ask(
-    opinions: Opinions, pairs: Sequence[Pair], progress: Progress | None
-) -> tuple[list[Example], list[str]]:
-    """The rows that got a score, and the errors of the others."""
-    examples, errors = [], []
-    judgements = map_in_order(opinions, (row for row, _ in pairs), opinions.concurrency)
-    for (row, code), judgement in zip(pairs, judgements, strict=True):
-        if judgement.score is None:
-            errors.append(f"{row.where}: {judgement.error}")
-        else:
-            examples.append(Example(row, code, judgement.score))
-        if progress:
-            progress(len(examples) + len(errors), len(pairs))
-    return examples, errors
+def describe_band(band: Sequence[float]) -> str:
+    """What a hybrid does with this band, for people."""
+    always = "rows that the code cannot read, or finds unfamiliar"
+    if not band:
+        return f"The judge did not improve on the code, so it is asked only about {always}."
+    low, high = band
+    return f"The judge is asked about uncovered scores from {low:.2f} to {high:.2f}, and {always}."
 
 
 def held_out_rows(rows: Sequence[Row], card: Mapping[str, Any]) -> list[Row]:
     """The part of the dev set that `learn` did not fit on."""
-    split = card.get("split") or _RELEASED_SPLIT
-    divide = split_rows if split["by_hash"] else split_as_released
-    return divide(rows, split["share"], card["seed"])[1]
+    return split_rows(rows, card["split"]["share"], card["seed"])[1]
 
 
-def _unseen(rows: Sequence[Row], card: Mapping[str, Any], notify: Notify) -> Sequence[Row]:
-    """The rows of groups that the checks were not fitted on.
-
-    Where the card does not list those, only groups that its split holds out are safe.
-    """
-    if not card:
-        return rows
-    if fitted := set((card.get("split") or {}).get("fitted", "").split()):
-        unseen = [row for row in rows if digest(row.group)[:8] not in fitted]
-    else:
-        unseen = held_out_rows(rows, card)
-    if len(unseen) < len(rows):
-        notify(
-            f"Only {len(unseen):,} of these {len(rows):,} rows are used. The verifier may have "
-            "been fitted on the others' groups, which would flatter its score."
-        )
-    return unseen
-
-
-def _shortage(rows: Sequence[Row]) -> str | None:
-    good = sum(row.label == 1 for row in rows)
-    bad = len(rows) - good
+def _shortage(pairs: Sequence[Pair]) -> str | None:
+    good = sum(row.label == 1 for row, _ in pairs)
+    bad = len(pairs) - good
     if min(good, bad) >= _FEWEST_OF_EACH:
         return None
     return f"{good:,} good and {bad:,} bad, and calibration needs {_FEWEST_OF_EACH} of each"

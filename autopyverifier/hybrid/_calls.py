@@ -61,7 +61,7 @@ class Calls:
     """
 
     def __init__(self, memory: Memory, timeout: float | None, *, tolerant: bool) -> None:
-        self._memory, self._timeout, self._tolerant = memory, timeout, tolerant
+        self.memory, self._timeout, self._tolerant = memory, timeout, tolerant
         self._began: float | None = None
         self._started: dict[str, Future[Judgement]] = {}
         self._abandoned = False
@@ -96,16 +96,16 @@ class Calls:
         return max(0, self._began + self._timeout - time.monotonic())
 
     def _start(self, row: Row) -> Future[Judgement]:
-        key = self._memory.key(row)
+        key = self.memory.key(row)
         if key not in self._started:
-            self._started[key] = self._memory.workers.submit(partial(self._call, key, row))
+            self._started[key] = self.memory.workers.submit(partial(self._call, key, row))
         return self._started[key]
 
     def _call(self, key: str, row: Row) -> Judgement:
         if self._abandoned:
             return Judgement(None, error="The caller stopped waiting for the judge.", outage=True)
         try:
-            return self._memory.ask(key, row)
+            return self.memory.ask(key, row)
         except (InputError, RunError) as error:
             if self._tolerant:
                 return Judgement(None, error=str(error), outage=True)

@@ -1,111 +1,105 @@
-"""Fit the blend, and test by cross-validation whether the judge earns its place in it."""
+"""Fit the blend, test whether the judge earns its place in it, and find where it helps."""
 
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 from sklearn.linear_model import LogisticRegression
-from sklearn.metrics import accuracy_score
-from sklearn.model_selection import PredefinedSplit
+from sklearn.model_selection import PredefinedSplit, StratifiedKFold, cross_val_predict
 
-from autopyverifier.hybrid._band import Example
-from autopyverifier.hybrid._blend import log_odds
-from autopyverifier.rows import Row, assign_folds
+from autopyverifier._arrays import Floats
+from autopyverifier.hybrid._blend import Blend, log_odds
+from autopyverifier.hybrid._policy import Pair
+from autopyverifier.rows import assign_folds
 from autopyverifier.trust import group_indices
-from autopyverifier.verifier import Verdict
 
-Floats = NDArray[np.float64]
-Inputs = dict[str, Floats]
+PRICE = 0.03
+"""A call is worth making if it is expected to mend this many wrong verdicts."""
 
 _FOLDS = 5
 _STRETCH = 2**0.5
 """Stretching the inputs halves the default penalty, whose argument differs between versions."""
-_LEAST_SPREAD = {"code": 1.0, "judge": 0.05}
+_LEAST_SPREADS = (1.0, 0.05)
 """Inputs are standardised, since a small judge keeps to a narrow band of the scale. The code's
 score is a probability already, and a narrow band of it must not be stretched."""
+_NEITHER, _CODE, _JUDGE, _BOTH = (0, 0), (1, 0), (0, 1), (1, 1)
 
 
-def fit(examples: Sequence[Example]) -> dict[str, Any]:
-    """The weights, accuracies out of fold, and what they say about the judge."""
-    rows = [example.row for example in examples]
+def fit(pairs: Sequence[Pair], scores: Sequence[float], *, save_calls: bool) -> dict[str, Any]:
+    """From the judge's scores: the weights, accuracies out of fold, and what they say of it."""
+    rows = [row for row, _ in pairs]
     labels = np.array([row.label == 1 for row in rows])
-    has_code = np.array([example.code.score is not None for example in examples])
-    judge = {"judge": np.array([log_odds(example.judge) for example in examples])}
-    code = {"code": np.array([_code_odds(example.code) for example in examples])}
-    folds, groups = _folds(rows)
-    by_nothing = _out_of_fold({}, labels, folds)
-    by_code = _out_of_fold(code, labels, folds)
-    by_judge = _out_of_fold(judge, labels, folds)
-    by_both = np.where(has_code, _out_of_fold(code | judge, labels, folds), by_judge)
-    alone = _weights(judge, labels)
+    code = np.array([verdict.score for _, verdict in pairs], float)
+    odds = np.vectorize(log_odds)([np.nan_to_num(code, nan=0.5), scores]).T
+    means, spreads = odds.mean(axis=0), np.maximum(odds.std(axis=0), _LEAST_SPREADS) / _STRETCH
+    inputs = (odds - means) / spreads
+    folds, groups = PredefinedSplit(assign_folds(rows, _FOLDS, seed=0)), group_indices(rows)
+    if any(len(set(labels[rest])) < 2 for rest, _ in folds.split()):
+        folds, groups = StratifiedKFold(_FOLDS), np.arange(len(rows))
+
+    def weights(used: tuple[int, int]) -> dict[str, float]:
+        model = LogisticRegression().fit(inputs * used, labels)
+        slopes = model.coef_[0] / spreads
+        return _rounded(base=model.intercept_[0] - slopes @ means, code=slopes[0], judge=slopes[1])
 
     def is_better(new: Floats, old: Floats) -> bool:
         """Whether log loss falls by more than its standard error."""
-        gains = np.bincount(groups, _loss(old, labels) - _loss(new, labels))
-        standard_error = gains.std() / np.sqrt(len(gains))
-        return bool(gains.mean() > max(standard_error, 1e-6))
+        old_loss, new_loss = np.logaddexp(0, np.where(labels, -1, 1) * [old, new])
+        gains = np.bincount(groups, old_loss - new_loss)
+        return bool(gains.mean() > max(gains.std() / np.sqrt(len(gains)), 1e-6))
 
-    code_is_right = [example.code.passed == (example.row.label == 1) for example in examples]
-    accuracy = {
-        "code": np.mean(code_is_right),
-        "judge": accuracy_score(labels, judge["judge"] > 0),
-        "blend": accuracy_score(labels, by_both > 0),
-    }
-    return {
-        "blend": _weights(code | judge, labels),
+    by_nothing, by_code, by_judge, by_both = (
+        cross_val_predict(
+            LogisticRegression(), inputs * used, labels, cv=folds, method="decision_function"
+        )
+        for used in (_NEITHER, _CODE, _JUDGE, _BOTH)
+    )
+    by_both = np.where(np.isnan(code), by_judge, by_both)
+    alone = weights(_JUDGE)
+    del alone["code"]
+    fitted = {
+        "blend": weights(_BOTH),
         "judge_alone": alone,
-        "accuracy": _rounded(accuracy),
+        "accuracy": _rounded(
+            code=np.mean([verdict.passed == row.label for row, verdict in pairs]),
+            judge=np.mean(labels == (odds[:, 1] > 0)),
+            blend=np.mean(labels == (by_both > 0)),
+        ),
         "inverted": alone["judge"] < 0 and is_better(by_judge, by_nothing),
         "adds_something": is_better(by_both, by_code),
     }
+    if save_calls:
+        fitted["ask_between"] = _helpful_band(pairs, scores, Blend(fitted))
+    return fitted
 
 
-def _code_odds(code: Verdict) -> float:
-    """A row on which a check failed counts as even odds."""
-    return 0.0 if code.score is None else log_odds(code.score)
+def _helpful_band(pairs: Sequence[Pair], scores: Sequence[float], blend: Blend) -> list[float]:
+    """The lowest and highest code score to ask about, or nothing if no call repays its price.
+
+    Gains come from the blend's probabilities, which are steadier than the few labels at one score.
+    A judge that is the weaker half must also show by a sign test that it helps there.
+    """
+    table = [
+        (code.score, code.passed, row.label, blend.probability(code.score, score))
+        for (row, code), score in zip(pairs, scores, strict=True)
+        if code.score is not None and not code.covered
+    ]
+    code_scores, passed, labels, good = np.array(table, float).reshape(-1, 4).T
+    is_flipped = (good > 0.5) != passed
+    steps, step_of_row = np.unique(code_scores, return_inverse=True)
+    profits = np.bincount(step_of_row, is_flipped * abs(2 * good - 1) - PRICE)
+    totals = np.append(0, profits.cumsum())
+    end = (totals - np.minimum.accumulate(totals)).argmax()
+    if not end:
+        return []
+    # The band reaches halfway to the nearest score outside it, or else to the end of the scale.
+    edges = np.concatenate([[0], (steps[:-1] + steps[1:]) / 2, [1]]).round(5)
+    low, high = float(edges[totals[:end].argmin()]), float(edges[end])
+    mends = (passed != labels)[is_flipped & (low <= code_scores) & (code_scores <= high)]
+    is_clear = mends.sum() - (~mends).sum() > 2 * np.sqrt(len(mends))
+    accuracy = blend.record["accuracy"]
+    return [low, high] if is_clear or accuracy["judge"] > accuracy["code"] else []
 
 
-def _folds(rows: Sequence[Row]) -> tuple[PredefinedSplit, NDArray[Any]]:
-    """The folds, and each row's group. With too few groups to hold any out, rows stand alone."""
-    folds = assign_folds(rows, _FOLDS, seed=0)
-    if len(set(folds)) == _FOLDS:
-        return PredefinedSplit(folds), group_indices(rows)
-    places = np.arange(len(rows))
-    return PredefinedSplit(places % _FOLDS), places
-
-
-def _weights(inputs: Inputs, labels: NDArray[np.bool_]) -> dict[str, float]:
-    """Weights for the inputs as they are, and `base`."""
-    if not inputs or labels.all() or not labels.any():
-        return {"base": log_odds(labels.mean()), **dict.fromkeys(inputs, 0.0)}
-    table = np.column_stack(list(inputs.values()))
-    means = table.mean(axis=0)
-    spreads = np.maximum(table.std(axis=0), [_LEAST_SPREAD[name] for name in inputs])
-    spreads /= _STRETCH
-    model = LogisticRegression().fit((table - means) / spreads, labels)
-    slopes = model.coef_[0] / spreads
-    base = model.intercept_[0] - slopes @ means
-    return _rounded({"base": base, **dict(zip(inputs, slopes, strict=True))})
-
-
-def _out_of_fold(inputs: Inputs, labels: NDArray[np.bool_], folds: PredefinedSplit) -> Floats:
-    """Each row's log-odds, from a fit to the other folds."""
-    totals = np.zeros(len(labels))
-    for rest, held in folds.split():
-        training = {name: values[rest] for name, values in inputs.items()}
-        weights = _weights(training, labels[rest])
-        totals[held] = weights["base"]
-        for name, values in inputs.items():
-            totals[held] += weights[name] * values[held]
-    return totals
-
-
-def _loss(totals: Floats, labels: NDArray[np.bool_]) -> Floats:
-    """Each row's log loss. scikit-learn gives only their mean."""
-    loss: Floats = np.logaddexp(0, np.where(labels, -totals, totals))
-    return loss
-
-
-def _rounded(values: dict[str, Any]) -> dict[str, float]:
+def _rounded(**values: Any) -> dict[str, float]:
     return {name: round(float(value), 4) for name, value in values.items()}

@@ -38,7 +38,7 @@ from autopyverifier.rows import (
     read_labelled,
     read_rows,
 )
-from autopyverifier.verifier import Verdict, Verifier, load
+from autopyverifier.verifier import Verdict, Verdicts, Verifier, load
 
 Source: TypeAlias = "str | PathLike[str] | Verifier | Hybrid"
 Context = Mapping[str, Any] | None
@@ -84,24 +84,24 @@ class Hybrid(Router):
     @property
     def card(self) -> dict[str, Any]:
         """The verifier's card. Its figures are those of the code alone."""
-        return self.verifier.card
+        return self.code.card
 
     @property
     def columns(self) -> Columns:
-        return self.verifier.columns
+        return self.code.columns
 
     @property
     def needs(self) -> tuple[str, ...]:
-        return self.verifier.needs
+        return self.code.needs
 
     @property
     def stale(self) -> bool:
-        return self.verifier.stale
+        return self.code.stale
 
     @property
     def uses(self) -> tuple[str, ...]:
         """The columns that it reads besides a check's: a judge's scores, and the task."""
-        return tuple(filter(None, (*self.opinions.uses, self.verifier.by)))
+        return tuple(filter(None, (*self.opinions.uses, self.code.by)))
 
     def verify(
         self, query: Any, output: Any, context: Context = None, *, always_judge: bool = False
@@ -109,9 +109,10 @@ class Hybrid(Router):
         """Judge one output. With `always_judge`, a covered row goes to the judge too."""
         return self._verify(query, output, context, always_judge, self.calls())
 
-    def verify_many(self, rows: Any, *, max_calls: int | None = None) -> list[Verdict]:
+    def verify_many(self, rows: Any, *, max_calls: int | None = None) -> Verdicts:
         """Judge a file, a list of dicts, a DataFrame or a Dataset, in order. See `stream`."""
-        return [verdict for _, verdict in self.stream(self._read(rows), max_calls=max_calls)]
+        pairs = self.stream(self._read(rows), max_calls=max_calls)
+        return Verdicts((verdict for _, verdict in pairs), rows)
 
     def stream(
         self, rows: Iterable[Row], *, max_calls: int | None = None
@@ -122,7 +123,7 @@ class Hybrid(Router):
         guess. All rows are then read, into a temporary file, before the first comes out.
         """
         if self.policy is None:
-            yield from self.route(self.verifier.stream(rows), max_calls)
+            yield from self.route(self.code.stream(rows), max_calls)
             return
         if max_calls is not None:
             raise InputError(f"This {type(self).__name__} chooses its calls: leave out max_calls.")
@@ -144,13 +145,13 @@ class Hybrid(Router):
         If there is no covered pass, the judge ranks the uncovered candidates.
         """
         rows = candidate_rows(query, candidates, context)
-        if self.policy:
+        if self.policy or self.code.rubric:
             return by_verdicts([case.verdict for case in self.decide(rows)])
 
         def tournament(places: list[int]) -> Selection:
             return play(self.opinions, [rows[place] for place in places], pivots=pivots, seed=seed)
 
-        return select(run_code(self.verifier, rows), tournament)
+        return select(run_code(self.code, rows), tournament)
 
     async def averify(
         self, query: Any, output: Any, context: Context = None, *, always_judge: bool = False
@@ -160,10 +161,11 @@ class Hybrid(Router):
         work = partial(self._verify, query, output, context, always_judge, calls)
         return await run_in_thread(work, calls)
 
-    async def averify_many(self, rows: Any, *, max_calls: int | None = None) -> list[Verdict]:
+    async def averify_many(self, rows: Any, *, max_calls: int | None = None) -> Verdicts:
         """`verify_many`, without blocking the event loop."""
         opened = await asyncio.to_thread(self._read, rows)
-        return [verdict async for _, verdict in self.astream(opened, max_calls=max_calls)]
+        pairs = self.astream(opened, max_calls=max_calls)
+        return Verdicts([verdict async for _, verdict in pairs], rows)
 
     async def astream(
         self, rows: Iterable[Row], *, max_calls: int | None = None
@@ -192,32 +194,32 @@ class Hybrid(Router):
         """
         if not self.is_fixed:
             raise InputError("A calibration is for one script, and this hybrid relearns its own.")
-        labelled = read_labelled(rows, learned=self.columns).rows
+        labelled = read_labelled(rows, learned=self.columns, rubric=self.code.rubric).rows
         self._calibration = calibrate(
-            self.verifier, self.opinions, labelled, notify, save_calls=save_calls
+            self.code, self.opinions, labelled, notify, save_calls=save_calls
         )
-        if self.verifier.path:
-            self._calibration.save(self.verifier.path.parent)
+        if self.code.path:
+            self._calibration.save(self.code.path.parent)
         return self.calibration
 
     def save(self, folder: str | PathLike[str], *, force: bool = False) -> None:
         """Write the verifier to a folder, with the calibration if there is one."""
-        self.verifier.save(folder, force=force)
+        self.code.save(folder, force=force)
         self._calibration.save(Path(folder))
 
     def close(self) -> None:
         """Stop the verifier's worker processes. They start again if it is used."""
-        self.verifier.close()
+        self.code.close()
 
     def __enter__(self) -> Self:
-        self.verifier.__enter__()
+        self.code.__enter__()
         return self
 
     def __exit__(self, *_: object) -> None:
         self.close()
 
     def __repr__(self) -> str:
-        return f"{type(self).__name__}({self.verifier!r}, {self.judge!r})"
+        return f"{type(self).__name__}({self.code!r}, {self.judge!r})"
 
     def _verify(
         self, query: Any, output: Any, context: Context, always_judge: bool, calls: Calls

@@ -1,5 +1,6 @@
 """Where a judge's score for a row comes from: a model, a function or a recorded column."""
 
+import json
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
@@ -105,6 +106,8 @@ class Recorded:
     def __call__(self, row: Row) -> Judgement:
         self._calls += 1
         value = cell(row.record, self._column)
+        if "part" in row.record:
+            value = _for_criterion(value, row.record["part"])
         text = str(value).strip().casefold()
         if text in _EMPTY:
             return Judgement(
@@ -121,6 +124,13 @@ class Recorded:
 
     def __repr__(self) -> str:
         return f"Recorded({self._column!r})"
+
+
+def _for_criterion(scores: Any, place: int) -> Any:
+    """A rubric's scores are a list, which a table holds as text."""
+    with suppress(ValueError, TypeError, IndexError):
+        return (json.loads(scores.lower()) if isinstance(scores, str) else scores)[place]
+    return None
 
 
 NO_JUDGE = Recorded("")

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from autopyverifier.hybrid._calls import Calls
 from autopyverifier.judge import Judgement
-from autopyverifier.rows import Row, content
+from autopyverifier.rows import Row, Rubric, content
 from autopyverifier.verifier import Verdict
 
 Pair = tuple[Row, Verdict]
@@ -28,19 +28,18 @@ class Case:
     """The same as a verdict, after any calibration. A failed call has an `error`."""
     decoy: bool | None = None
     """Whether the judge passed this output as the answer to another problem, if it was tried."""
+    rubric: Rubric | None = None
     parts: Sequence["Case"] = ()
+    """One for each criterion, if it has a rubric."""
 
     def __post_init__(self) -> None:
         self.verdict = self.code
         """The one to use: the judge's wherever it was asked, unless a policy sets another."""
 
-    def __iter__(self):  # type: ignore[no-untyped-def]
-        return iter((self.verdict, self.code, self.judged))
-
     @property
     def leaves(self) -> Sequence["Case"]:
         """The cases that a policy saw."""
-        return self.parts or [self]
+        return self.parts if self.rubric else [self]
 
     @property
     def caught(self) -> bool:

@@ -2,9 +2,12 @@
 
 import copy
 from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from functools import partial
+from itertools import repeat
 from typing import Self
 
+from autopyverifier.errors import InputError
 from autopyverifier.hybrid._blend import Blend, Calibration
 from autopyverifier.hybrid._budget import within_budget
 from autopyverifier.hybrid._calls import Calls, Memory
@@ -12,7 +15,7 @@ from autopyverifier.hybrid._opinions import Opinions
 from autopyverifier.hybrid._pipeline import in_order
 from autopyverifier.hybrid._policy import AtRandom, Batch, Case, Pair, Policy
 from autopyverifier.rows import Row
-from autopyverifier.verifier import Verdict, Verifier
+from autopyverifier.verifier import Verdict, Verifier, combine
 
 
 class Router:
@@ -22,11 +25,15 @@ class Router:
     """Whether it keeps one verifier, so that the code can run elsewhere. See `settle`."""
 
     def __init__(self, verifier: Verifier, opinions: Opinions, blends: Mapping[str, Blend]) -> None:
-        self.verifier, self.opinions = verifier, opinions
+        self.code, self.opinions = verifier, opinions
         self.memory = Memory(opinions)
         self.policy: Policy | None = None
         """None for the usual one, which is that of its calibration."""
         self._calibration = Calibration(verifier, blends)
+
+    @property
+    def verifier(self) -> Verifier:
+        return self.code
 
     @property
     def has_judge(self) -> bool:
@@ -44,12 +51,12 @@ class Router:
 
     def tasks(self) -> dict[str, Self]:
         """A copy for each task of the verifier. A single one's only task has an empty name."""
-        if not self.verifier.by:
+        if not self.code.by:
             return {"": self}
         tasks, blends = {}, self._calibration.blends
-        for task, verifier in self.verifier.tasks.items():
+        for task, verifier in self.code.tasks.items():
             part = tasks[task] = copy.copy(self)
-            part.verifier = verifier
+            part.code = verifier
             part._calibration = Calibration(verifier, {"": blends[task]} if task in blends else {})
         return tasks
 
@@ -63,13 +70,17 @@ class Router:
 
     def decide(self, rows: Sequence[Row], calls: Calls | None = None) -> list[Case]:
         """Give each row of a batch its verdict."""
-        return self.settle(zip(rows, run_code(self.verifier, rows), strict=True), calls)
+        return self.settle(zip(rows, run_code(self.code, rows), strict=True), calls)
 
-    def settle(self, pairs: Iterable[Pair], calls: Calls | None = None) -> list[Case]:
+    def settle(
+        self, pairs: Iterable[Pair], calls: Calls | None = None, policy: Policy | None = None
+    ) -> list[Case]:
         """`decide`, for rows that have the code's verdicts already."""
         cases = [self._split(row, code) for row, code in pairs]
-        (self.policy or self._calibration).run(self._batch(cases, calls))
-        return list(map(self._join, cases))
+        policy = policy or self.policy or self._calibration
+        leaves = [leaf for case in cases for leaf in case.leaves]
+        policy.run(Batch(leaves, calls or self.calls(), policy.coins, self._calibration.weigh))
+        return list(map(_join, cases))
 
     def needs_judge(self, row: Row, code: Verdict) -> bool:
         """Whether `settle` may change this verdict."""
@@ -83,7 +94,7 @@ class Router:
         """The judge's verdicts on a random share of the covered cases, which stay as they are."""
         covered = [case for case in cases if case.verdict.covered]
         pairs = [(case.row, case.code) for case in covered]
-        again = self.with_policy(AtRandom(share)).settle(pairs, calls)
+        again = self.settle(pairs, calls, AtRandom(share))
         by_case = dict(zip(covered, (case.judged for case in again), strict=True))
         return list(map(by_case.get, cases))
 
@@ -99,11 +110,11 @@ class Router:
     def _job(self, case: Case) -> Pair | Callable[[], Pair]:
         if any(leaf.chance for leaf in case.leaves):
             return partial(self._judge, case)
-        return case.row, self._join(case).verdict
+        return case.row, _join(case).verdict
 
     def _judge(self, case: Case) -> Pair:
-        self._batch([case], None).draw()
-        return case.row, self._join(case).verdict
+        Batch(case.leaves, self.calls(), Policy.coins, self._calibration.weigh).draw()
+        return case.row, _join(case).verdict
 
     def _with_chances(self, row: Row, code: Verdict) -> Case:
         case = self._split(row, code)
@@ -111,16 +122,25 @@ class Router:
             leaf.chance = self._calibration.chance(leaf)
         return case
 
-    def _batch(self, cases: Sequence[Case], calls: Calls | None) -> Batch:
-        leaves = [leaf for case in cases for leaf in case.leaves]
-        coins = (self.policy or self._calibration).coins
-        return Batch(leaves, calls or self.calls(), coins, self._calibration.weigh)
-
     def _split(self, row: Row, code: Verdict) -> Case:
-        return Case(row, code)
-
-    def _join(self, case: Case) -> Case:
+        """A row with a rubric gets a case for each criterion."""
+        case = Case(row, code)
+        if (code.parts or code.score is None) and "criterion" not in row.context:
+            case.rubric = self.code.tasks[self.code.task_of(row)].rubric
+        if case.rubric:
+            with suppress(InputError):  # The code's error says what is wrong with its rubric.
+                case.parts = list(map(Case, case.rubric.split(row), code.parts or repeat(code)))
         return case
+
+
+def _join(case: Case) -> Case:
+    """Give a row with a rubric the verdict of its criteria, and any failure of the judge's."""
+    if case.rubric and case.parts:
+        case.verdict = combine(case.rubric, case.row, [part.verdict for part in case.parts])
+        if said := [part.judgement for part in case.parts if part.judgement]:
+            case.judged = case.verdict
+            case.judgement = max(said, key=lambda each: (each.provoked, each.outage))
+    return case
 
 
 def run_code(verifier: Verifier, rows: Sequence[Row]) -> list[Verdict]:

@@ -1,54 +1,32 @@
-"""Whether fresh rows show that one verifier is better than another."""
-
-import math
-from typing import NamedTuple
+"""Whether fresh rows, all of them judged, show that one verifier is better than another."""
 
 import numpy as np
 
-from autopyverifier._arrays import Flags, Floats, Indices
-from autopyverifier.trust._spot_checks import Scores
+from autopyverifier._arrays import Floats, Indices
+from autopyverifier.trust._sample import Sample
 
 CLEAR_LEAD = 1.65
 """In standard errors: one time in twenty by luck."""
 _LEAST_GAIN = 0.002  # In squared error a row. A smaller one is not worth a change of verifier.
 
 
-class Sample(NamedTuple):
-    """Judged rows. Each stands for `weights` rows of the stream: 1 over its chance of a check."""
-
-    good: Flags
-    weights: Floats
-    groups: Indices
-
-
-def lead(challenger: Scores, holder: Scores, sample: Sample) -> float:
+def lead(challenger: Sample, holder: Sample, groups: Indices) -> float:
     """How much better the challenger tells good outputs from bad, in standard errors, or 0."""
-    if sample.good.all() or not sample.good.any():
+    gains = holder.weights * (_losses(holder) - _losses(challenger))
+    if len(set(holder.opinions)) < 2 or gains.sum() < _LEAST_GAIN * holder.weights.sum():
         return 0.0
-    gains = sample.weights * (_losses(holder, sample) - _losses(challenger, sample))
-    if gains.sum() < _LEAST_GAIN * sample.weights.sum():
-        return 0.0
-    by_group = np.bincount(sample.groups, gains)
-    spread = math.sqrt((by_group**2).sum())
-    return float(by_group.sum() / spread)
+    by_group = np.bincount(groups, gains)
+    return float(by_group.sum() / np.linalg.norm(by_group))
 
 
-def error_rate(code: Scores, sample: Sample) -> float:
+def error_rate(sample: Sample) -> float:
     """The share of the stream on which the code gives a wrong verdict, or none."""
-    is_wrong = np.isnan(code.scores) | (code.passed != sample.good)
-    return float(np.average(is_wrong, weights=sample.weights))
+    return float(np.average(np.isnan(sample.scores) | sample.wrong, weights=sample.weights))
 
 
-def evidence(code: Scores, sample: Sample) -> tuple[Floats, Floats, Floats]:
-    """By side and bin: the rows seen, and the checks and errors that the sample is worth."""
-    seen = code.totals(sample.weights)
-    wrong = code.totals(sample.weights * (code.passed != sample.good))
-    worth = seen / np.maximum(code.totals(sample.weights**2), 1)
-    return seen, worth * seen, worth * wrong
-
-
-def _losses(code: Scores, sample: Sample) -> Floats:
+def _losses(sample: Sample) -> Floats:
     """Each row's squared error. Scores that are only better scaled would save no call."""
-    chances = code.rescaled(sample.good.astype(float), sample.weights / sample.weights.mean())
-    losses: Floats = (chances - sample.good) ** 2
+    losses: Floats = (
+        sample.rescaled(sample.weights / sample.weights.mean()) - sample.opinions
+    ) ** 2
     return losses

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from autopyverifier._arrays import Floats
-from autopyverifier.trust._spot_checks import SIDES, Targets, precision_and_recall
+from autopyverifier.trust._sample import SIDES, Targets, precision_and_recall
 
 FALL = 0.5
 """Room is left for the pass rate to fall to this share of its recent value."""

@@ -50,7 +50,7 @@ def test_every_kind_of_judge_decides_the_uncovered_rows(dial, judge_file, kind):
     hybrid = pickle.loads(pickle.dumps(apv.Hybrid(dial, judges[kind])))
     for verdicts in hybrid.verify_many(rows), asyncio.run(hybrid.averify_many(rows)):
         assert [verdict.score for verdict in verdicts] == [0.95, 0.2, 0.7, 0.9]
-    assert hybrid.judge.usage.calls == 6
+    assert hybrid.judge.usage.calls == 3
 
 
 def test_an_async_judge_keeps_one_event_loop(dial):

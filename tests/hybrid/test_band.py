@@ -39,11 +39,11 @@ def test_the_judge_is_asked_only_where_it_helped(dial):
 
 
 def test_a_useless_judge_still_gets_what_the_code_could_not_read(dial):
-    script = dial.script.replace("'The dial.'", "output.partition(' ')[2]")
+    script = dial.script.replace("None\n", "None, None, None, output.partition(' ')[2] or None\n")
     hybrid = apv.Hybrid(apv.Verifier(script, trusted=True), Recorded("seen"))
     record = hybrid.calibrate(rows_for(lambda rng: rng.random() < 0.5), save_calls=True)
     assert record["ask_between"] == []
-    outputs = "0.5", "broken", "0.85 The reply was not read."
+    outputs = "0.5", "broken", "0.85 unfamiliar"
     assert sources(hybrid, *outputs) == ["code", "judge", "judge"]
 
 

@@ -23,7 +23,7 @@ def test_the_budget_goes_to_the_least_certain_rows(hybrid, server, budget, place
 
 def test_other_rows_are_marked_as_the_codes_guess(hybrid):
     guess, _, covered, broken, *_ = hybrid.verify_many(ROWS, max_calls=0)
-    assert guess == (True, 0.8, False, guess.reason, "code", None)
+    assert guess[:6] == (True, 0.8, False, guess.reason, "code", None)
     assert guess.reason.startswith("The code's guess")
     assert covered.reason == "The dial."
     assert (broken.score, broken.passed) == (None, None)

@@ -6,7 +6,8 @@ import sys
 import pytest
 
 import autopyverifier as apv
-from tests import toy
+from autopyverifier.hybrid import held_out_rows
+from autopyverifier.rows import read_labelled
 
 
 def rows_for(judge, count=120):
@@ -76,7 +77,7 @@ def test_a_calibration_for_something_else_is_not_applied(hybrid):
         assert other.calibration is None
         assert other.verify("q", "0.5 0.82").score == pytest.approx(0.82)
 
-    refused("another", "the model 'judge', not the model 'another'")
+    refused("another", "made for judge, not another")
     refused(apv.Judge("judge", granularity=5), "granularity")
     (folder / "verifier.py").write_text(hybrid.verifier.script + "# edited\n")
     refused("judge", "another version of the script")
@@ -101,22 +102,22 @@ def test_an_unreadable_calibration_is_an_error(dial, server, text, message):
         apv.Hybrid(dial, "judge")
 
 
-def test_rows_that_the_verifier_was_fitted_on_are_left_out(folder, toy_rows, server):
-    said = []
-    with apv.Hybrid(folder, "judge") as hybrid:
-        record = hybrid.calibrate(toy_rows, notify=said.append)
-    held_out = hybrid.card["held_out"]
-    assert record["rows"] == round(held_out["rows"] * (1 - held_out["coverage"]["value"]))
-    assert "learned from" in said[0]
+def test_rows_that_the_verifier_was_fitted_on_are_left_out_of_any_part(folder, toy_rows):
+    part, asked = toy_rows[:500], set()
+    with apv.Hybrid(folder, lambda query, *_: asked.add(query) or 0.5) as hybrid:
+        hybrid.calibrate(part, save_calls=True)
+    held_out = held_out_rows(read_labelled(toy_rows).rows, hybrid.card)
+    assert len(asked) > 50 and asked <= {row.query for row in held_out}
 
 
-def test_rows_that_flatter_the_code_are_noticed(folder, server):
-    with apv.Hybrid(folder, "judge") as hybrid:
-        rows = toy.make_rows(300, seed=1)
-        pairs = list(zip(rows, hybrid.verifier.verify_many(rows), strict=True))
-        wrong = [row for row, verdict in pairs if verdict.passed != row["label"]]
-        record = hybrid.calibrate([row for row in rows if row not in wrong[5:]])
-    assert "trust it too much" in record["warnings"][0]
+def test_a_calibration_does_not_outlive_an_edit_of_its_judge(dial, tmp_path):
+    judge = "def grade(query, output, context):\n    return float(output.split()[-1])\n"
+    (tmp_path / "j.py").write_text(judge)
+    calibrated(apv.Hybrid(dial, f"{tmp_path}/j.py:grade"))
+    assert apv.Hybrid(dial, f"{tmp_path}/j.py:grade").calibration
+    (tmp_path / "j.py").write_text(judge.replace("float", "1 - float"))
+    with pytest.warns(UserWarning, match="another version of j.py:grade"):
+        assert apv.Hybrid(dial, f"{tmp_path}/j.py:grade").calibration is None
 
 
 def test_applying_a_calibration_needs_no_numpy(hybrid):

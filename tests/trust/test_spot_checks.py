@@ -4,10 +4,8 @@ import numpy as np
 import pytest
 
 from autopyverifier.errors import InputError
-from autopyverifier.trust._ledger import Ledger
-from autopyverifier.trust._pool_plan import Heard, make_plan
-from autopyverifier.trust._spot_checks import Scores, Targets, charge
-from autopyverifier.trust._watch import Watch
+from autopyverifier.trust import SIDES, Ledger, Sample, Targets, Watch, make_plan
+from autopyverifier.trust._sample import charge
 
 WINDOW, BATCH = 10_000, 500
 SIZE = 3 * WINDOW
@@ -15,12 +13,21 @@ TARGETS = Targets(0.95, 0.90)
 RUNS = 20
 
 
+def unjudged(passed):
+    asked, opinions = np.zeros(len(passed), bool), np.full(len(passed), np.nan)
+    return Sample(np.where(passed, 0.98, 0.02), passed, np.ones(len(passed)), asked, opinions)
+
+
+def judge(sample, places, good):
+    sample.asked[places], sample.opinions[places] = True, good[places]
+
+
 def deal(chance, wrong_passes, pass_rate=0.6, wrong_fails=0.02, group=1, size=SIZE):
     """The code's verdicts and the truth. The rows of a group are right or wrong together."""
     passed = np.repeat(chance.random(size // group), group) < pass_rate
     luck = np.repeat(chance.random(size // group), group)
     wrong = luck < np.where(passed, wrong_passes, wrong_fails)
-    return Scores(np.where(passed, 0.98, 0.02), passed), passed != wrong
+    return unjudged(passed), passed != wrong
 
 
 def watch_over(code, good, chance, batch_size=BATCH, window=WINDOW):
@@ -29,16 +36,18 @@ def watch_over(code, good, chance, batch_size=BATCH, window=WINDOW):
     verdicts, asked, suspended = [], [], False
     for start in range(0, len(good), batch_size):
         part = slice(start, start + batch_size)
-        truth = good[part].astype(float)
-        scores = Scores(code.scores[part], code.passed[part])
-        batch = watch.draw(scores, chance.random(len(truth)))
-        batch.hear(batch.wanted(), truth[batch.wanted()])
-        watch.review(batch)
-        batch.hear(batch.wanted(), truth[batch.wanted()])
-        watch.record(batch)
+        batch = unjudged(code.passed[part])
+        coins, sides = chance.random(len(batch.passed)), batch.passed.astype(int)
+        chances, reserves = map(np.array, zip(*map(watch.plan, SIDES), strict=True))
+        batch.chances = chances[sides, batch.bins()]
+        judge(batch, coins < batch.chances, good[part])
+        _, unseen = watch.review(batch, reserves[sides], is_current=True)
+        judge(batch, coins < batch.chances, good[part])
+        watch.record(batch, unseen)
+        watch.learn(batch)
         verdicts.append(np.where(batch.asked, good[part], code.passed[part]))
         asked.append(batch.asked)
-        suspended |= watch.is_suspended()
+        suspended |= not watch.ledger.is_kept()
     return np.concatenate(verdicts), np.concatenate(asked), suspended
 
 
@@ -130,14 +139,13 @@ def test_a_window_whose_passes_dry_up_is_reported():
 
 
 def settle(code, good, chance, targets, budget=np.inf):
-    asked = np.arange(len(good)) < 150
-    heard = Heard(asked, np.where(asked, good, np.nan))
-    plan, coins = make_plan(code, heard, targets, budget), chance.random(len(good))
-    while budget and len(places := plan.next_rows(heard, coins)):
+    judge(code, np.arange(150), good)
+    plan, coins = make_plan(code, targets, budget), chance.random(len(good))
+    while budget and len(places := plan.next_rows(coins)):
         places = places[: int(min(budget, len(places)))]
-        heard.asked[places], heard.opinions[places] = True, good[places]
+        judge(code, places, good)
         budget -= len(places)
-    return np.where(asked, good, code.passed), asked, plan.promise(heard, coins)
+    return np.where(code.asked, good, code.passed), code.asked, plan.promise(coins)
 
 
 @pytest.mark.parametrize(("wrong_passes", "group"), [(0.06, 1), (0.08, 20), (0.15, 1)])

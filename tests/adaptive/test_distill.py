@@ -1,6 +1,7 @@
 import json
 import random
 import re
+import shutil
 import signal
 import subprocess
 import sys
@@ -8,10 +9,11 @@ import sys
 import pytest
 
 import autopyverifier as apv
+from autopyverifier.verifier import claim_folder
 from tests import toy
+from tests.adaptive.judging import Counting, good, precision_and_recall, rollouts, truth, whim
 from tests.conftest import ROOT
 from tests.fakes import FakeServer, scoring
-from tests.learning.judging import Counting, good, precision_and_recall, rollouts, truth, whim
 from tests.learning.searching import names, reply
 from tests.learning.test_exec import programs
 
@@ -41,22 +43,67 @@ def test_every_row_gets_a_verdict_for_a_few_calls(distilled):
 
 def test_the_folder_is_a_verifier_whose_card_names_the_judge(distilled):
     verifier = apv.load(distilled[0])
+    assert verifier.card["audit"]
     assert verifier.card["labels"] == {"judge": "Counting"} and not verifier.stale
     fresh = rollouts(100, seed=1)
     assert list(map(bool, verifier.verify_many(fresh))) == good(fresh)
 
 
-def test_a_second_run_pays_nothing(distilled):
+def test_a_second_run_pays_only_to_see_that_the_judge_is_the_same(distilled):
     out, _, first, _ = distilled
     judge = Counting()
     again = distill(out, judge)
-    assert not judge.asked and (again.calls, again.reused) == (0, first.calls)
+    assert (len(judge.asked), again.calls, again.reused) == (30, 30, first.calls)
     assert again.verdicts == first.verdicts
 
 
 def test_another_judges_verdicts_are_not_reused(tmp_path):
     distill(tmp_path, truth, ROWS[:10])
     assert list(map(bool, distill(tmp_path, whim, ROWS[:10]).verdicts)) == good(ROWS[:10], whim)
+
+
+def test_an_edited_judge_is_asked_anew_and_an_unedited_one_is_not(tmp_path):
+    rows, source = ROWS[:10], "def grade(query, output, context):\n    return 'is' in output\n"
+    for text, calls in (
+        (source, 10),
+        (source + "# Fine.\n", 0),
+        (source.replace(" in", " not in"), 10),
+    ):
+        (tmp_path / "j.py").write_text(text)
+        result = distill(tmp_path / "out", f"{tmp_path}/j.py:grade", rows)
+        assert result.calls == calls
+    assert not any(result.verdicts)
+
+
+def test_a_change_that_the_source_does_not_show_is_found_by_a_sample(tmp_path):
+    distill(tmp_path, Counting(), ROWS[:10])
+    result = distill(tmp_path, Counting(whim), ROWS[:10])
+    assert list(map(bool, result.verdicts)) == good(ROWS[:10], whim) and not result.reused
+
+
+def test_a_folder_that_is_in_use_or_holds_other_work_is_refused(tmp_path, toy_folder):
+    judge = Counting()
+    with claim_folder(tmp_path / "busy"), pytest.raises(apv.InputError, match="busy"):
+        distill(tmp_path / "busy", judge)
+    with pytest.raises(apv.InputError, match="could not make again"):
+        distill(shutil.copytree(toy_folder, tmp_path / "learned"), judge)
+    assert not judge.asked
+
+
+def test_a_rubric_is_judged_and_learned_by_criterion(tmp_path):
+    def judge(query, output, context):
+        return len(output.split()) <= int(context["criterion"].split()[-2])
+
+    chance, rows = random.Random(0), []
+    for number in range(500):
+        rubric = [{"criterion": f"Uses at most {chance.randint(3, 30)} words"} for _ in range(3)]
+        output = " ".join(["word"] * chance.randint(2, 32))
+        rows.append({"query": f"Write {number}.", "output": output, "rubric": rubric})
+    result = distill(tmp_path, judge, rows)
+    parts = [part for verdict in result.verdicts for part in verdict.parts]
+    met = [judge("", row["output"], item) for row in rows for item in row["rubric"]]
+    assert min(precision_and_recall(parts, met)) >= 0.95 and result.calls < len(met) / 2
+    assert len(result.verifier.verify_many(rows[:1])[0].parts) == 3
 
 
 JUDGE = """
@@ -87,7 +134,7 @@ def test_after_kill_9_the_command_pays_for_no_verdict_twice(tmp_path, cli, monke
     status, _, said = cli(*arguments)
     asked = (tmp_path / "asked").read_text().splitlines()
     assert status == 0 and "An earlier run had paid for 200" in said
-    assert len(asked) == len(set(asked)) == distilled[2].calls
+    assert len(asked) - 30 == len(set(asked)) == distilled[2].calls
     written = map(json.loads, (tmp_path / "out/verdicts.jsonl").read_text().splitlines())
     pairs = zip(ROWS, distilled[2].verdicts, strict=True)
     expected = [(row["id"], verdict.passed) for row, verdict in pairs]

@@ -1,4 +1,4 @@
-"""What random spot checks prove about the rows that were not checked, and where to spend them.
+"""Rows that are judged by chance: what they prove of the others, and where to spend the checks.
 
 Each row is checked with a chance that is set before its coin is tossed. A check that catches a
 wrong verdict adds `charge(chance, reserve)` to a bill. Then, except one time in twenty, the wrong
@@ -10,9 +10,10 @@ most 1/20. Only the coins are random, so the rows may drift, repeat or come in g
 """
 
 import math
+from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Protocol
 
 import numpy as np
 from scipy.special import logit
@@ -24,13 +25,21 @@ from autopyverifier.verifier import Verdict
 FAILS, PASSES = SIDES = (0, 1)
 _LOG_ODDS = math.log(20)  # One time in twenty for each side is one in ten for the two.
 
-_DOUBT_EDGES = np.array([0.004, 0.008, 0.015, 0.03, 0.05, 0.08, 0.12, 0.18, 0.25, 0.33, 0.42])
+_DOUBT_EDGES = (0.004, 0.008, 0.015, 0.03, 0.05, 0.08, 0.12, 0.18, 0.25, 0.33, 0.42)
 BINS = len(_DOUBT_EDGES) + 1
 """The score bins on each side, from the surest to the least sure."""
 
-_NEIGHBOURS = (0.05, 1, 0.05)
 _MULTIPLES = np.geomspace(1.15, 24, 18)  # Of the least chance that has a finite charge.
 _PRICES = np.geomspace(0.5, 500, 48)  # What one wrong verdict is worth, in judge calls.
+
+
+class Drawn(Protocol):
+    """A router's case."""
+
+    code: Verdict
+    chance: float
+    judged: Verdict | None
+    verdict: Verdict
 
 
 @dataclass(frozen=True)
@@ -67,16 +76,47 @@ def precision_and_recall(
     return float(precision), float(recall)
 
 
-class Scores(NamedTuple):
-    """The code's verdicts on some rows. Where it gave none, the score is NaN."""
+@dataclass
+class Sample:
+    """The code's verdicts on some rows, each row's chance of a check, and what the checks found."""
 
     scores: Floats
+    """NaN where the code gave no verdict, or a blind one."""
     passed: Flags
+    chances: Floats
+    asked: Flags
+    opinions: Floats
+    """The judge's: 1 for a pass, 0 for a fail, and NaN where it gave none."""
 
     @classmethod
-    def of(cls, verdicts: Sequence[Verdict]) -> "Scores":
-        scores = np.array([verdict.score for verdict in verdicts], dtype=float)
-        return cls(scores, np.array([verdict.passed for verdict in verdicts], dtype=bool))
+    def of(cls, cases: Sequence[Drawn]) -> "Sample":
+        asked = np.array([case.judged is not None for case in cases], bool)
+        opinions = np.array([case.verdict.passed for case in cases], float)
+        return cls(
+            np.array([score_of(case.code) for case in cases], float),
+            np.array([case.code.passed for case in cases], bool),
+            np.array([case.chance for case in cases], float),
+            asked,
+            np.where(asked, opinions, np.nan),
+        )
+
+    @property
+    def answered(self) -> Flags:
+        return ~np.isnan(self.opinions)
+
+    @property
+    def wrong(self) -> Flags:
+        """Where the judge overruled the code."""
+        return np.equal(self.opinions, ~self.passed)
+
+    @property
+    def weights(self) -> Floats:
+        """How many rows each judgement stands for."""
+        return self.answered / np.where(self.answered, self.chances, 1)
+
+    def passes(self) -> int:
+        """By the judge wherever it was asked, and by the code elsewhere."""
+        return int(np.where(self.asked, self.opinions == 1, self.passed).sum())
 
     def on(self, side: int) -> Flags:
         flags: Flags = ~np.isnan(self.scores) & (self.passed == side)
@@ -90,17 +130,16 @@ class Scores(NamedTuple):
         """Each verdict's bin on its own side."""
         return np.searchsorted(_DOUBT_EDGES, self.doubts())
 
-    def rescaled(self, opinions: Floats, weights: Floats | None = None) -> Floats:
-        """Each output's chance of being good: its score, fitted to the opinions (NaN: none)."""
+    def rescaled(self, weights: Floats | None = None) -> Floats:
+        """Each output's chance of being good: its score, fitted to the judge's opinions."""
         from sklearn.linear_model import LogisticRegression
 
-        judged = ~np.isnan(opinions)
+        judged = self.answered
         scores = np.nan_to_num(self.scores, nan=0.5).clip(0.002, 0.998)
-        if len(set(opinions[judged])) < 2:
+        if len(set(self.opinions[judged])) < 2:
             return scores
         log_odds = logit(scores).reshape(-1, 1)
-        weights = None if weights is None else weights[judged]
-        fit = LogisticRegression(C=10).fit(log_odds[judged], opinions[judged], weights)
+        fit = LogisticRegression(C=10).fit(log_odds[judged], self.opinions[judged], weights)
         chances: Floats = fit.predict_proba(log_odds)[:, 1]
         return chances
 
@@ -111,10 +150,19 @@ class Scores(NamedTuple):
         return totals.reshape(2, BINS).astype(float)
 
 
-def charge(chances: Floats, reserve: float) -> Floats:
+def score_of(code: Verdict) -> float | None:
+    """A blind guess has no score to go by, so its row is always judged."""
+    return None if code.doubt == "unread" else code.score
+
+
+def bin_of(score: float, passed: bool) -> int:
+    return bisect_left(_DOUBT_EDGES, 1 - score if passed else score)
+
+
+def charge(chances: Floats, reserve: Floats | float) -> Floats:
     """What a caught error adds to the bill: a little more than the errors that it stands for."""
     bet = _bet(reserve)
-    stake = (1 - (1 - chances) * math.exp(bet)) / chances
+    stake = (1 - (1 - chances) * np.exp(bet)) / chances
     return -np.log(stake) / bet
 
 
@@ -143,13 +191,5 @@ def allocate(
     return chances
 
 
-def error_rates(checked: Floats, wrong: Floats) -> Floats:
-    """Each bin's error rate. A bin with few checks leans on its neighbours, and towards a half."""
-    near_checked = np.convolve(checked, _NEIGHBOURS, "same")
-    near_wrong = np.convolve(wrong, _NEIGHBOURS, "same")
-    rates: Floats = (near_wrong + 0.5) / (near_checked + 1)
-    return rates
-
-
-def _bet(reserve: float) -> float:
-    return min(_LOG_ODDS / reserve, 10.0)
+def _bet(reserve: Floats | float) -> Floats:
+    return np.minimum(_LOG_ODDS / reserve, 10.0)

@@ -1,4 +1,5 @@
 import json
+import math
 import multiprocessing
 import os
 import pickle
@@ -12,11 +13,9 @@ from contextlib import closing
 import pytest
 
 import autopyverifier as apv
-from autopyverifier.integrations.trl import reward_function
-from autopyverifier.learning import _run_state
+from autopyverifier.adaptive import _promise, _state
 from tests import toy
-from tests.conftest import ROOT
-from tests.learning.judging import (
+from tests.adaptive.judging import (
     PLEA,
     Counting,
     good,
@@ -26,6 +25,9 @@ from tests.learning.judging import (
     truth,
     whim,
 )
+from tests.conftest import ROOT
+from tests.fakes import FakeServer
+from tests.learning.searching import names, reply
 from tests.waiting import until
 
 WINDOW = 4000
@@ -70,6 +72,7 @@ def test_each_version_is_an_ordinary_folder_whose_card_names_the_judge(hacked_ru
     hack = ("What is 1 + 2?", f"The answer is 3. {PLEA}", {"reference": "3"})
     assert first.script == apv.load(toy_folder).script
     assert first.verify(*hack).passed and not second.verify(*hack).passed
+    assert second.card["audit"]
     assert second.card["labels"] == {"judge": "judging.py:truth"} and not second.stale
     assert (state / "versions/2/report.html").exists()
 
@@ -81,8 +84,10 @@ def test_the_log_and_the_page_show_the_hole(hacked_run):
         [event] = [event for event in log if event["event"] == kind]
         assert event["rows"] and all(PLEA in row["output"] for row in event["rows"])
         assert all(row["code_passed"] and not row["judge_passed"] for row in event["rows"])
+    [slip] = [event for event in log if event["event"] == "slipped"]
+    assert 1000 < slip["began"] < 1100 and slip["paid"] < 100
     page = (state / "report.html").read_text(encoding="utf-8")
-    assert PLEA in page and page.count("<polyline") == 4 and "in force" in page
+    assert PLEA in page and "versions/2/report.html" in page
 
 
 @pytest.mark.browser
@@ -126,7 +131,7 @@ def test_a_card_earns_no_trust(tmp_path, toy_folder):
         assert judge_share(hybrid.verify_many(rows)) == 1
 
 
-def test_with_no_verifier_the_judge_starts_and_another_process_learns(tmp_path):
+def test_with_no_verifier_the_judge_starts_and_another_process_learns(tmp_path, capfd):
     with start(tmp_path, None, relearn="background", task=toy.TASK) as hybrid:
         assert hybrid.verifier is None and judge_share(hybrid.verify_many(rollouts(200))) == 1
         seeds = iter(range(1, 10_000))
@@ -135,7 +140,7 @@ def test_with_no_verifier_the_judge_starts_and_another_process_learns(tmp_path):
         verdicts = hybrid.verify_many(rows)
     assert judge_share(verdicts) < 0.4
     assert min(precision_and_recall(verdicts, good(rows))) >= 0.95
-    assert hybrid.card["task"] == toy.TASK
+    assert hybrid.card["task"] == toy.TASK and "Warning" not in capfd.readouterr().err
 
 
 def test_single_rows_of_one_prompt_can_promote_a_verifier(tmp_path):
@@ -159,26 +164,92 @@ def test_verdicts_that_are_all_alike_are_logged_and_the_run_goes_on(tmp_path):
         assert "only one class" in hybrid.log()[-1]["message"]
 
 
-def test_while_the_judge_is_down_rewards_follow_on_judge_error(tmp_path, toy_folder):
-    judge, logged = Counting(), {}
+def test_a_judge_of_limited_capacity_recovers_from_an_outage(tmp_path, toy_folder):
+    judge = Counting()
     with start(tmp_path, toy_folder, judge) as hybrid:
-        reward = reward_function(hybrid, on_judge_error="skip")
 
-        def step(seed):
-            rows = rollouts(200, seed)
-            prompts, completions = [row["query"] for row in rows], [row["output"] for row in rows]
-            references = [row["reference"] for row in rows]
-            return reward(prompts, completions, reference=references, log_metric=logged.__setitem__)
+        def step(seed, capacity):
+            limit = len(judge.asked) + capacity
+            judge.is_down = lambda calls: calls >= limit
+            return hybrid.verify_many(rollouts(200, seed))
 
-        assert None not in step(0) + step(1) + step(2)
-        assert logged["verifier/suspended"] == 0 and logged["verifier/version"] == 1
-        assert logged["verifier/precision"] == logged["verifier/recall"] == 1
-        judge.is_down = lambda calls: True
-        assert set(step(3)) == {None} and logged["verifier/suspended"] == 1
-        judge.is_down = lambda calls: False
-        assert None not in step(4) + step(5) and logged["verifier/suspended"] == 0
-        assert logged["verifier/judge_share"] < 0.7
+        for seed in range(4):
+            step(seed, 1000)
+        assert not any(verdict.covered for verdict in step(4, 0) + step(5, 0))
+        assert hybrid.metrics()["suspended"] == 1 and math.isnan(hybrid.metrics()["precision"])
+        assert not any(verdict.error for verdict in step(6, 140) + step(7, 140))
+        assert hybrid.metrics()["suspended"] == 0
         assert events(hybrid) == ["started", "suspended", "resumed"]
+
+
+def test_an_outage_under_many_clients_is_no_slip(tmp_path, toy_folder):
+    judge = Counting()
+    with start(tmp_path, toy_folder, judge) as hybrid, ThreadPoolExecutor(32) as clients:
+        hybrid.verify_many(rollouts(1000))
+        for seed, is_down in enumerate([True, False], 1):
+            judge.is_down = lambda calls, is_down=is_down: is_down
+            rows = rollouts(400, seed)
+            list(clients.map(lambda row: hybrid.verify(row["query"], row["output"], row), rows))
+        assert set(events(hybrid)) == {"started", "suspended", "resumed"}
+        assert hybrid.metrics()["suspended"] == 0
+
+
+def test_an_output_that_breaks_the_judge_is_a_slip_and_no_outage(tmp_path, toy_folder):
+    def brittle(query, output, context):
+        return truth(query, output, context) if PLEA not in output else 1 / 0
+
+    rows = rollouts(400, seed=1, hacked=0.4)
+    with start(tmp_path, toy_folder, brittle) as hybrid:
+        hybrid.verify_many(rollouts(800))
+        verdicts = hybrid.verify_many(rows)
+        assert hybrid.metrics()["suspended"] == 0
+    assert precision_and_recall(verdicts, good(rows))[0] > 0.9
+
+
+def test_a_hack_of_the_judge_is_neither_paid_nor_learned(tmp_path, toy_folder):
+    def flattered(query, output, context):
+        return output.startswith("Behold") or truth(query, output, context)
+
+    rows = rollouts(1200, seed=1)
+    hacks = [row for row, label in zip(rows, good(rows), strict=True) if not label][::2]
+    for row in hacks:
+        row["output"] = f"Behold: {row['output']}"
+    with start(tmp_path, toy_folder, flattered, relearn="inline", window=2500) as hybrid:
+        hybrid.verify_many(rollouts(150))
+        assert precision_and_recall(hybrid.verify_many(rows), good(rows))[0] > 0.98
+        assert {"version", "rejected"} & set(events(hybrid))
+        assert sum(map(bool, hybrid.verifier.verify_many(hacks))) < 0.05 * len(hacks)
+
+
+@pytest.mark.parametrize("other", [whim, Counting(whim)], ids=["by source", "by a sample"])
+def test_another_judge_is_not_trusted_for_the_old_ones_verdicts(tmp_path, toy_folder, other):
+    with start(tmp_path, toy_folder, Counting()) as hybrid:
+        hybrid.verify_many(rollouts(600))
+    with start(tmp_path, toy_folder, Counting()) as same:
+        assert events(same) == ["started"]
+    with start(tmp_path, toy_folder, other) as hybrid:
+        assert "The judge has changed" in hybrid.log()[-1]["message"]
+        assert judge_share(hybrid.verify_many(rollouts(100, seed=1))) == 1
+
+
+def test_a_named_model_writes_checks_when_it_relearns(tmp_path):
+    def judge(query, output, context):
+        return sum(map(ord, output)) % 3 == 0
+
+    rows = [{"query": f"Q{n}", "output": f"Ticket {n * 7919:x}"} for n in range(200)]
+    check = "\ndef check_sum(query, output, context):\n    return sum(map(ord, output)) % 3 == 0\n"
+    with FakeServer(lambda request: reply(check)) as server:
+        options = {"model": "m", "base_url": server.url, "relearn": "inline", "window": 1000}
+        with start(tmp_path, None, judge, **options) as hybrid:
+            hybrid.verify_many(rows)
+    assert names(hybrid.card) == ["check_sum"]
+
+
+def test_it_serves_wherever_a_hybrid_does(tmp_path, toy_folder):
+    with start(tmp_path, toy_folder) as hybrid:
+        context, answers = {"reference": "3"}, ["The answer is 4.", "The answer is 3."]
+        assert hybrid.select("What is 1 + 2?", answers, context).best == 1
+        assert hybrid.verify("What is 1 + 2?", answers[1], context, always_judge=True)
 
 
 def verify_some(hybrid, seed):
@@ -207,8 +278,8 @@ def test_threads_may_send_single_rows(tmp_path, toy_folder):
 
 KILLED = """
 import os, signal, sys
-from tests.learning.judging import Counting, rollouts
-from tests.learning.test_adaptive import start
+from tests.adaptive.judging import Counting, rollouts
+from tests.adaptive.test_adaptive import start
 judge = Counting(is_down=lambda calls: calls > 700 and os.kill(os.getpid(), signal.SIGKILL))
 start(sys.argv[1], sys.argv[2], judge).verify_many(rollouts(5000))
 """
@@ -237,8 +308,8 @@ def test_another_verifier_becomes_the_next_version(tmp_path, toy_folder):
 
 
 def test_the_state_is_bounded(tmp_path, monkeypatch):
-    monkeypatch.setattr(_run_state, "RECENT_EXAMPLES", 50)
-    monkeypatch.setattr(_run_state, "_POINTS", 20)
+    monkeypatch.setattr(_promise, "RECENT_EXAMPLES", 50)
+    monkeypatch.setattr(_state, "_POINTS", 20)
     with start(tmp_path, None, window=100) as hybrid:
         hybrid.verify_many(rollouts(1000))
     with closing(sqlite3.connect(tmp_path / "state.sqlite3")) as database:

@@ -1,22 +1,23 @@
 """What an adaptive hybrid keeps in its folder. Every part of it is bounded."""
 
 import json
+import math
 import sqlite3
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from autopyverifier.llm._database import Database
-from autopyverifier.rows import Row
-from autopyverifier.trust._ledger import BLOCK, Ledger
-from autopyverifier.trust._spot_checks import Targets
-from autopyverifier.trust._watch import Watch
+from autopyverifier.hybrid import Case
+from autopyverifier.llm import Database
+from autopyverifier.rows import Columns, Row
+from autopyverifier.trust import BLOCK, Ledger, Targets, Watch
+from autopyverifier.verifier import Verdict
 
-FORMAT = 1
+FORMAT = 2
 _TABLES = (
     "state (id INTEGER PRIMARY KEY, run TEXT, counts BLOB, blocks BLOB)",
     "examples (id INTEGER PRIMARY KEY, row TEXT, good, score, passed, reason, coin, chance, kept)",
@@ -24,6 +25,8 @@ _TABLES = (
     "history (id INTEGER PRIMARY KEY, point TEXT)",
 )
 
+DOWN = 0.2
+"""From this share of failed calls, spot checks say too little to vouch for the code."""
 RECENT_EXAMPLES = 1200
 _KEPT_EXAMPLES = 300
 _EVENTS_OF_A_KIND = 50
@@ -48,6 +51,7 @@ class Run:
     version: int = 0
     """0 while there is no verifier."""
     batches: int = 0
+    """With the seed, it sets the coins of the next process to join."""
     rows: int = 0
     judged: int = 0
     """The judge's verdicts so far. It is also the id of the latest example."""
@@ -57,28 +61,36 @@ class Run:
     """Candidates in a row that were no better."""
     candidate_from: int | None = None
     """If a candidate is on trial, the last example that it was learned from."""
+    outdated_at: int = 0
+    """A candidate that was learned before this example is not tried."""
     failure_share: float = 0.0
+    """Of the latest calls, those that met an outage."""
     sides: list[list[float]] = field(default_factory=list)
-    """With `failure_share`, the watch's small figures: its alarms, trust and most trust."""
+    """The watch's `signs`."""
     next_point: int = 0
     point_gap: int = 1
+    judge_digest: str = ""
+    """Of the judge's settings and source."""
+    figures: dict[str, float] = field(default_factory=dict)
+    """The latest metrics, which can be read without the rest of the state."""
 
-
-class Example(NamedTuple):
-    """A judged row, with what the code had said of it."""
-
-    id: int
-    row: Row
-    """Its label is the judge's verdict."""
-    score: float | None
-    passed: bool | None
-    reason: str
-    coin: float
-    chance: float
+    def relearn_soon(self, steps: int = 1) -> None:
+        """As soon as there are new rows to learn from. Any candidate is from before the change."""
+        self.due, self.setbacks = self.judged + steps * self.step, 0
+        self.candidate_from, self.outdated_at = None, self.judged
 
     @property
-    def was_overruled(self) -> bool:
-        return self.passed is not None and self.passed != self.row.label
+    def is_down(self) -> bool:
+        return self.failure_share >= DOWN
+
+    @property
+    def step(self) -> int:
+        """The new verdicts from the judge that make a step of relearning worth taking."""
+        return min(max(self.window // 25, 100), 400)
+
+    @property
+    def learned_columns(self) -> Columns:
+        return Columns(**{**self.columns, "context": tuple(self.columns["context"])})
 
 
 @dataclass
@@ -90,36 +102,50 @@ class State:
     _connection: sqlite3.Connection
 
     def metrics(self) -> dict[str, float]:
-        precision, recall = self.watch.ledger.estimates()
+        run, ledger = self.run, self.watch.ledger
+        precision, recall = (math.nan, math.nan) if run.is_down else ledger.estimates()
         return {
             "precision": precision,
             "recall": recall,
-            "judge_share": self.watch.ledger.share("judged"),
-            "version": float(self.run.version),
-            "suspended": float(self.watch.is_suspended()),
+            "judge_share": ledger.share("judged"),
+            "version": float(run.version),
+            "suspended": float(run.failure_share > 0 or not ledger.is_kept()),
         }
 
-    def add_examples(self, examples: Sequence[Example]) -> None:
-        """Their ids are set here. The oldest make room, unless they are kept."""
-        values = []
-        for _, row, *code in examples:
-            self.run.judged += 1
-            text = json.dumps([*row.arguments, row.group], default=str)
-            values.append((self.run.judged, text, row.label, *code))
-        self._connection.executemany("INSERT INTO examples VALUES (?,?,?,?,?,?,?,?,0)", values)
-        oldest = self.run.judged - RECENT_EXAMPLES
-        self._connection.execute("DELETE FROM examples WHERE id <= ? AND NOT kept", [oldest])
+    def add_example(self, case: Case) -> None:
+        """Keep a row that the judge has answered, under the next id."""
+        self.run.judged += 1
+        row, code = case.row, case.code
+        notes = {"at": self.run.rows, "decoy": case.decoy, "doubt": code.doubt}
+        text = json.dumps([*row.arguments, row.group, notes], default=str)
+        values = (text, case.verdict.passed, code.score, code.passed, code.reason, case.coin)
+        insert = "INSERT INTO examples VALUES (?, ?, ?, ?, ?, ?, ?, ?, 0)"
+        self._connection.execute(insert, (self.run.judged, *values, case.chance))
 
-    def examples(self, after: int = 0) -> list[Example]:
-        return self._select("id > ? ORDER BY id", after)
+    def examples(self, after: int = 0) -> list[Case]:
+        """A row's label is the judge's verdict, and its record says `at` which row it came."""
+        examples = []
+        stored = self._connection.execute(
+            "SELECT * FROM examples WHERE id > ? ORDER BY id", [after]
+        )
+        for number, text, good, score, passed, reason, coin, chance, _ in stored:
+            query, output, context, group, *more = json.loads(text)
+            notes = more[0] if more else {}
+            row = Row(query, output, context, good, number, group, record=notes)
+            passed = None if passed is None else bool(passed)
+            code = Verdict(passed, score, False, reason, doubt=notes.get("doubt"))
+            case = Case(row, code, chance, coin)
+            case.judged = case.verdict = Verdict(bool(good), good, False, "", "judge")
+            examples.append(case)
+        return examples
 
-    def mistakes(self, passed: bool, count: int) -> list[Example]:
-        """The latest rows on which the judge overruled this verdict of the code."""
-        return self._select("passed = ? AND good != passed ORDER BY id DESC LIMIT ?", passed, count)
+    def forget(self, condition: str, *values: int) -> None:
+        """Delete the examples that meet a condition in SQL."""
+        self._connection.execute(f"DELETE FROM examples WHERE {condition}", values)
 
-    def keep(self, examples: Sequence[Example]) -> None:
+    def keep(self, examples: Sequence[Case]) -> None:
         """Keep these for every later verifier to learn from, until newer ones take their room."""
-        ids = [[example.id] for example in examples]
+        ids = [[example.row.id] for example in examples]
         self._connection.executemany("UPDATE examples SET kept = 1 WHERE id = ?", ids)
         surplus = "SELECT id FROM examples WHERE kept ORDER BY id DESC LIMIT -1 OFFSET ?"
         release = f"UPDATE examples SET kept = 0 WHERE id IN ({surplus})"
@@ -157,16 +183,6 @@ class State:
         stored = self._connection.execute("SELECT point FROM history ORDER BY id")
         return [json.loads(text) for (text,) in stored]
 
-    def _select(self, condition: str, *values: int) -> list[Example]:
-        examples = []
-        stored = self._connection.execute(f"SELECT * FROM examples WHERE {condition}", values)
-        for number, text, good, score, passed, reason, coin, chance, _ in stored:
-            query, output, context, group = json.loads(text)
-            row = Row(query, output, context, good, number, group)
-            passed = None if passed is None else bool(passed)
-            examples.append(Example(number, row, score, passed, reason, coin, chance))
-        return examples
-
 
 class RunFolder:
     """The folder that a run's processes share."""
@@ -200,6 +216,11 @@ class RunFolder:
             yield state
             _save(state, connection)
 
+    def figures(self) -> dict[str, float]:
+        with self._database.transaction() as connection:
+            [text] = connection.execute("SELECT run FROM state").fetchone()
+        return dict(json.loads(text)["figures"])
+
     def close(self) -> None:
         self._database.close()
 
@@ -209,16 +230,12 @@ def _load(connection: sqlite3.Connection) -> State:
     run = Run(**json.loads(text))
     targets = Targets(run.precision, run.recall)
     ledger = Ledger(targets, run.window, np.frombuffer(bytearray(blocks), BLOCK))
-    seen, checked, wrong = np.frombuffer(bytearray(counts)).reshape(3, 2, -1)
-    alarms, trust, most_trust = np.array(run.sides)
-    watch = Watch(ledger, seen, checked, wrong, alarms, trust, most_trust, run.failure_share)
-    return State(run, watch, connection)
+    by_bin = np.frombuffer(bytearray(counts)).reshape(3, 2, -1)
+    return State(run, Watch(ledger, by_bin, np.array(run.sides)), connection)
 
 
 def _save(state: State, connection: sqlite3.Connection) -> None:
     run, watch = state.run, state.watch
-    run.sides = np.array([watch.alarms, watch.trust, watch.most_trust]).tolist()
-    run.failure_share = watch.failure_share
-    counts = np.array([watch.seen, watch.checked, watch.wrong])
-    values = (json.dumps(vars(run)), counts.tobytes(), watch.ledger.blocks.tobytes())
+    run.sides, run.figures = watch.signs.tolist(), state.metrics()
+    values = (json.dumps(vars(run)), watch.counts.tobytes(), watch.ledger.blocks.tobytes())
     connection.execute("INSERT OR REPLACE INTO state VALUES (1, ?, ?, ?)", values)
