@@ -58,9 +58,7 @@ class JudgeFlags:
 
         return None if names_a_file(self.name) else self.name
 
-    def is_wanted(
-        self, column: str | None = None, max_calls: int | None = None, extract: str | None = None
-    ) -> bool:
+    def is_wanted(self, max_calls: int | None = None, extract: str | None = None) -> bool:
         """Whether there is a judge. Flags that would be ignored are refused."""
         if self.name is not None and self.column is not None:
             raise InputError("Give --judge or --judge-column, not both.")
@@ -102,7 +100,6 @@ class JudgeFlags:
     def opinions(
         self,
         verifier: "Verifier | None" = None,
-        column: str | None = None,
         rows: Sequence[Row] = (),
         *,
         task: str | None = None,
@@ -162,17 +159,14 @@ def with_judge_flags(command: Callable[..., None]) -> Callable[..., None]:
     shared = (own.keys() & _MODEL_FLAGS.keys()) - {"task"}  # `open` is told the task.
 
     @functools.wraps(command)
-    def wrapper(*, judge: str | None, **arguments: Any) -> None:
-        column = (
-            arguments["judge_column"] if "judge_column" in own else arguments.pop("judge_column")
-        )
+    def wrapper(*, judge: str | None, judge_column: str | None, **arguments: Any) -> None:
         given = {}
         for name, flag in added.items():
             value = arguments.pop(name)
             if value not in (flag.default, []):
                 given[name] = value
         both = {name: arguments[name] for name in shared if arguments[name] is not None}
-        command(**arguments, judge=JudgeFlags(judge, given, column, both))
+        command(**arguments, judge=JudgeFlags(judge, given, judge_column, both))
 
     name_flag = own["judge"].replace(annotation=_Judge, default=None)
     column_flag = name_flag.replace(name="judge_column", annotation=JudgeColumn)

@@ -18,7 +18,6 @@ FORMAT = 1
 
 _MARGIN = 0.005  # Keeps scores of 0 and 1 finite. Stored weights depend on it.
 _ARGUMENTS = ("task", "criteria", "granularity", "repeats", "reason", "scorer", "whole_output")
-_WEIGHTS = {"blend": ("base", "code", "judge"), "judge_alone": ("base", "judge")}
 
 
 def log_odds(score: float) -> float:
@@ -158,23 +157,21 @@ def _read(verifier: Verifier) -> dict[str, Any] | None:
     path = verifier.path.parent / FILE if verifier.path else FILE
     try:
         record: dict[str, Any] = json.loads(content)
-        is_newer = record["format"] > FORMAT
-        is_whole = is_newer or _is_whole(record)
-    except (ValueError, KeyError, TypeError):
-        is_newer = is_whole = False
-    if not is_whole:
-        raise InputError(f"{path} is damaged: restore it, or delete it and calibrate again.")
-    if is_newer:
-        raise InputError(
-            f"{path} has format {record['format']} and this version reads up to {FORMAT}: "
-            "upgrade autopyverifier."
-        )
-    return record
+        if record["format"] <= FORMAT:
+            _try_out(record)
+            return record
+    except (ValueError, KeyError, TypeError, AttributeError):
+        message = f"{path} is damaged: restore it, or delete it and calibrate again."
+        raise InputError(message) from None
+    raise InputError(
+        f"{path} has format {record['format']} and this version reads up to {FORMAT}: "
+        "upgrade autopyverifier."
+    )
 
 
-def _is_whole(record: Mapping[str, Any]) -> bool:
-    weights = [record[part][name] for part, names in _WEIGHTS.items() for name in names]
-    band = record.get("ask_between") or []
-    if len(band) not in (0, 2) or not all(map(math.isfinite, [*weights, *band])):
-        return False
-    return isinstance(record["judge"], dict) and isinstance(record["script_sha256"], str)
+def _try_out(record: dict[str, Any]) -> None:
+    """Raise unless every part can be used."""
+    low, high = record.get("ask_between") or (0, 0)
+    total = low + high + Blend(record).probability(1, 1) + Blend(record).probability(None, 1)
+    if not (math.isfinite(total) and record["judge"].keys() and record["script_sha256"]):
+        raise ValueError

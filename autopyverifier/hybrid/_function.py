@@ -3,12 +3,11 @@
 import asyncio
 import inspect
 import numbers
-import os
 import sys
 import threading
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
-from functools import cache, partial
+from functools import partial
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -17,6 +16,7 @@ from autopyverifier.errors import InputError
 from autopyverifier.hybrid._source import source_of
 from autopyverifier.judge import Judgement
 from autopyverifier.llm import Usage
+from autopyverifier.llm._workers import PerProcess
 from autopyverifier.rows import Row
 from autopyverifier.verifier import Verdict
 
@@ -161,17 +161,14 @@ def _wait_for(awaitable: Awaitable[Any]) -> Any:
     async def wait() -> Any:
         return await awaitable
 
-    with _STARTING.setdefault(os.getpid(), threading.Lock()):
-        loop = _event_loop(os.getpid())
-    return asyncio.run_coroutine_threadsafe(wait(), loop).result()
+    return asyncio.run_coroutine_threadsafe(wait(), _LOOP.get()).result()
 
 
-_STARTING: dict[int, threading.Lock] = {}
-
-
-@cache
-def _event_loop(process: int) -> asyncio.AbstractEventLoop:
-    """One for each process, since an async client stays bound to the loop that first used it."""
+def _start_loop() -> asyncio.AbstractEventLoop:
     loop = asyncio.new_event_loop()
     threading.Thread(target=loop.run_forever, daemon=True).start()
     return loop
+
+
+_LOOP = PerProcess(_start_loop)
+"""An async client stays bound to the loop that first used it."""

@@ -1,7 +1,6 @@
 """A policy gives each row its chance of being judged. The batch tosses the coins, and asks."""
 
 import random
-from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
@@ -61,21 +60,18 @@ class Batch:
     coins: random.Random
     weigh: Callable[[Case, Judgement], Verdict]
 
-    def draw(self, most: int | None = None) -> list[Case]:
+    def draw(self) -> list[Case]:
         """Judge the cases whose coins are below their chances, and return those that are new.
 
         A case keeps its coin, so a policy may raise its chance and draw again. Equal rows share a
-        coin and a call. Beyond `most` distinct rows, the draws that were closest are left out.
+        coin and a call.
         """
         waiting = [case for case in self.cases if case.chance > 0 and case.judgement is None]
-        for equal in _equal_rows([case for case in waiting if case.coin is None]):
-            coin = self.coins.random()
-            for case in equal:
-                case.coin = coin
-        drawn = [case for case in waiting if _closeness(case) < 1]
-        if most is not None:
-            kept = _equal_rows(sorted(drawn, key=_closeness))[: max(most, 0)]
-            drawn = [case for equal in kept for case in equal]
+        coins: dict[str, float] = {}
+        for case in waiting:
+            if case.coin is None:
+                case.coin = coins.setdefault(content(case.row), self.coins.random())
+        drawn = [case for case in waiting if (case.coin or 0) < case.chance]
         for case, judgement in zip(drawn, self.ask([case.row for case in drawn]), strict=True):
             case.judgement = judgement
             case.judged = case.verdict = self.weigh(case, judgement)
@@ -115,14 +111,3 @@ class AtRandom(Policy):
 
     def chance(self, case: Case) -> float:
         return self.share
-
-
-def _closeness(case: Case) -> float:
-    return (case.coin or 0) / case.chance
-
-
-def _equal_rows(cases: Sequence[Case]) -> list[list[Case]]:
-    equal = defaultdict(list)
-    for case in cases:
-        equal[content(case.row)].append(case)
-    return list(equal.values())

@@ -55,14 +55,14 @@ def test_rows_are_weighted_by_their_chance_and_equal_ones_share_a_coin(dial):
     assert hybrid.judge.usage.calls == sum(case.caught for case in cases) / 2
 
 
-def test_a_policy_may_draw_again_and_cap_a_draw(dial):
+def test_a_policy_may_draw_again(dial):
     class TwoRounds(Policy):
         def run(self, batch):
             batch.cases[0].chance = 1
             if batch.draw()[0].caught:
-                for case in batch.cases:
+                for case in batch.cases[:4]:
                     case.chance = 1
-                batch.draw(most=3)
+                assert len(batch.draw()) == 3
 
     hybrid = apv.Hybrid(dial, lambda *_: False).with_policy(TwoRounds())
     verdicts = hybrid.verify_many([{"query": f"q{n}", "output": "0.95"} for n in range(9)])
