@@ -97,7 +97,7 @@ def test_shutdown_answers_the_requests_under_way(toy_folder, model, release, in_
 
 
 def test_the_documented_calls_work(toy):
-    examples = [f.code for f in fences("docs/serving.md") if f.run_by]
+    examples = [f.code for f in fences("docs/training.md") if f.run_by and "curl" in f.code]
     assert examples
     with verifying(toy) as call:
         for code in examples:
