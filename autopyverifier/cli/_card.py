@@ -19,7 +19,9 @@ MaxError = Annotated[
 MaxPassError = Annotated[float | None, typer.Option(help="That share for covered passes alone.")]
 MaxFailError = Annotated[float | None, typer.Option(help="That share for covered fails alone.")]
 
-_KIND = "  {accuracy:4.0%} right and {coverage:4.0%} covered, of {rows:>4}: {kind}"
+_MOST_KINDS = 12
+"""The commonest. The card and the report have them all."""
+_KIND = "  {accuracy:4.0%} right and {coverage:4.0%} covered, of {rows:>4}: {kind:.64}"
 _ORIGINS = {"file": "yours", "model": "model-written"}
 
 
@@ -39,7 +41,7 @@ def show_card(verifier: "Verifier", out: Path) -> None:
     say(f"\nWrote {out / 'verifier.py'} ({card.rule.kind}, {size})")
     for check in [*card.checks, *card.defences]:
         say(f"  {_describe(check)}")
-    for kind in card.rubric["kinds"] if card.rubric else ():
+    for kind in card.rubric["kinds"][:_MOST_KINDS] if card.rubric else ():
         say(printable(_KIND.format(**kind)))
     if card.extracted:
         say("It needs --extract, which costs a model call for every row.")

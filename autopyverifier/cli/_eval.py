@@ -1,7 +1,7 @@
 """The `eval` command."""
 
 import json
-from dataclasses import replace
+from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -14,11 +14,10 @@ from autopyverifier.cli._options import AllowExec, AsJson, Data, Extract, with_c
 from autopyverifier.cli._trusted import AnyVerifier, TimeLimit, Trusted, open_verifier
 from autopyverifier.cli._verdicts import verify_all
 from autopyverifier.errors import InputError
-from autopyverifier.rows import Columns, Row
+from autopyverifier.rows import Columns, Row, Rubric
 
 if TYPE_CHECKING:
     from autopyverifier.hybrid import Opinions
-    from autopyverifier.rows import Labelled
     from autopyverifier.verifier import Verdict, Verifier
 
 _FIGURES = """rows no_verdict macro_f1.* accuracy.* pass_rate.* coverage.* false_pass_rate.*
@@ -64,7 +63,10 @@ def evaluate(
     from autopyverifier import report
     from autopyverifier.cli._tables import show_evaluation
     from autopyverifier.rows import read_labelled
-    from autopyverifier.verifier import claim_file
+    from autopyverifier.trust import measure
+    from autopyverifier.trust._kinds import by_kind
+    from autopyverifier.verifier import claim_file, write_atomically
+    from autopyverifier_sandbox import Sandbox
 
     gates = read_gates(least, most, _FIGURES)
     has_judge = judge.is_wanted(max_calls=max_calls, extract=extract)
@@ -76,6 +78,7 @@ def evaluate(
         open_verifier(
             verifier, trusted, time_limit, allow_exec=allow_exec, extract=extract, base_url=url
         ) as loaded,
+        ExitStack() as stack,
     ):
         slices = list(dict.fromkeys(filter(None, [loaded.by, *(slices or ())])))
         uses = [judge.column, *slices]
@@ -91,8 +94,11 @@ def evaluate(
             with judge.opinions(loaded, rows=rows) as opinions:
                 judged, routing = _compare(loaded, opinions, rows, verdicts, max_calls)
             result |= {**report.evaluate(rows, judged, slices, mistakes), "routing": routing}
-        if criteria := _by_criterion(loaded, rows, judged or verdicts):
-            result["criteria"] = criteria
+        if rubric := loaded.rubric:  # From here on, a row is a criterion.
+            judged = judged and _criteria(rubric, rows, judged)[1]
+            rows, verdicts = _criteria(rubric, rows, verdicts)
+            final = judged or verdicts
+            result["criteria"] = {**measure(rows, final), "kinds": by_kind(rows, final)}
         if gates:
             result["gates"] = [gate.check(result) for gate in gates]
         if as_json:
@@ -104,59 +110,37 @@ def evaluate(
             "`autopyverifier estimate`."
         )
         if page:
-            _write_page(page, loaded, replace(labelled, rows=rows), verdicts, judged, data, result)
+            content = report.render_page(
+                loaded,
+                rows,
+                verdicts,
+                columns=labelled.columns,
+                journal=loaded.companions(),
+                sandbox=stack.enter_context(Sandbox(allow_exec=loaded.allow_exec)),
+                data_name="standard input" if data == "-" else Path(data).name,
+                hybrid=judged,
+                evaluation=result,
+            )
+            write_atomically({page: content})
+            say(f"Wrote {page}.")
     exit_if_short(gates, result)
 
 
-def _by_criterion(
-    verifier: "Verifier", rows: list[Row], verdicts: list["Verdict"]
-) -> dict[str, Any] | None:
-    """For rubrics, the figures over single criteria, and for each kind of them."""
-    from autopyverifier.trust import measure
-    from autopyverifier.trust._kinds import by_kind
-
-    pairs: list[tuple[Row, Verdict]] = []
-    for row, verdict in zip(rows, verdicts, strict=True):
-        if verdict.parts and (rubric := verifier.tasks[verifier.task_of(row)].rubric):
-            parts = zip(rubric.split(row), verdict.parts, strict=True)
-            pairs += [pair for pair in parts if pair[0].label is not None]
-    if not pairs:
-        return None
-    criteria, found = zip(*pairs, strict=True)
-    return {**measure(criteria, found), "kinds": by_kind(criteria, found)}
+def _criteria(
+    rubric: Rubric, rows: list[Row], verdicts: list["Verdict"]
+) -> tuple[list[Row], list["Verdict"]]:
+    """The labelled criteria, and the verdict on each. A row's own error stands for its parts."""
+    pairs = [
+        (criterion, verdict.parts[place] if verdict.parts else verdict)
+        for row, verdict in zip(rows, verdicts, strict=True)
+        for place, criterion in enumerate(rubric.split(row))
+        if criterion.label is not None
+    ]
+    return [criterion for criterion, _ in pairs], [verdict for _, verdict in pairs]
 
 
 def _is_report(page: Path) -> bool:
     return b"<title>Verifier report" in page.read_bytes()
-
-
-def _write_page(
-    page: Path,
-    verifier: "Verifier",
-    labelled: "Labelled",
-    verdicts: list["Verdict"],
-    hybrid: list["Verdict"] | None,
-    data: str,
-    evaluation: dict[str, Any],
-) -> None:
-    from autopyverifier.report import render_page
-    from autopyverifier.verifier import write_atomically
-    from autopyverifier_sandbox import Sandbox
-
-    with Sandbox(allow_exec=verifier.allow_exec) as sandbox:
-        content = render_page(
-            verifier,
-            labelled.rows,
-            verdicts,
-            columns=labelled.columns,
-            journal=verifier.companions(),
-            sandbox=sandbox,
-            data_name="standard input" if data == "-" else Path(data).name,
-            hybrid=hybrid,
-            evaluation=evaluation,
-        )
-    write_atomically({page: content})
-    say(f"Wrote {page}.")
 
 
 def _compare(

@@ -10,8 +10,17 @@ from rich.table import Table
 from autopyverifier.report import percent, score
 from autopyverifier.rows import counted
 
-_EXCERPT = 160
+_EXCERPT = 80
 _SLICE_HEADER = ("rows", "macro-F1", "coverage", "covered error")
+_RATES = {
+    "false_pass_rate": "Bad outputs passed",
+    "false_fail_rate": "Good outputs failed",
+    "pass_rate": "Pass rate, by these verdicts",
+    "coverage": "Coverage",
+    "covered_error": "Error on covered rows",
+    "covered_pass_error": "  on covered passes",
+    "covered_fail_error": "  on covered fails",
+}
 _SIDES = ("first", "second")
 
 
@@ -36,20 +45,12 @@ def show_evaluation(result: Mapping[str, Any]) -> None:
             ["labelled bad", cells["false_pass"], cells["true_fail"]],
         ],
     )
-    show_table(
-        ["Figure", "Value (95% interval)"],
-        [
-            ["Macro-F1", score(result["macro_f1"])],
-            ["Macro-F1 of always passing", _plain(result["always_pass_macro_f1"])],
-            ["Bad outputs passed", percent(result["false_pass_rate"])],
-            ["Good outputs failed", percent(result["false_fail_rate"])],
-            ["Pass rate, by these verdicts", percent(result["pass_rate"])],
-            ["Coverage", percent(result["coverage"])],
-            ["Error on covered rows", percent(result["covered_error"])],
-            ["  on covered passes", percent(result["covered_pass_error"])],
-            ["  on covered fails", percent(result["covered_fail_error"])],
-        ],
-    )
+    lines = [
+        ["Macro-F1", score(result["macro_f1"])],
+        ["Macro-F1 of always passing", _plain(result["always_pass_macro_f1"])],
+        *([name, percent(result[key])] for key, name in _RATES.items()),
+    ]
+    show_table(["Figure", "Value (95% interval)"], lines)
     if "routing" in result:
         _show_routing(result["routing"])
     for column, slices in result["slices"].items():
@@ -94,11 +95,10 @@ def _show_difference(result: Mapping[str, Any]) -> None:
     for key, name in (("macro_f1", "Macro-F1"), ("accuracy", "Accuracy")):
         difference = "{value:+.3f} ({low:+.3f} to {high:+.3f})".format(**result["difference"][key])
         lines.append([name, *(_plain(result[side][key]["value"]) for side in _SIDES), difference])
-    for key, name in (
-        ("false_pass_rate", "Bad outputs passed"),
-        ("false_fail_rate", "Good outputs failed"),
-    ):
-        lines.append([name, *(percent(result[side][key], interval=False) for side in _SIDES), ""])
+    for key in ("false_pass_rate", "false_fail_rate"):
+        lines.append(
+            [_RATES[key], *(percent(result[side][key], interval=False) for side in _SIDES)]
+        )
     title = counted(result["labelled"], "labelled row")
     show_table([title, *_SIDES, "first less second (95% interval)"], lines)
     interval = result["difference"]["macro_f1"]
@@ -135,15 +135,11 @@ def _show_routing(routing: Mapping[str, Any]) -> None:
         ["", "accuracy", "macro-F1", "calls", "tokens"],
         (_system_row(name, routing[key]) for key, name in names.items()),
     )
-    notes = [
-        f"{name}: left out {counted(routing[key]['no_verdict'], 'row')} with no verdict."
-        for key, name in names.items()
-        if routing[key]["no_verdict"]
-    ]
+    for key, name in names.items():
+        if missing := routing[key]["no_verdict"]:
+            print(f"{name}: left out {counted(missing, 'row')} with no verdict.\n")
     if cached := routing["judge"]["cached"]:
-        notes.append(f"The cache answered {counted(cached, 'call')}, whose tokens are not counted.")
-    if notes:
-        print(*notes, sep="\n", end="\n\n")
+        print(f"The cache answered {counted(cached, 'call')}, whose tokens are not counted.\n")
     show_table(
         ["rows judged", "accuracy, least certain first", "accuracy, at random"],
         (
@@ -171,30 +167,30 @@ def _slice_row(name: str, figures: Mapping[str, Any]) -> list[object]:
 def _show_mistake(mistake: Mapping[str, Any]) -> None:
     kind = "passed, but labelled bad" if mistake["passed"] else "failed, but labelled good"
     covered = "covered" if mistake["covered"] else "uncovered"
-    _show_row(mistake, f"{kind} (score {mistake['score']:.2f}, {covered})")
-    _show_field("reason", mistake["reason"])
+    _show_row(
+        mistake, f"{kind} (score {mistake['score']:.2f}, {covered})", reason=mistake["reason"]
+    )
 
 
 def _show_disagreement(row: Mapping[str, Any]) -> None:
-    _show_row(row, {1: "labelled good", 0: "labelled bad", None: "no label"}[row["label"]])
-    for side in _SIDES:
-        outcome = "passed" if row[side]["passed"] else "failed"
-        _show_field(side, f"{outcome}. {row[side]['reason']}")
+    label = {1: "labelled good", 0: "labelled bad", None: "no label"}[row["label"]]
+    outcomes = {True: "passed", False: "failed"}
+    verdicts = {side: f"{outcomes[row[side]['passed']]}. {row[side]['reason']}" for side in _SIDES}
+    _show_row(row, label, **verdicts)
 
 
-def _show_row(row: Mapping[str, Any], remark: str) -> None:
+def _show_row(row: Mapping[str, Any], remark: str, **reasons: str) -> None:
     """A row without an id has its number for one, which is not its line and would mislead."""
     name = f" (id {row['id']})" if isinstance(row["id"], str) else ""
     print(printable(f"  {row['where']}{name}: {remark}"))
-    for field in ("query", "output"):
-        text = " ".join(row[field].split())
-        if len(text) > _EXCERPT:
-            text = f"{text[: _EXCERPT // 2]} ... {text[-_EXCERPT // 2 :]}"
-        _show_field(field, text)
+    fields = {"query": _excerpt(row["query"]), "output": _excerpt(row["output"]), **reasons}
+    for field, text in fields.items():
+        print(f"    {field + ':':<8}{printable(text)}")
 
 
-def _show_field(name: str, text: str) -> None:
-    print(f"    {name + ':':<8}{printable(text)}")
+def _excerpt(text: str) -> str:
+    text = " ".join(text.split())
+    return text if len(text) <= 2 * _EXCERPT else f"{text[:_EXCERPT]} ... {text[-_EXCERPT:]}"
 
 
 def printable(text: str) -> str:

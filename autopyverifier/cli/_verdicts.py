@@ -4,7 +4,7 @@ import json
 import sys
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TextIO
 
@@ -32,38 +32,34 @@ def write_verdicts(
     pairs: Iterable[tuple[Row, "Verdict"]], out: Path | None, data: str, *, has_judge: bool = False
 ) -> dict[str, Any]:
     """Write one record a row, to a file that the caller has claimed. Returns the figures."""
-    counts: Counter[str] = Counter()
+    counts: Counter[object] = Counter()
     first_error, scores = "", 0.0
     with (
-        _destination(out, data) as write,
+        _destination(out) as write,
         progress("Verifying", shown=bool(out) or not sys.stdout.isatty()) as advance,
     ):
         for row, verdict in pairs:
             write(row, verdict)
-            counts["no verdict" if verdict.error else "passed" if verdict.passed else "failed"] += 1
-            counts["covered" if verdict.covered else verdict.source] += 1
+            if data == "-" or verdict.source == "judge":
+                sys.stdout.flush()
+            counts.update(
+                ["rows", verdict.passed, "covered" if verdict.covered else verdict.source]
+            )
+            scores += verdict.score or 0
             if verdict.error and not first_error:
                 first_error = f"{row.where}: {verdict.error}"
-            scores += verdict.score or 0
             advance()
-    total = counts["passed"] + counts["failed"] + counts["no verdict"]
-    say(
-        f"{counted(total, 'row')}: {counts['passed']:,} passed, {counts['failed']:,} failed, "
-        f"{counts['covered']:,} covered."
-    )
+    total, passed, failed, covered = (counts[key] for key in ("rows", True, False, "covered"))
+    say(f"{counted(total, 'row')}: {passed:,} passed, {failed:,} failed, {covered:,} covered.")
     if has_judge:
         left = f" {counts['code']:,} more kept the code's guess." if counts["code"] else ""
         say(f"{counts['judge']:,} went to the judge.{left}")
     if first_error:
-        say(f"{counts['no verdict']:,} got no verdict. The first is {first_error}")
-    scored = total - counts["no verdict"]
-    return {
-        "rows": total,
-        "no_verdict": counts["no verdict"],
-        "pass_rate": counts["passed"] / scored if scored else None,
-        "score": scores / scored if scored else None,
-        "coverage": counts["covered"] / total if total else None,
-    }
+        say(f"{counts[None]:,} got no verdict. The first is {first_error}")
+    figures: dict[str, Any] = dict.fromkeys(["pass_rate", "score", "coverage"])
+    if scored := passed + failed:
+        figures.update(pass_rate=passed / scored, score=scores / scored, coverage=covered / total)
+    return {"rows": total, "no_verdict": counts[None], **figures}
 
 
 def holds_verdicts(file: Path) -> bool:
@@ -85,14 +81,20 @@ def holds_verdicts(file: Path) -> bool:
 
 
 @contextmanager
-def _destination(out: Path | None, data: str) -> Iterator[Write]:
+def _destination(out: Path | None) -> Iterator[Write]:
     """A file takes its name only when it is whole; until then it is `NAME.partial`."""
     if out is None:
-        yield _json_lines(sys.stdout, data)
+        yield _json_lines(sys.stdout)
         return
     is_device = out.exists() and not out.is_file()
     draft = out if is_device else out.with_name(out.name + ".partial")
-    with _writer(draft, out, data) as write:
+    with ExitStack() as stack:
+        if out.suffix.lower() == ".parquet":
+            from autopyverifier.integrations._parquet import parquet_writer
+
+            write = stack.enter_context(parquet_writer(draft))
+        else:
+            write = _json_lines(stack.enter_context(draft.open("w", buffering=1, newline="\n")))
         try:
             yield write
         except BaseException:
@@ -102,22 +104,5 @@ def _destination(out: Path | None, data: str) -> Iterator[Write]:
         draft.replace(out)
 
 
-@contextmanager
-def _writer(draft: Path, out: Path, data: str) -> Iterator[Write]:
-    if out.suffix.lower() == ".parquet":
-        from autopyverifier.integrations._parquet import parquet_writer
-
-        with parquet_writer(draft) as write:
-            yield write
-    else:
-        with draft.open("w", encoding="utf-8", newline="\n") as stream:
-            yield _json_lines(stream, data)
-
-
-def _json_lines(stream: TextIO, data: str) -> Write:
-    def write(row: Row, verdict: "Verdict") -> None:
-        emit({"id": row.id, **verdict.as_dict()}, stream)
-        if data == "-" or verdict.source == "judge":
-            stream.flush()
-
-    return write
+def _json_lines(stream: TextIO) -> Write:
+    return lambda row, verdict: emit({"id": row.id, **verdict.as_dict()}, stream)

@@ -95,10 +95,9 @@ class Card:
     fingerprint: str | None = None
     """Of the script's code, which comments and layout do not change."""
     defences: Sequence[CheckCard] = ()
-    guards: Sequence[CheckCard] = ()
     gameable: Sequence[Hole] | None = None
     """`None` if no audit looked for holes."""
-    audit: Sequence[Mapping[str, Any]] | None = ()
+    audit: Sequence[Mapping[str, Any]] | None = None
     rubric: Mapping[str, Any] | None = None
     """The criteria that every row shares, the pass mark, and figures for each kind of criterion."""
     unchecked: Sequence[str] = ()

@@ -71,7 +71,7 @@ def _condition(step: Step, name: str) -> str:
     if step.check.is_boolean and step.below:
         return f"if not {value}:" if step.if_none else f"if {value} == 0:"
     if step.check.is_boolean:
-        return f"if {value} != 0:" if step.if_none else f"if {value}:"
+        return f"if {value} != 0:  # True, or None." if step.if_none else f"if {value}:"
     applies = "is None or" if step.if_none else "is not None and"
     relation = "<" if step.below else ">="
     return f"if (value := {value}) {applies} value {relation} {number(step.threshold)}:"

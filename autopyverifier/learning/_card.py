@@ -127,11 +127,14 @@ def script_paragraphs(card: Card) -> Iterator[str]:
     yield title
     if card.task:
         yield "Task: " + textwrap.shorten(card.task, _LONGEST_TASK, placeholder=" [...]")
+    if card.rubric:
+        yield "It grades each criterion of a rubric, and in these figures a row is one criterion."
     yield from summarise(card)
     if warnings := cautions(card):
         yield " ".join(warnings)
     yield f"{_requirements(card)} If you edit it, run `autopyverifier certify`."
-    context = ", ".join(f'"{field}": ...' for field in card.needs)
+    needs = [*card.needs, "rubric"] if card.rubric and not card.rubric["criteria"] else card.needs
+    context = ", ".join(f'"{field}": ...' for field in needs)
     arguments = f"query, output, {{{context}}}" if context else "query, output"
     yield f"    python verifier.py DATA.jsonl\n    verify({arguments}).passed"
 

@@ -106,7 +106,7 @@ def _after_edit(card: Card, script: str) -> Card:
         checks=[check for check in now if check.name.startswith("check_")],
         defences=[check for check in now if check.name.startswith("defence_")],
         gameable=None,
-        audit=(),
+        audit=None,
         rule=replace(card.rule, pass_at=float(mark[1])) if mark else card.rule,
         needs=[field for field in card.needs if json.dumps(field, ensure_ascii=False) in script],
         unchecked=[part for part in card.unchecked if part.partition(" (")[0] not in script],

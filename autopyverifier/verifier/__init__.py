@@ -4,14 +4,13 @@ from autopyverifier.export import FORMAT, script_hash
 from autopyverifier.verifier._engine import Sandboxed, runs_code
 from autopyverifier.verifier._fitted import FITTED, fitted_file, unseen_rows
 from autopyverifier.verifier._folder import (
-    read_companions,
     read_text,
     refuse_overwrite,
     write_atomically,
 )
 from autopyverifier.verifier._load import TIME_LIMIT, load, make_extractor
 from autopyverifier.verifier._mixed import Mixed, find_task, folder_names, task_name
-from autopyverifier.verifier._out import claim_file, claim_folder, unwritable
+from autopyverifier.verifier._out import claim_file, claim_folder
 from autopyverifier.verifier._reward import RewardFile, split_function
 from autopyverifier.verifier._rubric import combine, rubric_of
 from autopyverifier.verifier._verdict import Verdict, Verdicts, as_verdict, no_verdict
@@ -37,7 +36,6 @@ __all__ = [
     "load",
     "make_extractor",
     "no_verdict",
-    "read_companions",
     "read_text",
     "refuse_overwrite",
     "rubric_of",
@@ -46,6 +44,5 @@ __all__ = [
     "split_function",
     "task_name",
     "unseen_rows",
-    "unwritable",
     "write_atomically",
 ]

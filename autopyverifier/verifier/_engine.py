@@ -1,8 +1,9 @@
 """Call a script's `verify`, in the sandbox or in this process."""
 
 import re
+from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping
-from typing import Any, Protocol
+from typing import Any
 
 from autopyverifier.errors import InputError
 from autopyverifier.export import Module, SourceError, Symbol, link
@@ -23,15 +24,18 @@ def verify(query, output, context=None, stored=verify):
 """
 
 
-class Engine(Protocol):
+class Engine(ABC):
+    @abstractmethod
     def one(self, arguments: Arguments) -> Verdict: ...
 
-    def many(self, rows: Iterable[Arguments]) -> Iterator[Verdict]: ...
+    def many(self, rows: Iterable[Arguments]) -> Iterator[Verdict]:
+        return map(self.one, rows)
 
-    def close(self) -> None: ...
+    def close(self) -> None:  # noqa: B027
+        """Stop any processes."""
 
 
-class Sandboxed:
+class Sandboxed(Engine):
     """Runs what `verify` needs, and not the script's command line, in worker processes."""
 
     def __init__(self, script: str, name: str, sandbox: Sandbox) -> None:
@@ -64,7 +68,7 @@ class Sandboxed:
         return as_verdict(result)
 
 
-class Trusted:
+class Trusted(Engine):
     """Runs the script as ordinary Python: no isolation and no time limit."""
 
     def __init__(self, script: str, name: str, given: Mapping[str, Any] | None = None) -> None:
@@ -82,12 +86,6 @@ class Trusted:
             return as_verdict(self._verify(*arguments))
         except Exception as error:
             return no_verdict(f"{type(error).__name__}: {error}")
-
-    def many(self, rows: Iterable[Arguments]) -> Iterator[Verdict]:
-        return map(self.one, rows)
-
-    def close(self) -> None:
-        """There is nothing to stop."""
 
 
 def start_engine(script: str, name: str, *, trusted: bool, allow_exec: bool) -> Engine:

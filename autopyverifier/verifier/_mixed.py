@@ -8,8 +8,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from autopyverifier.errors import InputError
-from autopyverifier.rows import Columns, Row, cell
-from autopyverifier.rows._rubric import Rubric
+from autopyverifier.rows import Columns, Row, Rubric, cell
 from autopyverifier.verifier import _folder
 from autopyverifier.verifier._verdict import Verdict
 from autopyverifier.verifier._verifier import Verifier
@@ -123,9 +122,6 @@ class Mixed(Verifier):
     def __enter__(self) -> Self:
         """A task's workers wait for its first row."""
         return self
-
-    def __repr__(self) -> str:
-        return f"<Verifier by {self.by}: {', '.join(self.tasks)}>"
 
     def _verify_batch(self, batch: Sequence[Row]) -> Iterator[tuple[Row, Verdict]]:
         shares = self.divide(batch).items()

@@ -77,4 +77,6 @@ def _tidy(remove: Callable[[], None]) -> None:
 
 
 def unwritable(out: Path, error: OSError) -> InputError:
-    return InputError(f"{out} cannot be written ({error.strerror}): choose another place.")
+    return InputError(
+        f"{out} cannot be written ({error.strerror}): free some space, or choose another place."
+    )

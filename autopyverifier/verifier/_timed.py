@@ -8,13 +8,12 @@ import sys
 import threading
 import time
 import weakref
-from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import Any, NamedTuple
 
 from autopyverifier.errors import InputError
 from autopyverifier.rows import Columns
-from autopyverifier.verifier._engine import Arguments
+from autopyverifier.verifier._engine import Arguments, Engine
 from autopyverifier.verifier._verdict import Verdict, as_verdict, no_verdict
 
 LOADING_SECONDS = 300.0
@@ -77,7 +76,7 @@ def _stop(process: "subprocess.Popen[str]", owner: int) -> None:
         pass
 
 
-class Timed:
+class Timed(Engine):
     """An engine with one worker, which is replaced when a call ends it."""
 
     def __init__(self, program: Program) -> None:
@@ -95,9 +94,6 @@ class Timed:
                 return as_verdict(self._worker().ask(arguments, self._program.time_limit))
             except _Lost as lost:
                 return no_verdict(str(lost))
-
-    def many(self, rows: Iterable[Arguments]) -> Iterator[Verdict]:
-        return map(self.one, rows)
 
     def close(self) -> None:
         with self._lock():

@@ -9,15 +9,15 @@ from typing import TYPE_CHECKING, Any, Self
 
 from autopyverifier.errors import InputError
 from autopyverifier.export import Card, fingerprint, script_hash, sealed_as
-from autopyverifier.rows import Columns, Row, make_arguments, not_a_message, read_rows
+from autopyverifier.rows import Columns, Row, Rubric, make_arguments, not_a_message, read_rows
 from autopyverifier.verifier import _folder
 from autopyverifier.verifier._engine import Arguments, Engine, start_engine
+from autopyverifier.verifier._out import unwritable
 from autopyverifier.verifier._rubric import rubric_of
 from autopyverifier.verifier._timed import Program, Timed
 from autopyverifier.verifier._verdict import Verdict, Verdicts, no_verdict
 
 if TYPE_CHECKING:
-    from autopyverifier.rows._rubric import Rubric
     from autopyverifier.verifier._extract import Extractor
 
 
@@ -83,7 +83,7 @@ class Verifier:
         return Columns(**{**stored, "context": tuple(stored.get("context", ()))})
 
     @property
-    def rubric(self) -> "Rubric | None":
+    def rubric(self) -> Rubric | None:
         """Where its criteria come from, if it was learned on rubrics."""
         return rubric_of(self)
 
@@ -172,8 +172,7 @@ class Verifier:
             if replaces_ours and _folder.PARTS not in files:
                 (folder / _folder.PARTS).unlink(missing_ok=True)
         except OSError as error:
-            problem = f"{folder} cannot be written ({error.strerror})"
-            raise InputError(f"{problem}: free some space, or choose another folder.") from error
+            raise unwritable(folder, error) from error
 
     def companion(self, name: str) -> bytes | None:
         """A file that belongs with the script, such as `judge.json`."""
@@ -202,7 +201,7 @@ class Verifier:
 
     def __repr__(self) -> str:
         checks = ", ".join(check["name"] for check in self.card.get("checks", ()))
-        return f"<Verifier {checks or self.path or 'without checks'}>"
+        return f"<Verifier {checks or self.by or self.path or 'without checks'}>"
 
     def _vouch(self, verdict: Verdict) -> Verdict:
         return verdict.doubted("edited") if self.stale else verdict
