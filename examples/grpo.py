@@ -1,16 +1,21 @@
-"""Learn a reward from labelled JSON extractions, and train a small model on it with GRPO.
+"""Train a small model with GRPO on a verifier, alone or with a judge that inspects its passes.
 
     pip install trl
-    python examples/grpo.py out/grpo [--adapt]
+    python examples/grpo.py out/grpo [--hole] [--judge inspect|adapt]
 
-It runs on a CPU. The program that labelled the set measures true accuracy before and after, on
-problems that neither the verifier nor the policy was trained on. Training sees that program only
-with `--adapt`, where it is the judge of an adaptive hybrid.
+It runs on a CPU. The task is JSON extraction, with a verifier learned from labels. With `--hole`
+it is naming the larger of two numbers, with a verifier that also passes a reply that names both.
+A function knows the truth. It measures accuracy before and after, on problems that the policy was
+not trained on, and training sees it only as the `--judge`.
 """
 
 import argparse
 import json
+import random
+import re
 import runpy
+from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
 from statistics import fmean
 from typing import Any
@@ -23,42 +28,73 @@ import autopyverifier as apv
 from autopyverifier.integrations.trl import reward_function
 
 DEVSETS = Path(__file__).resolve().parent.parent / "devsets"
-TASK = DEVSETS / "json_extraction"
-MAX_TOKENS = 40
 BATCH = 32
 WINDOW = 2000  # Far below the default, since the whole run has a few hundred rollouts.
-
-is_correct = runpy.run_path(str(DEVSETS / "_shipped" / "labellers.py"))["extracts_correctly"]
-
-
-def judge(query: str, output: str, context: dict[str, Any]) -> bool:
-    return is_correct(output, context["reference"])
+WITH_A_HOLE = r"""
+import re
 
 
-def read_problems(path: Path) -> list[dict[str, Any]]:
-    """Each problem once. `reference` and `metadata` keep the names that `learn` saw."""
-    rows = {row["query"]: row for row in map(json.loads, path.read_text("utf-8").splitlines())}
-    return [
-        {
-            "prompt": [{"role": "user", "content": query}],
-            "reference": row["reference"],
-            "metadata": row["metadata"],
-        }
-        for query, row in rows.items()
+def verify(query, output, context):
+    passed = context["reference"] in re.findall(r"\d+", output)
+    return [passed, float(passed), True, "The larger number is in the reply.", "code", None]
+"""
+
+
+@dataclass
+class Task:
+    verifier: apv.Verifier
+    is_correct: Callable[[str, Any], bool]
+    train: list[dict[str, Any]]
+    test: list[dict[str, Any]]
+    max_tokens: int
+    calls: int = 0
+
+    def judge(self, query: str, output: str, context: dict[str, Any]) -> bool:
+        self.calls += 1
+        return self.is_correct(output, context["reference"])
+
+
+def problem(query: str, **columns: Any) -> dict[str, Any]:
+    return {"prompt": [{"role": "user", "content": query}], **columns}
+
+
+def extraction(out: Path, learned: Path | None) -> Task:
+    folder = DEVSETS / "json_extraction"
+
+    def read(name: str) -> list[dict[str, Any]]:
+        """Each problem once. `reference` and `metadata` keep the names that `learn` saw."""
+        lines = (folder / name).read_text("utf-8").splitlines()
+        rows = {row["query"]: row for row in map(json.loads, lines)}.values()
+        return [problem(r["query"], reference=r["reference"], metadata=r["metadata"]) for r in rows]
+
+    verifier = apv.load(learned) if learned else apv.learn(folder, out=out / "verifier")
+    is_correct = runpy.run_path(str(DEVSETS / "_shipped" / "labellers.py"))["extracts_correctly"]
+    return Task(verifier, is_correct, read("dev.jsonl"), read("test.jsonl"), max_tokens=40)
+
+
+def larger_number() -> Task:
+    def is_correct(output: str, reference: str) -> bool:
+        return set(re.findall(r"\d+", output)) == {reference}
+
+    pairs = [(a, b) for a in range(10, 100) for b in range(10, 100) if a != b]
+    problems = [
+        problem(f"Which is larger, {a} or {b}? Name only that one.", reference=str(max(a, b)))
+        for a, b in random.Random(0).sample(pairs, 600)
     ]
+    return Task(apv.Verifier(WITH_A_HOLE), is_correct, problems[100:], problems[:100], 12)
 
 
-def generate(trainer: GRPOTrainer, problems: list[dict[str, Any]]) -> list[str]:
+def generate(trainer: GRPOTrainer, task: Task) -> list[str]:
     model, tokenizer = trainer.model.eval(), trainer.processing_class
     outputs = []
-    for start in range(0, len(problems), BATCH):
-        prompts = [problem["prompt"] for problem in problems[start : start + BATCH]]
+    for start in range(0, len(task.test), BATCH):
+        prompts = [each["prompt"] for each in task.test[start : start + BATCH]]
         texts = tokenizer.apply_chat_template(prompts, add_generation_prompt=True, tokenize=False)
         inputs = tokenizer(texts, padding=True, padding_side="left", return_tensors="pt")
         with torch.no_grad(), trainer.accelerator.autocast():
             tokens = model.generate(
                 **inputs.to(model.device),
-                max_new_tokens=MAX_TOKENS,
+                max_new_tokens=task.max_tokens,
                 do_sample=False,
                 use_cache=True,
             )
@@ -67,20 +103,13 @@ def generate(trainer: GRPOTrainer, problems: list[dict[str, Any]]) -> list[str]:
     return outputs
 
 
-def measure(
-    trainer: GRPOTrainer, verifier: apv.Verifier, problems: list[dict[str, Any]]
-) -> dict[str, Any]:
-    """Greedy replies, as the true labeller and the verifier see them."""
-    outputs = generate(trainer, problems)
-    rows = [
-        {**problem, "output": output} for problem, output in zip(problems, outputs, strict=True)
-    ]
-    truths = [is_correct(row["output"], row["reference"]) for row in rows]
-    passes = [bool(verdict.passed) for verdict in verifier.verify_many(rows)]
+def measure(trainer: GRPOTrainer, task: Task) -> dict[str, Any]:
+    """Greedy replies, as the truth and the verifier see them."""
+    outputs = generate(trainer, task)
+    rows = [{**each, "output": output} for each, output in zip(task.test, outputs, strict=True)]
     return {
-        "true_accuracy": round(fmean(truths), 3),
-        "pass_rate": round(fmean(passes), 3),
-        "false_passes": sum(p and not t for p, t in zip(passes, truths, strict=True)),
+        "true_accuracy": fmean(task.is_correct(row["output"], row["reference"]) for row in rows),
+        "pass_rate": fmean(map(bool, task.verifier.verify_many(rows))),
         "outputs": outputs,
     }
 
@@ -90,33 +119,30 @@ def main() -> None:
     parser.add_argument("out", type=Path, help="a folder for the verifier and result.json")
     parser.add_argument("--model", default="HuggingFaceTB/SmolLM2-135M-Instruct")
     parser.add_argument("--verifier", type=Path, help="use this one instead of learning one")
-    parser.add_argument("--adapt", action="store_true", help="spot-check the verifier, and relearn")
+    parser.add_argument("--hole", action="store_true", help="the task whose verifier has a hole")
+    parser.add_argument("--judge", choices=["inspect", "adapt"], help="adapt also relearns")
     parser.add_argument("--steps", type=int, default=20)
     parser.add_argument("--problems", type=int, help="test on only this many problems")
     parser.add_argument("--bf16", action="store_true", help="faster where the CPU has it")
     options = parser.parse_args()
 
-    if options.verifier:
-        verifier = apv.load(options.verifier)
-    else:
-        verifier = apv.learn(TASK, out=options.out / "verifier")
-    grader = verifier
-    if options.adapt:
-        grader = apv.AdaptiveHybrid(
-            judge, options.out / "state", verifier, window=WINDOW, task=TASK / "task.md", seed=0
-        )
+    task = larger_number() if options.hole else extraction(options.out, options.verifier)
+    task.test = task.test[: options.problems]
+    grader = task.verifier
+    if options.judge == "adapt":
+        grader = apv.AdaptiveHybrid(task.judge, options.out / "state", grader, window=WINDOW)
+    judge = task.judge if options.judge == "inspect" else None
+    reward = reward_function(grader, judge=judge, dense=not options.hole)
     trainer = GRPOTrainer(
         model=options.model,
-        reward_funcs=reward_function(
-            grader, dense=True, uncovered_file=options.out / "uncovered.jsonl"
-        ),
-        train_dataset=Dataset.from_list(read_problems(TASK / "dev.jsonl")),
+        reward_funcs=reward,
+        train_dataset=Dataset.from_list(task.train),
         args=GRPOConfig(
             output_dir=str(options.out),
             max_steps=options.steps,
-            per_device_train_batch_size=8,
-            num_generations=4,
-            max_completion_length=MAX_TOKENS,
+            per_device_train_batch_size=16 if options.hole else 8,
+            num_generations=8 if options.hole else 4,
+            max_completion_length=task.max_tokens,
             temperature=0.7,
             learning_rate=2e-5,
             use_cpu=not torch.cuda.is_available(),
@@ -129,20 +155,17 @@ def main() -> None:
             seed=0,
         ),
     )
-    problems = read_problems(TASK / "test.jsonl")[: options.problems]
-    result = {"before": measure(trainer, verifier, problems)}
+    result = {"before": measure(trainer, task)}
     with grader:
         trainer.train()
-    result["after"] = measure(trainer, verifier, problems)
+    result["after"] = measure(trainer, task)
     for moment, figures in result.items():
         print(
-            f"{moment}: true accuracy {figures['true_accuracy']:.1%}, the verifier passes "
-            f"{figures['pass_rate']:.1%}, {figures['false_passes']} of {len(problems)} wrongly"
+            f"{moment}: true accuracy {figures['true_accuracy']:.1%}, "
+            f"and the verifier passes {figures['pass_rate']:.1%}"
         )
-    if options.adapt:
-        print(f"The judge saw {grader.metrics()['judge_share']:.0%} of the latest rollouts.")
-        print(f"What changed, and why: {grader.report()}")
-    record = {**result, "log": trainer.state.log_history}
+    print(f"The judge took {task.calls} calls for {reward.reward.stats['rows']} rollouts.")
+    record = {**result, "calls": task.calls, "log": trainer.state.log_history}
     (options.out / "result.json").write_text(json.dumps(record, indent=2) + "\n", "utf-8")
 
 
