@@ -2,7 +2,6 @@
 
 from autopyverifier.integrations import Rollout
 from autopyverifier.verifier import Verifier, script_hash
-from tests.fakes import error
 
 QUERY = "What is 120 + 30?"
 RIGHT, WRONG, VAGUE = "The answer is 150.", "The answer is 151.", "It is a few hundred."
@@ -41,6 +40,6 @@ def echo(needs=(), held_out=None, trusted=True, **columns):
     return Verifier(ECHO, card, trusted=trusted)
 
 
-def refuse(request):
-    """A judge that is down, and asks for no pause between tries."""
-    return error(503, "Out of order.", retry_after=0)
+def down(query, output, context):
+    """A judge in an outage."""
+    raise ConnectionError("Out of order.")

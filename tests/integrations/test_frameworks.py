@@ -11,9 +11,9 @@ from types import SimpleNamespace
 
 import pytest
 
-from autopyverifier.hybrid import Hybrid
+from autopyverifier import Hybrid, load
 from tests.docs import ROOT, fences
-from tests.integrations.rollouts import echo, refuse
+from tests.integrations.rollouts import down, echo
 
 pytestmark = pytest.mark.frameworks
 
@@ -22,6 +22,16 @@ VERIFIER = "generated_verifiers/word_problems"
 QUERY = "What is 30 - 14?"
 RIGHT, WRONG = (f"30 - 14 = {number}. There are {number} pages left." for number in (16, 17))
 CHAT = [{"role": "user", "content": QUERY}]
+PROMPTFOO = """
+providers: [echo]
+prompts: ["30 - 14 = {{guess}}. There are {{guess}} pages left."]
+defaultTest:
+  assert:
+    - { type: python, value: "file://check.py" }
+tests:
+  - vars: { query: "What is 30 - 14?", reference: "16", guess: "16" }
+  - vars: { query: "What is 30 - 14?", reference: "16", guess: "17" }
+"""
 QUIET = {
     "DO_NOT_TRACK": "1",
     "HF_HUB_DISABLE_TELEMETRY": "1",
@@ -76,18 +86,20 @@ def run_python(*arguments, **environment):
 
 
 def test_the_grpo_example_trains_for_two_steps():
-    out = run_python(ROOT / "examples/grpo.py", "out", "--steps", "2", "--problems", "4")
+    flags = ["--steps", "2", "--problems", "4", "--hole", "--judge", "inspect"]
+    out = run_python(ROOT / "examples/grpo.py", "out", *flags)
     assert "after: true accuracy" in out
     result = json.loads(Path("out/result.json").read_text())
     steps = [entry for entry in result["log"] if "rewards/verifier/mean" in entry]
     assert [entry["step"] for entry in steps] == [1, 2]
     assert all(entry["verifier/check_errors"] == 0 for entry in steps)
+    assert result["calls"] > 0 and "verifier/overturned" in steps[0]
     assert len(result["before"]["outputs"]) == len(result["after"]["outputs"]) == 4
 
 
 def test_trl_trains_with_the_recipe_and_logs_the_metrics():
     logged = run_recipe("GRPOTrainer").trainer.state.log_history[0]
-    assert 0 <= logged["rewards/verifier/mean"] <= 1
+    assert -1 <= logged["rewards/verifier/mean"] <= 1
     assert 0 <= logged["verifier/coverage"] <= 1
     assert logged["verifier/check_errors"] == 0
 
@@ -133,19 +145,20 @@ def test_trl_logs_each_task_and_an_adaptive_hybrids_figures(tokenizer):
     assert (logged["verifier/open/pass_rate"], logged["verifier/open/precision"]) == (1, 1)
 
 
-def test_trl_awaits_the_async_reward_and_leaves_out_failed_judge_calls(server, tokenizer):
+def test_trl_awaits_the_async_reward_and_leaves_out_a_group_that_an_outage_hit(tokenizer):
     from autopyverifier import Verifier
     from autopyverifier.integrations.trl import async_reward_function
 
-    replies = iter([server.handler, refuse, server.handler, refuse])
-    server.handler = lambda request: next(replies)(request)
-    unsure = "def verify(q, o, c):\n    return [False, 0.4, False, '', 'code', None]"
-    reward = async_reward_function(Hybrid(Verifier(unsure), "fake"), dense=True)
-    trainer = tiny_trainer(tokenizer, reward, [{"prompt": QUERY}])
+    def judge(query, output, context):
+        return query == QUERY or down(query, output, context)
+
+    unsure = "def verify(q, o, c):\n    return [True, 0.6, False, '', 'code', None]"
+    reward = async_reward_function(Verifier(unsure), judge=judge)
+    trainer = tiny_trainer(tokenizer, reward, [{"prompt": QUERY}, {"prompt": "And now?"}])
     trainer.train()
     logged = trainer.state.log_history[0]
     assert (logged["verifier/judge_share"], logged["verifier/judge_errors"]) == (1, 0.5)
-    assert logged["reward"] == pytest.approx(0.2 / 3, abs=1e-3)  # Not halved by zeros.
+    assert logged["reward"] == 1  # Not halved by zeros.
 
 
 def test_trls_async_trainer_calls_pickled_rewards():
@@ -218,7 +231,10 @@ def test_verl_loads_the_reward_and_its_manager_calls_it(tokenizer, own_file):
 def test_openrlhf_loads_the_file_and_its_executor_calls_it(tokenizer, max_length):
     from openrlhf.utils.agent import SingleTurnAgentExecutor
 
-    Path("reward.py").write_text(recipe("reward_func ="))
+    Path("reward.py").write_text(
+        "from autopyverifier.integrations.openrlhf import reward_function\n"
+        f"reward_func = reward_function({VERIFIER!r})"
+    )
     executor = SingleTurnAgentExecutor("reward.py")
     prompt = tokenizer.apply_chat_template(CHAT, add_generation_prompt=True, tokenize=False)
 
@@ -241,8 +257,19 @@ def test_verifiers_scores_a_trace():
     from verifiers.v1.graph import MessageNode
     from verifiers.v1.trace import AgentInfo, TraceTask
 
-    names = run_recipe("vf.TaskData")
-    task = names.WordProblem(names.Problem(prompt=QUERY, answer="16"))
+    from autopyverifier.integrations.verifiers import reward_function
+
+    learned = reward_function(VERIFIER)
+
+    class Problem(vf.TaskData):
+        answer: str
+
+    class WordProblem(vf.Task[Problem]):
+        @vf.reward
+        async def correct(self, trace: vf.Trace) -> float:
+            return await learned(trace)
+
+    task = WordProblem(Problem(prompt=QUERY, answer="16"))
 
     def score(text):
         trace = vf.Trace(
@@ -264,6 +291,12 @@ def test_verifiers_scores_a_trace():
 def test_an_older_verifiers_scores_a_group_with_a_rubric(installed):
     drive = f"""
 import asyncio, json
+import verifiers as vf
+from autopyverifier.integrations.verifiers import reward_function
+learned = reward_function({VERIFIER!r})
+rubric = vf.Rubric(funcs=[learned])
+for metric in learned.metrics:
+    rubric.add_metric(metric)
 from verifiers.types import State
 states = [State(input={{"prompt": {CHAT}, "answer": "16", "info": {{}}}}) for _ in range(2)]
 for state, text in zip(states, {[RIGHT, WRONG]}):
@@ -271,7 +304,7 @@ for state, text in zip(states, {[RIGHT, WRONG]}):
 asyncio.run(rubric.score_group(states))
 print(json.dumps([[s["reward"], s["metrics"]["verifier/pass_rate"]] for s in states]))
 """
-    out = run_python("-c", recipe("vf.Rubric") + drive, PYTHONPATH=str(installed / "rubrics"))
+    out = run_python("-c", drive, PYTHONPATH=str(installed / "rubrics"))
     assert json.loads(out.splitlines()[-1]) == [[1, 1], [0, 0]]
 
 
@@ -290,13 +323,19 @@ def run_inspect(task, outputs):
 
 
 def test_inspect_evaluates_the_task():
-    metrics, scores = run_inspect(run_recipe("inspect_ai").task, [RIGHT, WRONG])
+    from inspect_ai import Task
+    from inspect_ai.dataset import Sample
+
+    from autopyverifier.integrations.inspect_ai import scorer
+
+    task = Task([Sample(input=QUERY, target="16")], scorer=scorer(VERIFIER))
+    metrics, scores = run_inspect(task, [RIGHT, WRONG])
     assert sorted(score.value for score in scores) == [0, 1]
     assert (metrics["mean"], metrics["pass_rate"], metrics["judge_share"]) == (0.5, 0.5, 0)
 
 
 @pytest.mark.parametrize("transcript", [False, True])
-def test_inspect_passes_tool_calls_and_leaves_failures_unscored(server, transcript):
+def test_inspect_passes_tool_calls_and_leaves_failures_unscored(transcript):
     from inspect_ai import Task
     from inspect_ai.dataset import Sample
     from inspect_ai.model import ChatMessageUser, ModelOutput
@@ -304,9 +343,8 @@ def test_inspect_passes_tool_calls_and_leaves_failures_unscored(server, transcri
 
     from autopyverifier.integrations.inspect_ai import scorer
 
-    server.handler = refuse
     sample = Sample([ChatMessageUser(content=QUERY)], target=["a", "b"], metadata={"unit": "kg"})
-    learned = scorer(Hybrid(echo(context=["unit"]), "fake"), transcript=transcript)
+    learned = scorer(Hybrid(echo(context=["unit"]), down), transcript=transcript)
     call = ModelOutput.for_tool_call("mock", "good", {"x": 1}, content="")
     task = Task([sample], solver=generate(tool_calls="none"), scorer=learned)
     metrics, scores = run_inspect(task, [call, "crash", "bad?"])
@@ -320,8 +358,11 @@ def test_inspect_passes_tool_calls_and_leaves_failures_unscored(server, transcri
 
 
 def test_promptfoo_passes_the_right_answer_and_fails_the_wrong_one(installed):
-    Path("check.py").write_text(recipe("get_assert"))
-    Path("promptfooconfig.yaml").write_text(recipe("providers:"))
+    Path("check.py").write_text(
+        "from autopyverifier.integrations.promptfoo import assertion\n"
+        f"get_assert = assertion({VERIFIER!r})"
+    )
+    Path("promptfooconfig.yaml").write_text(PROMPTFOO)
     # It reports even that telemetry is off, so it gets no `fetch` to do it with.
     Path("offline.cjs").write_text("globalThis.fetch = async () => { throw new Error('offline') }")
     program = installed / "node/node_modules/promptfoo/dist/src/entrypoint.js"
@@ -348,12 +389,14 @@ def test_dspy_evaluates_bootstraps_and_reflects():
 
     from autopyverifier.integrations.dspy import metric
 
-    names, program = run_recipe("dspy.Evaluate"), dspy.Predict("question -> answer")
+    correct, program = metric(VERIFIER), dspy.Predict("question -> answer")
+    examples = [dspy.Example(question=QUERY, answer="16").with_inputs("question")]
+    evaluate = dspy.Evaluate(devset=examples, metric=correct)
     bootstrap = dspy.BootstrapFewShot(metric(VERIFIER, dense=True), max_labeled_demos=0)
     for text, passes in [(RIGHT, 1), (WRONG, 0)]:
         with dspy.context(lm=DummyLM([{"answer": text}] * 2)):
-            assert names.evaluate(program).score == 100 * passes
-            assert len(bootstrap.compile(program, trainset=names.examples).demos) == passes
+            assert evaluate(program).score == 100 * passes
+            assert len(bootstrap.compile(program, trainset=examples).demos) == passes
 
     feedback = []
 
@@ -362,10 +405,71 @@ def test_dspy_evaluates_bootstraps_and_reflects():
         return dict.fromkeys(components_to_update, "Subtract with care.")
 
     lm = DummyLM([{"answer": WRONG}] * 30)
-    gepa = dspy.GEPA(
-        names.correct, max_metric_calls=4, reflection_lm=lm, instruction_proposer=propose
-    )
+    gepa = dspy.GEPA(correct, max_metric_calls=4, reflection_lm=lm, instruction_proposer=propose)
     with dspy.context(lm=lm):
-        gepa.compile(program, trainset=names.examples)
-    reason = names.correct.reward.verifier.verify(QUERY, WRONG, {"reference": "16"}).reason
+        gepa.compile(program, trainset=examples)
+    reason = load(VERIFIER, trusted=True).verify(QUERY, WRONG, {"reference": "16"}).reason
     assert set(feedback) == {f"Failed. {reason}"}
+
+
+def test_skyrl_makes_the_environment_and_gathers_its_metrics():
+    import skyrl_gym
+    from skyrl_gym.metrics import aggregate_for_environment
+
+    from autopyverifier.integrations.skyrl import reward_function
+
+    entry_point = reward_function(VERIFIER, judge=lambda query, *_: query == QUERY)
+    skyrl_gym.register("verifier", entry_point=entry_point)
+    rewards, metrics = [], []
+    for text in (RIGHT, WRONG):
+        extras = {"reward_spec": {"method": "rule", "ground_truth": "16"}, "max_turns": 1}
+        environment = skyrl_gym.make("verifier", env_config={}, extras=extras)
+        environment.init(CHAT)
+        step = environment.step(text)
+        rewards.append((step["reward"], step["done"]))
+        metrics.append(environment.get_metrics())
+    assert rewards == [(1, True), (0, True)]
+    assert aggregate_for_environment("verifier", metrics)["pass_rate"] == 0.5
+
+
+def test_ms_swift_builds_the_plugin_and_calls_it():
+    from swift.rewards import orms
+    from swift.rl_core.data import GRPOSample
+    from swift.rl_core.grpo_algorithm import compute_rewards_per_func
+
+    from autopyverifier.integrations.ms_swift import reward_function
+
+    orms["verifier"] = reward_function(VERIFIER, judge=lambda query, *_: query == QUERY)
+    samples = [
+        GRPOSample.from_row(
+            {
+                "messages": [*CHAT, {"role": "assistant", "content": text}],
+                "finish_reason": reason,
+                "solution": "16",
+            }
+        )
+        for text, reason in [(RIGHT, "stop"), (WRONG, "stop"), (RIGHT, "length")]
+    ]
+    rewards = compute_rewards_per_func(samples, [orms["verifier"](args=None)], None, "cpu")
+    assert rewards.tolist() == [[1], [0], [0]]
+
+
+def test_nemo_gyms_server_answers_with_the_reward(installed):
+    drive = f"""
+from unittest.mock import MagicMock
+from fastapi.testclient import TestClient
+from nemo_gym.base_resources_server import BaseResourcesServerConfig
+from nemo_gym.server_utils import ServerClient
+config = BaseResourcesServerConfig(host="127.0.0.1", port=0, entrypoint="", name="verifier")
+server = Server(config=config, server_client=MagicMock(spec=ServerClient))
+client = TestClient(server.setup_webserver())
+for text in {[RIGHT, WRONG]}:
+    content = [dict(type="output_text", text=text, annotations=[])]
+    message = dict(id="m", type="message", role="assistant", status="completed", content=content)
+    response = dict(id="r", created_at=0, model="m", object="response", output=[message],
+                    parallel_tool_calls=False, tool_choice="auto", tools=[])
+    body = dict(responses_create_params=dict(input={CHAT}), response=response, expected_answer="16")
+    print(client.post("/verify", json=body).json()["reward"])
+"""
+    code = recipe("SimpleResourcesServer") + drive
+    assert run_python("-c", code, PYTHONPATH=str(installed / "gym")).split()[-2:] == ["1.0", "0.0"]

@@ -8,9 +8,8 @@ import pickle
 import pytest
 
 from autopyverifier import InputError
-from autopyverifier.hybrid import Hybrid
 from autopyverifier.integrations import dspy, openrlhf, promptfoo, verifiers, verl
-from tests.integrations.rollouts import QUERY, RIGHT, VAGUE, WRONG, echo, refuse
+from tests.integrations.rollouts import QUERY, RIGHT, VAGUE, WRONG, down, echo
 
 FACTORIES = [
     verl.reward_function,
@@ -33,9 +32,8 @@ def test_each_pickles_and_refuses_to_skip(factory):
         factory(echo(), on_judge_error="skip")
 
 
-def test_verl_gets_the_same_keys_and_a_number_on_every_row(server):
-    server.handler = refuse
-    function = verl.reward_function(Hybrid(echo(), "fake"))
+def test_verl_gets_the_same_keys_and_a_number_on_every_row():
+    function = verl.reward_function(echo(), judge=down)
     extra = {"num_turns": None, "tool_log": [(1, 2, 3)]}
     replies = [function("set", text, "1", extra) for text in ("good", "bad", "good?", "crash")]
     assert [reply["score"] for reply in replies] == [1, 0, 1, 0]
@@ -70,9 +68,8 @@ def test_verifiers_empty_answer_is_a_missing_reference(verifier):
         asyncio.run(verifiers.reward_function(verifier)(None, QUERY, RIGHT, "", {}, state))
 
 
-def test_promptfoo_fails_a_dense_fail_and_a_failed_judge_call(hybrid, server):
-    server.handler = refuse
-    check = promptfoo.assertion(hybrid, dense=True)
+def test_promptfoo_fails_a_dense_fail_and_a_failed_judge_call(verifier):
+    check = promptfoo.assertion(verifier, judge=down, dense=True)
     context = {"prompt": QUERY, "vars": {"reference": "150"}}
     right, wrong, vague = (check(output, context) for output in (RIGHT, WRONG, VAGUE))
     assert (right["pass"], wrong["pass"], vague["pass"]) == (True, False, False)

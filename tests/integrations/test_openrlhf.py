@@ -1,11 +1,10 @@
-import asyncio
 import json
 
 import pytest
 
 from autopyverifier import InputError
 from autopyverifier.integrations._templates import response, user_turn
-from autopyverifier.integrations.openrlhf import reward_function
+from autopyverifier.integrations.openrlhf import read, reward_function
 from tests.integrations.rollouts import QUERY, RIGHT, WRONG, echo
 
 TEMPLATES = [
@@ -40,7 +39,6 @@ def test_the_reply_has_dense_rewards_binary_scores_and_logs(verifier):
     reply = function(*arguments)
     assert 1 > reply["rewards"][0] > 2 / 3 > 1 / 3 > reply["rewards"][1] > 0
     assert (reply["scores"], reply["extra_logs"]["coverage"]) == ([1, 0], [1, 1])
-    assert asyncio.run(function.acall(*arguments)) == reply
     assert function([], [], []) == {"rewards": [], "scores": [], "extra_logs": {}}
 
 
@@ -56,7 +54,7 @@ def test_the_reply_has_dense_rewards_binary_scores_and_logs(verifier):
 )
 def test_a_label_is_the_reference_or_an_object_of_columns(label, context):
     function = reward_function(echo())
-    [result] = function.reward.score(function._rollouts(["qo"], ["q"], [label]))
+    [result] = function.reward.score(read(function.reward, ["qo"], ["q"], [label]))
     assert json.loads(result.verdict.reason) == ["q", "o", context]
 
 

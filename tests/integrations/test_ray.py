@@ -145,7 +145,7 @@ def test_tasks_are_routed_on_the_cluster(cluster, cli, toy_folder, toy_rows, tmp
 
 def test_the_documented_stage(ray, toy_folder, toy_rows, tmp_path):
     toy.write_jsonl(tmp_path / "rows.jsonl", toy_rows)
-    [code] = [fence.code for fence in fences("docs/training.md") if fence.language == "python"]
+    [code] = [fence.code for fence in fences("docs/training.md") if "import ray" in fence.code]
     code = code.replace("/data", str(tmp_path)).replace("my_verifier", str(toy_folder))
     names = {}
     exec(code, names)

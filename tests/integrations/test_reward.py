@@ -13,7 +13,7 @@ from autopyverifier.hybrid import Hybrid
 from autopyverifier.integrations import Reward, Rollout, step_rewards
 from autopyverifier.judge import Judge
 from tests.fakes import FakeServer
-from tests.integrations.rollouts import QUERY, RIGHT, VAGUE, WRONG, echo, refuse, rollouts
+from tests.integrations.rollouts import QUERY, RIGHT, VAGUE, WRONG, down, echo, rollouts
 
 
 def values(results):
@@ -75,16 +75,15 @@ def test_the_judge_rescues_a_row_on_which_a_check_failed(server):
 
 
 @pytest.mark.parametrize(("setting", "value"), [("guess", 1.0), ("skip", None), ("lowest", 0.0)])
-def test_a_failed_judge_call_follows_the_setting(server, score, setting, value):
-    server.handler = refuse
-    reward = Reward(Hybrid(echo(), "fake"), on_judge_error=setting)
+def test_a_failed_judge_call_follows_the_setting(score, setting, value):
+    reward = Reward(Hybrid(echo(), down), on_judge_error=setting)
     results = score(reward, "good?", "good", "crash")
     assert values(results) == [value, 1.0, value and 0.0]
     assert [result.metrics["judge_errors"] for result in results] == [1, 0, 1]
 
 
-def test_a_failed_judge_call_can_raise(hybrid, server, score):
-    server.handler = refuse
+def test_a_failed_judge_call_can_raise(verifier, score):
+    hybrid = Hybrid(verifier, down)
     with pytest.raises(RunError, match="Out of order"):
         score(Reward(hybrid, on_judge_error="raise"), VAGUE)
 
@@ -125,8 +124,8 @@ def test_spot_checks_sample_covered_rows_and_change_no_reward(server):
     assert reward.stats["judge_share"] == 0
 
 
-def test_a_failed_spot_check_is_neither_a_disagreement_nor_a_loss(hybrid, server):
-    server.handler = refuse
+def test_a_failed_spot_check_is_neither_a_disagreement_nor_a_loss(verifier):
+    hybrid = Hybrid(verifier, down)
     [result] = Reward(hybrid, spot_check=1, on_judge_error="raise").score(rollouts(RIGHT))
     assert (result.value, result.metrics["judge_errors"]) == (1, 1)
     assert result.metrics["spot_checks"] == result.metrics["spot_disagreements"] == 0

@@ -5,8 +5,7 @@ import pytest
 from autopyverifier import InputError, RunError
 from autopyverifier.integrations import step_rewards
 from autopyverifier.judge import Judge
-from tests.fakes import scoring
-from tests.integrations.rollouts import refuse
+from tests.fakes import error, scoring
 
 STEPS = ["at 0.2", "at 0.7", "at 0.5"]
 answer = scoring(lambda output, request: float(output.split()[-1]))
@@ -24,7 +23,7 @@ def test_each_step_earns_its_change_in_the_score(server, hybrid):
 
 
 def test_a_failed_step_gets_none_and_the_sum_is_kept(server, caplog):
-    server.handler = second_step(refuse)
+    server.handler = second_step(lambda _: error(400, "This request is not allowed."))
     assert step_rewards(Judge("fake"), "Go.", STEPS) == pytest.approx([0.2, None, 0.3])
     assert "1 of 3 steps have no score" in caplog.text
     with pytest.raises(RunError, match="not allowed"):

@@ -4,9 +4,9 @@ import pickle
 
 import pytest
 
-from autopyverifier import InputError
+from autopyverifier import Hybrid, InputError
 from autopyverifier.integrations.trl import async_reward_function, reward_function
-from tests.integrations.rollouts import QUERY, RIGHT, VAGUE, WRONG, echo, refuse
+from tests.integrations.rollouts import QUERY, RIGHT, VAGUE, WRONG, down, echo
 
 
 def arguments(*outputs, **more):
@@ -27,15 +27,15 @@ def test_rewards_metrics_and_reasons_reach_the_trainer(verifier):
     assert function(**arguments(RIGHT, WRONG, **hooks)) == [1.0, 0.0]
     assert function.__name__ == "sums"
     assert (logged["sums/coverage"], logged["sums/pass_rate"]) == (1, 0.5)
-    assert "The only number given is the reference" in logged["sums_reason"][0]
+    assert logged["sums_reason"][1] == verifier.verify(QUERY, WRONG, {"reference": "150"}).reason
 
 
-def test_the_async_function_is_seen_as_one_and_a_failed_judge_call_gives_none(hybrid, server):
-    server.handler = refuse
+def test_the_async_function_is_seen_as_one_and_an_outage_gives_its_group_none(verifier):
+    hybrid = Hybrid(verifier, down)
     function = pickle.loads(pickle.dumps(async_reward_function(hybrid)))
     assert asyncio.iscoroutinefunction(function)
-    assert asyncio.run(function(**arguments(RIGHT, VAGUE))) == [1.0, None]
-    assert reward_function(hybrid)(**arguments(RIGHT, VAGUE)) == [1.0, None]
+    assert asyncio.run(function(**arguments(RIGHT, VAGUE))) == [None, None]
+    assert reward_function(hybrid)(**arguments(RIGHT, VAGUE)) == [None, None]
 
 
 def test_tool_calls_become_text_and_the_padding_of_a_dataset_is_dropped():
