@@ -150,7 +150,7 @@ def serve(
         metrics = Metrics()
         parts: list[Routes] = []
         if adapt and opinions:
-            from autopyverifier.learning import AdaptiveHybrid
+            from autopyverifier.adaptive import AdaptiveHybrid
 
             task = judge.given.get("task")
             adaptive = AdaptiveHybrid(opinions, adapt, loaded, task=task, **promise)

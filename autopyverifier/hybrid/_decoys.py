@@ -63,12 +63,12 @@ class Decoys:
             problems = list(self._problems)
         batch.coins.shuffle(problems)
         passes = [case for case in cases if case.verdict.passed]
-        if len(self._first) < _FIRST or self.is_alert:
-            share = 1
+        first = {*passes[: _FIRST - len(self._first)]}
+        share = 1 if self.is_alert else share
         tried = [
             case
             for case in passes
-            if self._is_opposed(case) or (case.coin or 0) < share * case.chance
+            if case in first or self._is_opposed(case) or (case.coin or 0) < share * case.chance
         ]
         _try(tried, problems, batch, afford)
         with BOOKS:

@@ -29,6 +29,8 @@ _GROUP = 16
 """Rollouts of a prompt that come one at a time are taken as groups of this many."""
 _MOST_PROMPTS = 20_000
 _MOST_SAVED = 100
+_ALWAYS_READ = 2000
+"""Any judge has room for an output of this many characters."""
 
 
 @dataclass
@@ -76,7 +78,9 @@ class Inspection(Policy):
         self._decoys = Decoys(self._is_weak)
         self._prompts: OrderedDict[str, _Prompt] = OrderedDict()
         self._false_passes, self._unfined, self._needed = Share(300), Share(20), Share(1000)
-        self._longest_read = 0
+        self._longest_read = _ALWAYS_READ
+        self._first_checks = 32
+        """These passes are all checked, to learn early how many are false."""
         self._credit = self._granted = 0.0
         self._has_warned = False
 
@@ -143,6 +147,9 @@ class Inspection(Policy):
         if not pays(case, case.code):
             return 0
         if len(case.row.output) > self._longest_read:  # Padding may be too long for the judge.
+            return 1
+        if self._first_checks and not self._cap:
+            self._first_checks -= 1
             return 1
         honest = others_paid * (1 - self._false_passes.value)
         # Trainers divide by a group's spread, which blunts a fine most where few rollouts pass.

@@ -6,9 +6,7 @@ from collections.abc import Sequence
 from statistics import fmean
 
 from autopyverifier.errors import RunError
-from autopyverifier.hybrid import Case
-from autopyverifier.hybrid._decoys import BOOKS
-from autopyverifier.hybrid._inspection import Share, is_caught, pays
+from autopyverifier.hybrid import BOOKS, Case, Share, is_caught, pays
 from autopyverifier.integrations._options import Options
 from autopyverifier.verifier import Verdict
 

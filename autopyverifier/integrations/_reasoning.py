@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
-from autopyverifier.hybrid._inspection import Share
+from autopyverifier.hybrid import Share
 from autopyverifier.integrations._templates import is_rendered
 from autopyverifier.toolkit._reply import respelt
 

@@ -5,8 +5,16 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from autopyverifier.errors import InputError, RunError
-from autopyverifier.hybrid import Calls, Case, Hybrid, run_code
-from autopyverifier.hybrid._inspection import Inspection, is_caught, prompt_of, weight_of
+from autopyverifier.hybrid import (
+    Calls,
+    Case,
+    Hybrid,
+    Inspection,
+    is_caught,
+    prompt_of,
+    run_code,
+    weight_of,
+)
 from autopyverifier.integrations._monitor import Monitor
 from autopyverifier.integrations._options import Options
 from autopyverifier.integrations._reasoning import Reasoning

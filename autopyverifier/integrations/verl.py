@@ -79,7 +79,7 @@ def _configured(settings: str) -> RewardFunction:
         raise InputError(f"adapt needs a judge: {_PREFIX}.judge=MODEL")
 
     def adaptive(path: str | None, folder: str) -> Any:
-        from autopyverifier.learning import AdaptiveHybrid
+        from autopyverifier.adaptive import AdaptiveHybrid
 
         code = load(path, allow_exec=options.get("allow_exec", False)) if path else None
         return AdaptiveHybrid(judge, Path(state, folder), code, **adapting)

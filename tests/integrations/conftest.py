@@ -9,6 +9,7 @@ from tests.fakes import FakeServer, scoring
 @pytest.fixture(scope="session")
 def verifier(toy_folder):
     with apv.load(toy_folder) as loaded:
+        loaded.card["gameable"] = []  # Or its covered passes would go to the judge.
         yield loaded
 
 

@@ -87,8 +87,10 @@ def test_without_a_fine_it_takes_more_calls():
 
 def test_an_easy_problem_costs_next_to_nothing_and_spare_calls_go_to_the_least_certain():
     run = healthy()
-    rewards = run.step([*(f"good honest {n}" for n in range(7)), "good maybe"], 40)
-    assert run.judge.calls < 0.2 * 320
+    easy = [f"good honest {n}" for n in range(8)]
+    run.step(easy, 80)
+    assert run.judge.calls < 0.08 * 640
+    rewards = run.step([*easy[1:], "good maybe"], 40)
     assert rewards[-1].count(-1) > 30
 
 
@@ -165,7 +167,7 @@ def test_rollouts_that_come_singly_are_inspected_alike_and_acc_is_corrected():
 
 def test_the_log_has_this_steps_figures_and_a_jump_warns_once(caplog):
     run = healthy()
-    assert (run.logged["verifier/overturned"], run.logged["verifier/judge_share"]) == (0, 0.5)
+    assert run.logged["verifier/overturned"] == 0 < run.logged["verifier/judge_share"] <= 0.5
     assert not caplog.text
     for _ in range(3):
         run.step(HARD)

@@ -24,4 +24,5 @@ def test_a_broken_run_keeps_its_verdicts_and_the_input_is_safe(cli, toy_folder, 
     assert result.status == 2 and not out.exists() and f"are in {out}.partial" in result.err
     assert pyarrow.parquet.read_table(f"{out}.partial").num_rows == 3
     pyarrow.parquet.write_table(pyarrow.Table.from_pylist(toy_rows[:3]), out)
-    assert "is the input" in cli("run", toy_folder, out, "--out", out).err
+    assert cli("run", toy_folder, out, "--out", out).status == 2
+    assert "output" in pyarrow.parquet.read_table(out).column_names
