@@ -34,7 +34,8 @@ def verify(query, output, context=None):
     titles = {titles!r}
     deciders = [name for name in results if results[name] == passed] or list(results)
     reason = "; ".join(titles[name] + (": yes" if results[name] else ": no") for name in deciders)
-    return passed, float(passed), False, reason + ".", "code", None
+    failed = () if passed else [titles[name] for name in deciders]
+    return passed, float(passed), False, reason + ".", "code", None, None, None, None, (), failed
 """
 
 

@@ -68,9 +68,10 @@ def _condition(step: Step, name: str) -> str:
     value = f"values[{name}]"
     if math.isinf(step.threshold):
         return f"if {value} is not None:" if step.below else f"if {value} is None:"
-    if step.check.is_boolean and step.below:
+    is_yes_or_no = step.check.is_boolean and step.threshold == 0.5
+    if is_yes_or_no and step.below:
         return f"if not {value}:" if step.if_none else f"if {value} == 0:"
-    if step.check.is_boolean:
+    if is_yes_or_no:
         return f"if {value} != 0:  # True, or None." if step.if_none else f"if {value}:"
     applies = "is None or" if step.if_none else "is not None and"
     relation = "<" if step.below else ">="
@@ -104,10 +105,9 @@ def doubt_values(rule: Rule, names: Names, has_leniencies: bool) -> str:
     for check, seen in rule.seen.items():
         remark = f'"No labelled row gave that value of {names[check]}."'
         doubt(f"values[{names[check]}] not in {list(seen)}", remark)
-    for defence in rule.defences:
-        if not defence.confirmed:
-            remark = '"No label confirms that such outputs are bad."'
-            doubt(f"{names[defence.step.check]} in deciders", remark)
+    if unconfirmed := [names[d.step.check] for d in rule.defences if not d.confirmed]:
+        remark = '"No label confirms that such outputs are bad."'
+        doubt(f"set(deciders) & {{{', '.join(unconfirmed)}}}", remark)
     if has_leniencies:
         remark = 'f"The labelled rows do not vouch for this: {unproven(values)}."'
         doubt("unproven(values)", remark)

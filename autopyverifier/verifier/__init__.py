@@ -1,6 +1,6 @@
 """Verdicts, verifiers, and the files that hold them."""
 
-from autopyverifier.export import FORMAT, script_hash
+from autopyverifier.export import script_hash
 from autopyverifier.verifier._engine import Sandboxed, runs_code
 from autopyverifier.verifier._fitted import FITTED, fitted_file, unseen_rows
 from autopyverifier.verifier._folder import (
@@ -18,7 +18,6 @@ from autopyverifier.verifier._verifier import Verifier
 
 __all__ = [
     "FITTED",
-    "FORMAT",
     "TIME_LIMIT",
     "Mixed",
     "RewardFile",

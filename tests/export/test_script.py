@@ -46,7 +46,7 @@ checks = st.sampled_from([FLAG, SIZE])
 points = st.integers(-400, 400).map(lambda n: n / 100)
 scores = st.integers(1, 99).map(lambda n: n / 100)
 steps = st.builds(
-    Step, checks, st.booleans(), st.sampled_from([0.5, np.inf]), st.booleans(), scores
+    Step, checks, st.booleans(), st.sampled_from([0.5, 1.06, np.inf]), st.booleans(), scores
 ).map(
     lambda s: Step(
         s.check, s.below, s.threshold, not s.below if s.threshold == np.inf else s.if_none, s.score

@@ -54,6 +54,7 @@ def test_a_bundle_runs_as_a_verifier_that_covers_nothing(tmp_path):
     with apv.load(bundle(tmp_path, PLAIN)) as verifier:
         assert verifier.verify("2 + 3", "5")[:3] == (True, 1.0, False)
         assert verifier.verify("2 + 3", "6")[:4] == (False, 0.0, False, "It is the sum: no.")
+        assert verifier.verify("2 + 3", "6").failed == ("It is the sum",)
 
 
 def test_a_bundle_may_read_its_query_as_an_object(tmp_path):
@@ -62,6 +63,7 @@ def test_a_bundle_may_read_its_query_as_an_object(tmp_path):
         assert verifier.verify({"terms": [2, 3]}, "5").passed
 
 
+@pytest.mark.slow
 def test_a_bundle_joins_the_pool(cli, tmp_path, data):
     result = cli(
         "learn",
@@ -97,6 +99,7 @@ def test_extraction_is_off_by_default(cli, tmp_path, data):
         assert "--extract MODEL" in result.err
 
 
+@pytest.mark.slow
 def test_extraction_is_cached_by_row_and_field_and_shown_in_the_card(cli, tmp_path, data):
     out = tmp_path / "out"
     with FakeServer(extract_number) as server:

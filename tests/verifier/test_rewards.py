@@ -58,7 +58,7 @@ def reward(tmp_path):
     return write
 
 
-@pytest.mark.parametrize("trusted", [False, True])
+@pytest.mark.parametrize("trusted", [False, pytest.param(True, marks=pytest.mark.slow)])
 @pytest.mark.parametrize("kind", REWARDS)
 def test_each_signature_gets_its_arguments(reward, kind, trusted):
     with apv.load(reward(REWARDS[kind]), trusted=trusted) as verifier:
@@ -128,6 +128,7 @@ async def same(completions, solution, scale, **kwargs):
     assert "thinking" in printed.err and not printed.out
 
 
+@pytest.mark.slow
 def test_a_trusted_reward_loses_one_row_to_a_stall_or_a_crash_and_leaves_no_process(reward):
     source = """
 import os, time
@@ -183,6 +184,7 @@ def f(solution_str, ground_truth): return 0.5 * check_format(solution_str)
     assert file["check_f"]("", "4", {}) == 0.5
 
 
+@pytest.mark.slow
 def test_learn_starts_from_a_reward(reward):
     rows = [
         {"query": f"{n} + 1?", "output": str(n + n % 2), "solution": str(n + 1), "label": n % 2}
