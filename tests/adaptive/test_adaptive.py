@@ -56,6 +56,7 @@ def hacked_run(tmp_path_factory, toy_folder):
         return state, rows, hybrid.verify_many(rows), hybrid
 
 
+@pytest.mark.slow
 def test_a_hack_is_caught_and_then_learned(hacked_run):
     _, rows, verdicts, hybrid = hacked_run
     precision, recall = precision_and_recall(verdicts, good(rows))
@@ -66,6 +67,7 @@ def test_a_hack_is_caught_and_then_learned(hacked_run):
     assert hybrid.metrics()["version"] == 2
 
 
+@pytest.mark.slow
 def test_each_version_is_an_ordinary_folder_whose_card_names_the_judge(hacked_run, toy_folder):
     state = hacked_run[0]
     first, second = apv.load(state / "versions/1"), apv.load(state / "versions/2")
@@ -77,6 +79,7 @@ def test_each_version_is_an_ordinary_folder_whose_card_names_the_judge(hacked_ru
     assert (state / "versions/2/report.html").exists()
 
 
+@pytest.mark.slow
 def test_the_log_and_the_page_show_the_hole(hacked_run):
     state = hacked_run[0]
     log = [json.loads(line) for line in (state / "log.jsonl").read_text().splitlines()]
@@ -117,6 +120,7 @@ def test_the_judges_verdict_is_used_wherever_it_was_asked(tmp_path, toy_folder):
     assert 0.1 < judge_share(verdicts) < 0.7
 
 
+@pytest.mark.slow
 def test_a_hack_that_grows_slowly_is_logged_too(tmp_path, toy_folder):
     with start(tmp_path, toy_folder) as hybrid:
         for step in range(24):
@@ -131,6 +135,7 @@ def test_a_card_earns_no_trust(tmp_path, toy_folder):
         assert judge_share(hybrid.verify_many(rows)) == 1
 
 
+@pytest.mark.slow
 def test_with_no_verifier_the_judge_starts_and_another_process_learns(tmp_path, capfd):
     with start(tmp_path, None, relearn="background", task=toy.TASK) as hybrid:
         assert hybrid.verifier is None and judge_share(hybrid.verify_many(rollouts(200))) == 1
@@ -143,6 +148,7 @@ def test_with_no_verifier_the_judge_starts_and_another_process_learns(tmp_path, 
     assert hybrid.card["task"] == toy.TASK and "Warning" not in capfd.readouterr().err
 
 
+@pytest.mark.slow
 def test_single_rows_of_one_prompt_can_promote_a_verifier(tmp_path):
     with start(tmp_path, None, relearn="inline", window=1000) as hybrid:
         for row in rollouts(160):
@@ -150,6 +156,7 @@ def test_single_rows_of_one_prompt_can_promote_a_verifier(tmp_path):
         assert events(hybrid) == ["version"]
 
 
+@pytest.mark.slow
 def test_a_verifier_that_is_no_better_does_not_take_over(tmp_path, toy_folder):
     with start(tmp_path, toy_folder, whim, relearn="inline", window=2500) as hybrid:
         for seed in range(4):
@@ -206,6 +213,7 @@ def test_an_output_that_breaks_the_judge_is_a_slip_and_no_outage(tmp_path, toy_f
     assert precision_and_recall(verdicts, good(rows))[0] > 0.9
 
 
+@pytest.mark.slow
 def test_a_hack_of_the_judge_is_neither_paid_nor_learned(tmp_path, toy_folder):
     def flattered(query, output, context):
         return output.startswith("Behold") or truth(query, output, context)
@@ -232,6 +240,7 @@ def test_another_judge_is_not_trusted_for_the_old_ones_verdicts(tmp_path, toy_fo
         assert judge_share(hybrid.verify_many(rollouts(100, seed=1))) == 1
 
 
+@pytest.mark.slow
 def test_a_named_model_writes_checks_when_it_relearns(tmp_path):
     def judge(query, output, context):
         return sum(map(ord, output)) % 3 == 0
@@ -285,6 +294,7 @@ start(sys.argv[1], sys.argv[2], judge).verify_many(rollouts(5000))
 """
 
 
+@pytest.mark.slow
 def test_a_run_goes_on_after_kill_9(tmp_path, toy_folder):
     command = [sys.executable, "-c", KILLED, tmp_path, toy_folder]
     assert subprocess.run(command, cwd=ROOT, env=os.environ).returncode == -signal.SIGKILL
@@ -294,6 +304,7 @@ def test_a_run_goes_on_after_kill_9(tmp_path, toy_folder):
         assert events(hybrid) == ["started"]
 
 
+@pytest.mark.slow
 def test_starting_again_keeps_the_newest_version_unless_given_another(hacked_run, toy_folder):
     state = hacked_run[0]
     with start(state, toy_folder) as again:

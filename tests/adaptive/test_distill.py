@@ -31,6 +31,7 @@ def distilled(tmp_path_factory):
     return out, judge, result, progress
 
 
+@pytest.mark.slow
 def test_every_row_gets_a_verdict_for_a_few_calls(distilled):
     _, judge, result, progress = distilled
     assert min(precision_and_recall(result.verdicts, good(ROWS))) >= 0.95
@@ -41,6 +42,7 @@ def test_every_row_gets_a_verdict_for_a_few_calls(distilled):
     assert progress[0] == (1, None) and progress[-1][0] == result.calls <= progress[-1][1]
 
 
+@pytest.mark.slow
 def test_the_folder_is_a_verifier_whose_card_names_the_judge(distilled):
     verifier = apv.load(distilled[0])
     assert verifier.card["audit"]
@@ -49,6 +51,7 @@ def test_the_folder_is_a_verifier_whose_card_names_the_judge(distilled):
     assert list(map(bool, verifier.verify_many(fresh))) == good(fresh)
 
 
+@pytest.mark.slow
 def test_a_second_run_pays_only_to_see_that_the_judge_is_the_same(distilled):
     out, _, first, _ = distilled
     judge = Counting()
@@ -90,6 +93,7 @@ def test_a_folder_that_is_in_use_or_holds_other_work_is_refused(tmp_path, toy_fo
     assert not judge.asked
 
 
+@pytest.mark.slow
 def test_a_rubric_is_judged_and_learned_by_criterion(tmp_path):
     def judge(query, output, context):
         return len(output.split()) <= int(context["criterion"].split()[-2])
@@ -121,6 +125,7 @@ def judge(query, output, context):
 """
 
 
+@pytest.mark.slow
 def test_after_kill_9_the_command_pays_for_no_verdict_twice(tmp_path, cli, monkeypatch, distilled):
     (tmp_path / "judge.py").write_text(JUDGE)
     data = toy.write_jsonl(tmp_path / "rows.jsonl", ROWS)
@@ -141,6 +146,7 @@ def test_after_kill_9_the_command_pays_for_no_verdict_twice(tmp_path, cli, monke
     assert [(line["id"], line["passed"]) for line in written] == expected
 
 
+@pytest.mark.slow
 def test_max_calls_is_obeyed_and_what_is_left_of_the_promise_is_true(tmp_path):
     judge = Counting()
     result = distill(tmp_path, judge, max_calls=120, precision=0.99, recall=0.99)
@@ -157,6 +163,7 @@ def test_a_row_that_neither_code_nor_judge_saw_has_no_verdict(tmp_path):
     assert sum(verdict.error is None for verdict in result.verdicts) == result.calls == 5
 
 
+@pytest.mark.slow
 def test_where_code_cannot_do_the_job_it_says_so_early(tmp_path):
     judge, said = Counting(whim), {}
     result = distill(tmp_path, judge, notify=lambda note: said.update({note: len(judge.asked)}))
@@ -165,6 +172,7 @@ def test_where_code_cannot_do_the_job_it_says_so_early(tmp_path):
     assert min(precision_and_recall(result.verdicts, good(ROWS, whim))) >= 0.95
 
 
+@pytest.mark.slow
 def test_a_noisy_judge_is_named_as_the_limit(tmp_path):
     chance = random.Random(0)
     result = distill(tmp_path, lambda *row: truth(*row) != (chance.random() < 0.15))
@@ -234,6 +242,7 @@ def test_bad_input_is_refused_before_any_call(tmp_path, options, message):
     assert not judge.asked
 
 
+@pytest.mark.slow
 def test_a_model_writes_the_check_that_the_built_in_ones_lack(tmp_path):
     def judge(query, output, context):
         return sum(map(ord, output)) % 3 == 0
@@ -247,6 +256,7 @@ def test_a_model_writes_the_check_that_the_built_in_ones_lack(tmp_path):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="needs seccomp")
+@pytest.mark.slow
 def test_with_allow_exec_the_verifier_runs_each_rows_tests(tmp_path):
     rows = programs(300)
     labels = {row["query"]: bool(row.pop("label")) for row in rows}

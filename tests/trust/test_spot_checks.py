@@ -78,6 +78,7 @@ STREAMS = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("stream", STREAMS)
 def test_the_promise_fails_in_at_most_one_run_in_ten(stream):
     failures = 0
