@@ -31,8 +31,8 @@ def run_checks(query: str, output: str, reply: str, context: Context) -> Values:
     return {}
 
 
-def decide(values: Values) -> Iterator[tuple[float, Check | None]]:
-    yield 0.5, None
+def decide(values: Values) -> Iterator[tuple[float, list[Check]]]:
+    yield 0.5, []
 
 
 def doubt_values(values: Values, deciders: Sequence[Check]) -> tuple[str | None, str]:
@@ -77,10 +77,12 @@ def grade(query: str, output: str, context: Context) -> Verdict:
     reply = reply_of(output, query)
     values = run_checks(query, output, reply, context)
     steps = list(decide(values))
-    score = steps[0][0]
+    score, deciders = steps[0]
     passed = score >= PASS_AT
-    deciders = [check for mark, check in steps if check and (mark >= PASS_AT) == passed]
-    deciders = deciders or [check for check in values if values[check] is not None]
+    if not passed:  # Every line that fails it counts, and not just the first.
+        deciders = [
+            check for mark, checks in steps[:-1] if mark < PASS_AT for check in checks
+        ] or deciders
 
     doubt, remark = doubt_values(values, deciders)
     if not doubt and (remark := unfamiliar(query, output, reply, context, passed)):
@@ -172,18 +174,22 @@ def unproven(values: Values) -> str:
     return ", ".join(name for value in values.values() for name in getattr(value, "unproven", ()))
 
 
+def applying(values: Values, checks: Sequence[Check]) -> list[Check]:
+    return [check for check in checks if values[check] is not None]
+
+
 def ramp(value: float, low: float, high: float) -> float:
     """From 0 at `low` to 1 at `high`, and level beyond them."""
     return min(max((value - low) / (high - low), 0), 1)
 
 
-def add_up(base: float, points: Mapping[Check, float]) -> list[tuple[float, Check]]:
+def add_up(base: float, points: Mapping[Check, float]) -> tuple[float, list[Check]]:
     """The score that these log-odds give, with each check that pushed it to its side."""
     score = round(1 / (1 + math.exp(-sum(points.values(), base))), 4)
     sign = 1 if score >= PASS_AT else -1
     first, *others = sorted(points, key=lambda check: -sign * points[check])
     pushed = [check for check in others if sign * points[check] > 0.25]
-    return [(score, check) for check in (first, *pushed)]
+    return score, [first, *pushed]
 
 
 def as_json(verdict: Verdict) -> dict[str, Any]:

@@ -1,7 +1,7 @@
 """Write the functions that a script has for its own task, as plain `if`s and arithmetic."""
 
 import math
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from autopyverifier.export._doubt import Familiar
 from autopyverifier.export._literals import literal, number
@@ -39,8 +39,10 @@ def decide(rule: Rule, names: Names) -> Iterator[str]:
         about = "Each check adds points to the log-odds that the output is good."
         lines = _add_points(rule.join, names)
     else:
-        about = "The first line that holds gives the score: the chance that the output is good."
-        lines = _take_steps(rule.join, names)
+        about = (
+            "The first line that holds gives the chance that the output is good, and its checks."
+        )
+        lines = _take_steps(rule.join, names, rule.optional)
     yield _function("weigh_checks(values)" if rule.defences else "decide(values)", about, lines)
     if rule.defences:
         about = "An output that `weigh_checks` would pass scores 0 if a defence stops it."
@@ -53,15 +55,16 @@ def _defend(rule: Rule, names: Names) -> Iterator[str]:
     for defence in rule.defences:
         name = names[defence.step.check]
         yield f"    {_condition(defence.step, name)}"
-        yield f"        yield 0.0, {name}"
+        yield f"        yield 0.0, [{name}]"
     yield "yield from steps"
 
 
-def _take_steps(join: DecisionList, names: Names) -> Iterator[str]:
+def _take_steps(join: DecisionList, names: Names, optional: Sequence[Check]) -> Iterator[str]:
     for step in join.steps:
         yield _condition(step, names[step.check])
-        yield f"    yield {step.score}, {names[step.check]}"
-    yield f"yield {join.otherwise}, None"
+        yield f"    yield {step.score}, [{names[step.check]}]"
+    checks = f"[{', '.join(map(names.__getitem__, join.checks))}]"
+    yield f"yield {join.otherwise}, {f'applying(values, {checks})' if optional else checks}"
 
 
 def _condition(step: Step, name: str) -> str:
@@ -83,7 +86,7 @@ def _add_points(scorecard: Scorecard, names: Names) -> Iterator[str]:
     for term in scorecard.terms:
         yield f"value = values[{names[term.check]}]"
         yield f"points[{names[term.check]}] = {_points(term)}"
-    yield f"return add_up({scorecard.base}, points)"
+    yield f"yield add_up({scorecard.base}, points)"
 
 
 def _points(term: Term) -> str:
@@ -97,7 +100,7 @@ def _points(term: Term) -> str:
 
 
 def doubt_values(rule: Rule, names: Names, has_leniencies: bool) -> str:
-    lines = [f"if {_unread(rule, names)}:", '    return "unread", "The reply was not read."']
+    lines = [f"if {_unread(rule, names)}:", '    return "unread", "A check could not tell."']
 
     def doubt(condition: str, remark: str) -> None:
         lines.extend([f"if {condition}:", f'    return "unfamiliar", {remark}'])

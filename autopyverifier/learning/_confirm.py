@@ -4,6 +4,7 @@ import json
 import subprocess
 import sys
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 
 import numpy as np
 
@@ -47,13 +48,11 @@ def drop_unstable(pool: Pool, rule: Rule, notify: Callable[[str], None]) -> bool
     return bool(unstable)
 
 
-def run_script(script: str, rows: Sequence[Row]) -> list[Verdict]:
-    """The verdicts, from the sandbox, of a script whose checks the pool has accepted."""
-    engine = Sandboxed(script, "The exported script", Sandbox(allow_exec=runs_code(script)))
-    try:
+def run_script(script: str, rows: Sequence[Row], sandbox: Sandbox | None = None) -> list[Verdict]:
+    """The verdicts of a script whose checks the pool has accepted, in this sandbox or a new one."""
+    with nullcontext(sandbox) if sandbox else Sandbox(allow_exec=runs_code(script)) as running:
+        engine = Sandboxed(script, "The exported script", running)
         return list(engine.many(row.arguments for row in rows))
-    finally:
-        engine.close()
 
 
 def confirm_script(script: str, pool: Pool, rule: Rule) -> None:
@@ -64,7 +63,7 @@ def confirm_script(script: str, pool: Pool, rule: Rule) -> None:
     """
     rows, checks = pool.rows, rule.all_checks
     is_ours = all(check.origin == "built-in" for check in checks) and not runs_code(script)
-    actual = _run_plainly(script, rows) if is_ours else run_script(script, rows)
+    actual = _run_plainly(script, rows) if is_ours else run_script(script, rows, pool.sandbox)
     scores = rule_scores(rule, lambda check: pool.column(check).values, len(rows))
     for row, score, failed, verdict in zip(rows, scores, pool.failed(checks), actual, strict=True):
         # A row that failed once may have run out of time, which a second run need not repeat.

@@ -214,6 +214,7 @@ def test_a_defence_that_no_label_confirms_gives_an_uncovered_fail(confirmed):
     verify = verify_of(script_for(rule))
     assert verify("q", "out", {"size": 3, "ok": False})[:3] == (False, 0, confirmed)
     assert verify("q", "out", {"size": 1, "ok": False})[:3] == (False, 0.05, True)
+    assert verify("q", "out", {"size": 3, "ok": True})[:3] == (True, 0.95, True)
 
 
 def test_checks_get_the_reply_unless_they_read_the_whole_output():
