@@ -10,6 +10,7 @@ from autopyverifier.report import FittingRow, render_page
 from autopyverifier.rows import Row
 from autopyverifier.search import Pool
 from autopyverifier.verifier import Verifier
+from autopyverifier_sandbox import Sandbox
 
 _OF_EACH_LABEL = 3
 _COUNTEREXAMPLES = 6
@@ -33,12 +34,12 @@ def for_people(
         sandbox=pool.sandbox,
         fitting=list(map(FittingRow, pool.rows, hardened.best.scores.tolist())),
     )
-    tests = render_tests(_choose_examples(certified, hardened.counterexamples))
+    tests = render_tests(_choose_examples(certified, hardened.counterexamples, pool.sandbox))
     return {"report.html": page, "test_verifier.py": tests.encode(errors="backslashreplace")}
 
 
 def _choose_examples(
-    certified: Certified, counterexamples: Sequence[Row]
+    certified: Certified, counterexamples: Sequence[Row], sandbox: Sandbox
 ) -> list[tuple[str, Row, bool]]:
     """Short rows that the script gets right, covered ones first, and counterexamples it fails."""
     pairs = zip(certified.rows, certified.verdicts, strict=True)
@@ -48,7 +49,7 @@ def _choose_examples(
         right = [row for row, verdict in ranked if verdict.passed is good and row.label == good]
         examples += [(f"{word} {row.id}", row, good) for row in right[:_OF_EACH_LABEL]]
     short = [row for row in counterexamples if len(row.output) <= _LONGEST]
-    verdicts = run_script(certified.script, short) if short else []
+    verdicts = run_script(certified.script, short, sandbox) if short else []
     failed = [row for row, verdict in zip(short, verdicts, strict=True) if verdict.passed is False]
     for number, row in enumerate(failed[:_COUNTEREXAMPLES], 1):
         examples.append((f"counterexample {number}", row, False))
