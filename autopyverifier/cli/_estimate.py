@@ -42,7 +42,7 @@ def estimate(
 ) -> None:
     """Estimate the share of good outputs, with a 95% interval, from a few calls to a judge."""
     from autopyverifier.cli._tables import show_table
-    from autopyverifier.hybrid._estimate import estimate
+    from autopyverifier.hybrid import estimate
     from autopyverifier.verifier import load
 
     if not judge.is_wanted():

@@ -108,7 +108,9 @@ def _plan(
 ) -> dict[str, list[Stratum]]:
     """Each slice's strata. A rubric's row spends one of the budget on each criterion."""
     scores = [0.5 if code.score is None else code.score for _, code in pairs]
-    costs = [len(code.parts) or 1 for _, code in pairs]
+    criteria = [len(code.parts) for _, code in pairs]
+    most = max(1, *criteria)  # A row on which the code failed does not show how many it has.
+    costs = [count or most for count in criteria]
     count = budget * len(pairs) // sum(costs)
     while count >= min(2 * len(slices), len(pairs)):
         strata, left = {}, count

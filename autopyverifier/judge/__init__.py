@@ -5,7 +5,6 @@ from autopyverifier.judge._judgement import Comparison, CriterionScore, Judgemen
 from autopyverifier.judge._tournament import DEFAULT_PIVOTS, Game, Selection
 from autopyverifier.judge._tracker import Progress, Tracker
 from autopyverifier.judge._video import video_steps
-from autopyverifier.llm import map_in_order
 
 __all__ = [
     "DEFAULT_PIVOTS",
@@ -17,6 +16,5 @@ __all__ = [
     "Progress",
     "Selection",
     "Tracker",
-    "map_in_order",
     "video_steps",
 ]

@@ -2,7 +2,6 @@
 
 import asyncio
 import copy
-import json
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
@@ -18,7 +17,7 @@ from autopyverifier.judge._scoring import Scoring
 from autopyverifier.judge._tournament import DEFAULT_PIVOTS, Game, Pair, Selection, run_tournament
 from autopyverifier.judge._tracker import EARLIER_FRAMES, Prefix, Tracker
 from autopyverifier.llm import Client, Usage, Workers, map_in_order
-from autopyverifier.rows import digest, make_arguments
+from autopyverifier.rows import make_arguments
 from autopyverifier.toolkit import reply_of
 
 Context = Mapping[str, Any] | None
@@ -120,11 +119,6 @@ class Judge:
         if self._whole_output:  # Left out otherwise, so that stored settings still compare equal.
             settings["whole_output"] = True
         return settings
-
-    @property
-    def fingerprint(self) -> str:
-        """A digest of `settings`: equal for judges that are asked the same things."""
-        return digest(json.dumps(self.settings, sort_keys=True))
 
     def briefed(self, task: str) -> "Judge":
         """This judge if it has a task, or else a copy with `task` on the same connection."""

@@ -4,9 +4,9 @@ from statistics import fmean
 
 import pytest
 
+import autopyverifier as apv
 from autopyverifier.errors import InputError, RunError
-from autopyverifier.hybrid import Recorded
-from autopyverifier.hybrid._estimate import estimate
+from autopyverifier.hybrid import Recorded, estimate
 from autopyverifier.hybrid._strata import mean_of, stratify
 from autopyverifier.judge import Judge
 from tests import toy
@@ -94,6 +94,30 @@ def test_a_slice_that_cannot_be_estimated_costs_no_call(toy_folder, rows, option
     with FakeServer() as server, pytest.raises(InputError, match=words):
         estimate(toy_folder, rows, Judge("m", base_url=server.url), **options)
     assert not server.requests
+
+
+def test_a_rubric_gets_its_mean_score_at_a_call_for_each_criterion(tmp_path):
+    def make(number):
+        limits = range(2, 3 + number % 3)
+        rubric = [{"criterion": f"Has at most {limit} words.", "weight": limit} for limit in limits]
+        words = 1 + number % 5
+        met = [words <= limit for limit in limits]
+        return {"query": f"q{number}", "output": "word " * words, "rubric": rubric, "met": met}
+
+    (tmp_path / "short.py").write_text(
+        "def check_short(query, output, context):\n    return len(output) < 14\n"
+    )
+    rows = [make(number) for number in range(120)]
+    verifier = apv.learn(rows[:40], checks=tmp_path / "short.py", builtin=False)
+    judge = Recorded("met")
+    found = estimate(verifier, rows, judge, max_calls=100)
+    weights = [[item["weight"] for item in row["rubric"]] for row in rows]
+    scores = [fmean(row["met"], each) for row, each in zip(rows, weights, strict=True)]
+    assert 80 < found["calls"] == judge.usage.calls <= 100
+    assert holds(found["mean_score"], fmean(scores))
+    exact = estimate(verifier, rows, judge, max_calls=240)
+    assert exact["mean_score"]["low"] == pytest.approx(fmean(scores), abs=1e-6)
+    assert exact["pass_rate"]["high"] == pytest.approx(fmean(s >= 0.5 for s in scores), abs=1e-6)
 
 
 def test_the_command_is_a_gate(cli, toy_folder, rows, tmp_path):

@@ -147,11 +147,9 @@ def test_a_share_counts_its_own_calls_and_stops_alone(server):
     assert (share.usage.calls, judge.usage.calls) == (2, 6)
 
 
-def test_the_fingerprint_follows_the_settings_and_not_the_connection():
-    same = [Judge("m", task="T"), Judge("m", api_key="k", concurrency=2).briefed("T")]
-    others = [Judge("m"), Judge("n", task="T"), Judge("m", task="T", repeats=2)]
-    assert same[0].fingerprint == same[1].fingerprint
-    assert len({judge.fingerprint for judge in same + others}) == 4
+def test_a_judge_is_briefed_only_if_it_has_no_task():
+    assert Judge("m").briefed("T").settings == Judge("m", task="T").settings
+    assert Judge("m", task="Own").briefed("T").settings["task"] == "Own"
 
 
 def test_async_twins_agree(server):
