@@ -8,11 +8,11 @@ from typing import Any
 
 from autopyverifier.errors import InputError
 from autopyverifier.rows._build import OWN_GROUP, RowBuilder, content, default_group, digest
-from autopyverifier.rows._columns import not_found
+from autopyverifier.rows._columns import not_found, resolve
 from autopyverifier.rows._labels import read_labels
 from autopyverifier.rows._row import SOURCE, Columns, Row
 from autopyverifier.rows._rubric import MET, Rubric
-from autopyverifier.rows._stream import AUTOMATIC, READY_MADE, choose_columns, open_source
+from autopyverifier.rows._stream import AUTOMATIC, READY_MADE, announce, open_source
 from autopyverifier.rows._table import Notify, Records, Table, counted, ignore, some
 
 _log = logging.getLogger(__name__)
@@ -73,7 +73,7 @@ def read_partly_labelled(
         if not records:
             raise InputError(f"{name} has no rows. Each needs an output and a label.")
         keys = list(dict.fromkeys(key for _, record in records for key in record))
-        chosen = choose_columns(table, keys, columns, learned, notify, uses, labels=True)
+        chosen = resolve(keys, columns, learned, table.preferred, name, labels=True)
         table = replace(table, records=Records(records), live=False)
         build = RowBuilder(table, chosen, keys, notify).build
         rows = [build(number, *placed) for number, placed in enumerate(table.records, 1)]
@@ -83,8 +83,12 @@ def read_partly_labelled(
         rows = [_complete(row, number) for number, row in enumerate(table, 1)]
         cells = [(row.where, row.label) for row in rows]
     may_have_rubric = (columns.label or learned.label) in (None, MET)
-    if may_have_rubric and (rubric := rubric or Rubric.labelled_in(rows)):
+    rubric = (rubric or Rubric.labelled_in(rows)) if may_have_rubric else None
+    if rubric:
         chosen = rubric.columns(chosen, rows)
+    if isinstance(table, Table):
+        announce(chosen, keys, learned, name, notify, uses)
+    if rubric:
         return Labelled(list(map(rubric.label, rows)), chosen, name=name, rubric=rubric)
     if chosen.label is None:
         return Labelled(rows, chosen, name=name)

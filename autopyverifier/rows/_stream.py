@@ -78,7 +78,8 @@ def read_rows(
         for where, _ in table.records:  # A broken first record raises here.
             raise InputError(f"{where} is empty. A row needs at least an output.")
         return RowStream([], columns)
-    chosen = choose_columns(table, keys, columns, learned, notify, uses)
+    chosen = resolve(keys, columns, learned, table.preferred, table.name, labels=False)
+    announce(chosen, keys, learned, table.name, notify, uses)
     known = vocabulary(columns, learned).names
 
     def rows() -> Iterator[Row]:
@@ -123,19 +124,15 @@ def open_source(
     return follow_paths(open_objects(source), columns, learned, uses, notify)
 
 
-def choose_columns(
-    table: Table,
+def announce(
+    chosen: Columns,
     keys: Sequence[str],
-    asked: Columns,
     learned: Columns,
+    name: str,
     notify: Notify,
     uses: Sequence[str | None],
-    *,
-    labels: bool = False,
-) -> Columns:
-    """Choose the columns, say which they are, and say which of the expected ones are missing."""
-    name = table.name
-    chosen = resolve(keys, asked, learned, table.preferred, name, labels=labels)
+) -> None:
+    """Say which columns were chosen, and which of the expected ones are missing."""
     notify(f"Columns of {name}: {describe(chosen, keys, uses)}")
     if chosen.query is None:
         notify(
@@ -148,7 +145,6 @@ def choose_columns(
             absent.append(f"the {field} column {getattr(learned, field)!r} (--{field}-column)")
     for what in absent:
         notify(f"Warning: the verifier was learned with {what}, which was not found in {name}.")
-    return chosen
 
 
 def _first_keys(table: Table, columns: Columns, learned: Columns) -> list[str]:

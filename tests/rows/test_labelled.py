@@ -126,3 +126,11 @@ def test_a_label_may_hold_a_comma_and_a_slip_is_named():
     assert [row.label for row in rows] == [1, 0, 0]
     with pytest.raises(InputError, match="No row has the label 'grate'"):
         read_labelled(records, Columns(positive=("good", "grate")))
+
+
+def test_a_rubrics_labels_are_announced_in_place_of_the_plain_one():
+    notes = []
+    rubric = [{"criterion": "Is short.", "points": 2}]
+    record = {"prompt": "q", "output": "o", "rubrics": rubric, "met": [False], "label": 1}
+    assert read_labelled([record], notify=notes.append).rows[0].label == 0
+    assert notes[0].endswith("label=met, context=rubrics (not used: label)")
