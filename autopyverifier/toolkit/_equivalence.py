@@ -28,6 +28,9 @@ OTHER_READINGS = [
 # "x", "a_{1}", "f(x)", "(x, y)" or "Minimum", as the left side of an equation.
 NAME = re.compile(r"(?!\d)[\\\w{} ]*(\([\w, ()]*\))?")
 BRACKETED = re.compile(r"(?s)([(\[{])(.*,.*)([)\]}])")
+SPACING = re.compile(r"\s(?![\d.])|(?<![\d.])\s")
+# The commonest pair, which is different unless spelt alike.
+WHOLE_NUMBERS = re.compile(r"-?[1-9][0-9]*@\$?-?[1-9][0-9]*\$?")
 SAME_WORDS = {"yes": "true", "true": "true", "no": "false", "false": "false"}
 SAME_WORDS.update({word: str(n) for n, word in enumerate(SMALL_NUMBERS)})
 CHOICES = {"true", "false", *"abcdefghij"}
@@ -60,17 +63,21 @@ def compare_answers(answer: str, expected: str, compare: Compare) -> set[str]:
         return set()
     if len(answer + expected) > 2000:
         return {UNREAD}
-    if (answer + expected).isdecimal():
-        return set() if int(answer) == int(expected) else {DIFFERENT}
+    if WHOLE_NUMBERS.fullmatch(f"{answer}@{expected}"):
+        return {DIFFERENT}
     differences = compare_lists(plain_maths(answer), plain_maths(expected), compare)
     if is_near(differences):
         is_joined = "," not in answer and re.search(r"\d,\d{3}", expected)
         return differences | {"reference's commas group digits"} if is_joined else differences
     for leniency, pattern, other in OTHER_READINGS:
-        pairs = {(pattern.sub(other, answer), expected), (answer, pattern.sub(other, expected))}
-        for ours, theirs in sorted(pairs - {(answer, expected)}):
-            if is_near(needed := compare_lists(plain_maths(ours), plain_maths(theirs), compare)):
-                return needed | {leniency}
+        for side in (0, 1):
+            pair = [answer, expected]
+            if pattern.search(pair[side]):
+                pair[side] = pattern.sub(other, pair[side])
+                if is_near(
+                    needed := compare_lists(plain_maths(pair[0]), plain_maths(pair[1]), compare)
+                ):
+                    return needed | {leniency}
     return differences
 
 
@@ -118,7 +125,9 @@ def compare_members(given: list[str], expected: list[str], compare: Compare) -> 
 
 def compare_items(given: str, expected: str, compare: Compare) -> set[str]:
     """Compare two items, either of which may be an equation or give a name to its value."""
-    if unspaced(given) == unspaced(expected):
+    if given != expected and WHOLE_NUMBERS.fullmatch(f"{given}@{expected}"):
+        return {DIFFERENT}
+    if SPACING.sub("", given) == SPACING.sub("", expected):
         return set()
     (name, values), (wanted_name, wanted) = named_values(given), named_values(expected)
     differences = set()
@@ -135,12 +144,10 @@ def compare_items(given: str, expected: str, compare: Compare) -> set[str]:
     return differences | nearest(options)
 
 
-def unspaced(text: str) -> str:
-    return re.sub(r"\s(?![\d.])|(?<![\d.])\s", "", text)
-
-
 def named_values(item: str) -> tuple[str, list[str]]:
     """The left side of an equation, unless it is a constant, and its other sides."""
+    if not re.search("[=<≤>≥]", item):
+        return "", [item]
     first, *rest = re.split(r"\s*=(?![^(\[]*\))\s*", as_interval(item))
     if rest and (variables_in(first) or exact_value(first) is None):
         return first, rest

@@ -50,11 +50,11 @@ def evaluate_maths(text: str, sample: float = 1) -> Any:
     return float(value) if value % 1 and abs(value) < 1e300 else int(value)
 
 
+@lru_cache(maxsize=256)
 def maths_tokens(text: str) -> list[str]:
     return MATHS_TOKEN.findall(re.sub(r"_\{(\w)\}", r"_\1 ", text))
 
 
-@lru_cache(maxsize=256)
 def exact_value(text: str, sample: float = 1) -> Any:
     """None unless every token is understood. Two numbers in a row are no product."""
     tokens = [END, *reversed(maths_tokens(text))]
@@ -76,7 +76,7 @@ def read_sum(tokens: list[str], sample: float, closing: str) -> Any:
     while tokens[-1] in ("+", "-"):
         term = read_product(tokens, sample, closing)
         total += term
-        if not isinstance(total, Fraction) and abs(total) < 1e-13 * abs(term):
+        if isinstance(total, (float, complex)) and abs(total) < 1e-13 * abs(term):
             total = 0  # All that is left is rounding error.
     if (token := tokens.pop()) == closing:
         return total
@@ -88,18 +88,22 @@ def read_product(tokens: list[str], sample: float, closing: str) -> Any:
     while tokens[-1] not in ("+", "-", "over", "choose", closing):
         operator = take_token(tokens, "*", "/")
         factor = read_power(tokens, sample)
-        value = value / factor if operator == "/" else value * factor
+        value = quotient(value, factor) if operator == "/" else value * factor
         refuse_huge(value, 1)
     return value
 
 
+def quotient(top: Any, bottom: Any) -> Any:
+    return Fraction(top, bottom) if type(top) is type(bottom) is int else top / bottom
+
+
 def refuse_huge(value: Any, power: Any) -> None:
     """Refuse a power of a value that would be slow to work out, or too small for a float."""
-    if isinstance(value, Fraction):
-        bits = (value.numerator * value.denominator).bit_length() / MOST_BITS
+    if isinstance(value, (float, complex)):
+        size = abs(math.log2(abs(value or 1))) / 1000
     else:
-        bits = abs(math.log2(abs(value or 1))) / 1000
-    if bits * abs(power) > 1:
+        size = (value.numerator * value.denominator).bit_length() / MOST_BITS
+    if size * abs(power) > 1:
         raise OverflowError
 
 
@@ -110,37 +114,37 @@ def read_power(tokens: list[str], sample: float) -> Any:
     if take_token(tokens, "!"):
         value = factorial_of(value)
     if sign := take_token(tokens, "°", "%"):
-        value = math.radians(value) if sign == "°" else value / 100
+        value = math.radians(value) if sign == "°" else quotient(value, 100)
     if take_token(tokens, "^"):
         exponent = read_power(tokens, sample)
         refuse_huge(value, exponent)
-        value **= exponent
+        value = (Fraction(value) if type(value) is int else value) ** exponent
     return value
 
 
 def factorial_of(value: Any) -> Any:
     if value % 1 or value > 4000:
         return math.gamma(value + 1)
-    return Fraction(math.factorial(int(value)))
+    return math.factorial(int(value))
 
 
 def stacked(name: str, top: Any, bottom: Any) -> Any:
     """A fraction or a binomial coefficient."""
     if name in ("frac", "over"):
-        return top / bottom
-    return factorial_of(top) / factorial_of(bottom) / factorial_of(top - bottom)
+        return quotient(top, bottom)
+    return quotient(factorial_of(top), factorial_of(bottom) * factorial_of(top - bottom))
 
 
 def read_atom(tokens: list[str], sample: float) -> Any:
     token = tokens.pop()
-    if token[-1].isdecimal() and "_" not in token:
-        return Fraction(token)
+    if token[0] in "0123456789.":
+        return int(token) if token.isdecimal() else Fraction(token)
     if token in MATHS_BRACKETS:
         value = read_sum(tokens, sample, MATHS_BRACKETS[token])
         if token == "lfloor":
-            return Fraction(math.floor(value + 1e-12))
+            return math.floor(value + 1e-12)
         if token == "lceil":
-            return Fraction(math.ceil(value - 1e-12))
+            return math.ceil(value - 1e-12)
         return abs(value) if token == "|" else value
     if token in ("frac", "binom"):
         return stacked(token, read_atom(tokens, sample), read_atom(tokens, sample))
@@ -157,7 +161,7 @@ def read_atom(tokens: list[str], sample: float) -> Any:
 def sample_value(name: str, sample: float) -> Any:
     """A variable's value: up to 60 times the sample, whole if it is, and unrelated to others."""
     scattered = pow(int.from_bytes(f"{name}{sample}".encode(), "big"), 5, 10007)
-    return sample * (2 + (scattered / 173 if sample % 1 else Fraction(scattered % 59)))
+    return sample * (2 + (scattered / 173 if sample % 1 else scattered % 59))
 
 
 def read_function(name: str, tokens: list[str], sample: float) -> Any:

@@ -2,43 +2,46 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 from typing import Any
 
 __all__ = ["operation_count"]
 
 SCALE_POWERS = {"thousand": 3, "million": 6, "billion": 9, "trillion": 12}
 SCALE_FOR = {"k": "thousand", "K": "thousand", "M": "million", "B": "billion", "bn": "billion"}
-# Applied in order. Each respells something: what only a leniency could drop is left in.
+# Applied in order, the commonest first. Each only respells: what a leniency may drop is left in.
 NOTATION: list[tuple[re.Pattern[str], Any]] = [
     (re.compile(pattern), replacement)
     for pattern, replacement in [
-        # Characters: "\frac" and "\times" read as escapes, superscripts, wide and circled forms.
+        # Typesetting, once "$5M" has become "5 million".
+        (r"([$€£][\d.,]+) ?(bn|[kKMB])\b", lambda money: f"{money[1]} {SCALE_FOR[money[2]]}"),
+        (r"(?:\{,\}|,\s?\\!\s?|\\,)(?=\d{3}(?!\d))", "\u2009"),
+        (r"\\\\", " @ "),
+        (r"\\(?:left|right|displaystyle|[Bb]igg?[lr]?)(?![a-z])|\\(?=[{}%])", ""),
+        (r"\\?\$|\\[()\[\],;:! ]|\\q?quad|[~`]", " "),
+        (r"\\[dtc](frac|binom)", r"\\\1"),
+        (r"\^ ?\{ ?\\circ ?\}|\^ ?\\circ|\\degree|\bdegrees?\b", "°"),
+        (r"\t(?=imes|ext|heta)", r"\\t"),  # "\times" and "\frac", read as escapes.
         (r"\f(?=rac)", r"\\f"),
-        (r"\t(?=imes|ext|heta)", r"\\t"),
+        (r"\\(?:(?:text|math)(?:rm|bf|it)?|mbox|operatorname) ?\{([^{}]*)\}", r" \1 "),
+        (r"(?<=\S) *\b(?:and|or)\b(?= *\S)|\\cup(?![a-z])|∪|;|(?<=[\w}])\n(?=\d)", ", "),
+        (r"^\s*[\"'“‘](.*)[\"'”’][\s.]*$", r"\1"),
+        # Superscripts, circled and wide forms, signs in words, and "€5" as "5 €".
         (r"[⁻⁰¹²³⁴-⁹]+", r"^{\g<0>}"),
-        (r"[①-⑳]", r"\g<0>;"),
+        (r"[①-⑳]", r"\g<0>,"),
         (r"[¼-¾⅐-⅞]", r" \g<0>"),
         (r"[^\x00-\x7f₀-₉]", lambda sign: unicodedata.normalize("NFKC", sign[0])),
         (r"[−–]|\b(?:minus|negative) ", "-"),
-        # Typesetting. "$5M" becomes "5 million", and "€5" becomes "5 €".
-        (r"([$€£][\d.,]+) ?(bn|[kKMB])\b", lambda money: f"{money[1]} {SCALE_FOR[money[2]]}"),
         (r"([€£¥₹]) ?(\d.*)", r"\2 \1"),
-        (r"(?:\{,\}|,\s?\\!\s?|\\,)(?=\d{3}(?!\d))", "\u2009"),
         (r"\{,\}", "."),
-        (r"\\(?:left|right|displaystyle|[Bb]igg?[lr]?)(?![a-z])|\\(?=[{}%])", ""),
-        (r"\\\\", " @ "),
-        (r"\\?\$|\\[()\[\],;:! ]|\\q?quad|[~`]", " "),
-        (r"^\s*[\"'“‘](.*)[\"'”’][\s.]*$", r"\1"),
+        (r"(?<=\d)(?:\^\{ *)?(st|nd|rd|th)\b(?: *\})?", r"  \1"),
         (r"\\mathbb ?\{?R\b\}?|(?:[Aa]ll )?real numbers", r"(-\\infty,\\infty)"),
         (r"\\emptyset|\\varnothing|[Nn]o (?:real )?solutions?\b", "∅"),
-        (r"\\(?:(?:text|math)(?:rm|bf|it)?|mbox|operatorname) ?\{([^{}]*)\}", r" \1 "),
-        (r"(?<=\d)(?:\^\{ *)?(st|nd|rd|th)\b(?: *\})?", r"  \1"),
         # Thousands: "1,234", "1 234", "1.234,5" and India's "1,25,000".
         (r"(?<![\d,.(\[{])\d{1,3}(?:,\d\d)?(?:,\d{3})+(?!,?\d)", lambda n: n[0].replace(",", "")),
         (r"(?<![\d.^_])\d{1,3}(?:[ \u2009]\d{3})+(?![\d/])", lambda n: "".join(n[0].split())),
         (r"(?<![\d,.])(\d{1,3})\.(\d{3}),(?=\d\d?(?![\d.]))", r"\1\2."),
         # Operators and constants.
-        (r"\^ ?\{ ?\\circ ?\}|\^ ?\\circ|\\degree|\bdegrees?\b", "°"),
         (r"\bper ?cent\b", "%"),
         (r"\\cdot(?!s)|\\times|[×·]|(?<=\d) x (?=10\^)", "*"),
         (r"\\div|[÷⁄]", "/"),
@@ -57,7 +60,6 @@ NOTATION: list[tuple[re.Pattern[str], Any]] = [
             r"(?<!\d)(\d+\.(\d*))\\overline\{(\d+)\}",
             lambda parts: f"({parts[1]}+{parts[3]}/{'9' * len(parts[3])}{'0' * len(parts[2])})",
         ),
-        (r"\\[dtc](frac|binom)", r"\\\1"),
         (r"\\frac ?(\d) ?(\d|(?=\{))", r"\\frac{\1}\2 "),
         (r"(?<![\w^.])(\d+) ?(\\frac\{\d+\}(?:\{\d+\}|\d)| \d+/\d+)", r"(\1+\2)"),
         (rf"(?<=\d) *({'|'.join(SCALE_POWERS)})", lambda word: f"*10^{{{SCALE_POWERS[word[1]]}}}"),
@@ -66,26 +68,30 @@ NOTATION: list[tuple[re.Pattern[str], Any]] = [
         (r"^\s*\(?([A-Ja-j])\)\s*$", r"\1"),
         (r"(\(-\\infty,)(\\infty\)) *\\(?:setminus|backslash) *\{([^,]*)\}", r"\1\3),(\3,\2"),
         (r"\bfor (?:all |any |some )? *(?:integer +)?[a-z] *(?:\\in \S+)?\W*$", ""),
-        (r"(?<=\S) *\b(?:and|or)\b(?= *\S)|\\cup(?![a-z])|∪|;|(?<=[\w}])\n(?=\d)", ","),
         (r"\\approx|≈|\\in\b|∈|(?<=[A-Za-z]{3}) *: (?=[-\d\\])", "="),
     ]
 ]
-# Most answers are like "-12" or "\frac{3\sqrt{2}}{4}", and need none of that.
+# Most answers are, or soon become, like "x = 2, 3" or "\frac{3\sqrt{2}}{4}", and need no more.
 ALREADY_PLAIN = re.compile(
-    r"(?:[-+/^(){}0-9.a-d]|(?<![\d ])\\frac\{|\\sqrt|\\pi| (?!\d)|(?<=[-+]) )*"
+    r"""(?!\s*[({]?\s*[a-z][)\s]*$) (?: [-+/^(){}=.0-9°%] | [a-z]\b
+    | (?<!\d)(?<!\d\ )\\frac\{ | \\sqrt | \\pi
+    | (?<!\.\d{3}) , (?!\}|(?:\d\d,)?\d{3}) | \ (?!\d) | (?<=[-+,=(\ ])\ (?=\d) | ^\ (?=\d) )*""",
+    re.X,
 )
 INEQUALITY = re.compile(r"(?:([^<≤>≥]+)([<≤]) *)?(\\[a-z]+|[A-Za-z])(?: *([<≤])([^<≤>≥]+))?")
 MATRIX = re.compile(r"(?s)(?:[^=]*=)?\s*\\begin(\{[pb]?matrix\})(.*)\\end\1[\s.]*")
 
 
+@lru_cache(maxsize=256)
 def plain_maths(text: str) -> str:
     """The answer without its typesetting. A matrix becomes a tuple of rows."""
-    bare = text.strip(" $").replace("\\dfrac", "\\frac")
-    if ALREADY_PLAIN.fullmatch(bare):
+    if ALREADY_PLAIN.fullmatch(bare := text.strip(" $")):
         return bare
     for pattern, replacement in NOTATION:
         if pattern.search(text):  # Quicker than a `sub` that finds nothing.
             text = pattern.sub(replacement, text)
+            if ALREADY_PLAIN.fullmatch(text):
+                break
     if matrix := MATRIX.fullmatch(text):
         rows = [row.replace("&", ",") for row in matrix[2].split("@") if row.strip()]
         rows = [f"({row})" if "," in row else row for row in rows]
@@ -95,8 +101,9 @@ def plain_maths(text: str) -> str:
 
 def split_items(text: str) -> list[str]:
     """The items between the commas that no bracket encloses. "±1" is two items."""
-    pieces = [""]
-    for part in text.split(","):
+    first, *parts = text.split(",")
+    pieces = [first]
+    for part in parts:
         is_open = len(re.findall(r"[(\[{]", pieces[-1])) > len(re.findall(r"[)\]}]", pieces[-1]))
         pieces.append(f"{pieces.pop()},{part}" if is_open else part)
     items = []

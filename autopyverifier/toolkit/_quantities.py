@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable
-from fractions import Fraction
 from typing import Any
 
 from autopyverifier.toolkit._expressions import VARIABLE, exact_value, maths_tokens
@@ -85,9 +84,9 @@ def split_unit(text: str) -> tuple[str, str]:
 
 def close_values(first: Any, second: Any, tolerance: float = 0) -> bool:
     """Whether they differ by at most this share, or by a float's rounding error."""
-    if not (isinstance(first, Fraction) and isinstance(second, Fraction)):
+    if isinstance(first, (float, complex)) or isinstance(second, (float, complex)):
         tolerance += 1e-12
     try:
-        return bool(first == second or abs(first / second - 1) <= tolerance)
+        return bool(first == second or (tolerance and abs(first / second - 1) <= tolerance))
     except (ArithmeticError, TypeError):
         return False

@@ -1,16 +1,20 @@
 import json
+import re
+from unittest import mock
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from autopyverifier.toolkit import (
+    _notation,
     close_answer,
     committed_value,
     operation_count,
     reply_of,
     same_answer,
 )
+from autopyverifier.toolkit._notation import plain_maths, split_items
 
 SAME = r"""
 0.375 | \dfrac38
@@ -287,3 +291,18 @@ def test_named_parts_and_other_ways_to_write_a_value(answer, expected, is_same):
 )
 def test_a_measurement_may_be_rounded_or_a_little_off(answer, expected, is_close):
     assert close_answer(answer, expected, tolerance=0.01) is is_close
+
+
+@given(
+    st.lists(st.sampled_from([*"12(){},.-^ x=a$", "345", "10", r"\frac{", " "]), max_size=9).map(
+        "".join
+    )
+)
+def test_the_short_cut_for_plain_answers_changes_nothing(text):
+    def items():
+        plain_maths.cache_clear()
+        return [item.split() for item in split_items(plain_maths(text).replace("$", " "))]
+
+    with mock.patch.object(_notation, "ALREADY_PLAIN", re.compile("(?!)")):
+        in_full = items()
+    assert items() == in_full
