@@ -8,7 +8,6 @@ import math
 import re
 from collections.abc import Callable
 from fractions import Fraction
-from functools import lru_cache
 from typing import Any
 
 __all__ = ["evaluate_maths"]
@@ -50,14 +49,9 @@ def evaluate_maths(text: str, sample: float = 1) -> Any:
     return float(value) if value % 1 and abs(value) < 1e300 else int(value)
 
 
-@lru_cache(maxsize=256)
-def maths_tokens(text: str) -> list[str]:
-    return MATHS_TOKEN.findall(re.sub(r"_\{(\w)\}", r"_\1 ", text))
-
-
 def exact_value(text: str, sample: float = 1) -> Any:
     """None unless every token is understood. Two numbers in a row are no product."""
-    tokens = [END, *reversed(maths_tokens(text))]
+    tokens = [END, *reversed(MATHS_TOKEN.findall(text))]
     if len(text) > 1000 or len(tokens) > 150 or NUMBERS_IN_A_ROW.search(text):
         return None
     try:
@@ -160,7 +154,7 @@ def read_atom(tokens: list[str], sample: float) -> Any:
 
 def sample_value(name: str, sample: float) -> Any:
     """A variable's value: up to 60 times the sample, whole if it is, and unrelated to others."""
-    scattered = pow(int.from_bytes(f"{name}{sample}".encode(), "big"), 5, 10007)
+    scattered = pow(int.from_bytes(re.sub("[{}]", "", f"{name}{sample}").encode(), "big"), 5, 10007)
     return sample * (2 + (scattered / 173 if sample % 1 else scattered % 59))
 
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from autopyverifier.toolkit._expressions import VARIABLE, exact_value, maths_tokens
+from autopyverifier.toolkit._expressions import MATHS_TOKEN, VARIABLE, exact_value
 from autopyverifier.toolkit._finding import DIFFERENT, UNREAD
 
 Compare = Callable[[str, str], set[str]]
@@ -47,7 +47,7 @@ def compare_expressions(given: str, expected: str) -> set[str]:
 
 
 def variables_in(text: str) -> set[str]:
-    return set(filter(VARIABLE.fullmatch, maths_tokens(text)))
+    return set(filter(VARIABLE.fullmatch, MATHS_TOKEN.findall(text)))
 
 
 def compare_quantities(
