@@ -63,7 +63,7 @@ def certify(
         return recertify(part, labelled, limits, say)
 
     folder = out or Path(loaded.path or verifier).parent
-    with loaded, claim_folder(folder, force=out is None):
+    with loaded, claim_folder(folder, force=out is None, by=loaded.by):
         labelled = read_labelled(
             data, columns, learned=loaded.columns, notify=say, rubric=loaded.rubric
         )

@@ -87,7 +87,7 @@ def _destination(out: Path | None) -> Iterator[Write]:
         yield _json_lines(sys.stdout)
         return
     is_device = out.exists() and not out.is_file()
-    draft = out if is_device else out.with_name(out.name + ".partial")
+    draft = out if is_device else Path(f"{out.resolve()}.partial")
     with ExitStack() as stack:
         if out.suffix.lower() == ".parquet":
             from autopyverifier.integrations._parquet import parquet_writer
@@ -101,7 +101,7 @@ def _destination(out: Path | None) -> Iterator[Write]:
             say(f"The verdicts so far are in {draft}.")
             raise
     if not is_device:
-        draft.replace(out)
+        draft.replace(out.resolve())
 
 
 def _json_lines(stream: TextIO) -> Write:

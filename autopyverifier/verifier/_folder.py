@@ -11,6 +11,7 @@ from autopyverifier.export import FORMAT, script_hash
 
 SCRIPT = "verifier.py"
 CARD = "card.json"
+TASKS = "tasks.json"
 PARTS = "parts.py"
 _COMPANIONS = ("report.html", "judge.json", PARTS, "test_verifier.py")
 
@@ -43,6 +44,12 @@ def refuse_overwrite(folder: Path, replacement: str | None = None) -> None:
             f"{folder / theirs[0]} has been edited, or was not written by `learn`. Choose another "
             "folder, or pass --force (force=True in Python) to overwrite it."
         )
+
+
+def refuse_single(folder: Path) -> None:
+    """A script at the top of the folder would be loaded in place of the tasks."""
+    if (folder / SCRIPT).exists():
+        raise InputError(f"{folder} holds a single verifier: choose another folder for the tasks.")
 
 
 def read_text(path: Path) -> str:

@@ -10,10 +10,11 @@ from typing import Any, Self
 from autopyverifier.errors import InputError
 from autopyverifier.rows import Columns, Row, Rubric, cell
 from autopyverifier.verifier import _folder
+from autopyverifier.verifier._folder import TASKS
+from autopyverifier.verifier._folder import refuse_single as refuse_single
 from autopyverifier.verifier._verdict import Verdict
 from autopyverifier.verifier._verifier import Verifier
 
-TASKS = "tasks.json"
 FORMAT = 1
 
 _BATCH = 1024
@@ -159,13 +160,6 @@ def folder_names(tasks: Iterable[str]) -> dict[str, str]:
             name = f"{stem}-{number}"
         names[task] = name
     return names
-
-
-def refuse_single(folder: Path) -> None:
-    """A script at the top of the folder would be loaded in place of the tasks."""
-    if (folder / _folder.SCRIPT).exists():
-        raise InputError(f"{folder} holds a single verifier: choose another folder for the tasks.")
-    _folder.refuse_overwrite(folder)
 
 
 def is_mixed(path: Path) -> bool:

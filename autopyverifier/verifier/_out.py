@@ -5,19 +5,23 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from autopyverifier.errors import InputError
-from autopyverifier.verifier._folder import refuse_overwrite
+from autopyverifier.verifier._folder import refuse_overwrite, refuse_single
 
 
 @contextmanager
-def claim_folder(folder: Path | None, *, force: bool = False) -> Iterator[None]:
+def claim_folder(
+    folder: Path | None, *, force: bool = False, by: str | None = None
+) -> Iterator[None]:
     """Hold a verifier's folder. Without `force`, refuse one in which someone's work would be lost.
 
-    `None` claims nothing.
+    `by` is set if it is to hold several tasks. `None` claims nothing.
     """
     if folder is None:
         yield
         return
     with _locked(folder / ".lock", folder):
+        if by:
+            refuse_single(folder)
         if not force:
             refuse_overwrite(folder)
         yield
@@ -34,7 +38,7 @@ def claim_file(file: Path | None, is_ours: Callable[[Path], bool]) -> Iterator[N
     if file is None or (file.exists() and not file.is_file()):
         yield
         return
-    with _locked(file.with_name(f".{file.name}.lock"), file):
+    with _locked(file.resolve().with_name(f".{file.resolve().name}.lock"), file):
         if file.exists() and file.stat().st_size and not is_ours(file):
             raise InputError(
                 f"{file} holds something that this command did not write, which would be lost. "

@@ -47,6 +47,13 @@ def test_run_replaces_only_its_own_verdicts(cli, toy_folder, data, tmp_path, suf
         assert result.status == 2 and "did not write" in result.err and out.read_bytes() == theirs
 
 
+def test_run_writes_through_a_link(cli, toy_folder, data, tmp_path):
+    link, target = tmp_path / "link.jsonl", tmp_path / "target.jsonl"
+    link.symlink_to(target)
+    assert cli("run", toy_folder, data, "--out", link).status == 0
+    assert link.is_symlink() and holds_verdicts(target)
+
+
 def test_a_bad_place_is_named_before_the_data_is_read(cli, toy_folder, data, tmp_path):
     (tmp_path / "index.html").write_text("<title>My site</title>")
     for command, flag, place, message in [
