@@ -21,6 +21,7 @@ from autopyverifier.trust import (
     measure,
 )
 from autopyverifier.verifier import Verdict
+from autopyverifier_sandbox import Sandbox
 
 UNCERTIFIED = Thresholds(sure_fail=None, sure_pass=None)
 
@@ -43,9 +44,10 @@ def certify_script(
     limits: Limits,
     labelled: int,
     fitting: Scored | None = None,
+    sandbox: Sandbox | None = None,
 ) -> Certified:
     """`labelled` counts all the labels spent, for the advice on how many more it needs."""
-    drafted = run_script(_with_thresholds(script, UNCERTIFIED), rows)
+    drafted = run_script(_with_thresholds(script, UNCERTIFIED), rows, sandbox)
     # The bound is about the rows that lack nothing but a threshold.
     eligible = np.array([verdict.doubt == "unsure" for verdict in drafted], dtype=bool)
     scored = Scored(
@@ -56,7 +58,7 @@ def certify_script(
     ).only(eligible)
     certificate = certify(scored, limits, fitting)
     script = _with_thresholds(script, certificate.thresholds)
-    verdicts = run_script(script, rows)
+    verdicts = run_script(script, rows, sandbox)
 
     crossed = np.array([verdict.covered for verdict in drafted], dtype=bool)
     crossed[eligible] = cross_cover(scored, limits, fitting)

@@ -194,6 +194,3 @@ def named_columns(
         raise InputError(f"columns has the key {unknown[0]!r}: use one of {', '.join(known)}.")
     extra = (context,) if isinstance(context, str) else tuple(context)
     return Columns(**named, context=extra, positive=positive, encoding=encoding)
-
-
-_columns = named_columns

@@ -11,7 +11,7 @@ import numpy as np
 from autopyverifier._arrays import Flags
 from autopyverifier.checks._requirements import BREAKS_CRITERION
 from autopyverifier.errors import InputError
-from autopyverifier.export import Card, Check, DecisionList, Rule, Symbol, link
+from autopyverifier.export import Card, Check, DecisionList, Scorecard, Step, Symbol, Term, link
 from autopyverifier.export._literals import assignment, literal
 from autopyverifier.export._module import toolkit
 from autopyverifier.learning._certify import Certified
@@ -19,14 +19,17 @@ from autopyverifier.learning._confirm import run_script
 from autopyverifier.propose import Proposal
 from autopyverifier.rows import Row, Rubric
 from autopyverifier.search import Candidate, Column, Pool, compose
+from autopyverifier.search._pool import distinct
 from autopyverifier.toolkit._rubrics import kind_of
-from autopyverifier.trust._kinds import by_kind
+from autopyverifier.trust import by_kind, macro_f1
 
 EXACT = "it decides its own kinds of criterion"
 _DECIDES = re.compile(r"(?m)^\s*Decides:(.+)")
 _FEWEST_ROWS = 10
 _ROWS_FOR_ANY_CHECK = 40
 """On fewer, one of the many built-in checks would fit by luck."""
+_ROWS_TO_GUESS_FROM = 30
+_DECISIVE = 30.0  # Points, which no other checks outweigh.
 _LEAST_F1 = 0.6
 _GOOD_ENOUGH = 0.95
 _WRITTEN = ("check_criterion", "KINDS", "RUBRIC", "PASS_MARK", "EXACT")
@@ -42,12 +45,13 @@ KINDS = {{
 
 def check_criterion(query, output, context):
     """The criterion is met."""
-    check, threshold, below, doubts = KINDS.get(kind_of(context["criterion"]), {otherwise})
+    kind = kind_of(context["criterion"])
+    check, threshold, below, doubts = KINDS.get(kind, {otherwise})
     value = check and check(query, output, context)
     if value is None:
         return None
-    is_met = (value < threshold) == below
-    met = graded(value, is_met) if isinstance(value, Finding) else Finding(is_met)
+    seen = value if isinstance(value, Finding) else found(value, None, None)
+    met = graded(seen, (value < threshold) == below)
     met.unproven = [*doubts, *met.unproven]
     return met
 '''
@@ -64,7 +68,7 @@ class Kinds:
             count = (self._kinds == kind).sum()
             notify(f"{check.name} decides {kind!r}, which {count:,} fitting rows have.")
 
-    def add_check(self) -> Check:
+    def add_check(self) -> Column:
         """Put in the pool the one check that knows the kinds. Where it gives None, none does."""
         pool = self._pool
         counted = [c for c in pool.columns if c.check.name == f"check_{BREAKS_CRITERION}"][:1]
@@ -78,14 +82,12 @@ class Kinds:
                 rules[kind] = self._entry(best, rows)
                 applies = ~np.isnan(pool.column(best.rule.checks[0]).honest[rows])
                 honest[rows] = np.where(applies, best.scores[rows] >= best.rule.pass_at, np.nan)
-        if counted and not rules:
-            return counted[0].check
         (entry,) = pool.add([_proposal(rules, counted)])
         column = entry.columns[0]
         column.honest = honest  # As it would be, had each row's fold no say in the choice.
-        for other in counted:
-            other.dropped = f"{column.check.name} holds it"
-        return column.check
+        for other in (*counted, column):
+            other.dropped = f"{column.check.name} decides before any rule"
+        return column
 
     def source(self) -> str:
         """The script's constants."""
@@ -101,26 +103,27 @@ class Kinds:
     def add_to(self, card: Card, certified: Certified) -> Card:
         """The card with its `rubric`. An exact check is tested on the fitting rows too."""
         tested = [row for row in self._pool.rows if row.record["kind"] in self._exact]
-        verdicts = [*certified.verdicts, *run_script(certified.script, tested)]
+        verdicts = [*certified.verdicts, *run_script(certified.script, tested, self._pool.sandbox)]
         exact = {kind: check.name for kind, check in self._exact.items()}
         kinds = by_kind([*certified.rows, *tested], verdicts, exact)
         needs = [field for field in card.needs if field != "criterion"]
         return replace(card, needs=needs, rubric={**asdict(self._rubric), "kinds": kinds})
 
-    def _best_for(self, rows: Flags, counted_rightly: Flags) -> Candidate | None:
-        """A threshold on one check, if it beats what counting makes of these rows."""
+    def _best_for(self, rows: Flags, counted: Flags) -> Candidate | None:
+        """A threshold on one check, if it gets more rows right than were `counted` rightly."""
         pool = self._pool
-        is_common = rows.sum() >= _ROWS_FOR_ANY_CHECK
+        needs_built_in = rows.sum() >= _ROWS_FOR_ANY_CHECK and counted[rows].mean() < _GOOD_ENOUGH
         columns = [
             column
-            for column in pool.usable()
-            if (is_common or column.check.origin != "built-in") and not column.check.reads_whole
+            for column in distinct(pool.usable(), rows)
+            if (needs_built_in or column.check.origin != "built-in")
+            and not column.check.reads_whole
         ]
-        if not columns or counted_rightly[rows].mean() >= _GOOD_ENOUGH:
+        if not columns:
             return None
         best = compose(pool, 1, columns, rows)[0]
         right = (best.scores >= best.rule.pass_at) == pool.labels
-        is_better = right[rows].sum() > counted_rightly[rows].sum() and best.macro_f1 >= _LEAST_F1
+        is_better = right[rows].sum() > counted[rows].sum() and best.macro_f1 >= _LEAST_F1
         return best if is_better and best.rule.checks else None
 
     def _entry(self, best: Candidate, rows: Flags) -> tuple[Check, float, bool, list[str]]:
@@ -131,10 +134,26 @@ class Kinds:
         return failing.check, min(failing.threshold, 1e30), not failing.below, doubts
 
 
-def vouching_for(rule: Rule, deciding: Check) -> Rule:
-    """The rule, covering only the kinds that this check knows. Its other checks help to guess."""
-    others = tuple(check for check in rule.checks if check is not deciding)
-    return replace(rule, seen={**rule.seen, deciding: (0, 1)}, optional=others)
+def compose_after(
+    deciding: Column, pool: Pool, max_checks: int, columns: Sequence[Column]
+) -> list[Candidate]:
+    """The rule that follows this check, and guesses by the others only where it gives None."""
+    check, unread = deciding.check, np.isnan(deciding.honest)
+    if unread.sum() >= _ROWS_TO_GUESS_FROM:
+        guess = compose(pool, max_checks, columns, unread)[0]
+    else:
+        guess = compose(pool, max_checks, [])[0]
+    join = guess.rule.join
+    if isinstance(join, Scorecard):
+        term = Term(check, (0, 1), (-_DECISIVE, _DECISIVE), 0)
+        join = replace(join, terms=(term, *join.terms))
+    else:
+        steps = Step(check, True, 0.5, False, 0.01), Step(check, False, 0.5, False, 0.99)
+        join = replace(join, steps=(*steps, *join.steps))
+    rule = replace(guess.rule, join=join, optional=guess.rule.checks)
+    scores = np.where(unread, guess.scores, deciding.honest)
+    f1 = macro_f1(pool.labels, scores >= rule.pass_at)
+    return [Candidate(rule, f1, pool.size(rule.checks), f1, scores)]
 
 
 def split_all(rubric: Rubric, rows: Sequence[Row]) -> list[Row]:

@@ -7,7 +7,7 @@ from pathlib import Path
 from autopyverifier.errors import InputError
 from autopyverifier.propose.model import SearchSettings
 from autopyverifier.rows import Rubric
-from autopyverifier.trust._certify import USUAL_LIMITS, Limits
+from autopyverifier.trust import USUAL_LIMITS, Limits
 
 
 @dataclass(frozen=True)
@@ -23,12 +23,8 @@ class Settings:
     force: bool = False
     allow_exec: bool = False
     extract: str | None = None
-    held_out: float | None = None
-    """The share of groups that certify. By default, it is chosen from the rows."""
     attack: bool = True
     """Whether to search against counterexamples."""
-    report: bool = True
-    """Whether to write the files that only people read."""
     rubric: Rubric | None = None
     """If it is set, the rows are those of single criteria."""
     labelled_by: str | None = None

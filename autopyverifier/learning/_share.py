@@ -37,7 +37,7 @@ def choose_split(
     if begun and settings.force:
         fitting, _ = begun.divide(rows, settings.seed)
         begun = journal_split(settings.out, fingerprint(fitting, settings.task, settings.seed))
-    return begun or Split(settings.held_out or _share(rows, proposers, sandbox, settings))
+    return begun or Split(_share(rows, proposers, sandbox, settings))
 
 
 def _share(

@@ -17,7 +17,7 @@ from autopyverifier.learning._harden import Hardened, harden
 from autopyverifier.learning._journal import journal_files
 from autopyverifier.learning._model import search_with_model
 from autopyverifier.learning._parts import parts_files
-from autopyverifier.learning._rubrics import EXACT, Kinds, vouching_for
+from autopyverifier.learning._rubrics import EXACT, Kinds, compose_after
 from autopyverifier.learning._settings import Settings
 from autopyverifier.learning._share import choose_split
 from autopyverifier.learning._values import with_seen_values
@@ -70,8 +70,8 @@ def learn_from(
         rubric = kinds.source() if kinds else ""
         draft = write(UNCERTIFIED, about=["A draft."], rubric=rubric)
         held_out = extraction.fill(held_out)
-        spent = len(labelled.rows)
-        certified = certify_script(draft, held_out, settings.limits, spent, out_of_fold(pool, best))
+        spent, scored = len(labelled.rows), out_of_fold(pool, best)
+        certified = certify_script(draft, held_out, settings.limits, spent, scored, sandbox)
 
         # Export.
         card = make_card(pool, hardened, familiar, certified, labelled, settings)
@@ -82,8 +82,7 @@ def learn_from(
         script = write(certified.thresholds, about=about, rubric=rubric)
         card = card.of(script)
         stored = journal_files(pool, hardened.candidates) | parts_files(pool) | search.files
-        if settings.report:
-            stored |= for_people(script, card, certified, pool, hardened, stored)
+        stored |= for_people(script, card, certified, pool, hardened, stored)
     verifier = Verifier(
         script,
         card.as_dict(),
@@ -115,6 +114,8 @@ def _choose_rule(pool: Pool, kinds: Kinds | None, settings: Settings, notify: No
         columns = pool.usable()
         if not settings.builtin:  # Built-in defences may still defend, but not join the rule.
             columns = [column for column in columns if column.check.origin != "built-in"]
+        if deciding:
+            return compose_after(deciding, pool, settings.max_checks, columns)
         return compose(pool, settings.max_checks, columns)
 
     if not pool.columns:
@@ -125,9 +126,7 @@ def _choose_rule(pool: Pool, kinds: Kinds | None, settings: Settings, notify: No
     deciding = kinds.add_check() if kinds else None
     # Made-up outputs are presumed bad, though an empty one rightly meets "has no commas".
     hardened = harden(pool, recompose, notify, attack=settings.attack and not kinds)
-    rule = with_seen_values(pool, hardened.best)
-    if deciding:
-        rule = vouching_for(rule, deciding)
+    rule = hardened.best.rule if kinds else with_seen_values(pool, hardened.best)
     candidates = [replace(hardened.best, rule=rule), *hardened.candidates[1:]]
     return replace(hardened, candidates=candidates)
 

@@ -40,7 +40,6 @@ class Candidate:
     objective: float
     scores: Floats = field(repr=False)
     """Out-of-fold, for each fitting row."""
-    fooled = 1.0
 
 
 def compose(

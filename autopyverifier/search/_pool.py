@@ -12,7 +12,7 @@ from autopyverifier.export import Check, Symbol, reach
 from autopyverifier.propose import Proposal
 from autopyverifier.rows import Row, assign_folds
 from autopyverifier.search._running import Outcome, reply_in, run_sources
-from autopyverifier.trust._certify import USUAL_LIMITS, Limits
+from autopyverifier.trust import USUAL_LIMITS, Limits
 from autopyverifier_sandbox import Sandbox
 
 FOLDS = 5
@@ -87,9 +87,6 @@ class Pool:
             self._run(loaded, None, whole=True)
         self._entries.update((entry.proposal, entry) for entry in new)
         return [self._entries[proposal] for proposal in proposals]
-
-    def presume_bad(self, *_: object) -> None:
-        """To be deleted, once hardening no longer calls it."""
 
     def column(self, check: Check) -> Column:
         return self._columns[check]

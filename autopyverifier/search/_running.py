@@ -133,4 +133,6 @@ def _result(values: Sequence[float | Failure | None], linked: Linked, module: Mo
         }
         values = [None if row in errors else value for row, value in enumerate(values)]
     array = np.clip(np.array(values, dtype=float), -_LARGEST, _LARGEST)
-    return Result(array, errors, bool(np.isin(np.nan_to_num(array), (0, 1)).all()))
+    # A comparison's yes or no is a float. An int is a count, though no row has yet counted two.
+    is_boolean = int not in map(type, values) and np.isin(np.nan_to_num(array), (0, 1)).all()
+    return Result(array, errors, bool(is_boolean))

@@ -122,17 +122,17 @@ def satisfies(count: int, relation: str, bound: float) -> bool:
     return ("<" if count < bound else ">") in relation
 
 
-def broken_requirements(text: str, items: Any, rules: Sequence[Rule]) -> Finding | None:
+def broken_requirements(text: str, items: Any, rules: Sequence[Rule]) -> float | None:
     """How many of the items the text breaks. None if it breaks none, and one has no rule."""
     listed = items if isinstance(items, list) else [items]
     outcomes = [list(keeps_rules(text, item, rules)) for item in listed]
-    breaches = [finding for findings in outcomes for finding in findings if not finding]
-    if breaches:  # One breach of a proven rule settles it.
+    findings = [finding for own in outcomes for finding in own]
+    if breaches := [finding for finding in findings if not finding]:
         surest = min(breaches, key=lambda finding: len(finding.unproven))
-        return graded(surest, sum(not all(findings) for findings in outcomes))
-    kept = Finding(0)
-    kept.unproven = [why for findings in outcomes for one in findings for why in one.unproven]
-    return kept if all(outcomes) else None
+        return graded(surest, sum(not all(own) for own in outcomes))
+    if not all(outcomes):
+        return None
+    return graded(max(findings, key=lambda finding: len(finding.unproven)), 0) if findings else 0
 
 
 def keeps_rules(text: str, item: Any, rules: Sequence[Rule]) -> Iterator[Finding]:

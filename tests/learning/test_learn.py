@@ -59,9 +59,9 @@ def test_the_same_rows_and_seed_give_the_same_bytes(learn_with, toy_rows):
 
 
 def rule_of(verifier):
-    """All of the script but its docstring and its two thresholds."""
+    """All of the script but its docstring, its two thresholds and its seal."""
     lines = ast.unparse(ast.parse(verifier.script).body[1:]).splitlines()
-    return "\n".join(line for line in lines if not line.startswith("SURE_"))
+    return "\n".join(line for line in lines if not line.startswith(("SURE_", "FINGERPRINT")))
 
 
 def test_calibration_labels_cannot_change_the_rule(learn_with, toy_rows):

@@ -97,7 +97,8 @@ def refine(
             "The model wrote no usable check. Try a larger --budget or a stronger model, or drop "
             "--no-builtin."
         )
-    trials.drop_unchosen()
+    if "part" not in pool.rows[0].record:  # For criteria, each kind will choose its own check.
+        trials.drop_unchosen()
     return SearchResult(
         models=journal.models,
         tokens=journal.usage,
