@@ -133,7 +133,7 @@ def learn(
     if opinions:
         with_columns_of(opinions, labelled.rows)
     learn_one = partial(_learn_one, judge=opinions, notify=notify, progress=progress)
-    with claim_folder(settings.out, force=force):
+    with claim_folder(settings.out, force=force, by=by):
         if by is not None:
             return learn_tasks(labelled, by, settings, learn_one, notify)
         check_learnable(labelled, notify)

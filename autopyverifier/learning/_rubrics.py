@@ -85,8 +85,9 @@ class Kinds:
         (entry,) = pool.add([_proposal(rules, counted)])
         column = entry.columns[0]
         column.honest = honest  # As it would be, had each row's fold no say in the choice.
-        for other in (*counted, column):
-            other.dropped = f"{column.check.name} decides before any rule"
+        column.dropped = None  # Even if it knows no kind, it must say so.
+        for other in counted:
+            other.dropped = f"{column.check.name} holds it"
         return column
 
     def source(self) -> str:
@@ -139,8 +140,10 @@ def compose_after(
 ) -> list[Candidate]:
     """The rule that follows this check, and guesses by the others only where it gives None."""
     check, unread = deciding.check, np.isnan(deciding.honest)
+    if deciding.dropped:  # It is unstable or slow.
+        return compose(pool, max_checks, [])
     if unread.sum() >= _ROWS_TO_GUESS_FROM:
-        guess = compose(pool, max_checks, columns, unread)[0]
+        guess = compose(pool, max_checks, distinct(columns, unread), unread)[0]
     else:
         guess = compose(pool, max_checks, [])[0]
     join = guess.rule.join

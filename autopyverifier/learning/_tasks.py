@@ -7,8 +7,7 @@ from dataclasses import replace
 from autopyverifier.errors import InputError
 from autopyverifier.learning._settings import Settings
 from autopyverifier.rows import Labelled, Row, cell, check_learnable, counted
-from autopyverifier.verifier import Mixed, Verifier, folder_names, refuse_overwrite, task_name
-from autopyverifier.verifier._mixed import refuse_single
+from autopyverifier.verifier import Verifier, folder_names, load, refuse_overwrite, task_name
 
 Notify = Callable[[str], None]
 
@@ -19,21 +18,21 @@ def learn_tasks(
     settings: Settings,
     learn_one: Callable[[Labelled, Settings], Verifier],
     notify: Notify,
-) -> Mixed:
+) -> Verifier:
     """Every task is checked before any is learned. `learn_one` saves each in its own folder."""
     tasks = _divide(labelled, by)
-    folders = folder_names(tasks)
-    planned = dict.fromkeys(tasks, settings)
-    if settings.out is not None:
-        refuse_single(settings.out)
-        planned = {task: replace(settings, out=settings.out / folders[task]) for task in tasks}
+    folders = {
+        task: settings.out and settings.out / name for task, name in folder_names(tasks).items()
+    }
     for task, own in tasks.items():
-        _check(task, by, own, planned[task], notify)
+        _check(task, by, own, notify)
+        if (folder := folders[task]) and not settings.force:
+            refuse_overwrite(folder)
     verifiers = {}
     for task, own in tasks.items():
         notify(f"Task {task}: {counted(len(own.rows), 'row')}.")
-        verifiers[task] = learn_one(own, planned[task])
-    mixed = Mixed(verifiers, by)
+        verifiers[task] = learn_one(own, replace(settings, out=folders[task]))
+    mixed = load(verifiers, by=by)
     if settings.out is not None:
         mixed.save(settings.out, force=settings.force)
     return mixed
@@ -51,10 +50,8 @@ def _divide(labelled: Labelled, by: str) -> dict[str, Labelled]:
     return {task: Labelled(tasks[task], labelled.columns) for task in sorted(tasks)}
 
 
-def _check(task: str, by: str, own: Labelled, settings: Settings, notify: Notify) -> None:
+def _check(task: str, by: str, own: Labelled, notify: Notify) -> None:
     try:
         check_learnable(own, lambda message: notify(f"Task {task}: {message}"))
     except InputError as error:
         raise InputError(f"For the task {task!r} in {by!r}: {error}") from None
-    if settings.out is not None and not settings.force:
-        refuse_overwrite(settings.out)
