@@ -152,8 +152,8 @@ def serve(
         if adapt and opinions:
             from autopyverifier.adaptive import AdaptiveHybrid
 
-            task = judge.given.get("task")
-            adaptive = AdaptiveHybrid(opinions, adapt, loaded, task=task, **promise)
+            shared = {name: judge.given.get(name) for name in ("task", "base_url")}
+            adaptive = AdaptiveHybrid(opinions, adapt, loaded, **shared, **promise)
             parts.append(Verifying(stack.enter_context(adaptive), None, metrics, options))
         elif loaded:
             parts.append(Verifying(loaded, opinions, metrics, options))

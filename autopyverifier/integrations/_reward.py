@@ -151,8 +151,8 @@ def _open_tasks(source: Source, options: Options) -> tuple[str | None, dict[str,
         return options.by, {task_name(task): _open(source[task], options) for task in source}
     if not isinstance(source, Mapping):
         whole = _open(source, options)
-        if whole.verifier.by or not options.by:
-            return options.by or whole.verifier.by, whole.tasks()
+        if whole.code.by or not options.by:
+            return options.by or whole.code.by, whole.tasks()
     raise InputError(
         'by= and a mapping of tasks go together: {"math": "out/math"}, by="data_source". '
         "A folder from `learn --by` needs neither."
@@ -165,7 +165,7 @@ def _open(source: "hybrid.Source", options: Options) -> Hybrid:
         return opened
     if opened.has_judge:
         raise InputError("This hybrid has a judge already: leave out judge=.")
-    return Hybrid(opened.verifier, options.judge)
+    return Hybrid(opened.code, options.judge)
 
 
 def _means(scorers: Iterable[Scorer]) -> dict[str, float]:

@@ -49,7 +49,7 @@ class RowMaker:
         self._reasoning = reasoning
         self._asked = read_names(columns or {}, _NAMEABLE)
         self._learned = replace(hybrid.columns, output=_OUTPUT, label=None, id=None, group=None)
-        self._needs = _find_needs(hybrid.verifier)
+        self._needs = _find_needs(hybrid.code)
         self._served: set[frozenset[str]] = set()
         self._readers: dict[tuple[str, ...], RowReader] = {}
 

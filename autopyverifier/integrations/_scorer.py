@@ -56,7 +56,7 @@ class Scorer:
         self.hybrid, self._options = hybrid, options
         self.monitor = Monitor(options)
         self._rows = RowMaker(hybrid, options.columns, Reasoning() if options.training else None)
-        self._parts = load_parts(hybrid.verifier) if options.dense and hybrid.is_fixed else None
+        self._parts = load_parts(hybrid.code) if options.dense and hybrid.is_fixed else None
         file = options.uncovered_file
         self._log = UncoveredLog(file, hybrid.columns, by) if file else None
 

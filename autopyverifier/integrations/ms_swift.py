@@ -25,7 +25,7 @@ reward_function = VerifierReward
 
 def _rollout(completion: str, row: dict[str, Any]) -> Rollout:
     """`messages` holds the prompt and the whole rollout, which begins after the user's turn."""
-    earlier = row.pop("messages", [])[:-1]
-    start = max((n for n, turn in enumerate(earlier, 1) if turn["role"] == "user"), default=0)
-    output = [*earlier[start:], {"role": "assistant", "content": completion}]
-    return Rollout(earlier[:start], output, columns=row, truncated=row.get("is_truncated") or None)
+    messages = row.pop("messages", [])
+    start = max((n for n, turn in enumerate(messages, 1) if turn["role"] == "user"), default=0)
+    truncated = row.get("is_truncated") or None
+    return Rollout(messages[:start], messages[start:] or completion, None, row, truncated=truncated)

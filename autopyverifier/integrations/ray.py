@@ -55,7 +55,7 @@ def verify_dataset(
     hybrid = as_hybrid(verifier)
     names = read_names(columns or {}, [field.name for field in fields(Columns)])
     learned, uses = hybrid.columns, hybrid.uses
-    shipped = _ship(hybrid.verifier) if hybrid.is_fixed else None
+    shipped = _ship(hybrid.code) if hybrid.is_fixed else None
     judging = _start_judging(hybrid) if hybrid.has_judge else None
 
     def verify(table: Any) -> Any:

@@ -47,7 +47,7 @@ class Verifying:
     ) -> None:
         self._hybrid = as_hybrid(source)
         if judge is not None:
-            self._hybrid = Hybrid(self._hybrid.verifier, judge)
+            self._hybrid = Hybrid(self._hybrid.code, judge)
         self._reward = Layer(self._hybrid, **options).reward
         self._metrics = metrics
         metrics.watch(self._hybrid.metrics)
@@ -103,7 +103,7 @@ class Verifying:
         for number, record in enumerate(records, 1):
             try:
                 row = self._row(record)
-                tasks[number] = self._hybrid.verifier.task_of(row)
+                tasks[number] = self._hybrid.code.task_of(row)
                 rows[number] = row
             except InputError as error:
                 if is_alone:
