@@ -68,14 +68,14 @@ def _faults(code: Figures, final: Figures, card: Card | None) -> Iterator[Answer
 def _with_judge(final: Figures, routing: Figures, limit: float) -> Answer:
     code, judge = routing["code"]["accuracy"], routing["judge"]["accuracy"]
     detail = (
-        f"The judge saw {routing['hybrid']['judged']:,} of the {final['rows']:,} rows. Alone, the "
+        f"The judge saw {routing['hybrid']['judged']:,} rows. Alone, the "
         f"code is right on {percent(code, False)}, and the judge on {percent(judge, False)}."
     )
     headline = f"With the judge, it is right on {percent(final['accuracy'])} of these rows."
     best = max(alone["value"] for alone in (code, judge) if alone)
     errors = filter(None, (final["false_pass_rate"], final["false_fail_rate"]))
     errs_little = all(error["value"] <= limit for error in errors)
-    is_sound = errs_little and final["accuracy"]["value"] >= best - 0.01
+    is_sound = errs_little and routing["hybrid"]["accuracy"]["value"] >= best - 0.01
     return Answer("good" if is_sound else "care", headline, detail)
 
 

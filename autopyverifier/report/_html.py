@@ -44,7 +44,12 @@ def render_page(
     code = valid.held_out if valid and not data_name else measure(rows, verdicts)
     figures = measure(rows, hybrid) if hybrid else code
     slices = find_slices(rows, final, columns) | evaluation.get("slices", {})
-    mistakes = find_mistakes(rows, verdicts, final, fitting, verifier.card)
+    criteria = verifier.card.get("rubric", {}).get("kinds", [])
+    if criteria and data_name:
+        exact = {kind["kind"]: kind["exact"] for kind in criteria if kind["exact"]}
+        criteria = by_kind(rows, final, exact)
+    flagged = card.flagged if card and fitting else {}
+    mistakes = find_mistakes(rows, verdicts, final, fitting, _noted(criteria, flagged))
     shown = first_of(mistakes)
     scored = [pair for pair in zip(rows, verdicts, strict=True) if not pair[1].error]
     return render(
@@ -66,11 +71,20 @@ def render_page(
         routing=routing,
         calls=routing and _charts.calls(routing["curve"]),
         searches=list(_charts.searches(journal)),
-        criteria=by_kind(rows, final) if "rubric" in verifier.card else [],
+        criteria=criteria,
         slices=slices,
         mistakes=shown,
         counts=Counter(kind for mistake in mistakes for kind in ["all", *mistake.kinds]),
     )
+
+
+def _noted(criteria: Sequence[Mapping[str, Any]], flagged: Mapping[str, str]) -> dict[str, str]:
+    """Why a model or an exact check doubts a label, by its row's place."""
+    noted = {place: f"A model that wrote checks doubts it: {why}" for place, why in flagged.items()}
+    for kind in criteria:
+        for place in kind["contradicted"]:
+            noted[place] = f"It contradicts the exact check `{kind['exact']}`."
+    return noted
 
 
 def _outcome(row: Row, verdict: Verdict) -> str:

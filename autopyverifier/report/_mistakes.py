@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from autopyverifier.rows import Row, content
 from autopyverifier.verifier import Verdict
@@ -44,11 +44,12 @@ def find_mistakes(
     code: Sequence[Verdict],
     final: Sequence[Verdict],
     fitting: Sequence[FittingRow],
-    card: Mapping[str, Any],
+    noted: Mapping[str, str],
 ) -> list[Mistake]:
     """Likely wrong labels, then the other mistakes with the covered ones first.
 
-    `final` holds the judge's verdict where it gave one.
+    `final` holds the judge's verdict where it gave one, and `noted` holds other reasons to
+    suspect a label, by its row's place.
     """
     estimates = [
         FittingRow(row, verdict.score)
@@ -57,11 +58,11 @@ def find_mistakes(
         and verdict.doubt not in ("unread", "unfamiliar")
         and verdict.passed == last.passed
     ]
-    suspicions = _suspicions([*estimates, *fitting], card)
+    suspicions = _by_scores([*estimates, *fitting]) | noted
     pairs = zip(rows, final, strict=True)
     wrong = sorted((pair for pair in pairs if pair[1].passed != pair[0].label), key=gravity)
-    found = [Mistake(row, verdict, suspicions.get(id(row), "")) for row, verdict in wrong]
-    found += [Mistake(row, None, why) for row, _ in fitting if (why := suspicions.get(id(row)))]
+    found = [Mistake(row, verdict, suspicions.get(row.where, "")) for row, verdict in wrong]
+    found += [Mistake(row, None, why) for row, _ in fitting if (why := suspicions.get(row.where))]
     return sorted(found, key=lambda mistake: not mistake.suspicion)
 
 
@@ -82,20 +83,13 @@ def first_of(mistakes: Sequence[Mistake]) -> list[Mistake]:
     return kept
 
 
-def _suspicions(scored: Sequence[FittingRow], card: Mapping[str, Any]) -> dict[int, str]:
-    """Why a label looks wrong, by its row's `id()`. Only the code's scores are evidence."""
-    found = {id(row): "The code is seldom wrong on such rows." for row in _contradicted(scored)}
+def _by_scores(scored: Sequence[FittingRow]) -> dict[str, str]:
+    """Why a label looks wrong, by its row's place. Only the code's scores are evidence."""
+    found = {row.where: "The code is seldom wrong on such rows." for row in _contradicted(scored)}
     twins = {(content(row), row.label): row for row, _ in scored}
-    kinds = card.get("rubric", {}).get("kinds", ())
-    exact = {kind["kind"]: kind["exact"] for kind in kinds}
     for row, score in scored:
-        is_against = (score >= 0.5) != row.label
-        if is_against and (check := exact.get(row.record.get("kind"))):
-            found[id(row)] = f"It contradicts the exact check `{check}`."
-        elif is_against and (twin := twins.get((content(row), int(not row.label)))):
-            found[id(row)] = f"The same row has the opposite label at {twin.where}."
-        elif reason := card.get("flagged", {}).get(row.where):
-            found[id(row)] = f"The model that wrote checks doubts it: {reason}"
+        if (twin := twins.get((content(row), round(score)))) and twin.label != row.label:
+            found[row.where] = f"The same row has the opposite label at {twin.where}."
     return found
 
 

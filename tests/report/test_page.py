@@ -126,7 +126,7 @@ def test_learn_looks_for_wrong_labels_in_every_row(tmp_path):
 
 
 def suspects(score, wrong, right, doubt=None):
-    rows = [Row("q", str(n), label=int(n < wrong)) for n in range(wrong + right)]
+    rows = [Row("q", str(n), label=int(n < wrong), where=str(n)) for n in range(wrong + right)]
     verdicts = [apv.Verdict(False, score, not doubt, "", doubt=doubt)] * len(rows)
     return sum(bool(found.suspicion) for found in find_mistakes(rows, verdicts, verdicts, (), {}))
 
@@ -236,3 +236,39 @@ def test_in_a_browser_data_stays_text_and_mistakes_filter(page, report, tmp_path
         assert page.evaluate("document.documentElement.scrollWidth") <= screen["width"]
         backgrounds.add(page.evaluate("getComputedStyle(document.body).backgroundColor"))
     assert len(backgrounds) == 2
+
+
+WORD_LIMIT = """
+import re
+
+
+def check_word_limit(query, output, context):
+    '''The output keeps to its limit.
+
+    Decides: Uses at most 5 words.
+    '''
+    return len(output.split()) <= int(re.search(r"\\d+", context["criterion"])[0])
+"""
+
+
+def test_kinds_of_criterion_and_labels_against_an_exact_check(report, tmp_path):
+    rows = []
+    for n in range(120):
+        limit, length = 3 + n % 7, 1 + n % 11
+        rubric = [
+            {"criterion": text, "weight": 1}
+            for text in (f"Uses at most {limit} words.", "Is kind.")
+        ]
+        met = [(length <= limit) != (n % 30 == 0), n % 2 == 0]
+        rows.append(
+            {"query": f"Say {n}.", "output": "word " * length, "rubric": rubric, "met": met}
+        )
+    (tmp_path / "checks.py").write_text(WORD_LIMIT)
+    data = toy.write_jsonl(tmp_path / "dev.jsonl", rows)
+    apv.learn(data, checks=tmp_path / "checks.py", builtin=False, out=tmp_path / "out")
+    learned = (tmp_path / "out" / "report.html").read_text(encoding="utf-8")
+    for page in (learned, report(rows, verifier=tmp_path / "out")):
+        assert re.search(r"exact, against 4 labels 120 97% 100%", words(page))
+        assert re.search(r"(?i)is kind\.? \d+ \d+% 0%", words(page))
+        places = re.findall(r"jsonl:(\d+), criterion 1 [^:]*It contradicts the exact", words(page))
+        assert sorted(map(int, places)) == [1, 31, 61, 91]
