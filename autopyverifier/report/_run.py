@@ -28,8 +28,11 @@ def render_run(
         )
         for name in ("precision", "recall", "judge_share", "pass_rate")
     }
-    latest = {event["event"]: event for event in events}
-    slip, version = latest.get("slipped"), latest.get("version")
+
+    def latest(*kinds: str) -> Record | None:
+        return next((event for event in reversed(events) if event["event"] in kinds), None)
+
+    slip, version = latest("slipped"), latest("version")
     return render(
         "report/templates/run.html",
         run=run,
@@ -38,7 +41,8 @@ def render_run(
         events=events,
         slip=slip,
         mend=version if slip and version and version["version"] > slip["version"] else None,
-        suspension=latest.get("suspended"),
+        fooled=latest("fooled"),
+        outage=latest("suspended", "resumed"),
         versions=versions,
         latest_mistakes=latest_mistakes,
     )

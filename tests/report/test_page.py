@@ -23,9 +23,18 @@ def headline(page):
     return words(re.search(r"<h1.*?</h1>", page)[0])
 
 
+def with_holes(folder, copy, holes):
+    shutil.copytree(folder, copy)
+    card = json.loads((copy / "card.json").read_text())
+    (copy / "card.json").write_text(json.dumps(card | {"gameable": holes}))
+    return copy
+
+
 @pytest.fixture
 def report(cli, toy_folder, tmp_path):
-    def write(rows, *flags, verifier=toy_folder, status=0):
+    sound = with_holes(toy_folder, tmp_path / "sound", [])
+
+    def write(rows, *flags, verifier=sound, status=0):
         data = toy.write_jsonl(tmp_path / "test.jsonl", rows)
         result = cli("eval", verifier, data, "--report", tmp_path / "page.html", *flags)
         assert result.status == status, result.err
@@ -46,8 +55,8 @@ def hostile_rows():
 def test_learn_writes_a_page_with_the_cards_figures(toy_folder):
     page = (toy_folder / "report.html").read_text(encoding="utf-8")
     figures = json.loads((toy_folder / "card.json").read_text())["held_out"]
-    assert (
-        headline(page) == f"Yes, on the {figures['coverage']['value']:.0%} of rows that it covers."
+    assert f"Yes, on the {figures['coverage']['value']:.0%} of rows that it covers." in headline(
+        page
     )
     assert f"Macro-F1 {figures['macro_f1']['value']:.3f}" in words(page)
     sections = re.findall(r'<section id="(\w+)"', page)
@@ -82,7 +91,7 @@ def test_an_edited_script_has_no_bound(report, toy_folder, tmp_path):
     with (folder / "verifier.py").open("a") as script:
         script.write("MINE = 1\n")
     page = report(toy.make_rows(100, 1), verifier=folder)
-    assert headline(page) == "Only as a best guess." and "was edited" in page
+    assert headline(page).startswith("Only as a best guess.") and "was edited" in page
 
 
 def test_rows_with_no_verdict_are_shown(report):
@@ -163,10 +172,8 @@ def test_a_judge_makes_the_headline_no_kinder(report, toy_folder, tmp_path):
     page = report([row | {"judged": row["label"]} for row in rows], "--judge-column", "judged")
     assert '<h1 class="bad">No, not on rows like these.' in page
 
-    folder = shutil.copytree(toy_folder, tmp_path / "gameable")
-    card = json.loads((folder / "card.json").read_text())
-    card["gameable"] = [{"trick": "padding", "rate": 0.5, "example": "It is 1 or 2."}]
-    (folder / "card.json").write_text(json.dumps(card))
+    hole = {"trick": "padding", "rate": 0.5, "example": "It is 1 or 2."}
+    folder = with_holes(toy_folder, tmp_path / "gameable", [hole])
     rows = [row | {"judged": row["label"]} for row in toy.make_rows(200, 1)]
     page = report(rows, "--judge-column", "judged", verifier=folder)
     assert '<h1 class="care">' in page and headline(page).endswith("But it is gameable.")

@@ -20,6 +20,7 @@ def test_a_slip_stays_in_the_headline():
         return headline(render_run(RUN, HISTORY, events, []).decode())
 
     assert heading(MEND) == "The promise is in force."
+    assert heading(SLIP | {"event": "fooled"}, MEND) == "Something fooled the judge."
     assert heading(SLIP, MEND) == "The code slipped, and was relearned."
     assert heading(MEND, SLIP | {"version": 2}) == "The code slipped, and is not relearned yet."
 
