@@ -15,6 +15,7 @@ from autopyverifier.labelling._files import (
     fields,
     read_own,
     source_of,
+    stated_source,
     write,
 )
 from autopyverifier.labelling._keys import keys_of, match
@@ -88,7 +89,7 @@ class Book:
         self._refuse_strays(labelled, other.name)
         clashes = []
         for key, row in labelled:
-            known, source = self.lines.get(key), source_of(row)
+            known, source = self.lines.get(key), stated_source(row)
             if source == "judge" and self.source(key):
                 continue
             if known is None or self.is_open(key):

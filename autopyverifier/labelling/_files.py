@@ -22,6 +22,15 @@ def source_of(row: Row | None) -> str:
     return str(row.record.get(SOURCE) or "given")
 
 
+def stated_source(row: Row) -> str:
+    """The same from a file that people have edited. If it is lost, the label must not certify."""
+    cells = {name.lower().replace(" ", "_"): cell for name, cell in row.record.items()}
+    source = str(cells.get(SOURCE)).strip().lower()
+    if source in ("judge", "given", "random"):
+        return source
+    return "picked" if cells.keys() & {KEY, SOURCE} else "given"
+
+
 def fields(row: Row, columns: Columns) -> dict[str, Any]:
     """The row under the usual column names, so that no command needs a flag to read it."""
     context = dict(row.context)

@@ -153,6 +153,13 @@ def test_a_sheet_without_its_keys_labels_the_rows_of_the_data(picks, tmp_path, l
     assert [row["reference"] for row in read(tmp_path / "labels.jsonl")] == list(range(6))
 
 
+def test_a_label_whose_source_is_lost_cannot_certify(picks, tmp_path):
+    assert picks([1], edit=without("label_source")).status == 0
+    assert read(tmp_path / "labels.jsonl")[0]["label_source"] == "picked"
+    assert picks(["", 1], edit=lambda row: {name.title(): row[name] for name in row}).status == 0
+    assert read(tmp_path / "labels.jsonl")[1]["label_source"] == "random"
+
+
 def test_the_flags_that_an_error_recommends_apply_to_the_sheet(picks, tmp_path):
     def renamed(record):
         return {"text" if name == "output" else name: cell for name, cell in record.items()}
