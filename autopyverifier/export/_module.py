@@ -5,7 +5,7 @@ import builtins
 import graphlib
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from pathlib import Path
 
 from autopyverifier.export._parse import SourceError, parse
@@ -15,6 +15,13 @@ from autopyverifier.export._scopes import DEFINITIONS, bound_names, global_uses
 TOOLKIT = "autopyverifier.toolkit"
 _NODES_PER_LINE = 14
 _CHARACTERS_PER_LINE = 90
+
+
+@lru_cache(maxsize=2048)
+def _read(text: str) -> tuple[ast.stmt, tuple[str, ...], str]:
+    """A statement, its uses and its shape. Each draft of a script repeats most of the last."""
+    node = parse(text).body[0]
+    return node, tuple(dict.fromkeys(use.id for use in global_uses(node))), ast.dump(node)
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,7 +35,7 @@ class Definition:
 
     @cached_property
     def node(self) -> ast.stmt:
-        return parse(self.text).body[0]
+        return _read(self.text)[0]
 
     @property
     def is_import(self) -> bool:
@@ -36,12 +43,12 @@ class Definition:
 
     @cached_property
     def uses(self) -> tuple[str, ...]:
-        return tuple(dict.fromkeys(use.id for use in global_uses(self.node)))
+        return _read(self.text)[1]
 
     @cached_property
     def shape(self) -> str:
         """Equal for statements that differ only in layout and comments."""
-        return ast.dump(self.node)
+        return _read(self.text)[2]
 
     @cached_property
     def strings(self) -> tuple[str, ...]:

@@ -3,6 +3,7 @@
 import ast
 import re
 from collections.abc import Mapping
+from functools import lru_cache
 
 from autopyverifier.export._parse import SourceError, parse
 from autopyverifier.export._scopes import DEFINITIONS, global_uses
@@ -29,6 +30,7 @@ def _rename_bindings(node: ast.AST, names: Mapping[str, str], top: bool = True) 
         _rename_bindings(child, names, top and not isinstance(node, DEFINITIONS))
 
 
+@lru_cache(maxsize=2048)
 def strip_annotations(text: str) -> str:
     """Remove type hints, which would drag in imports and aliases that nothing else uses.
 

@@ -10,8 +10,7 @@ from typing import Any, Self
 from autopyverifier.errors import InputError
 from autopyverifier.rows import Columns, Row, Rubric, cell
 from autopyverifier.verifier import _folder
-from autopyverifier.verifier._folder import TASKS
-from autopyverifier.verifier._folder import refuse_single as refuse_single
+from autopyverifier.verifier._folder import TASKS, refuse_single
 from autopyverifier.verifier._verdict import Verdict
 from autopyverifier.verifier._verifier import Verifier
 

@@ -5,7 +5,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from autopyverifier.errors import InputError
-from autopyverifier.verifier._folder import refuse_overwrite, refuse_single
+from autopyverifier.verifier._folder import TASKS, refuse_overwrite, refuse_single
 
 
 @contextmanager
@@ -22,6 +22,11 @@ def claim_folder(
     with _locked(folder / ".lock", folder):
         if by:
             refuse_single(folder)
+        elif not force and (folder / TASKS).exists():
+            raise InputError(
+                f"{folder} holds several tasks, which a single verifier would hide. Choose another "
+                "folder, such as one task's, or pass --force (force=True in Python)."
+            )
         if not force:
             refuse_overwrite(folder)
         yield

@@ -34,6 +34,16 @@ def test_a_folder_with_someones_file_needs_force(tmp_path, name):
         assert (tmp_path / name).read_text() == "mine"
 
 
+def test_a_single_verifier_and_tasks_never_share_a_folder(tmp_path):
+    (tmp_path / "tasks.json").touch()
+    with pytest.raises(InputError, match="several tasks"), claim_folder(tmp_path):
+        pass
+    with claim_folder(tmp_path, by="source"):
+        (tmp_path / "verifier.py").touch()
+    with pytest.raises(InputError, match="single"), claim_folder(tmp_path, force=True, by="source"):
+        pass
+
+
 @pytest.mark.parametrize("suffix", [".jsonl", ".parquet"])
 def test_run_replaces_only_its_own_verdicts(cli, toy_folder, data, tmp_path, suffix):
     if suffix == ".parquet":
