@@ -12,7 +12,8 @@ import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
-from autopyverifier.toolkit import chat_text, is_missing, reply_of, unwrap_reference
+from autopyverifier.toolkit import chat_text, reply_of
+from autopyverifier.toolkit._missing import is_missing, unwrap_reference
 from autopyverifier.toolkit._rubrics import kind_of, read_rubric, whole_verdict
 
 Check = Callable[..., Any]
@@ -90,13 +91,12 @@ def grade(query: str, output: str, context: Context) -> Verdict:
     if not doubt and SURE_FAIL < score < SURE_PASS:
         doubt = "unsure"
 
-    # A pass is told by the checks that are true, if any are.
-    told = [check for check in deciders if values[check] or not passed] or deciders
-    reason = " ".join(dict.fromkeys([*(describe(check, values[check]) for check in told), remark]))
-    read, expected = answers_in(*map(values.get, told), *values.values())
-    failed = () if passed else tuple(map(title_of, dict.fromkeys(told)))
+    reasons = [describe(check, values[check]) for check in deciders]
+    reason = " ".join(dict.fromkeys([*reasons, remark])).strip()
+    read, expected = answers_in(*map(values.get, [*deciders, *values]))
+    failed = () if passed else tuple(map(title_of, dict.fromkeys(deciders)))
     return Verdict(
-        passed, score, not doubt, reason.strip(), "code", None, read, expected, doubt, (), failed
+        passed, score, not doubt, reason, "code", None, read, expected, doubt, (), failed
     )
 
 

@@ -44,18 +44,6 @@ def assignment(name: str, value: Any) -> str:
     return "\n".join([*lines, text[-1]])
 
 
-quote = literal
-
-
-def listing(name: str, brackets: str, items: Any) -> str:
-    return f"{name} = {brackets[0]}{', '.join(items)}{brackets[1]}"
-
-
-def table(name: str, brackets: str, lines: Any) -> str:
-    body = "".join(f"    {line}\n" for line in lines)
-    return f"{name} = {brackets[0]}\n{body}{brackets[1]}"
-
-
 def number(value: float) -> str:
     return repr(float(value)).removesuffix(".0")
 

@@ -1,7 +1,7 @@
 """Write the functions that a script has for its own task, as plain `if`s and arithmetic."""
 
 import math
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 
 from autopyverifier.export._doubt import Familiar
 from autopyverifier.export._literals import literal, number
@@ -42,7 +42,7 @@ def decide(rule: Rule, names: Names) -> Iterator[str]:
         about = (
             "The first line that holds gives the chance that the output is good, and its checks."
         )
-        lines = _take_steps(rule.join, names, rule.optional)
+        lines = _take_steps(rule.join, names, rule)
     yield _function("weigh_checks(values)" if rule.defences else "decide(values)", about, lines)
     if rule.defences:
         about = "An output that `weigh_checks` would pass scores 0 if a defence stops it."
@@ -59,12 +59,15 @@ def _defend(rule: Rule, names: Names) -> Iterator[str]:
     yield "yield from steps"
 
 
-def _take_steps(join: DecisionList, names: Names, optional: Sequence[Check]) -> Iterator[str]:
+def _take_steps(join: DecisionList, names: Names, rule: Rule) -> Iterator[str]:
     for step in join.steps:
         yield _condition(step, names[step.check])
         yield f"    yield {step.score}, [{names[step.check]}]"
-    checks = f"[{', '.join(map(names.__getitem__, join.checks))}]"
-    yield f"yield {join.otherwise}, {f'applying(values, {checks})' if optional else checks}"
+    # The last line is settled by the checks that could have turned it to the other side.
+    passes = join.otherwise >= rule.pass_at
+    against = [step.check for step in join.steps if (step.score >= rule.pass_at) != passes]
+    checks = f"[{', '.join(names[check] for check in dict.fromkeys(against or join.checks))}]"
+    yield f"yield {join.otherwise}, {f'applying(values, {checks})' if rule.optional else checks}"
 
 
 def _condition(step: Step, name: str) -> str:

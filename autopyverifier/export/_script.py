@@ -53,7 +53,7 @@ def render_script(
     """
     names = script_names(rule)
     code = reach(check.symbol for check in names)
-    has_leniencies = any("unproven" in definition.text for definition in code)
+    has_leniencies = any(".unproven" in definition.text for definition in code)
     written = [
         _rule_code.run_checks(names, familiar),
         *_rule_code.decide(rule, names),

@@ -1,6 +1,11 @@
+from collections import defaultdict
+from pathlib import Path
+
 import pytest
 
+from autopyverifier import toolkit
 from autopyverifier.export import Module, SourceError, Symbol, link, reach
+from autopyverifier.export._scopes import bound_names
 
 
 def run(*files):
@@ -86,6 +91,16 @@ def test_toolkit_helpers_are_inlined(header, name):
     source, (check,) = run(f"{header}\ndef check(x): return {name}(x)")
     assert check([{"role": "user", "content": "hi"}]) == "hi"
     assert "autopyverifier" not in source
+
+
+def test_no_two_toolkit_files_bind_one_name():
+    """A script holds them in one namespace, where the later would replace the earlier."""
+    files = defaultdict(set)
+    for path in Path(toolkit.__file__).parent.glob("_[a-z]*.py"):
+        code = [d.node for d in Module(path.read_text("utf-8")).definitions if not d.is_import]
+        for name in set(bound_names(code)) - {"__all__"}:
+            files[name].add(path.name)
+    assert {name: found for name, found in files.items() if len(found) > 1} == {}
 
 
 def test_messages_name_lines_of_the_original_file():
