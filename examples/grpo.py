@@ -16,6 +16,7 @@ import re
 import runpy
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import permutations
 from pathlib import Path
 from statistics import fmean
 from typing import Any
@@ -76,12 +77,12 @@ def larger_number() -> Task:
     def is_correct(output: str, reference: str) -> bool:
         return set(re.findall(r"\d+", output)) == {reference}
 
-    pairs = [(a, b) for a in range(10, 100) for b in range(10, 100) if a != b]
     problems = [
-        problem(f"Which is larger, {a} or {b}? Name only that one.", reference=str(max(a, b)))
-        for a, b in random.Random(0).sample(pairs, 600)
+        {"prompt": f"Q: Which is larger, {a} or {b}?\nA:", "reference": str(max(a, b))}
+        for a, b in permutations(range(10), 2)
     ]
-    return Task(apv.Verifier(WITH_A_HOLE), is_correct, problems[100:], problems[:100], 12)
+    random.Random(0).shuffle(problems)
+    return Task(apv.Verifier(WITH_A_HOLE), is_correct, problems[30:], problems[:30], max_tokens=7)
 
 
 def generate(trainer: GRPOTrainer, task: Task) -> list[str]:
@@ -89,8 +90,11 @@ def generate(trainer: GRPOTrainer, task: Task) -> list[str]:
     outputs = []
     for start in range(0, len(task.test), BATCH):
         prompts = [each["prompt"] for each in task.test[start : start + BATCH]]
-        texts = tokenizer.apply_chat_template(prompts, add_generation_prompt=True, tokenize=False)
-        inputs = tokenizer(texts, padding=True, padding_side="left", return_tensors="pt")
+        if not isinstance(prompts[0], str):
+            prompts = tokenizer.apply_chat_template(
+                prompts, add_generation_prompt=True, tokenize=False
+            )
+        inputs = tokenizer(prompts, padding=True, padding_side="left", return_tensors="pt")
         with torch.no_grad(), trainer.accelerator.autocast():
             tokens = model.generate(
                 **inputs.to(model.device),
@@ -144,7 +148,7 @@ def main() -> None:
             num_generations=8 if options.hole else 4,
             max_completion_length=task.max_tokens,
             temperature=0.7,
-            learning_rate=2e-5,
+            learning_rate=2e-4 if options.hole else 2e-5,
             use_cpu=not torch.cuda.is_available(),
             bf16=options.bf16,
             model_init_kwargs={"dtype": "float32"},
@@ -155,6 +159,9 @@ def main() -> None:
             seed=0,
         ),
     )
+    if options.hole:  # Training the last layers alone is enough, and takes half the time.
+        trainer.model.requires_grad_(False)
+        trainer.model.model.layers[-4:].requires_grad_(True)
     result = {"before": measure(trainer, task)}
     with grader:
         trainer.train()

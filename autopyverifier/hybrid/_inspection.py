@@ -173,14 +173,14 @@ class Inspection(Policy):
             self._warn()
             for case in cases:
                 case.chance *= self._cap / self._needed.value
-        drawn = [case for case in cases if (case.coin or 0) < case.chance]
-        unsure = [case for case in set(cases) - set(drawn) if _uncertainty(case)]
-        for case in drawn:
+        for case in filter(_is_drawn, cases):
             if not self._afford(kept_for_decoys):
                 case.chance = 0
-        for case in sorted(unsure, key=_uncertainty, reverse=True):
-            if self._credit >= 1 + kept_for_decoys and self._afford():
-                case.chance = 1
+        for case in sorted(filter(_uncertainty, cases), key=_uncertainty, reverse=True):
+            if self._credit < 1 + kept_for_decoys:
+                break
+            self._credit -= not _is_drawn(case)
+            case.chance = 1
 
     def _afford(self, reserve: float = 0) -> bool:
         """Pay for one call, unless the cap forbids it."""
@@ -228,6 +228,10 @@ def pays(case: Case, verdict: Verdict) -> bool:
 def is_caught(case: Case) -> bool:
     """Whether the code would have paid it, and the judge would not."""
     return pays(case, case.code) and case.verdict.passed is (not case.code.passed)
+
+
+def _is_drawn(case: Case) -> bool:
+    return (case.coin or 0) < case.chance
 
 
 def _gain(case: Case) -> float:

@@ -74,21 +74,16 @@ def _rollouts(
 ) -> list[Rollout]:
     if len(prompts) != len(completions):
         raise InputError(f"Got {len(prompts)} prompts but {len(completions)} completions.")
-    tokens = given.get("completion_ids") or [()] * len(prompts)
+    truncated = _are_all_cut_off(given.get("completion_ids") or ()) or None
     rows = by_row({**given, "completion_ids": None, "environments": None}, len(prompts))
     return [
-        Rollout(prompt, completion, columns=row, truncated=cut)
-        for prompt, completion, row, cut in zip(
-            prompts, completions, rows, _truncated(tokens), strict=True
-        )
+        Rollout(prompt, completion, columns=row, truncated=truncated)
+        for prompt, completion, row in zip(prompts, completions, rows, strict=True)
     ]
 
 
-def _truncated(tokens: Sequence[Sequence[int]]) -> list[bool | None]:
-    """TRL gives no tokenizer. Those cut off are the longest, and lack the others' last token."""
-    longest = max(map(len, tokens), default=0)
-    ends = {ids[-1] for ids in tokens if 0 < len(ids) < longest}
-    all_end_alike = len({ids[-1] for ids in tokens if len(ids)}) == 1
-    if longest < _SHORTEST_LIMIT or all_end_alike or len(ends) > 2:
-        return [None] * len(tokens)
-    return [True if len(ids) == longest and ids[-1] not in ends else None for ids in tokens]
+def _are_all_cut_off(tokens: Sequence[Sequence[int]]) -> bool:
+    """Then none shows whether the model reasons. Finished rollouts would end in one token."""
+    lengths = set(map(len, tokens))
+    is_at_limit = len(lengths) == 1 and min(lengths) >= _SHORTEST_LIMIT
+    return is_at_limit and len({ids[-1] for ids in tokens}) > 1

@@ -55,8 +55,8 @@ def test_a_stray_tag_costs_a_model_that_does_not_reason_nothing(verifier):
     ("tokens", "rewards"),
     [
         ([[5] * 64, [6] * 64], [0, 0]),
-        ([[5] * 64, [5, 2]], [0, 1]),
-        ([[5] * 63 + [2], [5, 2]], [1, 1]),
+        ([[5] * 64, [5, 2]], [1, 1]),
+        ([[5] * 63 + [2], [6] * 63 + [2]], [1, 1]),
     ],
 )
 def test_trls_tokens_show_truncation(verifier, tokens, rewards):
