@@ -28,11 +28,17 @@ _MATHS = re.compile(
 def maths_finding(
     answer: str, expected: Any, query: str, compare: Compare, leniencies: Mapping[str, bool]
 ) -> Finding | None:
-    """Whether the two are the same. A unit that the query names needs no row to prove it."""
+    """Whether the two are the same."""
     differences = answer_differences(answer, expected, compare)
-    if len(differences) > 1:
-        differences -= unit_words(query)
+    differences = {name for name in differences if not is_in_query(name, query)}
     return settled(differences, leniencies, answer, expected)
+
+
+def is_in_query(leniency: str, query: str) -> bool:
+    """A unit or the left side of an equation needs no row to prove it, if the query names it."""
+    if leniency.startswith("left side "):
+        return leniency.removeprefix("left side ").replace(" ", "") in query.replace(" ", "")
+    return leniency.startswith("unit ") and leniency in unit_words(query)
 
 
 def tolerance_needed(

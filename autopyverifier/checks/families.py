@@ -6,7 +6,6 @@ from importlib.metadata import entry_points
 from autopyverifier.checks._answers import answers
 from autopyverifier.checks._calls import calls
 from autopyverifier.checks._comparisons import comparisons
-from autopyverifier.checks._exec import tests
 from autopyverifier.checks._maths import maths
 from autopyverifier.checks._phrases import phrases
 from autopyverifier.checks._requirements import requirements
@@ -33,8 +32,6 @@ BUILT_IN: dict[str, Family] = {
     "phrases": phrases,
     "requirements": requirements,
 }
-RUNS_CODE: dict[str, Family] = {"tests": tests}
-"""Only with `--allow-exec`."""
 
 
 def installed() -> dict[str, Callable[[], Family]]:

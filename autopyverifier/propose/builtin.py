@@ -5,7 +5,8 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 
 from autopyverifier.checks import Blueprint, Survey
-from autopyverifier.checks.families import BUILT_IN, RUNS_CODE, installed
+from autopyverifier.checks._exec import tests
+from autopyverifier.checks.families import BUILT_IN, installed
 from autopyverifier.export import check_names, write_checks
 from autopyverifier.propose._proposal import Proposal
 from autopyverifier.propose._synthesis import synthesise
@@ -41,8 +42,7 @@ class ExecProposer:
     """Proposes the checks that run a reply's code, which need `--allow-exec`."""
 
     def propose(self, rows: Sequence[Row]) -> Iterator[Proposal]:
-        for name, family in RUNS_CODE.items():
-            yield from _proposals(name, family(Survey(rows)), rows)
+        return _proposals("tests", tests(Survey(rows)), rows)
 
 
 def proposal_of(name: str, blueprints: Iterable[Blueprint], rows: Sequence[Row] = ()) -> Proposal:

@@ -1,12 +1,10 @@
 """Find plain arithmetic in a text, and work it out."""
 
-import ast
 import math
-import operator
 import re
-from collections.abc import Callable
 from typing import Any
 
+from autopyverifier.toolkit._expressions import evaluate_maths
 from autopyverifier.toolkit._marks import committed_answer
 
 __all__ = ["arithmetic_value", "expression_in", "false_equations", "last_expression", "operands"]
@@ -29,38 +27,13 @@ OPERATION = re.compile(r"[\d)] ?[-+*/^]")
 CARRIED_ON = re.compile(r"[^\s:](?: ?[+*/^]| - |-)|[A-Za-z_{%!√][\d(]")
 # One that goes on after it, as in "= 3x", "= 50%", "= 2 million" or "= 4 boxes * 5".
 CARRIES_ON = re.compile(r"[\d)](?:[A-Za-z%!_:]|\\[a-z%])| (?:%|\w+illion|\\[a-z]|\w+ [-+*/] )")
-OPERATORS: dict[type, Callable[..., Any]] = {
-    ast.Add: operator.add,
-    ast.Sub: operator.sub,
-    ast.Mult: operator.mul,
-    ast.Div: operator.truediv,
-    ast.Pow: math.pow,
-    ast.USub: operator.neg,
-    ast.UAdd: operator.pos,
-}
-LONGEST_EXPRESSION = 500
 
 
 def arithmetic_value(expression: str) -> float:
     """The value of numbers joined by + - * / ^ and brackets. NaN if it has none."""
-    if len(expression) > LONGEST_EXPRESSION:
-        return math.nan
-    try:
-        tree = ast.parse(expression.strip().replace("^", "**"), mode="eval")
-        value = worked_out(tree.body)
-    except (SyntaxError, ValueError, KeyError, ArithmeticError, RecursionError, MemoryError):
-        return math.nan
-    return value if isinstance(value, int) else float(f"{value:.12g}")
-
-
-def worked_out(node: ast.expr) -> Any:
-    if isinstance(node, ast.BinOp):
-        return OPERATORS[type(node.op)](worked_out(node.left), worked_out(node.right))
-    if isinstance(node, ast.UnaryOp):
-        return OPERATORS[type(node.op)](worked_out(node.operand))
-    if isinstance(node, ast.Constant) and isinstance(node.value, (int, float)):
-        return node.value
-    raise ValueError("not arithmetic")
+    value = evaluate_maths(expression.replace("**", "^"))
+    is_plain = re.fullmatch(r"[-+*/^().\d\s]+", expression) and isinstance(value, (int, float))
+    return value if is_plain else math.nan
 
 
 def operands(expression: str) -> list[float]:

@@ -22,7 +22,7 @@ from autopyverifier.toolkit._text import SMALL_NUMBERS
 OTHER_READINGS = [
     ("decimal comma", re.compile(r"^([-\s]*\d+),(?=(?!\d{3}\b)\d+[^\d,]*$)"), r"\1."),
     ("list that looks like one number", re.compile(r"(?<=\d),(?=\d{3})"), ", "),
-    ("scale word left out", re.compile(r"(?:m|b|tr)illion"), ""),
+    ("scale word", re.compile(r"(?:m|b|tr)illion"), ""),
     ("text after the option", re.compile(r"(?s)^(\W*[A-Ja-j]\)) (?!.*\b[A-Ja-j]\)).*"), r"\1"),
 ]
 # "x", "a_{1}", "f(x)", "(x, y)" or "Minimum", as the left side of an equation.
@@ -33,7 +33,7 @@ SPACING = re.compile(r"\s(?![\d.])|(?<![\d.])\s")
 WHOLE_NUMBERS = re.compile(r"-?[1-9][0-9]*@\$?-?[1-9][0-9]*\$?")
 SAME_WORDS = {"yes": "true", "true": "true", "no": "false", "false": "false"}
 SAME_WORDS.update({word: str(n) for n, word in enumerate(SMALL_NUMBERS)})
-CHOICES = {"true", "false", *"abcdefghij"}
+EXCLUSIVE_WORDS = {"true", "false", *"abcdefghij"}
 
 
 def answer_differences(answer: str, expected: object, compare: Compare) -> set[str]:
@@ -70,14 +70,14 @@ def compare_answers(answer: str, expected: str, compare: Compare) -> set[str]:
         is_joined = "," not in answer and re.search(r"\d,\d{3}", expected)
         return differences | {"reference's commas group digits"} if is_joined else differences
     for leniency, pattern, other in OTHER_READINGS:
-        for side in (0, 1):
+        for side, where in enumerate(["answer", "reference"]):
             pair = [answer, expected]
             if pattern.search(pair[side]):
                 pair[side] = pattern.sub(other, pair[side])
                 if is_near(
                     needed := compare_lists(plain_maths(pair[0]), plain_maths(pair[1]), compare)
                 ):
-                    return needed | {leniency}
+                    return needed | {f"{leniency} in the {where}"}
     return differences
 
 
@@ -118,8 +118,8 @@ def compare_members(given: list[str], expected: list[str], compare: Compare) -> 
         return differences | {"any order"}
     if is_near(differences) and set(places) == set(wanted):
         return differences | {UNREAD if expected[1:] else "said twice"}
-    # Inequalities may narrow one another, and a missing item may be a remark.
-    is_open = UNREAD in set().union(*table[0]) or re.search("[<≤>≥]", str(given + expected))
+    # Ranges may narrow or adjoin one another, and a missing item may be a remark.
+    is_open = UNREAD in set().union(*table[0]) or re.search(r"[][<≤>≥]", "".join(given + expected))
     return differences | {UNREAD if is_open else DIFFERENT}
 
 
@@ -139,7 +139,7 @@ def compare_items(given: str, expected: str, compare: Compare) -> set[str]:
             return compare_equations(f"({name}-({values[-1]}))/({wanted_name}-({wanted[-1]}))")
         if not NAME.fullmatch(wanted_name):
             return {UNREAD}  # An equation is expected, and not just the value of a name.
-        differences.add("name left out" if NAME.fullmatch(name) else "left side left out")
+        differences.add("name left out" if NAME.fullmatch(name) else f"left side {name}")
     options = (compare_values(ours, theirs, compare) for ours in values[-2:] for theirs in wanted)
     return differences | nearest(options)
 
@@ -177,6 +177,6 @@ def compare_values(given: str, expected: str, compare: Compare) -> set[str]:
     if re.fullmatch("[A-Za-z ]+", given) and given.lower().split() == expected.lower().split():
         return {"capitals"}
     given, expected = (SAME_WORDS.get(text.lower(), text) for text in (given, expected))
-    if {given.lower(), expected.lower()} <= CHOICES:
+    if {given.lower(), expected.lower()} <= EXCLUSIVE_WORDS:
         return set() if given == expected else {DIFFERENT}
     return compare(given, expected)

@@ -10,7 +10,7 @@ from functools import partial
 
 from autopyverifier.toolkit._equivalence import answer_differences
 from autopyverifier.toolkit._expressions import exact_value
-from autopyverifier.toolkit._finding import DIFFERENT, is_excused
+from autopyverifier.toolkit._finding import is_excused
 from autopyverifier.toolkit._quantities import (
     Compare,
     close_values,
@@ -71,7 +71,10 @@ def close_answer(answer: str | None, expected: object, tolerance: float = 0.01) 
     if answer is None:
         return None
     differences = answer_differences(answer, expected, within(tolerance))
-    return is_excused(differences, {"scale word left out": tolerance > 0})
+    return is_excused(
+        differences,
+        {f"scale word in the {side}": tolerance > 0 for side in ("answer", "reference")},
+    )
 
 
 def within(tolerance: float) -> Compare:
@@ -109,17 +112,18 @@ def compare_rounded(tolerance: float, given: str, expected: str) -> set[str]:
     ours, theirs = exact_value(given), exact_value(expected)
     if not differences or None in (ours, theirs) or variables_in(f"{given} {expected}"):
         return differences
-    if not tolerance:
-        if "." not in expected and is_rounding(given, expected, places=3, digits=3):
-            return {"answer rounded"}
-        is_rounded = "." not in given and is_rounding(expected, given, places=2, digits=3)
-        return {"reference rounded" if is_rounded else DIFFERENT}
-    # Two exact forms are equal or they are not.
-    is_close = "." in given + expected and close_values(ours, theirs, tolerance)
-    if is_close or is_rounding(given, expected, 1, 2) or is_rounding(expected, given, 0, 2):
-        return {"within the tolerance"}
-    is_rounded = "." not in expected and is_rounding(expected, given, 0, 0)
-    return {"whole number for a fraction" if is_rounded else DIFFERENT}
+    if tolerance:
+        # Two exact forms are equal or they are not.
+        is_close = "." in given + expected and close_values(ours, theirs, tolerance)
+        if is_close or is_rounding(given, expected, 1, 2) or is_rounding(expected, given, 0, 2):
+            return {"within the tolerance"}
+        if "." not in expected and is_rounding(expected, given, 0, 0):
+            return {"whole number for a fraction"}
+    elif "." not in expected and is_rounding(given, expected, places=3, digits=3):
+        return {"answer rounded"}
+    elif "." not in given and is_rounding(expected, given, places=2, digits=3):
+        return {"reference rounded"}
+    return differences
 
 
 def is_rounding(decimal: str, exact: str, places: int, digits: int) -> bool:

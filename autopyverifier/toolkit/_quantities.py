@@ -22,8 +22,10 @@ QUANTITY = re.compile(
 
 # Letters that may be a short word, a function, a unit or a constant of integration.
 ODD_LETTERS = re.compile(
-    r"(?m)(?<![\\A-Za-z])[A-Za-z](?:[a-z]\b|\()|^-?[\d. ]+[A-Za-z][^-+\n]*$|C$"
+    r"(?m)(?<![\\A-Za-z])[A-Za-z](?:[A-Z(]|[a-z]\b)|^-?[\d. ]+[A-Za-z][^-+\n]*$|[Cj]$"
 )
+# What people read in more than one way: "log 100", "1/2x", "e^2x", "sqrt 2x" and "1.000".
+AMBIGUOUS = re.compile(r"log(?! ?_)|(?:/|\^|(?<!\\)sqrt ?)\d+(?:[a-z]|\\pi)|\.\d\d0\b")
 
 
 def compare_expressions(given: str, expected: str) -> set[str]:
@@ -39,9 +41,12 @@ def compare_expressions(given: str, expected: str) -> set[str]:
         if ours is None or theirs is None or (sample < 0 and complex in (type(ours), type(theirs))):
             continue
         if not close_values(ours, theirs):
-            is_rounded = (given + expected).count(".") == 1 and close_values(ours, theirs, 0.005)
-            is_open = len(letters) == len(wanted) or ODD_LETTERS.search(f"{given}\n{expected}")
-            return {UNREAD if is_rounded or (letters != wanted and is_open) else DIFFERENT}
+            both = f"{given}\n{expected}"
+            is_rounded = both.count(".") == 1 and close_values(ours, theirs, 0.005)
+            is_renamed = letters != wanted and (
+                len(letters) == len(wanted) or ODD_LETTERS.search(both)
+            )
+            return {UNREAD if is_rounded or is_renamed or AMBIGUOUS.search(both) else DIFFERENT}
         differences = set()
     return differences
 

@@ -57,15 +57,11 @@ def same_json(value: Any, expected: Any, form: Callable[[Any], Any] = exact_form
 
 
 def share_of_fields(value: Any, expected: Any, form: Callable[[Any], Any] = exact_form) -> float:
-    """The share of the expected fields, nested ones too, that have their expected value."""
-    pairs, results = [(value, expected)], []
-    for ours, theirs in pairs:
-        if isinstance(theirs, dict) and theirs:
-            fields = ours if isinstance(ours, dict) else {}
-            pairs += [(fields.get(key, ABSENT), theirs[key]) for key in theirs]
-        else:
-            results.append(same_json(ours, theirs, form))
-    return sum(results) / len(results)
+    """The share of the expected values, nested ones too, that are in their place."""
+    leaves = [leaf for leaf in paired_leaves(value, expected) if leaf[1] is not ABSENT]
+    return (
+        sum(form(ours) == form(theirs) for ours, theirs, _ in leaves) / len(leaves) if leaves else 1
+    )
 
 
 def json_finding(value: Any, expected: Any, leniencies: Mapping[str, bool]) -> Finding | None:

@@ -69,6 +69,11 @@ def test_a_unit_must_be_known_from_good_rows_or_the_query():
     assert outcome(check(r"8 \text{ mA}", r"8 \text{ A}", "In mA or A?")) == "can't tell"
 
 
+def test_the_left_side_of_an_equation_must_be_what_the_query_asks_for():
+    assert outcome(maths()("a + b = 7", "7", "Find $a+b$.")) == "same"
+    assert outcome(maths()("2x = 10", "10", "Find $x$.")) == "same?"
+
+
 def test_a_leniency_that_bad_rows_needed_is_refused():
     bad = [(r"25\%", "0.25", 0), (r"50\%", "0.5", 0)]
     assert outcome(maths(*bad)(r"75\%", "0.75")) == "different"

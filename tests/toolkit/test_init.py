@@ -1,4 +1,5 @@
 import ast
+import re
 import sys
 from collections import Counter
 from pathlib import Path
@@ -35,3 +36,8 @@ def test_only_the_standard_library_is_imported():
     names |= {alias.name for node in nodes if isinstance(node, ast.Import) for alias in node.names}
     outside = {name.partition(".")[0] for name in names if not name.startswith(toolkit.__name__)}
     assert outside <= sys.stdlib_module_names
+
+
+def test_the_manual_names_every_public_helper():
+    page = (Path(__file__).parents[2] / "docs" / "checks.md").read_text(encoding="utf-8")
+    assert [name for name in toolkit.__all__ if not re.search(rf"`{name}[`(]", page)] == []

@@ -3,6 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from autopyverifier.toolkit import calls_fit_tools, fits_schema, tool_schemas
+from autopyverifier.toolkit._schemas import schema_finding
 
 PERSON = {
     "type": "object",
@@ -80,3 +81,11 @@ JSON = st.recursive(
 def test_any_json_can_stand_as_a_schema(value, schema):
     assert fits_schema(value, {"allOf": [schema]}) is fits_schema(value, schema)
     assert not calls_fit_tools([("unknown", {"x": value})], schema)
+
+
+def test_a_misfit_says_where_and_an_unchecked_keyword_leaves_doubt():
+    schema = {"properties": {"pets": {"items": {"properties": {"age": {"minimum": 0}}}}}}
+    finding = schema_finding({"pets": [{"age": 1}, {"age": -2}]}, schema)
+    assert (finding.where, finding.read, finding.expected) == ("pets[1].age", -2, "minimum 0")
+    assert not schema_finding({}, schema).unproven
+    assert schema_finding("x", {"pattern": "^a"}).unproven == ["unchecked pattern"]
