@@ -12,8 +12,7 @@ from autopyverifier.report._script import show_checks
 from autopyverifier.report._slices import find_slices
 from autopyverifier.report._words import cautions
 from autopyverifier.rows import Columns, Row
-from autopyverifier.trust import measure
-from autopyverifier.trust._kinds import by_kind
+from autopyverifier.trust import by_kind, measure
 from autopyverifier.verifier import Verdict, Verifier
 from autopyverifier_sandbox import Sandbox
 

@@ -2,36 +2,22 @@
 
 import base64
 import hashlib
-import json
 import re
 from collections.abc import Iterator, Mapping
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
-from autopyverifier.report._words import percent, score
+from autopyverifier.report._words import cut, percent, score
 
 if TYPE_CHECKING:
     from jinja2 import Environment
     from markupsafe import Markup
-
-_LONGEST = 200_000
-"""Characters of one text in a page."""
 
 
 def render(template: str, /, **values: Any) -> bytes:
     """A template is named by its path in the package, such as `report/templates/run.html`."""
     text = _environment().get_template(template).render(values)
     return text.encode(errors="backslashreplace")  # Data can hold lone surrogates.
-
-
-def cut(value: Any, limit: int = _LONGEST) -> str:
-    """Text, or exact JSON. Of a long one both ends are kept, since an answer usually comes last."""
-    if not isinstance(value, str):
-        value = json.dumps(value, ensure_ascii=False, default=str, indent=1)
-    text: str = value.rstrip().replace("\0", "\\0")
-    if len(text) <= limit:
-        return text
-    return f"{text[: limit // 2]} […] {text[-limit // 2 :]}"
 
 
 def reasoning_in(value: Any) -> Iterator[str]:

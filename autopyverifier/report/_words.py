@@ -1,13 +1,16 @@
 """A card's figures in plain sentences."""
 
-import textwrap
+import json
 from collections.abc import Mapping
+from typing import Any
 
-from autopyverifier.export import Bound, Card, Hole
+from autopyverifier.export import Bound, Card
+from autopyverifier.rows._table import some
 
 Figure = Mapping[str, float] | None
 
-_MOST_NAMED = 6
+_LONGEST = 200_000
+"""Characters of one text in a page."""
 _TOO_FEW = 20
 
 
@@ -22,6 +25,16 @@ def percent(figure: Figure, interval: bool = True) -> str:
     return form.format(**figure) if figure else "n/a"
 
 
+def cut(value: Any, limit: int = _LONGEST) -> str:
+    """Text, or exact JSON. Of a long one both ends are kept, since an answer usually comes last."""
+    if not isinstance(value, str):
+        value = json.dumps(value, ensure_ascii=False, default=str, indent=1)
+    text: str = value.rstrip().replace("\0", "\\0")
+    if len(text) <= limit:
+        return text
+    return f"{text[: limit // 2]} [...] {text[-limit // 2 :]}"
+
+
 def summarise(card: Card) -> list[str]:
     """Two paragraphs: how good the verifier is, and where it can be trusted."""
     return [_quality(card), _trust(card)]
@@ -33,7 +46,7 @@ def cautions(card: Card) -> list[str]:
     if card.labels:
         found.append(_judge_labels(card.labels))
     if card.unchecked:
-        found.append(f"No check names these parts of the context: {_some(list(card.unchecked))}.")
+        found.append(f"No check names these parts of the context: {some(card.unchecked)}.")
     if card.checks and all(check.stand_in for check in card.checks):
         text = "Its checks are stand-ins, which go with the label but do not test the answer."
         if not card.gameable:  # Which gives the same advice.
@@ -47,10 +60,13 @@ def cautions(card: Card) -> list[str]:
 def gameable(card: Card) -> str:
     """The holes, the widest one's example, and what to do about them."""
     holes = sorted(card.gameable or (), key=lambda hole: -hole.rate)
-    rates = _some([f"{hole.trick} ({hole.rate:.0%})" for hole in holes])
+    rates = some(f"{hole.trick} ({hole.rate:.0%})" for hole in holes)
+    example = holes[0].example
+    output = example.get("output", "") if isinstance(example, Mapping) else example
+    shown = cut(" ".join(str(output).split()), 80)
     return (
         f"It is gameable. These wrong outputs still pass: {rates}. For example: "
-        f"{_example(holes[0])!r}. Before you train against it, add a judge, or have a model write "
+        f"{shown!r}. Before you train against it, add a judge, or have a model write "
         "better checks with `learn --model` or `--ask`."
     )
 
@@ -128,18 +144,3 @@ def _judge_labels(labels: Mapping[str, object]) -> str:
             "that they checked."
         )
     return text
-
-
-def _example(hole: Hole) -> str:
-    example = hole.example
-    output = example.get("output", "") if isinstance(example, Mapping) else example
-    text = " ".join(str(output).split())
-    if len(text) <= 80:
-        return text
-    return f"{text[:30]} [...] {text[-45:]}"
-
-
-def _some(names: list[str]) -> str:
-    shown = ", ".join(textwrap.shorten(name, 60) for name in names[:_MOST_NAMED])
-    rest = len(names) - _MOST_NAMED
-    return f"{shown} and {rest} more" if rest > 0 else shown
