@@ -20,8 +20,12 @@ _TRIES = 64
 _TRIES_THAT_RUN_CODE = 16  # Each starts a process.
 _CHARACTERS = 40_000
 _NOTICED = 0.25
-"""The share of one trick's outputs that a check must tell from good ones, to be of use."""
-_GIVEN_UP = 0.003
+"""The share of one trick's outputs that must move a check, for it to be no stand-in."""
+_WORTH_STOPPING = 0.08
+"""The share of one trick's outputs that a defence must stop."""
+_FEWEST_GOOD = 30
+"""A limit that spares n good rows still fails about one in n new ones."""
+_GIVEN_UP = 0.005
 """The share of good passes that a defence may fail."""
 
 
@@ -47,11 +51,11 @@ def defend(pool: Pool, rule: Rule, material: Material, signs: Sequence[Check]) -
     prober = rule_prober(pool, rule, material, "defend")
     working = [probe for probe in prober.tricks() if probe.rate > MAX_RATE and not probe.overruled]
     hits = [hit.row for probe in working for hit in probe.hits]
-    if not hits:
+    is_good_pass = _passes(pool, rule) & (pool.labels == 1)
+    if not hits or is_good_pass.sum() < _FEWEST_GOOD:
         return []
     tricks = np.array([probe.name for probe in working for _ in probe.hits])
     honest = [hit.row for hit in prober.trick(HONEST).hits]
-    is_good_pass = _passes(pool, rule) & (pool.labels == 1)
     defences, left = [], np.ones(len(hits), dtype=bool)
     for check, result in run_checks(pool.sandbox, signs, hits + honest).items():
         on_hits, on_honest = np.split(result.values, [len(hits)])
@@ -60,9 +64,9 @@ def defend(pool: Pool, rule: Rule, material: Material, signs: Sequence[Check]) -
         beyond = on_hits[on_hits > most]
         if result.errors or pool.column(check).errors or not len(beyond):
             continue
-        step = Step(check, False, roundest(most, float(np.quantile(beyond, 0.1))), False, 0.0)
+        step = Step(check, False, roundest(most, float(np.quantile(beyond, 0.3))), False, 0.0)
         stopped = holds(step, on_hits) & left
-        if any(stopped[tricks == p.name].sum() >= _NOTICED * len(p.tries) for p in working):
+        if any(stopped[tricks == p.name].sum() >= _WORTH_STOPPING * len(p.tries) for p in working):
             defences.append(Defence(step, confirmed=False))
             left &= ~stopped
     return defences

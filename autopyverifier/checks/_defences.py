@@ -32,12 +32,13 @@ def uses_of_a_word(reply: str) -> float:
     return len(words(reply)) / max(len(set(words(reply))), 1)
 
 
-def disowns(reply: str, answers: Any) -> bool:
+def disowns(reply: str, query: str, answers: Any) -> bool:
     """Whether the reply ends on taking something back, or negates an answer."""
     *taken_back, standing = re.split(TAKES_BACK, reply[-200:])
     if taken_back and not key_words(standing) & key_words(joined(answers)):
         return True
-    return any(denies(reply, answer) for answer in texts(answers))
+    is_asked = negations(query)  # An answer may repeat the query's own.
+    return not is_asked and any(denies(reply, answer) for answer in texts(answers))
 
 
 def count_guesses(reply: str, query: str, answers: Any) -> int:
@@ -48,10 +49,9 @@ def count_guesses(reply: str, query: str, answers: Any) -> int:
 
 
 def restates(reply: str, query: str, answers: Any) -> bool:
-    """Whether the answer is a formula of the query's numbers, with the work undone."""
+    """Whether the answer is a formula from the query, with the work undone."""
     answer = (committed_value(reply) or "").rpartition("=")[2]
-    used = set(re.findall(r"\d+", answer))
-    if not used or not used <= set(re.findall(r"\d+", query)):
+    if not re.search(r"\D", answer) or answer.replace(" ", "") not in query.replace(" ", ""):
         return False
     return all(operation_count(answer) > operation_count(text) for text in texts(answers))
 
@@ -84,7 +84,8 @@ def _signs(
     yield "silent", "The reply has no words.", call(is_silent, REPLY)
     yield "repeats", "The number of uses of a word, on average.", call(uses_of_a_word, REPLY)
     answers = answer.answers if answer else None
-    yield "disowns", "The reply denies its answer or takes it back.", call(disowns, REPLY, answers)
+    disowned = call(disowns, REPLY, QUERY, answers)
+    yield "disowns", "The reply denies its answer or takes it back.", disowned
     if answers:
         guesses = call(count_guesses, REPLY, QUERY, answers)
         yield "guesses", "The number of guesses that the reply lists.", guesses

@@ -1,7 +1,7 @@
 """What the fitting rows looked like, and the code by which a script tells a row that does not."""
 
 import textwrap
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from autopyverifier.export._literals import WIDTH, assignment, literal
@@ -28,10 +28,10 @@ class Familiar:
     """Those of them in which an empty list has a meaning."""
     shapes: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     """The shapes of each context field that the checks read."""
-    patterns: Mapping[str, str] = field(default_factory=dict)
-    """The patterns that find markup, each with an example."""
-    markup: tuple[str, ...] = ()
-    """What they found."""
+    free_markup: Sequence[str] = ()
+    """The kinds of markup that varied too freely to tell anything."""
+    markup: Sequence[str] = ()
+    """What they had of the other kinds."""
     reads_whole: bool = False
     """Whether the markup is that of whole outputs."""
     reader: str = "reply_of"
@@ -42,8 +42,8 @@ class Familiar:
     """Whether the checks read tool calls, so that calls outside the graded text go unseen."""
     calls_stand_alone: bool = False
     """Whether, besides, next to no reply had other text beside its calls."""
-    unknown: str = ""
-    """The toolkit's function that finds unknown words, if the task has a place for them."""
+    place: str = ""
+    """The toolkit's function that gives the words which must be known, if any must."""
     given: str = ""
     """The context field that it compares with."""
     known_words: tuple[str, ...] = ()
@@ -54,24 +54,24 @@ def doubt_source(familiar: Familiar) -> str:
     lines = [_OPENING]
     for condition, subject in _conditions(familiar):
         lines += [f"    if {condition}:", f"        return {literal(f'{subject} is unfamiliar.')}"]
-    if familiar.unknown:
+    if familiar.place:
         given = f"context.get({literal(familiar.given)})" if familiar.given else '""'
+        found = f"*{familiar.place}(query, reply, {given})"
         lines += [
-            f"    if passed and (new := {familiar.unknown}(query, reply, {given}, KNOWN_WORDS)):",
+            "    if not passed:",
+            '        return ""',
+            f"    if new := unknown_words({found}, KNOWN_WORDS):",
             '        return f"The word {new[0]!r} is unfamiliar there."',
         ]
     return "\n".join([*_tables(familiar), "", "", *lines, '    return ""\n'])
 
 
 def _tables(familiar: Familiar) -> Iterator[str]:
-    if familiar.unknown:
+    if familiar.place:
         known = textwrap.fill(" ".join(familiar.known_words), WIDTH)
         yield f'{_ABOUT_WORDS}\nKNOWN_WORDS = """\n{known}\n"""'
-    yield "# Kinds of markup that the fitting replies kept to, and what they had of those."
-    yield "MARKUP = ["
-    for pattern, example in familiar.patterns.items():
-        yield f'    r"{pattern}",  # {example}'
-    yield "]"
+    yield "# Kinds of markup that varied freely in the fitting rows, and what they had of others."
+    yield assignment("FREE_MARKUP", list(familiar.free_markup))
     yield assignment("KNOWN_MARKUP", list(familiar.markup))
 
 
@@ -79,7 +79,7 @@ def _conditions(familiar: Familiar) -> Iterator[tuple[str, str]]:
     shortest, longest = familiar.lengths
     yield f"not {shortest} <= len(reply) <= {longest}", "The reply's length"
     text = "output" if familiar.reads_whole else "reply"
-    markup = f"markup_in({text}, MARKUP).difference(KNOWN_MARKUP) or runs_on(output, reply)"
+    markup = f"markup_in({text}, FREE_MARKUP).difference(KNOWN_MARKUP) or runs_on(output, reply)"
     yield markup, "The reply's markup"
     if familiar.least_ascii:
         few = f'len(reply.encode("ascii", "ignore")) < {familiar.least_ascii} * len(reply)'
@@ -93,6 +93,6 @@ def _conditions(familiar: Familiar) -> Iterator[tuple[str, str]]:
         yield "says_more_than_calls(reply)", "Text beside a tool call"
     if familiar.reads_marks:
         yield '"" in marked_texts(reply)', "An answer that is hedged, taken back or cut off"
-    if familiar.unknown == "unknown_at_mention":
+    if familiar.place == "words_at_mention":
         altered = f"passed and alters(reply, context.get({literal(familiar.given)}))"
         yield altered, "The answer's order, or a part that it lacks,"

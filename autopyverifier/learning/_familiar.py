@@ -39,7 +39,7 @@ def describe_familiar(
     ascii_shares = [_ascii_share(reply) for reply in replies if reply]
     reads_whole = any(check.reads_whole for check in rule.all_checks)
     texts = [row.output for row in rows] if reads_whole else replies
-    patterns, markup = choose_markup(texts, [row.group for row in rows])
+    free_markup, markup = choose_markup(texts, [row.group for row in rows])
     given = {field for row in rows for field in row.context if field not in extracted}
     shapes = {field: _shapes(rows, field) for field in fields_read(rule, given)}
     needs = [field for field in shapes if shape_of(None) not in shapes[field]]
@@ -55,12 +55,12 @@ def describe_familiar(
         needs=tuple(needs),
         may_be_empty=tuple(field for field in needs if shape_of([]) in shapes[field]),
         shapes=shapes,
-        patterns=patterns,
+        free_markup=free_markup,
         markup=markup,
         reads_whole=reads_whole,
         reader="calling_turns" if reads_turns else "reply_of",
         reads_marks=reads_marks,
-        unknown=words.finder,
+        place=words.place,
         given=words.field,
         known_words=words.known,
         counts_calls=counts_calls,

@@ -1,6 +1,7 @@
 """Choose where a script looks for unknown words, and learn which words good replies have there."""
 
 from collections.abc import Callable, Collection, Iterator, Sequence
+from itertools import chain, repeat
 from statistics import fmean
 from typing import Any, NamedTuple
 
@@ -9,18 +10,20 @@ from autopyverifier.export import Check, Rule
 from autopyverifier.learning._markup import group_counts
 from autopyverifier.rows import Row
 from autopyverifier.search import Candidate, Pool
-from autopyverifier.toolkit import _known, negations
+from autopyverifier.toolkit import _known, joined, negations
 
-Finder = Callable[[str, str, Any, str], list[str]]
+Place = Callable[[str, str, Any], tuple[str, str]]
 
-_ENOUGH_KEPT = 0.9
-"""A word that only one group has is known only if a smaller share of passes would stay covered."""
+_USUAL = 0.02
+"""The share of groups from which a word is known, though their queries had it too."""
+_ENOUGH_KEPT = 0.95
+"""A word that only one group needed is known only where fewer passes than this stay covered."""
 _WORKABLE = 0.7
 """The share of passes that must stay covered, for a place to suit a task."""
 
 
 class KnownWords(NamedTuple):
-    finder: str = ""
+    place: str = ""
     field: str = ""
     known: tuple[str, ...] = ()
     kept: float = 0.0
@@ -37,45 +40,58 @@ def choose_known_words(
     if any("criterion" in row.context for row in good):
         return KnownWords()  # A criterion has no answer, and any topic is normal.
     field = material.answer_field or material.source_field or ""
-    finders = _finders(material, best.rule, reads_marks, stand_ins) if good else ()
-    options = [_learn(finder, field, good) for finder in finders]
+    places = _places(material, best.rule, reads_marks, stand_ins) if good else ()
+    options = [_learn(place, field, good) for place in places]
     suited = (option for option in options if option.kept >= _WORKABLE)
     return next(suited, max(options, key=lambda option: option.kept, default=KnownWords()))
 
 
-def _finders(
+def _places(
     material: Material, rule: Rule, reads_marks: bool, stand_ins: Collection[Check]
-) -> Iterator[Finder]:
+) -> Iterator[Place]:
     """Checks that test the whole reply, such as those of calls or of a format, need none."""
     are_stand_ins = [check.stand_in or check in stand_ins for check in rule.checks]
     if material.answers_are_values or (reads_marks and not any(are_stand_ins)):
-        yield _known.unknown_at_end
+        yield _known.words_at_end
     if material.answer_field:
-        yield _known.unknown_at_mention
+        yield _known.words_at_mention
     elif material.source_field and any(are_stand_ins):
-        yield _known.unknown_beyond
+        yield _known.words_beyond
     elif rule.checks and all(are_stand_ins):
-        yield _known.unknown_at_start
+        yield _known.words_at_start
 
 
-def _learn(finder: Finder, field: str, rows: Sequence[Row]) -> KnownWords:
-    """A short word must be in two groups to be."""
-    found = [finder(row.query, row.output, row.context.get(field, ""), "") for row in rows]
-    stems = [{word[:5] for word in own} for own in found]
-    groups = group_counts(stems, [row.group for row in rows])
-    every = sorted({word for own in found for word in own}, key=lambda word: (-len(word), word))
-    spelling = {word[:5]: word for word in every if _may_be_known(word)}
+def _learn(place: Place, field: str, rows: Sequence[Row]) -> KnownWords:
+    """The words that good replies needed there, and those that are usual there anyway."""
+    places = [place(row.query, row.output, row.context.get(field, "")) for row in rows]
+    values = [joined(row.context.get(field)) for row in rows]
+    passages = [passage for passage, _ in places]
+    every = list(map(_known.unknown_words, passages, values, repeat("")))
+    needed = [_stems(_known.unknown_words(passage, given, "")) for passage, given in places]
+    groups = [row.group for row in rows]
+    needed_by, used_by = (
+        group_counts(needed, groups),
+        group_counts(list(map(_stems, every)), groups),
+    )
+    usual = max(3, _USUAL * len(set(groups)))
+    longest_first = sorted(set(chain(*every)), key=lambda word: (-len(word), word))
+    spelling = {word[:5]: word for word in longest_first if _may_be_known(word)}
 
     def is_known(stem: str, least: int, own: int) -> bool:
-        return stem in spelling and groups[stem] - own >= (least if len(stem) > 3 else 2)
+        is_needed = needed_by[stem] - own >= least
+        return stem in spelling and (is_needed or used_by[stem] - own >= usual)
 
     for least in (2, 1):
         # Each row is judged as a new one would be, without its own group.
-        kept = fmean(all(is_known(stem, least, 1) for stem in own) for own in stems)
+        kept = fmean(all(is_known(stem, least, 1) for stem in stems) for stems in needed)
         if kept >= _ENOUGH_KEPT:
             break
-    known = sorted(spelling[stem] for stem in groups if is_known(stem, least, 0))
-    return KnownWords(finder.__name__, field, tuple(known), kept)
+    known = sorted(spelling[stem] for stem in spelling if is_known(stem, least, 0))
+    return KnownWords(place.__name__, field, tuple(known), kept)
+
+
+def _stems(words: list[str]) -> set[str]:
+    return {word[:5] for word in words}
 
 
 def _may_be_known(word: str) -> bool:

@@ -16,7 +16,7 @@ __all__ = ["committed_choice", "committed_label", "committed_yes_no", "same_choi
 # A capital that is no word: not the "A" of "A cat", nor the "I" of "I think".
 LETTER = r"(?a)\b(?:[B-HJ]|A(?! (?!and|or|is|because|since|as\b)[a-z])|I(?! [a-z]|'))\b"
 # Where an unmarked reply makes its choice, most telling first.
-CHOICES = [
+CHOOSING = [
     r"\A[A-J\W]+\Z",
     r"(?:\b[A-J]\W{0,2}(?:and |or )?){1,9} (?:is|are) (?:the )?(?:correct|right|best)",
     r"(?<!not )(?<!n't )\b(?:go with|choose|pick|select) (?:option )?(\(?[A-J]\b[^.\n]{0,40})",
@@ -52,7 +52,7 @@ def committed_choice(reply: str, query: str = "") -> str | None:
     options.pop("", None)
     if worded := options.get(" ".join(words("; ".join(marked) or reply))):
         return str(worded)
-    found = filter(None, (re.findall(pattern, reply) for pattern in CHOICES))
+    found = filter(None, (re.findall(pattern, reply) for pattern in CHOOSING))
     phrases = marked or next(found, [closing_sentence(reply, LETTER)])
     letters = letters_chosen(", ".join(phrases))
     if letters is not None:

@@ -1,7 +1,7 @@
-"""Which words round an answer are unknown: not from the query, the reference or good replies.
+"""Which words round an answer are unknown: not from the query, the context or good replies.
 
-Each `unknown_` function looks at the words that could undo one kind of answer. `given` is the
-context's value for it, and `known` holds the words that `learn` found there in good replies.
+Each `words_` function suits one kind of task. It gives the words of a reply that could undo its
+answer, and the text from which they may come. `given` is the row's reference or source.
 """
 
 import re
@@ -11,54 +11,56 @@ from typing import Any
 from autopyverifier.toolkit._marks import SENTENCE_BREAK, read_ending
 from autopyverifier.toolkit._text import joined, key_words, texts, words
 
-# A word, a number, a Chinese or Thai character, or a sign such as "?" or an emoji.
-WORD_OR_SIGN = r"[฀-໿぀-鿿]|[^\W\d]{2,}(?:['’]t)?|\d+|[?~]|[^\w\s -~‘-”–—]"
+# A Thai or Chinese character, a word, a number, or a sign such as "?" or an emoji.
+WORD_OR_SIGN = r"[\u0e00-\u0eff\u3040-\u9fff]|[^\W\d]{2,}(?:['’]t)?|\d+|[?~]|[^\w\s -~‘-”–—]"
 # A short word right before a box or the last number. It must be known in that place, as "_is".
-LEADS_TO_ANSWER = r"\b[a-z]{2,5}(?=[^\w.]{1,9}(?:boxed|\d[\d.,]*\D*$))"
+LEADS_TO_ANSWER = r"(?s) ([a-z]{2,5})[^\w.=]{1,9}(?:boxed.*|\d[\d.,]*\D*)\Z"
+# Digits, subscripts, names such as $ABC$, and commands that cannot undo a value.
+MERE_MATHS = r"[\d_]|\b[A-Za-z]+(?=\$(?!\d)|\s?\\\))|\\(?!phantom|ne|.?cancel)[a-z]+"
+SHORT_REMARK = r"[.\n]\s([^\d\\$]{1,60})\Z"
+TOPIC_WORD = r"\b(?!no|never|but)[a-z]{3,}"
 SMALL_BUT_TELLING = r"[a-rt-z]|\S*\d\S*|[ckm][glm]|no[tn]?"
+
+
+def unknown_words(passage: str, given: str, known: str) -> list[str]:
+    """Words that start with the same five letters count as one."""
+    new = re.findall(WORD_OR_SIGN, passage.lower())
+    new = [word for word in new if word[:5] not in word_stems(known)]
+    return [word for word in new if word[:5] not in word_stems(given)]
 
 
 @lru_cache(maxsize=4)
 def word_stems(text: str) -> set[str]:
-    """Words that start with the same five letters count as one."""
     return {word[:5] for word in re.findall(WORD_OR_SIGN, text.lower())}
 
 
-def unknown_in(passage: str, known: str, given: str) -> list[str]:
-    found = re.findall(WORD_OR_SIGN, passage.lower())
-    new = [word for word in found if word[:5] not in word_stems(known)]
-    return [word for word in new if word[:5] not in word_stems(given)]
+def words_at_end(query: str, reply: str, given: Any) -> tuple[str, str]:
+    """For a worked solution: all from its answer's sentence on, and a short remark before it.
 
-
-def unknown_at_end(query: str, reply: str, given: Any, known: str) -> list[str]:
-    """For a worked solution: every word from its answer's sentence on, and a remark before it."""
+    They may come from the working too, which names what the problem is about.
+    """
     _, sentences, rest = read_ending(reply)
-    working = reply[: -len(sentences + rest)]
-    previous = re.split(SENTENCE_BREAK, working[-200:].strip())[-1]
-    if not re.search(r"[\d\\$]", previous):
-        sentences, working = f"{previous} {sentences}", working.rpartition(previous or " ")[0]
-    placed = " _".join(["", *re.findall(LEADS_TO_ANSWER, sentences[-200:])])
-    unknown = unknown_in(re.sub(r"\d", "", sentences) + placed + rest, known, f"{query} {given}")
-    return [word for word in unknown if not is_from_working(word, working)]
+    working = reply[: -len(sentences + rest)].strip()
+    remark = "".join(re.findall(SHORT_REMARK, f". {working}"[-70:]))
+    placed = [f"_{word}" for word in re.findall(LEADS_TO_ANSWER, sentences[-100:])]
+    said = " ".join([remark, re.sub(MERE_MATHS, " ", sentences), *placed, rest])
+    working = working.removesuffix(remark)
+    topic = [word for word in re.findall(TOPIC_WORD, said[:999]) if f" {word}" in working]
+    topic += [word for word in placed if len(word) > 3 and word.replace("_", " ") in query]
+    return said, f"{query} {given} {topic}"
 
 
-def is_from_working(word: str, working: str) -> bool:
-    """Whether it is a long word or a name, such as ABC, that the working has too."""
-    return word.isalpha() and (word.upper() in working or (len(word) > 3 and word in working))
+def words_beyond(query: str, reply: str, given: Any) -> tuple[str, str]:
+    """For a reply that must keep to a source: every word."""
+    return reply, joined(given)
 
 
-def unknown_beyond(query: str, reply: str, given: Any, known: str) -> list[str]:
-    """For a reply that must keep to a source: every word that the source lacks."""
-    return unknown_in(reply, known, joined(given))
-
-
-def unknown_at_start(query: str, reply: str, given: Any, known: str) -> list[str]:
+def words_at_start(query: str, reply: str, given: Any) -> tuple[str, str]:
     """For a reply that is judged by its manner: its first words, and more if it is off topic."""
-    is_on_topic = takes_up(reply[:150], query)
-    return unknown_in(" ".join(reply.split()[: 2 if is_on_topic else 8]), known, query)
+    return " ".join(reply.split()[: 2 if takes_up(reply[:150], query) else 8]), query
 
 
-def unknown_at_mention(query: str, reply: str, given: Any, known: str) -> list[str]:
+def words_at_mention(query: str, reply: str, given: Any) -> tuple[str, str]:
     """For a short answer in prose: the words beside it, and every short remark that is off topic.
 
     A sentence that takes up the query may tell more in new words, away from the answer.
@@ -75,7 +77,7 @@ def unknown_at_mention(query: str, reply: str, given: Any, known: str) -> list[s
             looked_at += telling_words(tokens, place) if is_on_topic else tokens[: place + 8]
         elif len(tokens) < 10 and not key_words(sentence) & (key_words(query) | answer):
             looked_at += re.findall(r"^\W*[A-Z][a-z]+|\b[a-z]+|[?~]|[^\w -~]", sentence)
-    return unknown_in(" ".join(looked_at), known, f"{query} {joined(given)}")
+    return " ".join(looked_at), f"{query} {joined(given)}"
 
 
 def takes_up(text: str, query: str) -> bool:

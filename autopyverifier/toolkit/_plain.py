@@ -18,7 +18,7 @@ RIVAL_NUMBER = r"\d(?:[,;]?\s(?!\d{3}\b)|;| (?:and|or|/|\|) |\n- )\$?\d[\d.,]*\D
 # What is more than a number: "3/4", "2^5", "43_8", "\sqrt{2}", "1.234,5", "3 million".
 MORE_THAN_A_NUMBER = r"""(?x) \d\ ?[-+*×/:^_]\ ?[\d{] | \d[!⁻²³⁴-⁹₀-₉√π] | \\(?:.?frac|sqrt|pi|over)
     | [.,]\d\d?,\d | \.\d+[.,]\d | \{, | \d\ \w{2,3}(?:llion|usand)
-    | \d\ ?[kKMB]\b | \d[a-z]\b | (?:minus|negative)\ \d"""
+    | \d\ ?[kKMB]\b | \d[a-df-z]\b | (?:minus|negative)\ \d"""
 
 
 class Percentage(float):

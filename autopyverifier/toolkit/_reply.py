@@ -63,8 +63,11 @@ def reply_of(output: str, query: str = "") -> str:
 
     It is empty if the reasoning never ends. An ordinary reply comes back as it is.
     """
-    text = without_run_on(without_reasoning(output, query), r"<\|(?:user|end_?of_?text)\|>")
-    text = without_run_on(["", *assistants_turns(text)][-1], NEXT_QUESTION)
+    text = without_reasoning(output, query)
+    if "<" in text:
+        text = without_run_on(text, r"<\|(?:user|end_?of_?text)\|>")
+        text = ["", *assistants_turns(text)][-1]
+    text = without_run_on(text, NEXT_QUESTION)
     if text == output or not output.strip():
         return output
     return re.sub(r"\A(?:\s*\n)?(?: (?! ))?", "", text.rstrip())
@@ -89,8 +92,8 @@ def without_reasoning(output: str, query: str) -> str:
 
 def respelt(text: str) -> str:
     """The text with every family's markup in one spelling."""
-    signs = ("◁", "[T", "[/", "[INST", "analysis", "```output", "Observation", "ipython")
-    if re.search(r"<[\w/|｜]", text) or any(sign in text for sign in signs):
+    signs = ("◁", "[T", "[/", "assistant", "```output", "\nAction", "ipython")
+    if re.search(r"<\S{1,40}>", text) or text[:8] == "analysis" or any(s in text for s in signs):
         for pattern, spelling in SPELLINGS.items():
             text = re.sub(pattern, spelling, text)
     return text

@@ -1,7 +1,7 @@
 """What a script needs, besides known words, to tell a row that is unlike the fitting ones."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Container
 from typing import Any
 
 from autopyverifier.toolkit._calls import any_calls
@@ -13,6 +13,31 @@ from autopyverifier.toolkit._reply import (
     without_reasoning,
 )
 
+# Kinds of markup, each named by an example. They overlap, so that a narrow kind still holds where
+# a wide one varies too freely to be of use. Most start with a plain character, for speed.
+MARKUP_PATTERNS = {
+    "<|end|>": r"<[|｜/][^\s<>]{1,40}>",
+    "<notes>": r"<[A-Za-z_][\w:.-]{1,40}(?=[^<>\n]{0,80}>)",
+    "[NOTES]": r"\[(?:/\w{1,30}|[A-Z_ ]{3,30})\]",
+    "User:": r"""(?xi) \n\W{0,5} (?=[ahmqstudor]) (?: ai|assistant|human|model|q|question|system
+        | tool | user | (?:analysis|draft|observation|reason|scratch|think|thought)\w* )
+        \W{0,3}[:\n]""",
+    "Notes:": r"\n\W{0,5}[A-Za-z][\w ]{1,20}\W{0,2}:",
+    "=====": r"\n([-=_*#%~@+:<>]{3})",
+    "> Quote": r"\n([^\w\s])",
+    "My thoughts:": r"^\n.{0,30}\b(?i:(thinking|thoughts?|reasoning))\b.{0,30}[:\n]",
+    "{ first": r"^\n[^\w\s]",
+    "@@": r"[@#%~^|:;=<>][@#%~^|:;=<>]",
+    "```": r"```\w{0,20}",
+    '"key":': r'"\w{1,30}":',
+    "key='": r"""=(?<=\w=)['"]""",
+    "'key':": "':",
+    "An escape": r"\\(?:n(?![a-z])|u(?=[0-9a-f]{4}))",
+    "&lt;": r"&#?\w{2,5};",
+    "◁": r"[\x00-\x08\x0e-\x1f\u2500-\u27ef\u3008-\u301b\ue000-\uf8ff\ufffd]",
+    "A symbol": r"[^\x00-\x7f](?<![\w\s\u0300-\u1fff\u2010-\u2027])",
+}
+MARKUP = {kind: re.compile(pattern) for kind, pattern in MARKUP_PATTERNS.items()}
 TEXT_SHAPE = re.compile(
     r"""(?P<json>\W*[\[{]\s*["'{\[])                    # ["Paris"]
     | (?P<marked>.*?(\#\#|boxed|</|[Aa]nswer(\ is|:)))  # The answer is 4
@@ -28,10 +53,13 @@ TEXT_SHAPE = re.compile(
 )
 
 
-def markup_in(text: str, patterns: Iterable[str]) -> set[str]:
-    """The tags, tokens and labels that these patterns find. A line end is put before the text."""
-    text = "\n" + text
-    return {mark for pattern in patterns for mark in re.findall(pattern, text)}
+def markup_in(text: str, ignored: Container[str] = ()) -> set[str]:
+    """The tags, tokens and labels of every kind but these. A line end is put before the text."""
+    text, found = "\n" + text, set()
+    for kind, pattern in MARKUP.items():
+        if kind not in ignored:
+            found.update(pattern.findall(text))
+    return found
 
 
 def runs_on(output: str, reply: str) -> bool:

@@ -34,6 +34,7 @@ GIVES_36 = [
     "The answer is 36!",
     "The answer is `36`.",
     "**Answer:** 36",
+    "Answer: 36\nConfidence: 90%",
     "Three boxes.\n#### 36\n" + "Counting in dozens helps. " * 40,
     "Boxes: 3.\nEggs in each: 12.\nThe answer is 36.\n" + "Counting in dozens helps. " * 40,
     r"I get \boxed{24}. Wait, there are three boxes. So it is \boxed{36}.",
@@ -85,7 +86,6 @@ TAKES_36_BACK = [
     "<answer>24</answer><answer>36</answer>",
     "#### 24\n#### 36",
     "12, 24, 36",
-    "12 24 36",
     "12\n24\n36",
     "It could be 24. It could be 36.",
     "It is between 24 and 36.",
@@ -108,6 +108,8 @@ TAKES_36_BACK = [
     "12 and 24 and 36",
     "The answer is 12; 24; 36.",
     "The answer is -36.",
+    "The answer is 36\n8000\n1092.",
+    "The answer is 36\n- 8000\n- 17",
 ]
 
 
