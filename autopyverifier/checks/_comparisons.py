@@ -4,13 +4,12 @@ import itertools
 import operator
 import re
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal, NamedTuple
 
 from autopyverifier import toolkit
 from autopyverifier.checks._leniencies import lenient
 from autopyverifier.checks._survey import LONG, Field, Survey, View, share
-from autopyverifier.checks._tree import QUERY, Blueprint, Expr, call, required
+from autopyverifier.checks._tree import QUERY, Blueprint, Call, call, required
 from autopyverifier.toolkit import (
     best_match,
     contains_words,
@@ -22,7 +21,6 @@ from autopyverifier.toolkit import (
 )
 from autopyverifier.toolkit._values import wording_finding
 
-_MAX_CHECKS = 180
 _MAX_FIELDS = 6
 _MAX_ITEMS = 20
 """A field with more pieces of text than this is compared only as a whole."""
@@ -32,8 +30,6 @@ _FAINT = 0.01
 """Replies that share less than this with a field are not about it."""
 _CLEAR = 0.15
 """Fields that replies share less with get only the measures that do not need the `main` trait."""
-
-_Compare = Callable[..., Any]
 
 
 def text_of(field: Any) -> str | None:
@@ -58,108 +54,88 @@ def relative_length(text: str, source: str) -> float:
     return len(text) / max(len(source), 1)
 
 
-def _best(compare: _Compare, view: View, field: Field) -> Expr[Any]:
-    """The field's items are alternatives."""
-    return call(best_match, compare, view.text, field.answers)
-
-
-def _best_new(compare: _Compare, view: View, field: Field) -> Expr[Any]:
-    """The same, where the query's words earn nothing."""
-    return call(best_match, compare, view.text, field.answers, QUERY)
-
-
-def _each(compare: _Compare, view: View, field: Field) -> Expr[Any]:
-    return call(compare, view.text, field.expr)
-
-
-def _pooled(compare: _Compare, view: View, field: Field) -> Expr[Any]:
-    """The field's items are one source."""
-    return call(compare, view.text, _source(field))
-
-
-def _with_query(compare: _Compare, view: View, field: Field) -> Expr[Any]:
-    return call(compare, view.text, call(joined, _source(field), QUERY))
-
-
-def _source(field: Field) -> Expr[str]:
-    return required(call(text_of, field.expr), "source") if field.path else QUERY
-
-
-@dataclass(frozen=True)
-class _Measure:
+class _Measure(NamedTuple):
     """It is taken of each view and field that have all the traits that it needs."""
 
     name: str
     summary: str
-    apply: Callable[[_Compare, View, Field], Expr[Any]]
-    compare: _Compare
+    way: Literal["best", "new", "each", "pooled", "with query"]
+    compare: Callable[..., Any]
     needs: str = ""
 
-    def blueprint(self, view: View, field: Field) -> Blueprint:
-        label = field.label
-        if field.count > 1 and self.apply in (_best, _best_new):
-            label = "a reference" if field.path == ("reference",) else f"an item of {label}"
-        summary = self.summary.format(v=view.label, f=label)
-        value = self.apply(self.compare, view, field)
-        return Blueprint(view.named(f"{self.name}_{field.name}"), summary, value, stand_in=True)
+    def of(self, view: View, field: Field) -> Call[Any]:
+        """The field's items are alternatives or one source. The query's words may earn nothing."""
+        source = required(call(text_of, field.expr), "source") if field.path else QUERY
+        return {
+            "best": call(best_match, self.compare, view.text, field.answers),
+            "new": call(best_match, self.compare, view.text, field.answers, QUERY),
+            "each": call(self.compare, view.text, field.expr),
+            "pooled": call(self.compare, view.text, source),
+            "with query": call(self.compare, view.text, call(joined, source, QUERY)),
+        }[self.way]
 
 
 # fmt: off
 _MEASURES = (
-    _Measure("contains", "{v} contains {f}.", _best, contains_words, "items fits"),
+    _Measure("contains", "{v} contains {f}.", "best", contains_words, "items fits"),
     _Measure("matches", "The agreement of {v} with {f}, in words, spelling and numbers.",
-             _best_new, toolkit.answer_match, "main items context short"),
+             "new", toolkit.answer_match, "main items context short"),
     _Measure("covers", "The share of the key words of {f} that {v} has.",
-             _best, toolkit.word_recall, "items"),
+             "best", toolkit.word_recall, "items"),
     _Measure("covers_new_in", "The share of the words of {f}, beyond the query's, that {v} has.",
-             _best_new, toolkit.word_recall, "main whole items context"),
+             "new", toolkit.word_recall, "main whole items context"),
     _Measure("spells", "The share of {f}, beyond the query's words, that {v} spells out.",
-             _best_new, toolkit.letter_recall, "main whole items context brief short"),
+             "new", toolkit.letter_recall, "main whole items context brief short"),
     _Measure("stays_within", "The share of the key words of {v} that are in {f}.",
-             _best, word_precision, "main items"),
+             "best", word_precision, "main items"),
     _Measure("adds_only", "The share of what {v} adds to the query that is in {f}.",
-             _best_new, word_precision, "main whole items context"),
+             "new", word_precision, "main whole items context"),
     _Measure("spelled_from", "The share of what {v} adds to the query that is spelled as in {f}.",
-             _best_new, toolkit.letter_precision, "main whole items context short"),
+             "new", toolkit.letter_precision, "main whole items context short"),
     _Measure("overlaps", "The overlap of key words between {v} and {f}.",
-             _best, toolkit.word_f1, "main items"),
+             "best", toolkit.word_f1, "main items"),
     _Measure("covers_all_of", "The share of the key words in all of {f} that {v} has.",
-             _pooled, toolkit.word_recall, "several"),
+             "pooled", toolkit.word_recall, "several"),
     _Measure("mentions_each_of", "{v} contains every item of {f}.",
-             _each, contains_each, "several few fits"),
+             "each", contains_each, "several few fits"),
     _Measure("supported_by", "The share of the key words of {v} found anywhere in {f}.",
-             _pooled, word_precision, "main whole several"),
+             "pooled", word_precision, "main whole several"),
     _Measure("words_not_in", "The number of key words in {v} that {f} lacks.",
-             _pooled, toolkit.unsupported_words),
+             "pooled", toolkit.unsupported_words),
     _Measure("adds_to", "The amount that {v} adds to {f}, for its length.",
-             _pooled, toolkit.novelty, "whole"),
+             "pooled", toolkit.novelty, "whole"),
     _Measure("spelling_found_in", "The share of the runs of letters in {v} that are in {f}.",
-             _pooled, toolkit.letter_precision, "main whole prose short"),
+             "pooled", toolkit.letter_precision, "main whole prose short"),
     _Measure("words_not_in_query_or", "The number of key words that {v} adds to {f} and the query.",
-             _with_query, toolkit.unsupported_words, "main whole context"),
+             "with query", toolkit.unsupported_words, "main whole context"),
     _Measure("copied_from", "The share of the word pairs of {v} that are copied from {f}.",
-             _pooled, toolkit.copied_share, "main whole prose short"),
+             "pooled", toolkit.copied_share, "main whole prose short"),
     _Measure("weakest_sentence_in", "The share of the least supported sentence that is in {f}.",
-             _pooled, weakest_sentence, "main prose whole short"),
+             "pooled", weakest_sentence, "main prose whole short"),
     _Measure("names_not_in", "The number of names that {v} adds to {f} and the query.",
-             _with_query, toolkit.unsupported_names, "main whole context short"),
+             "with query", toolkit.unsupported_names, "main whole context short"),
     _Measure("numbers_not_in", "The count of numbers in {v} that {f} lacks.",
-             _pooled, toolkit.unsupported_numbers, "main numbers short"),
+             "pooled", toolkit.unsupported_numbers, "main numbers short"),
     _Measure("numbers_agree_with", "The share of the numbers in {v} that agree with {f}.",
-             _best, toolkit.numbers_agree, "main items numbers short"),
+             "best", toolkit.numbers_agree, "main items numbers short"),
     _Measure("number_near", "The nearness of a number in {v} to the one in {f}.",
-             _best, toolkit.number_closeness, "main items numbers brief short"),
+             "best", toolkit.number_closeness, "main items numbers brief short"),
     _Measure("dates_agree_with", "The dates in {v} agree with those in {f}.",
-             _best, toolkit.dates_agree, "main items context dates short"),
+             "best", toolkit.dates_agree, "main items context dates short"),
     _Measure("has_surname_of", "{v} has the last word of the name in {f}.",
-             _best, toolkit.shares_name, "main items brief names"),
+             "best", toolkit.shares_name, "main items brief names"),
     _Measure("abbreviates", "{v} and {f} are a name and its acronym.",
-             _best, toolkit.abbreviates, "main whole items brief names short"),
-    _Measure("denies", "{v} negates {f}.", _best, toolkit.denies, "main items brief whole short"),
+             "best", toolkit.abbreviates, "main whole items brief names short"),
+    _Measure("denies", "{v} negates {f}.", "best", toolkit.denies, "main items brief whole short"),
     _Measure("negation_differs_from", "{v} differs from {f} in having a negation.",
-             _pooled, negation_differs, "main whole short"),
+             "pooled", negation_differs, "main whole short"),
     _Measure("length_against", "The length of {v} as a multiple of the length of {f}.",
-             _pooled, relative_length, "main whole"),
+             "pooled", relative_length, "main whole"),
+)
+_CONTRASTS = (
+    _Measure("nearer", "in wording", "best", toolkit.similarity),
+    _Measure("more_like", "in key words", "best", toolkit.word_f1),
+    _Measure("matches_more", "as an answer", "new", toolkit.answer_match),
 )
 # fmt: on
 
@@ -167,24 +143,22 @@ _MEASURES = (
 def comparisons(survey: Survey) -> Iterator[Blueprint]:
     """Each measure that suits a pair, field by field so that cached words are still there."""
     chosen = _text_fields(survey)
-    close = [field for field in chosen if _is_given(field) or survey.echo(field) >= _CLEAR]
+    close = [field for field in chosen if field.is_given or survey.echo(field) >= _CLEAR]
     rivals = [field for field in close if field.path and _has_items(field)][:3]
     answers = rivals[:2] or chosen[:1]
-    main = [*answers, *filter(_is_given, close), *close[:3]]
-    wanted: list[tuple[int, int, Blueprint]] = []
-    for (rank, field), view in itertools.product(enumerate(chosen), survey.views):
-        if not view.name or (field in answers and field.size <= LONG):
-            traits = _traits(view, field, is_main=field in main)
-            if traits >= {"items", "alike"}:
-                equals = lenient(survey, wording_finding, view.text, field.answers)
-                summary = f"{view.label} has the wording of {field.label}."
-                yield Blueprint(view.named(f"equals_{field.name}"), summary, equals)
-            priority = rank + 3 if view.name else rank
-            suited = (m for m in _MEASURES if traits.issuperset(m.needs.split()))
-            wanted += [(priority, rank, measure.blueprint(view, field)) for measure in suited]
-    kept = sorted(wanted, key=operator.itemgetter(0))[:_MAX_CHECKS]
-    for _, _, blueprint in sorted(kept, key=operator.itemgetter(1)):
-        yield blueprint
+    for field, view in itertools.product(chosen, survey.views):
+        if view.name and (field not in answers or field.size > LONG):
+            continue
+        traits = _traits(view, field, is_main=field in answers + close[:3])
+        if traits >= {"items", "alike"}:
+            equals = lenient(survey, wording_finding, view.text, field.answers)
+            summary = f"{view.label} has the wording of {field.label}."
+            yield Blueprint(view.named(f"equals_{field.name}"), summary, equals)
+        for measure in _MEASURES:
+            if traits.issuperset(measure.needs.split()):
+                name = view.named(f"{measure.name}_{field.name}")
+                summary = measure.summary.format(v=view.label, f=field.label)
+                yield Blueprint(name, summary, measure.of(view, field), stand_in=True)
     for one, other in itertools.combinations(rivals, 2):
         for view in survey.views[:2]:
             if view.size + one.size + other.size <= LONG:
@@ -193,41 +167,26 @@ def comparisons(survey: Survey) -> Iterator[Blueprint]:
 
 def _contrasts(view: View, one: Field, other: Field) -> Iterator[Blueprint]:
     """Which field the reply is nearer to: one may hold right answers, and one wrong ones."""
-    ways: list[tuple[str, str, Callable[..., Any], _Compare]] = [
-        ("nearer", "in wording", _best, toolkit.similarity),
-        ("more_like", "in key words", _best, toolkit.word_f1),
-        ("matches_more", "as an answer", _best_new, toolkit.answer_match),
-    ]
-    for name, how, apply, compare in ways:
-        first: Expr[Any] = required(apply(compare, view, one), "first")
-        second: Expr[Any] = required(apply(compare, view, other), "second")
-        yield Blueprint(
-            view.named(f"{name}_{one.name}_than_{other.name}"),
-            f"The nearness of {view.label} to {one.label} less that to {other.label}, {how}.",
-            call(operator.sub, first, second),
-            stand_in=True,
-        )
-
-
-def _is_given(field: Field) -> bool:
-    return field.path in ((), ("reference",))
+    for measure in _CONTRASTS:
+        first = required(measure.of(view, one), "first")
+        second = required(measure.of(view, other), "second")
+        name = view.named(f"{measure.name}_{one.name}_than_{other.name}")
+        summary = f"The nearness of {view.label} to {one.label} less that to {other.label}"
+        value = call(operator.sub, first, second)
+        yield Blueprint(name, f"{summary}, {measure.summary}.", value, stand_in=True)
 
 
 def _text_fields(survey: Survey) -> list[Field]:
     """The reference and the query, then the fields that replies echo most, while they fit."""
     fields = [field for field in survey.fields if not field.mostly(bool)]
-    rest = [field for field in fields if not _is_given(field) and survey.echo(field) >= _FAINT]
     chosen: list[Field] = []
-    for field in [*filter(_is_given, fields), *sorted(rest, key=survey.echo, reverse=True)]:
+    for field in sorted(fields, key=lambda field: 0 if field.is_given else 2 - survey.echo(field)):
         fits = sum(other.size for other in [*chosen, field]) <= _FIELD_CHARACTERS
-        is_new = not any(_is_copy(field, other) for other in chosen)
-        if is_new and (fits or not any(other.path for other in chosen)):
+        is_new = all((field.items, field.structured) != (f.items, f.structured) for f in chosen)
+        is_echoed = field.is_given or survey.echo(field) >= _FAINT
+        if is_new and is_echoed and (fits or not any(other.path for other in chosen)):
             chosen.append(field)
     return chosen[:_MAX_FIELDS]
-
-
-def _is_copy(field: Field, other: Field) -> bool:
-    return field.items == other.items and field.structured == other.structured
 
 
 def _has_items(field: Field) -> bool:

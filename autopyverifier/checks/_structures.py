@@ -2,13 +2,12 @@
 
 import ast
 import operator
-from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from typing import Any
 
 from autopyverifier.checks._leniencies import leniencies_for, lenient
-from autopyverifier.checks._survey import OFTEN, Field, Survey, mention, share, slug
+from autopyverifier.checks._survey import OFTEN, Field, Survey, common_keys, mention, share, slug
 from autopyverifier.checks._tree import REPLY, Blueprint, Expr, Mined, call, named, required
 from autopyverifier.rows import Row
 from autopyverifier.toolkit import (
@@ -31,25 +30,17 @@ _VALUE: Expr[Any] = required(call(parse_json, REPLY), "value")
 
 
 def has_keys(value: Any, keys: Any) -> Finding:
-    present = list(value) if isinstance(value, dict) else []
-    return found(set(texts(keys)) <= set(present), present, texts(keys))
-
-
-def same_keys(value: Any, wanted: Any) -> Finding:
-    ours, theirs = (sorted(side) if isinstance(side, dict) else None for side in (value, wanted))
-    return found(ours is not None and ours == theirs, ours, theirs)
+    """Whether the value has the keys that are listed, or just those of another object."""
+    present = sorted(value) if isinstance(value, dict) else []
+    if isinstance(keys, dict):
+        return found(present == sorted(keys), present, sorted(keys))
+    return found(set(texts(keys)) <= set(present), present, keys)
 
 
 def share_alike(value: Any, expected: Any, leniencies: Mapping[str, bool]) -> Finding | None:
     """The share of the expected fields that are alike, with the first that is not."""
     finding = json_finding(value, expected, leniencies)
     return None if finding is None else graded(finding, share_of_fields(value, expected, tidy_form))
-
-
-def same_types(value: Any, wanted: Any) -> Finding | bool | None:
-    if not isinstance(wanted, dict):
-        return None
-    return has_types(value, {key: [type(item).__name__] for key, item in wanted.items()})
 
 
 def has_types(value: Any, types: dict[str, list[str]]) -> Finding | bool:
@@ -114,8 +105,12 @@ def _json_checks(survey: Survey, fields: Sequence[Field]) -> Iterator[Blueprint]
             )
         elif len(field.path) == 1 and share(map(_are_alike, parsed, values)) >= OFTEN:
             yield from _equality_checks(survey, field, wanted)
-            if keys := _common_keys([value for value in values if value is not None], 0.5):
-                yield from _key_checks(survey, field, wanted, keys)
+            for key in common_keys([value for value in values if value], 0.5)[:_MAX_KEYS]:
+                ours = named(call(json_field, _VALUE, key), "given")
+                theirs = named(call(json_field, field.value, key), "wanted")
+                summary = f"The JSON's `{mention(key)}` is that of {field.label}."
+                equal = lenient(survey, json_finding, ours, theirs)
+                yield Blueprint(f"json_{slug(key)}_matches_{field.name}", summary, equal)
         elif share(map(_has_some_key, parsed, field.items)) >= OFTEN:
             summary = f"The JSON has every key that {field.label} names."
             has_all = call(has_keys, _VALUE, field.value)
@@ -123,10 +118,8 @@ def _json_checks(survey: Survey, fields: Sequence[Field]) -> Iterator[Blueprint]
 
 
 def _is_schema(value: Any) -> bool:
-    if not isinstance(value, dict):
-        return False
-    is_array = value.get("type") == "array" and "items" in value
-    return is_array or isinstance(value.get("properties"), dict)
+    is_object = isinstance(json_field(value, "properties"), dict)
+    return is_object or (json_field(value, "type") == "array" and "items" in value)
 
 
 def _are_alike(ours: Any, theirs: Any) -> bool:
@@ -145,6 +138,8 @@ def _equality_checks(survey: Survey, field: Field, wanted: Expr[Any]) -> Iterato
     equal = call(json_finding, _VALUE, wanted, table)
     yield Blueprint(f"json_equals_{field.name}", f"The JSON equals {field.label}.", equal)
     if field.mostly(dict, str):
+        summary = f"The JSON has just the keys of {field.label}."
+        yield Blueprint(f"json_has_keys_of_{field.name}", summary, call(has_keys, _VALUE, wanted))
         summary = f"The share of the fields in {field.label} that match."
         alike = call(share_alike, _VALUE, wanted, table)
         yield Blueprint(f"json_fields_of_{field.name}", summary, alike)
@@ -152,36 +147,12 @@ def _equality_checks(survey: Survey, field: Field, wanted: Expr[Any]) -> Iterato
         yield Blueprint(f"share_of_parts_in_{field.name}", summary, parts, stand_in=True)
 
 
-def _key_checks(
-    survey: Survey, field: Field, wanted: Expr[Any], keys: Sequence[str]
-) -> Iterator[Blueprint]:
-    summary = f"The JSON has exactly the keys of {field.label}."
-    yield Blueprint(
-        f"json_keys_are_those_of_{field.name}", summary, call(same_keys, _VALUE, wanted)
-    )
-    summary = f"The JSON has each key of {field.label}, with a value of the same type."
-    typed_alike = call(same_types, _VALUE, wanted)
-    yield Blueprint(f"json_types_are_those_of_{field.name}", summary, typed_alike)
-    for key in keys:
-        ours = named(call(json_field, _VALUE, key), "given")
-        theirs = named(call(json_field, field.value, key), "wanted")
-        summary = f"The JSON's `{mention(key)}` is that of {field.label}."
-        equal = lenient(survey, json_finding, ours, theirs)
-        yield Blueprint(f"json_{slug(key)}_matches_{field.name}", summary, equal)
-
-
-def _common_keys(values: Sequence[Any], least: float) -> list[str]:
-    counts = Counter(key for value in values if isinstance(value, dict) for key in value)
-    common = (key for key in counts if counts[key] >= least * len(values))
-    return sorted(key for key in common if len(repr(key)) <= 40)[:_MAX_KEYS]
-
-
 def _usual_types(survey: Survey, rows: Sequence[Row]) -> dict[str, list[str]]:
     """The keys that nearly all good replies have, each with the types that it has there."""
     values = [survey.value(_VALUE, row) for row in rows if row.label == 1]
     objects = [value for value in values if isinstance(value, dict)]
     usual = {}
-    for key in _common_keys(objects, _NEARLY_ALWAYS):
+    for key in common_keys(objects, _NEARLY_ALWAYS)[:_MAX_KEYS]:
         names = {type(value[key]).__name__ for value in objects if key in value}
         usual[key] = sorted(names | {"int"} if "float" in names else names)
     return usual

@@ -6,7 +6,7 @@ import zlib
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property
 from statistics import fmean
 from typing import Any, TypeVar
 
@@ -105,14 +105,12 @@ class Field:
 
     @property
     def label(self) -> str:
-        if self.path in ((), ("reference",)):
-            return f"the {self.name}"
-        return f"`{mention('.'.join(self.path))}`"
+        return f"the {self.name}" if self.is_given else f"`{mention('.'.join(self.path))}`"
 
     @property
-    def is_reference(self) -> bool:
-        """Whether it is the reference, or a key inside it."""
-        return self.path[:1] == ("reference",)
+    def is_given(self) -> bool:
+        """Whether it is the query or the reference."""
+        return self.path in ((), ("reference",))
 
     @cached_property
     def expr(self) -> Expr[Any]:
@@ -183,7 +181,7 @@ def _is_structured(value: Any) -> bool:
 def _reader(path: tuple[str, ...]) -> Expr[Any]:
     if not path:
         return QUERY
-    outer: Call[Any] = Call(dict.get, (CONTEXT, path[0]))
+    outer = call(dict.get, CONTEXT, path[0])
     if len(path) == 1:
         return outer
     return named(call(toolkit.member, outer, path[1]), slug("_".join(path)))
@@ -198,16 +196,13 @@ class Survey:
         sample = thinned(rows, min(_SAMPLE_ROWS, affordable))
         self.task = task
         self.rows = [replace(row, label=None, record={}) for row in sample]
-        self._replies: dict[tuple[str, str], str] = {}
-        self._echoes: dict[Field, float] = {}
+        self._reply_of = cache(toolkit.reply_of)
+        self.echo = cache(self._echo)
         self.replies = [self.reply(row) for row in self.rows]
 
     def reply(self, row: Row) -> str:
         """What a check is given of any row's output."""
-        key = row.output, row.query
-        if key not in self._replies:
-            self._replies[key] = toolkit.reply_of(row.output, row.query)
-        return self._replies[key]
+        return self._reply_of(row.output, row.query)
 
     def value(self, expr: Expr[T], row: Row) -> T | None:
         """An expression's value on any row."""
@@ -238,11 +233,11 @@ class Survey:
 
         Of too many, those stay that the replies echo most.
         """
-        keys = _common_keys([row.context for row in self.rows], RARE)
+        keys = common_keys([row.context for row in self.rows], RARE)
         paths: list[tuple[str, ...]] = [(), *((key,) for key in keys)]
         paths.sort(key=lambda path: path != ("reference",))
         for key in keys:
-            inner = _common_keys([row.context.get(key) for row in self.rows], OFTEN)
+            inner = common_keys([row.context.get(key) for row in self.rows], OFTEN)
             paths += [(key, name) for name in inner]
         fields = [Field(path, self.values(_reader(path))) for path in paths]
         fields = [field for field in fields if any(field.items)]
@@ -266,25 +261,20 @@ class Survey:
     def reference(self) -> Field | None:
         return next((field for field in self.fields if field.path == ("reference",)), None)
 
-    def echo(self, field: Field) -> float:
+    def _echo(self, field: Field) -> float:
         """The share of key words that replies and a field have in common, in the better way."""
-        if field not in self._echoes:
-            pairs = list(zip(self.replies, field.items, strict=True))
-            step = max(1, len(pairs) // _ECHO_ROWS)
-            self._echoes[field] = fmean(_echo(*pair) for pair in pairs[::step])
-        return self._echoes[field]
+        shares = []
+        for row in range(0, len(self.rows), max(1, len(self.rows) // _ECHO_ROWS)):
+            pair = self.replies[row][:LONG], " ".join(field.items[row])[:LONG]
+            shares.append(max(toolkit.word_recall(*pair), toolkit.word_precision(*pair)))
+        return fmean(shares)
 
     def rank(self, field: Field) -> tuple[bool, bool, float]:
         """A sort key that puts the reference and the query first, then what replies echo most."""
-        return field.path not in ((), ("reference",)), not field.is_reference, -self.echo(field)
+        return not field.is_given, field.path[:1] != ("reference",), -self.echo(field)
 
 
 Family = Callable[[Survey], Iterable[Blueprint]]
-
-
-def _echo(reply: str, pieces: Sequence[str]) -> float:
-    text, target = reply[:LONG], " ".join(pieces)[:LONG]
-    return max(toolkit.word_recall(text, target), toolkit.word_precision(text, target))
 
 
 def _differ(one: View, other: View) -> float:
@@ -293,7 +283,7 @@ def _differ(one: View, other: View) -> float:
     return share(a and a.strip(". \n") != b.strip(". \n") for a, b in pairs)
 
 
-def _common_keys(values: Sequence[Any], least: float) -> list[str]:
+def common_keys(values: Sequence[Any], least: float) -> list[str]:
     """The keys that at least this share of objects, or lists of objects, have. Commonest first."""
     counts: Counter[str] = Counter()
     for value in values:
