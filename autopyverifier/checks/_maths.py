@@ -9,7 +9,7 @@ from autopyverifier.checks._survey import RARE, Survey, share
 from autopyverifier.checks._tree import QUERY, REPLY, Blueprint, Expr, call, required
 from autopyverifier.toolkit import committed_value
 from autopyverifier.toolkit._equivalence import answer_differences
-from autopyverifier.toolkit._finding import Finding, graded, settled
+from autopyverifier.toolkit._finding import Finding, found, graded, settled
 from autopyverifier.toolkit._measurements import within
 from autopyverifier.toolkit._quantities import Compare, compare_quantities, unit_words
 
@@ -45,6 +45,10 @@ def tolerance_needed(
     answer: str, expected: Any, query: str, leniencies: Mapping[str, bool]
 ) -> Finding | None:
     """The smallest of the usual tolerances within which the two agree, or else 0.2."""
+    if str(expected).lower() in ("no", "false") and re.search(r"\bnot\b|n't", answer):
+        guess = found(TOLERANCES[-1], answer, expected)
+        guess.unproven = ["a denial taken for a no"]
+        return guess
     needed = None
     for tolerance in TOLERANCES:
         finding = maths_finding(answer, expected, query, within(tolerance), leniencies)

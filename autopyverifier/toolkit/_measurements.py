@@ -91,7 +91,7 @@ def compare_measurements(tolerance: float, given: str, expected: str) -> set[str
     elif (":" in given) != (":" in expected):
         given, expected = given.replace(":", "/"), expected.replace(":", "/")
         taken = {"ratio as a fraction"}
-    elif given in TRUTH_VALUES or expected in TRUTH_VALUES:
+    elif {given, expected} & {*TRUTH_VALUES} and {given, expected} & {"0", "1", "0.0", "1.0"}:
         given, expected = TRUTH_VALUES.get(given, given), TRUTH_VALUES.get(expected, expected)
         taken = {"truth as a number"}
     return taken | compare_quantities(given, expected, partial(compare_rounded, tolerance))

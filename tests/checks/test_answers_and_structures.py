@@ -150,6 +150,8 @@ def test_the_gap_from_a_measurement_knows_units():
     ]
     gaps = [check("", reply, {"reference": "2.5 km"}) for reply in replies]
     assert gaps == [0.001, 0.03, 0.2, 0.2, None]
+    denial = check("", "The answer is that they are not isomorphic.", {"reference": "False"})
+    assert denial == 0.001 and denial.unproven
 
 
 def test_a_check_does_not_apply_where_its_field_is_missing():
