@@ -4,9 +4,9 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from autopyverifier.labelling._files import source_of
 from autopyverifier.labelling._picking import Picker
 from autopyverifier.learning import learn
-from autopyverifier.rows import as_drawn
 from autopyverifier.trust import measure
 from autopyverifier.verifier import Verifier, load
 
@@ -30,23 +30,19 @@ class Standing(NamedTuple):
 
 
 def standing(picker: Picker) -> Standing:
-    """The card's claims, as far as the random labels do not refute them."""
+    """The card's claims, as far as the labels that were not picked do not refute them."""
     if picker.verifier is None:
         return Standing(0, 0, 0)
     cards = [card for task in picker.verifier.tasks.values() if (card := task.typed_card)]
     limit = max((card.bound.max_error for card in cards), default=1)
     accuracy = min(((card.held_out["accuracy"] or {}).get("low", 0) for card in cards), default=0)
     coverage = sum(verdict.covered for verdict in picker.verdicts.values()) / len(picker.verdicts)
-    lines = dict(picker.book.lines)
-    drawn = {
-        key: row
-        for key in picker.verdicts
-        if key in lines and (row := as_drawn(lines[key])) and row.label is not None
-    }
-    seen = measure(list(drawn.values()), [picker.verdicts[key] for key in drawn]) if drawn else {}
-    if right := seen.get("accuracy"):
+    lines = picker.book.lines.copy()
+    keys = [key for key in picker.verdicts if source_of(lines.get(key)) not in ("", "picked")]
+    seen = measure([lines[key] for key in keys], [picker.verdicts[key] for key in keys])
+    if right := seen["accuracy"]:
         accuracy = min(accuracy, right["high"]) if cards else right["low"]
-    if (wrong := seen.get("covered_error")) and wrong["low"] > limit:
+    if (wrong := seen["covered_error"]) and wrong["low"] > limit:
         coverage = 0
     return Standing(coverage, limit, accuracy)
 

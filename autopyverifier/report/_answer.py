@@ -89,8 +89,8 @@ def _by_coverage(code: Figures, card: Card | None) -> Answer:
             detail += f" Roughly {card.bound.labels_needed:,} labels may let it cover some."
         return Answer("care", "Only as a best guess.", detail)
     if coverage == 1:
-        return Answer("good", "Yes, on outputs like these.", promise(card.bound))
-    detail = f"{promise(card.bound)} On other rows it only guesses: send those to a judge."
+        return Answer("good", "Yes, on outputs like these.", promise(card.bound, code))
+    detail = f"{promise(card.bound, code)} On other rows it only guesses: send those to a judge."
     rows = f"on the {min(max(coverage, 0.01), 0.99):.0%} of rows that it covers."
     if coverage < 0.5:
         return Answer("care", f"Only {rows}", detail)

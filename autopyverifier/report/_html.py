@@ -14,7 +14,6 @@ from autopyverifier.report._words import cautions
 from autopyverifier.rows import Columns, Row
 from autopyverifier.trust import by_kind, measure
 from autopyverifier.verifier import Verdict, Verifier
-from autopyverifier_sandbox import Sandbox
 
 
 def render_page(
@@ -24,7 +23,7 @@ def render_page(
     *,
     columns: Columns,
     journal: Mapping[str, bytes],
-    sandbox: Sandbox,
+    sandbox: object = None,
     data_name: str | None = None,
     evaluation: Mapping[str, Any] | None = None,
     hybrid: Sequence[Verdict] | None = None,
@@ -49,7 +48,6 @@ def render_page(
         criteria = by_kind(rows, final, exact)
     flagged = card.flagged if card and fitting else {}
     mistakes = find_mistakes(rows, verdicts, final, fitting, _noted(criteria, flagged))
-    shown = first_of(mistakes)
     scored = [pair for pair in zip(rows, verdicts, strict=True) if not pair[1].error]
     return render(
         "report/templates/page.html",
@@ -64,7 +62,7 @@ def render_page(
         figures=figures,
         good=sum(row.label == 1 for row in rows) / len(rows),
         outcomes=Counter(map(_outcome, rows, final)),
-        checks=show_checks(verifier, card, [mistake.row for mistake in shown], sandbox),
+        checks=show_checks(verifier.script),
         histogram=_charts.histogram(scored),
         tradeoff=_charts.tradeoff(scored, len(rows), valid.bound.max_error if valid else 0.1),
         routing=routing,
@@ -72,7 +70,7 @@ def render_page(
         searches=list(_charts.searches(journal)),
         criteria=criteria,
         slices=slices,
-        mistakes=shown,
+        mistakes=first_of(mistakes),
         counts=Counter(kind for mistake in mistakes for kind in ["all", *mistake.kinds]),
     )
 

@@ -34,6 +34,8 @@ def slice_by(rows: Sequence[Row], verdicts: Sequence[Verdict], column: str) -> d
 def find_slices(rows: Sequence[Row], verdicts: Sequence[Verdict], columns: Columns) -> Slices:
     """Figures by each column that has a few values, and by the output's length."""
     taken = {columns.query, columns.output, columns.label, columns.id, columns.metadata}
+    if "criterion" in rows[0].context:  # Criteria have a table of their own.
+        taken |= {"part", "kind", "criterion"}
     names = [name for name in _columns(rows) if name not in taken and _is_category(rows, name)]
     found = {name: slice_by(rows, verdicts, name) for name in names[:_MOST_COLUMNS]}
     lengths = sorted(len(row.output) for row in rows)

@@ -4,7 +4,7 @@ import json
 from collections.abc import Mapping
 from typing import Any
 
-from autopyverifier.export import Bound, Card
+from autopyverifier.export import Bound, Card, Figures
 from autopyverifier.rows._table import some
 
 Figure = Mapping[str, float] | None
@@ -71,13 +71,13 @@ def gameable(card: Card) -> str:
     )
 
 
-def promise(bound: Bound) -> str:
+def promise(bound: Bound, figures: Figures) -> str:
     """The error bound in a sentence, for a verifier that covers some rows."""
     passes = f"at most {bound.max_pass_error * 100:g}% of covered passes are wrong"
     fails = f"at most {bound.max_fail_error * 100:g}% of covered fails"
-    if bound.sure_fail is None:
+    if bound.sure_fail is None and not figures["covered_fail_error"]:
         claim = f"{passes}, and no fails are covered"
-    elif bound.sure_pass is None:
+    elif bound.sure_pass is None and not figures["covered_pass_error"]:
         claim = f"{fails} are wrong, and no passes are covered"
     else:
         claim = f"{passes}, and {fails}"
@@ -114,8 +114,8 @@ def _trust(card: Card) -> str:
         return f"It covers no rows, so every verdict is only a best guess. {_advice(card)}"
     good = card.rows.good / card.rows.labelled
     return (
-        f"It covers {percent(card.held_out['coverage'], False)} of those rows. {promise(bound)} "
-        f"That holds for outputs like the labelled ones, of which {good:.0%} were good."
+        f"It covers {percent(card.held_out['coverage'], False)} of those rows. "
+        f"{promise(bound, card.held_out)} That holds for outputs like the labelled ones, of which {good:.0%} were good."
     )
 
 
