@@ -115,7 +115,8 @@ def _trust(card: Card) -> str:
     good = card.rows.good / card.rows.labelled
     return (
         f"It covers {percent(card.held_out['coverage'], False)} of those rows. "
-        f"{promise(bound, card.held_out)} That holds for outputs like the labelled ones, of which {good:.0%} were good."
+        f"{promise(bound, card.held_out)} "
+        f"That holds for outputs like the labelled ones, of which {good:.0%} were good."
     )
 
 
