@@ -23,6 +23,7 @@ _ENOUGH_GROUPS = 200
 _PLENTY_OF_GROUPS = 350
 """Up to this many, a rule of one check spares more of them, for a clear gain in coverage."""
 _FEWEST_TO_FIT = 100
+_SKEWED = 0.28
 _NEARLY_PERFECT = 0.97
 _SOME_COVERAGE = 0.05
 _SOME_GAIN = 1.02
@@ -68,9 +69,10 @@ def _share(
 def _is_still_learning(pool: Pool, best: Candidate) -> bool:
     """Finding an exact check takes few labels. A weight or a mined table takes all there are.
 
-    What counts is the rarer label, of which a skewed set has few however large it is.
+    So does a skewed set, which has few of its rarer label however large it is.
     """
     rarer = min(pool.labels.sum(), (1 - pool.labels).sum())
+    is_skewed = rarer < min(_FEWEST_TO_FIT, _SKEWED * len(pool.rows))
     mined = {entry.proposal.name for entry in pool.entries if entry.proposal.refit}
     uses_mined = any(check.proposal in mined for check in best.rule.checks)
-    return (uses_mined or rarer < _FEWEST_TO_FIT) and best.macro_f1 < _NEARLY_PERFECT
+    return (uses_mined or is_skewed) and best.macro_f1 < _NEARLY_PERFECT

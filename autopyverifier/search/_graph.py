@@ -10,10 +10,8 @@ from autopyverifier.export import Rule
 from autopyverifier.search._compose import Candidate
 from autopyverifier.search._pool import Pool
 from autopyverifier.search._scoring import rule_scores
-from autopyverifier.trust import effective_share, error_bound, group_indices
+from autopyverifier.trust import CONFIDENCE, error_bound
 
-_PRECISION_FLOOR = 0.5
-_CONFIDENCE = 0.9
 _FEASIBLE_BONUS = 0.05
 _EXPLORATION = 0.4
 _JUST_ABOVE = 1e-6
@@ -108,13 +106,11 @@ class Graph:
         return hashlib.sha256(b"".join([rule.kind.encode(), *values])).hexdigest()[:12]
 
     def _is_feasible(self, wrong: Flags) -> bool:
-        passed, groups = (self._pool.labels == 1) != wrong, group_indices(self._pool.rows)
-        for side in (self._judged & passed, self._judged & ~passed):
-            size = side.sum() * effective_share(wrong[side], groups[side])
-            rate = float(wrong[side].mean()) if side.any() else 1.0
-            if 1 - error_bound(rate, size, _CONFIDENCE) < _PRECISION_FLOOR:
-                return False
-        return True
+        passed = (self._pool.labels == 1) != wrong
+        sides = wrong[self._judged & passed], wrong[self._judged & ~passed]
+        return all(
+            len(side) and error_bound(side.mean(), len(side), CONFIDENCE) < 0.5 for side in sides
+        )
 
 
 def scores_of(pool: Pool, rule: Rule) -> Floats:

@@ -39,7 +39,7 @@ def test_a_step_mends_the_seed_and_a_perfect_score_ends_the_search(tmp_path):
     review = server.requests[1].text
     assert SEED.strip() in review
     assert re.search(r"BAD\n.*: WRONGLY passed.*, with check_has_reference = True", review)
-    assert "rightly passed" in review
+    assert "rightly passed" in review and "def decide(values)" in review
     assert re.search(r"## Counterexamples that it passes.*passes on \d+ of", review, re.S)
     _, seed, child = map(json.loads, (tmp_path / "search/graph.jsonl").read_text().splitlines())
     assert (seed["visits"], child["parents"]) == (1, [seed["id"]])
@@ -51,7 +51,7 @@ def test_the_model_hears_what_its_children_fixed_and_is_shown_fresh_errors():
         learn(server, make_rows(400, noise=0.1), budget=2)
     first, second, third = (request.text for request in server.requests)
     assert re.search(
-        r"01-refiner-a.py: .*\n.* fixed \d\d unseen rows and \d+ open ones \(\d", third
+        r"01-refiner-a.py: .*\n.* fixed \d\d unseen rows and \d+ open ones \[\d", third
     )
     assert len(tokens_in(second) - tokens_in(first)) >= 14
     assert tokens_in(third) - tokens_in(second) - tokens_in(first)

@@ -62,28 +62,23 @@ class Exchange:
     usage: Usage = field(default_factory=Usage)
 
 
-@dataclass(frozen=True)
-class _Record:
-    """One file of the journal."""
-
-    data: str
-    split: Split
-    exchange: Exchange
-
-
 def journal_split(out: Path | None, data: str | None = None) -> Split | None:
     """The split of the search that was begun in `out`, if one was, and if on this `data`.
 
     On any other split, rows that a prompt has shown could end up certifying the verifier.
     """
     records = _read_all(out / FOLDER) if out else []
-    return next((record.split for record in records if data in (None, record.data)), None)
+    return next((split for own, split, _ in records if data in (None, own)), None)
 
 
 def fingerprint(rows: Sequence[Row], task: str, seed: int) -> str:
     """Changes if replies were written for another task, or may have seen other rows."""
     content = [task, seed, *([*row.arguments, row.label] for row in rows)]
     return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()[:16]
+
+
+_Record = tuple[str, Split, Exchange]
+"""One file of the journal: the fingerprint of the data, the split, and the exchange."""
 
 
 class Exchanges:
@@ -139,9 +134,8 @@ class Exchanges:
 
     def _load(self, folder: Path, force: bool, notify: Callable[[str], None]) -> None:
         records = _read_all(folder)
-        if all(record.data == self._data for record in records):
-            exchanges = [record.exchange for record in records]
-            self._all = {(exchange.step, exchange.role): exchange for exchange in exchanges}
+        if all(data == self._data for data, _, _ in records):
+            self._all = {(exchange.step, exchange.role): exchange for _, _, exchange in records}
             if self.answered:
                 authors = ", ".join(dict.fromkeys(exchange.model for exchange in self.answered))
                 notify(f"Replies already in the journal: {len(self.answered)} ({authors}).")
@@ -167,7 +161,7 @@ def _read(path: Path) -> _Record:
         if version <= FORMAT:
             data, usage = record.pop("data"), Usage(**record.pop("usage"))
             split = _FORMAT_1_SPLIT if version == 1 else Split(**record.pop("split"))
-            return _Record(data, split, Exchange(**record, usage=usage))
+            return data, split, Exchange(**record, usage=usage)
     except (ValueError, LookupError, TypeError, AttributeError):
         raise InputError(f"{path} is damaged: restore it, or delete it to ask again.") from None
     raise InputError(

@@ -10,7 +10,7 @@ from itertools import compress
 import numpy as np
 
 from autopyverifier._arrays import Flags
-from autopyverifier.export import Check, Rule, Scorecard
+from autopyverifier.export import Check, Rule
 from autopyverifier.export._rule_code import decide
 from autopyverifier.propose.model import Example
 from autopyverifier.search._graph import mistakes, scores_of
@@ -32,37 +32,26 @@ class Feedback:
         self._good = pool.labels == 1
 
     def standing(self, best: Rule, reviewed: Rule) -> str:
-        parts = []
+        parts = [f"The verifier under review has {self._figures(reviewed)}.", _rule_text(reviewed)]
         if reviewed is not best:
-            parts.append(f"The best verifier so far has {self._figures(best)}.")
-        size = self._pool.size(reviewed.checks)
-        parts.append(
-            f"The verifier under review has {self._figures(reviewed)}, in {size:.0f} lines."
-        )
-        parts.append(_rule_text(reviewed))
-        columns = map(self._pool.column, reviewed.checks)
-        counts = [f"- {_name(column.check)}: {self._label_counts(column)}" for column in columns]
-        parts.append("\n".join(["The labels of the open rows, by each check's value:", *counts]))
+            parts.insert(0, f"The best verifier so far has {self._figures(best)}.")
+        parts.append("The labels of the open rows, by each check's value:")
+        parts += [self._label_counts(self._pool.column(check)) for check in reviewed.checks]
         return "\n\n".join(parts)
 
     def attempt(self, trial: Trial) -> str:
         """What a file's checks do by themselves, and when added to its parent's."""
         name = trial.entry.proposal.name
         if trial.alone is None:
-            why = " ".join(self.fault(trial).split())
-            return f"- {name}: unusable. {why[:300]}"
+            return f"- {name}: unusable. {' '.join(self.fault(trial).split())[:300]}"
         lines = [f"- {name}: alone, it has {self._figures(trial.alone)}."]
         if trial.parent and trial.parent.checks and trial.joined:
-            lines.append(f"  In place of its parent, it {self._change(trial.parent, trial.alone)}.")
-            if any(check.proposal == name for check in trial.joined.checks):
-                lines.append(f"  Joined with it, it {self._change(trial.parent, trial.joined)}.")
-            else:
-                lines.append("  Joined with it, it added nothing.")
+            before, after = mistakes(self._pool, trial.parent), mistakes(self._pool, trial.joined)
+            broke, fixed = self._count(after & ~before), self._count(before & ~after)
+            lines.append(f"  Joined with its parent, it broke {broke}, and fixed {fixed}.")
         for column in trial.entry.columns:
-            result = self._label_counts(column)
-            if column.dropped:
-                result += f". Dropped: {column.dropped[:200]}"
-            lines.append(f"  - {_name(column.check)} ({column.size:.0f} lines): {result}")
+            dropped = f". Dropped: {column.dropped[:200]}" if column.dropped else ""
+            lines.append(f"  {self._label_counts(column)}{dropped}")
         return "\n".join(lines)
 
     def fault(self, trial: Trial) -> str:
@@ -90,27 +79,16 @@ class Feedback:
 
     def examples(self, rows: Sequence[int], rules: Mapping[str, Rule]) -> list[Example]:
         """The rows, each with what every named rule made of it."""
-        verdicts = {name: self._verdicts(rule, rows) for name, rule in rules.items()}
-        examples = []
-        for row in rows:
-            note = "\n".join(f"{name}: {verdicts[name][row]}" for name in rules)
-            examples.append(Example(self._numbers[row], self._pool.rows[row], note))
-        return examples
-
-    def _verdicts(self, rule: Rule, rows: Sequence[int]) -> dict[int, str]:
-        scores, wrong = scores_of(self._pool, rule), mistakes(self._pool, rule)
-        failed = self._pool.failed(rule.checks)
-        columns = [self._pool.column(check) for check in rule.checks]
-        verdicts = {}
-        for row in rows:
-            how = "WRONGLY" if wrong[row] else "rightly"
-            what = "passed" if scores[row] >= rule.pass_at else "failed"
-            verdict = f"{how} {what} (score {scores[row]:.2f})"
-            if failed[row]:
-                verdict = "NO VERDICT"
-            values = [f"{_name(column.check)} = {_value(column, row)}" for column in columns]
-            verdicts[row] = f"{verdict}, with {', '.join(values)}"
-        return verdicts
+        notes = dict.fromkeys(rows, "")
+        for name, rule in rules.items():
+            scores, wrong = scores_of(self._pool, rule), mistakes(self._pool, rule)
+            columns = list(map(self._pool.column, rule.checks))
+            for row in rows:
+                how = "WRONGLY" if wrong[row] else "rightly"
+                what = "passed" if scores[row] >= rule.pass_at else "failed"
+                values = ", ".join(f"{_name(c.check)} = {_value(c, row)}" for c in columns)
+                notes[row] += f"{name}: {how} {what} (score {scores[row]:.2f}), with {values}\n"
+        return [Example(self._numbers[row], self._pool.rows[row], notes[row]) for row in rows]
 
     def _figures(self, rule: Rule) -> str:
         wrong = mistakes(self._pool, rule)
@@ -124,38 +102,26 @@ class Feedback:
                 )
         return " and ".join(parts)
 
-    def _change(self, old: Rule, new: Rule) -> str:
-        before, after = mistakes(self._pool, old), mistakes(self._pool, new)
-        broke, fixed = after & ~before, before & ~after
-        return f"broke {self._count(broke)}, and fixed {self._count(fixed)}"
-
     def _count(self, rows: Flags) -> str:
-        numbers = [str(number) for number in compress(self._numbers, rows & ~self._hidden)]
-        text = f"{rows[self._hidden].sum()} unseen rows and {len(numbers)} open ones"
-        if len(numbers) > _MOST_NAMED_ROWS:
-            numbers[_MOST_NAMED_ROWS:] = ["..."]
-        return f"{text} ({', '.join(numbers)})" if numbers else text
+        numbers = list(compress(self._numbers, rows & ~self._hidden))
+        counts = f"{rows[self._hidden].sum()} unseen rows and {len(numbers)} open ones"
+        return f"{counts} {numbers[:_MOST_NAMED_ROWS]}"
 
     def _label_counts(self, column: Column) -> str:
         """Such as "False: 2 good, 40 bad; True: 55 good, 3 bad". Many values come in bands."""
         values, good = column.honest[~self._hidden], self._good[~self._hidden]
-        known = values[~np.isnan(values)]
+        known = np.sort(values[~np.isnan(values)])
         tops = np.unique(known)
         if len(tops) > _MOST_VALUES:
-            shares = np.linspace(0, 1, _MOST_VALUES)[1:]
-            quantiles = np.quantile(known, shares, method="lower")
-            tops = np.union1d(quantiles, tops[tops == 0])  # In a count, none at all stands apart.
-        bands = {}
-        for above, top in zip([-np.inf, *tops], tops, strict=False):
-            inside = (values > above) & (values <= top)
-            ends = [_number(column, end) for end in (values[inside].min(), top)]
-            bands[" to ".join(dict.fromkeys(ends))] = inside
-        if len(known) < len(values):
-            bands["None or raised" if column.errors else "None"] = np.isnan(values)
-        return "; ".join(
-            f"{name}: {good[inside].sum()} good, {(~good[inside]).sum()} bad"
-            for name, inside in bands.items()
-        )
+            tops = np.unique(known[np.linspace(0, len(known) - 1, _MOST_VALUES).astype(int)])
+        places = np.searchsorted(tops, values)  # NaN comes last.
+        bands = []
+        for place in np.unique(places):
+            inside = places == place
+            ends = [_number(column, end(values[inside])) for end in (np.min, np.max)]
+            counts = f"{good[inside].sum()} good, {(~good[inside]).sum()} bad"
+            bands.append(f"{' to '.join(dict.fromkeys(ends))}: {counts}")
+        return f"- {_name(column.check)} ({column.size:.0f} lines): {'; '.join(bands)}"
 
 
 def _name(check: Check) -> str:
@@ -175,8 +141,5 @@ def _number(column: Column, value: float) -> str:
 
 
 def _rule_text(rule: Rule) -> str:
-    code = decide(rule, {check: _name(check) for check in rule.checks})
-    text = f"It passes a row whose score reaches {rule.pass_at:g}."
-    if isinstance(rule.join, Scorecard):
-        text += " Points are log-odds, and `ramp` goes from 0 to 1 between two values."
-    return f"{text}\n\n```python\n{code}\n```"
+    code = "\n".join(decide(rule, {check: _name(check) for check in rule.checks}))
+    return f"It passes a row whose score reaches {rule.pass_at:g}.\n\n```python\n{code}\n```"
