@@ -136,8 +136,7 @@ class _Search:
         judged_passes = np.where(failed, labels == 0, passes[:, rows])
         size = pool.size(rule.checks)
         f1 = macro_f1(np.tile(labels, len(passes)), judged_passes.ravel())
-        objective = quality(f1, labels, judged_scores, judged_passes, pool.limits)
-        objective -= price(rule.checks, size, len(labels))
+        objective = quality(f1, labels, judged_scores) - price(rule.checks, size, len(labels))
         return Candidate(rule, f1, size, objective, scores[0])
 
 

@@ -30,20 +30,12 @@ class Node:
     """For each fitting row."""
     feasible: bool
     """Both of its verdicts are, with confidence, right more often than not."""
-    parents: list["Node"] = field(default_factory=list, repr=False)
+    parents: list["Node"] = field(repr=False)
     visits: int = 0
     objective: float = -math.inf
     """The best of any recipe that reached it."""
     is_fix: bool = False
     """It mends a verifier whose values may be the same, and must not give way to it for size."""
-
-    def descends_from(self, other: "Node") -> bool:
-        pending, seen = [self], set()
-        while pending:
-            if (node := pending.pop()) not in seen:
-                seen.add(node)
-                pending += node.parents
-        return other in seen
 
 
 class Graph:
@@ -58,15 +50,12 @@ class Graph:
         key = self._key(candidate.rule)
         if key not in self.nodes:
             wrong = mistakes(self._pool, candidate.rule)
-            feasible = self._is_feasible(wrong)
-            self.nodes[key] = Node(key, name, step, candidate, wrong, feasible)
+            feasible, earlier = self._is_feasible(wrong), list(dict.fromkeys(parents))
+            self.nodes[key] = Node(key, name, step, candidate, wrong, feasible, earlier)
         node = self.nodes[key]
         node.objective = max(node.objective, candidate.objective)
         if candidate.size < node.candidate.size and not node.is_fix:
             node.candidate, node.wrong = candidate, mistakes(self._pool, candidate.rule)
-        for parent in parents:
-            if parent not in node.parents and not parent.descends_from(node):
-                node.parents.append(parent)
         return node
 
     def add_fix(self, candidate: Candidate, name: str, step: int, parent: Node) -> Node:

@@ -1,16 +1,13 @@
 """How good a rule's scores are, and where its pass mark goes."""
 
 import numpy as np
-from scipy.special import logit, ndtr
+from scipy.special import logit
 
-from autopyverifier._arrays import Flags, Floats, sigmoid
+from autopyverifier._arrays import Floats, sigmoid
 from autopyverifier.trust import Limits
 
 _MARKS = np.linspace(0.2, 0.8, 13).round(2)
 _SKILL_WEIGHT = 0.7
-_COVERAGE_WEIGHT = 0.03
-_CERTIFYING_ROWS = 0.5  # For each fitting row.
-_STANDARD_ERRORS = 1.28  # A one-sided bound at 90%.
 
 
 def pass_mark(scores: Floats, limits: Limits) -> float:
@@ -35,37 +32,10 @@ def pass_mark(scores: Floats, limits: Limits) -> float:
     return min(max(moved, lowest), highest)
 
 
-def quality(f1: float, labels: Floats, scores: Floats, passes: Flags, limits: Limits) -> float:
-    """Macro-F1, blended with the Brier skill, and a little for coverage.
+def quality(f1: float, labels: Floats, scores: Floats) -> float:
+    """Macro-F1, blended with the Brier skill, which is scaled so that guessing is 0.5.
 
-    `scores` and `passes` have a row for each repeat of the cross-validation. F1 alone moves in
-    jumps, and is blind to how sure a score is. The skill is scaled so that guessing is 0.5.
+    F1 alone moves in jumps, and is blind to how sure a score is, on which coverage depends.
     """
-    brier = np.mean((scores - labels) ** 2)
-    skill = 1 - brier / max(labels.var(), 1e-9) / 2
-    coverage = np.mean(
-        [_coverage(labels, *each, limits) for each in zip(scores, passes, strict=True)]
-    )
-    accuracy = (1 - _SKILL_WEIGHT) * f1 + _SKILL_WEIGHT * skill
-    return float(accuracy - _COVERAGE_WEIGHT * (1 - coverage))
-
-
-def _coverage(labels: Floats, scores: Floats, passes: Flags, limits: Limits) -> float:
-    """A forecast of the share of rows that certifying will cover."""
-    of_passes = _covered(scores[passes], labels[passes] == 0, limits.passes)
-    of_fails = _covered(-scores[~passes], labels[~passes] == 1, limits.fails)
-    return (of_passes + of_fails) / len(labels)
-
-
-def _covered(sureness: Floats, wrong: Flags, limit: float) -> float:
-    """The rows past the best threshold, times the chance that the bound will hold there.
-
-    Rows with one score are covered together or not at all. So where a blunt score errs a little
-    too often, a check that sets its doubtful rows apart is worth adding.
-    """
-    _, ties = np.unique(-sureness, return_inverse=True)
-    rows = np.bincount(ties).cumsum()
-    rates = (np.bincount(ties, wrong).cumsum() + 0.5) / (rows + 1)
-    noise = np.sqrt(limit * (1 - limit) / (_CERTIFYING_ROWS * rows))
-    chances = ndtr((limit - rates) / noise - _STANDARD_ERRORS)
-    return float(np.max(rows * chances, initial=0))
+    skill = 1 - np.mean((scores - labels) ** 2) / max(labels.var(), 1e-9) / 2
+    return float((1 - _SKILL_WEIGHT) * f1 + _SKILL_WEIGHT * skill)

@@ -16,6 +16,8 @@ from tests.fakes import HANG_UP, FakeServer, error, script
 from tests.learning.searching import BETTER, SEED, card_of, make_rows, names, reply, useless
 from tests.toy import write_jsonl
 
+pytestmark = pytest.mark.usefixtures("bare_steps")
+
 
 @pytest.fixture
 def out(tmp_path):
@@ -25,7 +27,7 @@ def out(tmp_path):
 @pytest.fixture
 def command(tmp_path, out, monkeypatch):
     monkeypatch.setenv("AUTOPYVERIFIER_CACHE", "off")  # Only the journal can save a call.
-    data = write_jsonl(tmp_path / "dev.jsonl", make_rows())
+    data = write_jsonl(tmp_path / "dev.jsonl", make_rows(90))
     return ["learn", data, "--out", out, "--no-builtin", "--max-checks", 1]
 
 
@@ -59,6 +61,7 @@ def test_a_worse_verifier_never_replaces_a_model_written_one(cli, command, out, 
     assert names(card_of(out)) == ["check_has_reference"]
 
 
+@pytest.mark.slow
 def test_a_failing_model_leaves_the_best_so_far_and_can_be_resumed(cli, command, out, server):
     server.handler = script(reply(SEED), error(400, "out of order"), reply(BETTER))
     result = cli(*command, "--model", "m")
@@ -72,6 +75,7 @@ def test_a_failing_model_leaves_the_best_so_far_and_can_be_resumed(cli, command,
     assert len(server.requests) == 3
 
 
+@pytest.mark.slow
 def test_a_wrong_key_fails_at_once_and_no_key_is_written(cli, command, out, server, monkeypatch):
     server.key = "sk-the-right-key"
     monkeypatch.setenv("OPENAI_API_KEY", "sk-the-wrong-key")
@@ -85,6 +89,7 @@ def test_a_wrong_key_fails_at_once_and_no_key_is_written(cli, command, out, serv
     assert not any(b"sk-the" in path.read_bytes() for path in out.rglob("*.*"))
 
 
+@pytest.mark.slow
 def test_a_killed_search_pays_for_no_reply_twice(cli, command, out, server):
     waiting = threading.Event()
 
@@ -105,12 +110,13 @@ def test_a_killed_search_pays_for_no_reply_twice(cli, command, out, server):
     assert card_of(out)["search"] == {"steps": 1, "replies": 2, "stopped": "perfect score"}
 
 
+@pytest.mark.slow
 def test_changed_data_is_noticed_and_a_new_order_is_not(cli, command, out, server):
     command += ["--model", "m", "--budget", 0]
     assert cli(*command).status == 0
-    write_jsonl(command[1], make_rows()[::-1])
+    write_jsonl(command[1], make_rows(90)[::-1])
     assert (cli(*command).status, len(server.requests)) == (0, 1)
-    write_jsonl(command[1], make_rows(noise=0.1))
+    write_jsonl(command[1], make_rows(90, noise=0.1))
     result = cli(*command)
     assert (result.status, len(server.requests)) == (2, 1)
     assert "have changed" in result.err
@@ -130,6 +136,7 @@ def test_an_unreadable_journal_is_named(cli, command, out, content, message):
     assert message in result.err
 
 
+@pytest.mark.slow
 def test_ask_takes_one_reply_a_step_and_never_loses_or_repeats_one(cli, command, out):
     prompt, answer = out / "prompt.md", out / "reply.md"
     assert cli(*command, "--ask").status == 3
@@ -169,13 +176,6 @@ def test_the_manuals_command(cli, server, tmp_path, monkeypatch):
     server.handler = script(useless(0))
     assert cli(*command.split()).status == 0
     assert card_of(tmp_path / "written")["beats_baseline"]
-
-
-def test_ask_takes_no_change_for_a_reply(cli, command, out):
-    for text in (reply(SEED), "NO CHANGE", "NO CHANGE"):
-        assert cli(*command, "--ask", "--budget", 2).status == 3
-        (out / "reply.md").write_text(text)
-    assert cli(*command, "--ask", "--budget", 2).status == 0
 
 
 def test_a_journal_names_its_split(out):

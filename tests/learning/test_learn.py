@@ -13,7 +13,7 @@ from tests import toy
 
 
 @pytest.fixture
-def learn_with(tmp_path):
+def learn_with(tmp_path, bare_steps):
     def learn(rows, *sources, **options):
         for number, source in enumerate(sources or [toy.CHECKS]):
             (tmp_path / f"{number}.py").write_text(source)
@@ -26,6 +26,7 @@ def learn_with(tmp_path):
     return learn
 
 
+@pytest.mark.slow
 def test_the_built_in_checks_learn_the_task_with_no_help():
     with apv.learn(toy.make_rows(240), toy.TASK) as verifier:
         rows = [row for row in toy.make_rows(200, seed=1) if "answer" in row["output"]]
@@ -52,6 +53,7 @@ def test_the_card_describes_the_script(toy_folder):
     assert "check_length" in (toy_folder / "search" / "checks.jsonl").read_text()
 
 
+@pytest.mark.slow
 def test_the_same_rows_and_seed_give_the_same_bytes(learn_with, toy_rows):
     first, again, other = (learn_with(toy_rows, seed=seed)[0] for seed in (3, 3, 4))
     assert (first.script, first.card) == (again.script, again.card)
@@ -98,6 +100,7 @@ def test_the_docstring_names_what_no_check_reads(learn_with, toy_rows):
     assert "max_words" in ast.get_docstring(ast.parse(verifier.script))
 
 
+@pytest.mark.slow
 def test_the_written_tests_pass_and_catch_a_bad_edit(toy_folder, tmp_path):
     folder = shutil.copytree(toy_folder, tmp_path / "copy")
     command = [sys.executable, "-m", "pytest", "-q", "-p", "no:hypothesispytest", folder]
@@ -139,6 +142,7 @@ def test_a_value_that_no_fitting_row_gave_is_not_covered(learn_with):
     assert not dog.covered
 
 
+@pytest.mark.slow
 def test_a_skewed_set_keeps_its_few_rare_labels_for_fitting(learn_with):
     rng = random.Random(0)
     rows = [row for row in toy.make_rows(1200) if "answer" in row["output"]]
@@ -150,6 +154,7 @@ def test_a_skewed_set_keeps_its_few_rare_labels_for_fitting(learn_with):
     assert learn_with(noisy)[0].card["split"]["share"] == 1 / 3
 
 
+@pytest.mark.slow
 def test_random_labels_beat_no_baseline(learn_with):
     rng = random.Random(0)
     verifier, _ = learn_with([{**row, "label": rng.randrange(2)} for row in toy.make_rows(300)])
@@ -192,6 +197,7 @@ def test_bad_options_name_the_fix(toy_rows, options, message):
         apv.learn(toy_rows, **options)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("groups", "share"), [(54, 0.6), (480, 1 / 3)])
 def test_an_exact_check_leaves_its_labels_to_the_bound_when_groups_are_few(
     learn_with, groups, share

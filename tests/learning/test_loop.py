@@ -18,6 +18,8 @@ from tests.learning.searching import (
     useless,
 )
 
+pytestmark = pytest.mark.usefixtures("bare_steps")
+
 
 def learn(server, rows=None, **options):
     options = {"model": "m", "builtin": False, "max_checks": 1, **options}
@@ -46,6 +48,7 @@ def test_a_step_mends_the_seed_and_a_perfect_score_ends_the_search(tmp_path):
     assert (tmp_path / "search/proposals/01-refiner-a.py").read_text().strip() == BETTER.strip()
 
 
+@pytest.mark.slow
 def test_the_model_hears_what_its_children_fixed_and_is_shown_fresh_errors():
     with FakeServer(script(reply(SEED), reply(BETTER), useless(0))) as server:
         learn(server, make_rows(400, noise=0.1), budget=2)
@@ -57,6 +60,7 @@ def test_the_model_hears_what_its_children_fixed_and_is_shown_fresh_errors():
     assert tokens_in(third) - tokens_in(second) - tokens_in(first)
 
 
+@pytest.mark.slow
 def test_no_calibration_row_and_only_half_of_the_others_enter_a_prompt(tmp_path):
     rows = make_rows(60, noise=0.2)
     with FakeServer() as server:
@@ -70,6 +74,7 @@ def test_no_calibration_row_and_only_half_of_the_others_enter_a_prompt(tmp_path)
     assert 15_000 < card["tokens"]["prompt_tokens"] <= 25_000
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "otherwise",
     [
@@ -96,6 +101,7 @@ def check_remembered(query, output, context):
     assert names(verifier.card) == ["check_has_reference"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("body", "told"),
     [
@@ -120,6 +126,7 @@ def test_a_model_that_never_writes_a_check_is_an_error():
         learn(server, budget=1)
 
 
+@pytest.mark.slow
 def test_a_plateau_ends_the_search_and_a_larger_budget_waits_longer(tmp_path):
     with FakeServer(script(reply(SEED))) as server:
         assert learn(server, budget=6, out=tmp_path).card["search"]["stopped"] == "plateau"
@@ -138,6 +145,7 @@ def test_each_role_may_have_its_own_model():
     assert card["models"] == {"seed": ["s"], "critic": ["c"], "refiner": ["r"]}
 
 
+@pytest.mark.slow
 def test_a_small_context_is_found_and_given_brief_prompts():
     def small(request, handler):
         return behaviours.llama_cpp(request, handler, n_ctx=2048)

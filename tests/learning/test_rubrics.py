@@ -152,6 +152,7 @@ def test_the_script_alone_gives_the_same_parts(learned, tmp_path):
         assert {**json.loads(line), "id": 0} == {**verdict.as_dict(), "id": 0}
 
 
+@pytest.mark.slow
 def test_one_rubric_for_all_rows_takes_a_column_of_labels_for_each_criterion(cli, tmp_path):
     rubric = [
         {"criterion": "Gibt die richtige Zahl an.", "column": "right", "required": True},
@@ -177,7 +178,8 @@ def test_one_rubric_for_all_rows_takes_a_column_of_labels_for_each_criterion(cli
     assert (long.passed, long.score, long.covered) == (True, 0.25, True)
 
 
-def test_a_model_sees_the_uncovered_kinds_and_its_check_covers_them(tmp_path):
+@pytest.mark.slow
+def test_a_model_sees_the_uncovered_kinds_and_its_check_covers_them(tmp_path, bare_steps):
     rows = make_rows(200)
     for row in rows:
         said = row["output"].strip(".").split()
@@ -197,7 +199,7 @@ def test_a_model_sees_the_uncovered_kinds_and_its_check_covers_them(tmp_path):
     assert [(kind["accuracy"], kind["coverage"]) for kind in kinds] == [(1, 1)] * 3
 
 
-def test_a_plain_label_beside_a_rubric_column_learns_as_before():
+def test_a_plain_label_beside_a_rubric_column_learns_as_before(bare_steps):
     rows = make_rows(30)
     for row in rows:
         row["label"] = row.pop("met")[0]

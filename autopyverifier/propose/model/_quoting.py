@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Sequence
+from itertools import accumulate
 from typing import Any
 
 from autopyverifier.propose.model._shared import take_out_shared
@@ -42,29 +43,25 @@ def quote_rows(examples: Sequence[Example], room: int, least: int) -> tuple[list
     Fewer rows are shown rather than cutting one to under `least` characters.
     """
     rows, passages = _without_shared([_fields(example.row) for example in examples])
-    headings = [_heading(example) for example in examples]
-    while True:
-        texts = [text for fields in rows for text in fields.values()]
-        used = {m: passage for m, passage in passages.items() if any(m in t for t in texts)}
-        frames = sum(map(len, headings)) + _FRAME * (len(rows) + len(used))
-        limit = _level([*texts, *used.values()], room - frames)
-        if len(rows) <= 2 or all(_keeps_enough(fields, limit, least) for fields in rows):
-            break
-        del rows[-1], headings[-1]
-    limit = max(limit, _LEAST_FIELD)
-    shared = [_quote(marker, passage, limit) for marker, passage in used.items()]
+    costs = accumulate(_FRAME + min(least, sum(map(len, fields.values()))) for fields in rows)
+    rows = rows[: max(2, sum(cost <= room for cost in costs))]
+    texts = [text for fields in rows for text in fields.values()]
+    used = {marker: text for marker, text in passages.items() if marker in "".join(texts)}
+    headings = [_heading(example) for example in examples[: len(rows)]]
+    frames = sum(map(len, headings)) + _FRAME * (len(rows) + len(used))
+    limit = _level([*texts, *used.values()], room - frames)
     quoted = [
-        "\n".join([heading, *(_quote(title, text, limit) for title, text in fields.items())])
+        "\n".join([heading, *_quote(fields, limit)])
         for heading, fields in zip(headings, rows, strict=True)
     ]
-    return shared, quoted
+    return _quote(used, limit), quoted
 
 
 def quote_briefly(example: Example, room: int) -> str:
     """One row as Python literals, which a small model reads best."""
     row = example.row
     reply = reply_of(row.output, row.query)
-    limit = max(_level([row.query, repr(row.context), reply], room), _LEAST_FIELD)
+    limit = _level([row.query, repr(row.context), reply], room)
     return (
         f"query = {trim(row.query, limit // 2)!r}\n"
         f"context = {trim(repr(row.context), 2 * limit)}\n"
@@ -79,15 +76,9 @@ def _level(texts: Sequence[str], room: int) -> int:
     for position, size in enumerate(sizes):
         left = len(sizes) - position
         if size * left > room:
-            return room // left
+            return max(room // left, _LEAST_FIELD)
         room -= size
-    return max(sizes, default=0)
-
-
-def _keeps_enough(fields: Fields, limit: int, least: int) -> bool:
-    sizes = [len(text) for text in fields.values()]
-    kept = sum(min(size, limit) for size in sizes)
-    return kept >= min(least, sum(sizes))
+    return max([*sizes, _LEAST_FIELD])
 
 
 def _fields(row: Row) -> Fields:
@@ -115,5 +106,5 @@ def _heading(example: Example) -> str:
     return f"### Row {example.number}: labelled {label}\n{example.note}".rstrip()
 
 
-def _quote(title: str, text: str, limit: int) -> str:
-    return f"{title}:\n{fenced(trim(text, limit))}"
+def _quote(fields: Fields, limit: int) -> list[str]:
+    return [f"{title}:\n{fenced(trim(text, limit))}" for title, text in fields.items()]

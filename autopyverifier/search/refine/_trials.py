@@ -20,7 +20,6 @@ from autopyverifier.search._graph import Graph, Node, mistakes
 from autopyverifier.search._pool import Column, Entry, Pool, distinct
 from autopyverifier.search.refine._memory import is_fix, remembers
 
-LEAST_GAIN = 0.001
 _STANDARD_ERRORS = 1.5
 
 
@@ -58,20 +57,17 @@ class Trials:
         self.proposals: list[Proposal] = []
         self._pool, self._hidden = pool, hidden
         self._max_checks, self._probes = max_checks, probes
-        self._given = pool.usable()
-        self._written: list[Column] = []
-        self._slow: list[Column] = []
+        self._columns = pool.usable()
+        self._slow: list[Check] = []
         self._modest: list[Node] = []
         """Verifiers that show no sign of memory."""
-        self._mended_by: dict[Column, Column] = {}
-        """Checks that a fix has replaced, which the hidden rows cannot tell from it."""
         self._best_of = cache(self._compose)
         self.holes = cache(self._find_holes)
 
     @property
     def is_empty(self) -> bool:
         """Whether there is no check at all to build a verifier from."""
-        return not (self._given or self._written or self._slow)
+        return not (self._columns or self._slow)
 
     def add(self, proposal: Proposal, step: int, parent: Node, seen: Collection[int]) -> Trial:
         """Run a file that was written to improve on `parent`, by an author who had `seen` rows."""
@@ -85,21 +81,28 @@ class Trials:
         own = usable(entry.columns)
         if not own:
             return Trial(entry)
-        alone = self._best_of(*own).rule
-        reviewed = parent.candidate.rule
+        alone, reviewed = self._best_of(*own).rule, parent.candidate.rule
         joined = self._join(own, reviewed)
         # A slow check costs seconds to find out, so only those that a rule took are probed.
-        taken = {*alone.checks, *joined.rule.checks}
-        slow = self._drop_slow([column for column in own if column.check in taken])
+        taken = [c.check for c in own if c.check in (*alone.checks, *joined.rule.checks)]
+        slow = self._probes.slow(self._pool, taken)
+        for check, why in slow.items():
+            self._pool.column(check).dropped = f"it is too slow: {why}"
+        self._slow += slow
         if fast := usable(own):
-            self._enter(fast, proposal.name, step, parent, seen)
-        if not slow.keys() & set(joined.rule.checks):
+            self._columns += fast
+            node = self.graph.add(
+                self._best_of(*fast), proposal.name, step, [parent] if step else []
+            )
+            if not seen or node.wrong[list(seen)].mean() >= node.wrong[self._hidden].mean():
+                self._modest.append(node)
+        if not slow:
             self._keep_if_fix(joined, proposal, step, parent)
         return Trial(entry, alone, reviewed, joined.rule, slow)
 
     def recombine(self, name: str, step: int) -> None:
         """Compose the whole pool. The parents are the nodes whose checks the result took."""
-        candidate = self._best_of(*self._current())
+        candidate = self._best_of(*usable(self._columns))
         first_user: dict[Check, Node] = {}
         for node in self.graph.nodes.values():
             for check in node.candidate.rule.checks:
@@ -112,45 +115,18 @@ class Trials:
 
         The final rule is fitted on all the fitting rows, where any other could shine by memory.
         """
-        if not self.proposals:
-            return
-        checks = [check for candidate in self._finalists() for check in candidate.rule.checks]
-        chosen = {self._latest(self._pool.column(check)) for check in checks}
-        for column in [*self._written, *self._slow]:
-            if column in chosen:
-                column.dropped = None
-            elif not column.dropped:
-                column.dropped = "other checks did better on the rows that its author never saw"
-
-    def _finalists(self) -> list[Candidate]:
-        """Half the rows rank close rivals poorly, so those with no sign of memory are let in."""
         best = self.graph.best
+        # Half the rows rank close rivals poorly, so those with no sign of memory are let in.
         macro_f1 = best.candidate.macro_f1
         noise = math.sqrt(macro_f1 * (1 - macro_f1) / self._hidden.sum())
         floor = best.objective - _STANDARD_ERRORS * noise
-        rivals = [node.candidate for node in self._modest if node.objective >= floor]
-        finalists = [best.candidate, self._best_of(*self._current()), *rivals]
-        # A slow check that was never mended may still be the best, which hardening then weighs.
-        with_slow = self._best_of(*self._current(), *self._slow)
-        if with_slow.objective > best.objective + LEAST_GAIN:
-            finalists.append(with_slow)
-        return finalists
-
-    def _drop_slow(self, columns: Sequence[Column]) -> dict[Check, str]:
-        slow = self._probes.slow(self._pool, [column.check for column in columns])
-        for check, why in slow.items():
-            column = self._pool.column(check)
-            column.dropped = f"it is too slow: {why}"
-            self._slow.append(column)
-        return slow
-
-    def _enter(
-        self, columns: Sequence[Column], name: str, step: int, parent: Node, seen: Collection[int]
-    ) -> None:
-        self._written += columns
-        node = self.graph.add(self._best_of(*columns), name, step, [parent] if step else [])
-        if not seen or node.wrong[list(seen)].mean() >= node.wrong[self._hidden].mean():
-            self._modest.append(node)
+        finalists = [best, *(node for node in self._modest if node.objective >= floor)]
+        chosen = {check for node in finalists for check in node.candidate.rule.checks}
+        for column in usable(self._columns):
+            if column.check.origin == "model" and column.check not in chosen:
+                column.dropped = "other checks did better on the rows that its author never saw"
+        for check in self._slow:  # One that was never mended may be the best: hardening weighs it.
+            self._pool.column(check).dropped = None
 
     def _join(self, own: Sequence[Column], parent: Rule) -> Candidate:
         """A new check takes the place of an old one with equal values, as its fix."""
@@ -172,21 +148,11 @@ class Trials:
             is_better = is_fix(self._pool, proposal.source, before, after, self._hidden)
         if not is_better:
             return
-        old, new = parent.candidate.rule.checks, joined.rule.checks
         self._modest.append(self.graph.add_fix(joined, proposal.name, step, parent))
-        removed = [self._pool.column(check) for check in old if check not in new]
-        added = [self._pool.column(check) for check in new if check not in old]
-        for column, fix in product(removed, added):
-            if _agree(column, fix, self._hidden):
-                self._mended_by[column] = fix
-
-    def _current(self) -> list[Column]:
-        return [
-            column for column in (*self._given, *self._written) if column not in self._mended_by
-        ]
-
-    def _latest(self, column: Column) -> Column:
-        return self._latest(self._mended_by[column]) if column in self._mended_by else column
+        added = [self._pool.column(check) for check in joined.rule.checks]
+        for old, fix in product(map(self._pool.column, parent.candidate.rule.checks), added):
+            if old not in added and _agree(old, fix, self._hidden):
+                old.dropped = f"{fix.check.name} of {proposal.name} mends it"
 
     def _find_holes(self, rule: Rule) -> list[str]:
         """They quote the rows that they are made from, so only the open ones are used."""

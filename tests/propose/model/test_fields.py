@@ -10,20 +10,21 @@ def test_every_kind_of_item_is_listed_with_its_own_keys_even_if_rare():
     items = [{"type": "length", "most": n} for n in range(40)]
     items += [{"type": "word", "word": "cat"}] * 20 + [{"type": "rhyme", "strict": True}]
     assert outline({"rules": [item]} for item in items) == [
-        '- context["rules"]: list; 1 to 1 items',
-        "  - each item: object",
-        '    - where "type" is "length" (40 times)',
-        '      - "most": number; from 0 to 39',
-        '    - where "type" is "word" (20 times)',
-        '      - "word": text; always "cat"',
-        '    - where "type" is "rhyme" (1 times)',
-        '      - "strict": boolean; always true',
+        f'context["rules"][i](where type is "{kind}"){rest}'
+        for kind, rest in [
+            ("length", '["most"] (40 times): from 0 to 39'),
+            ("length", '["type"] (40 times): "length"'),
+            ("rhyme", '["strict"] (1 times): true'),
+            ("rhyme", '["type"] (1 times): "rhyme"'),
+            ("word", '["type"] (20 times): "word"'),
+            ("word", '["word"] (20 times): "cat"'),
+        ]
     ]
 
 
 def test_mixed_types_and_missing_fields_are_named():
     assert outline([{"a": 1}, {"a": "x"}, {"a": None}, {}]) == [
-        '- context["a"]: number or text or null; in 3 of 4; one of 1, "x"'
+        'context["a"] (3 times): 1 or "x" or null'
     ]
 
 
@@ -32,5 +33,5 @@ def test_free_form_and_deep_objects_stay_short():
     for _ in range(50):
         deep = {"inner": [deep]}
     lines = outline({"free": {f"key{n}": "v" * 999 + str(n)}, "deep": deep} for n in range(300))
-    assert "300 different keys" in lines[1]
+    assert lines[0].startswith('context["free"][KEY] (300 times)')
     assert len("".join(lines)) < 1000
