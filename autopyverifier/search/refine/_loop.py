@@ -27,11 +27,10 @@ from autopyverifier.propose.model import (
 )
 from autopyverifier.search._graph import Node
 from autopyverifier.search.refine._briefing import Briefing
-from autopyverifier.search.refine._trials import Trials
+from autopyverifier.search.refine._trials import LEAST_GAIN, Trials
 
 _BRIEF_SAMPLES = 3  # A brief prompt asks for one check, so it is sent several times.
 _LEAST_PATIENCE = 3
-_LEAST_GAIN = 0.001
 
 
 class Loop:
@@ -93,7 +92,7 @@ class Loop:
         patience = max(_LEAST_PATIENCE, math.ceil(self._settings.budget / 2))
         if len(objectives) <= patience + 1 or not self._graph.best.candidate.rule.checks:
             return None
-        return "plateau" if objectives[-1] - objectives[-1 - patience] < _LEAST_GAIN else None
+        return "plateau" if objectives[-1] - objectives[-1 - patience] < LEAST_GAIN else None
 
     def _step(self, step: int) -> None:
         role = "refiner" if step else "seed"

@@ -20,6 +20,7 @@ from autopyverifier.search._graph import Graph, Node, mistakes
 from autopyverifier.search._pool import Column, Entry, Pool, distinct
 from autopyverifier.search.refine._memory import is_fix, remembers
 
+LEAST_GAIN = 0.001
 _STANDARD_ERRORS = 1.5
 
 
@@ -58,7 +59,7 @@ class Trials:
         self._pool, self._hidden = pool, hidden
         self._max_checks, self._probes = max_checks, probes
         self._columns = pool.usable()
-        self._slow: list[Check] = []
+        self._slow: list[Column] = []
         self._modest: list[Node] = []
         """Verifiers that show no sign of memory."""
         self._best_of = cache(self._compose)
@@ -88,7 +89,7 @@ class Trials:
         slow = self._probes.slow(self._pool, taken)
         for check, why in slow.items():
             self._pool.column(check).dropped = f"it is too slow: {why}"
-        self._slow += slow
+        self._slow += map(self._pool.column, slow)
         if fast := usable(own):
             self._columns += fast
             node = self.graph.add(
@@ -125,8 +126,11 @@ class Trials:
         for column in usable(self._columns):
             if column.check.origin == "model" and column.check not in chosen:
                 column.dropped = "other checks did better on the rows that its author never saw"
-        for check in self._slow:  # One that was never mended may be the best: hardening weighs it.
-            self._pool.column(check).dropped = None
+        # A slow check that was never mended may still be the best, which hardening then weighs.
+        with_slow = self._best_of(*usable(self._columns), *self._slow)
+        for column in self._slow:
+            if with_slow.objective > best.objective + LEAST_GAIN:
+                column.dropped = None
 
     def _join(self, own: Sequence[Column], parent: Rule) -> Candidate:
         """A new check takes the place of an old one with equal values, as its fix."""
