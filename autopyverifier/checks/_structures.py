@@ -14,6 +14,7 @@ from autopyverifier.toolkit import (
     defined_functions,
     is_json,
     json_field,
+    json_spans,
     parse_json,
     parse_python,
     share_of_fields,
@@ -26,7 +27,16 @@ from autopyverifier.toolkit._values import ABSENT, json_finding
 
 _NEARLY_ALWAYS = 0.95
 _MAX_KEYS = 20
-_VALUE: Expr[Any] = required(call(parse_json, REPLY), "value")
+
+
+def only_json(reply: str) -> Any:
+    """The reply's JSON. None if it has none, or if it offers a rival object too."""
+    value = parse_json(reply)
+    objects = [other for _, _, other in json_spans(reply) if isinstance(other, dict)]
+    return None if any(other != value for other in objects) else value
+
+
+_VALUE: Expr[Any] = required(call(only_json, REPLY), "value")
 
 
 def has_keys(value: Any, keys: Any) -> Finding:

@@ -7,10 +7,11 @@ from typing import Any
 
 from autopyverifier.toolkit._code import python_tree
 from autopyverifier.toolkit._structures import is_json, json_spans
+from autopyverifier.toolkit._values import Unevaluated
 
 __all__ = ["any_calls", "hides_calls", "says_more_than_calls", "without_failed_calls"]
 
-ARGUMENT_KEYS = ("parameters", "args", "kwargs", "input", "params", "action_input")
+ARGUMENT_KEYS = ("arguments", "parameters", "args", "kwargs", "input", "params", "action_input")
 CALL_NAME_KEYS = ("name", "function", "tool", "tool_name", "action")
 # The name that stands before JSON arguments.
 CALL_LABEL = re.compile(
@@ -45,7 +46,10 @@ CALL_WRAPPING = re.compile(
     | TOOL_CALLS | ARGS | (?:to=)?functions\. | \b(?:function|json)\b | :\d+""",
     re.X,
 )
-REASONING_TAG = re.compile(r"<(/?)(?:think|thinking|thought|reasoning|scratchpad)>")
+# A transcript may think before every call, and its first tag may be missing.
+REASONING = re.compile(
+    r"(?s)<(think|thinking|thought|reasoning|scratchpad)>.*?(?:</\1>|\Z)|\A(?:(?!<think>).)*?</think>"
+)
 KEYWORD_ARGUMENT = re.compile(r"\s*\w+ ?=")
 MOST_FAILURES = 20
 LONGEST_CALLS = 100_000  # Far more characters than real calls take, and slow to parse.
@@ -60,7 +64,7 @@ def any_calls(value: Any) -> list[tuple[str, dict[str, Any]]]:
     if is_json(value):
         data = json.loads(value)
         return calls_in_json(data) or ([] if isinstance(data, dict) else any_calls(data))
-    text = "\n" + outside_thinking(value)
+    text = "\n" + REASONING.sub("\n", value)
     if "#" not in text and (whole := calls_in_code(text)):  # A comment could hide a call.
         return whole
     calls = [call for _, _, spelt in outermost_spans(text) for call in spelt]
@@ -170,14 +174,6 @@ def json_call_spans(text: str) -> list[tuple[int, int, list[Any]]]:
     return spans
 
 
-def outside_thinking(text: str) -> str:
-    """The text between thinking blocks too, since a transcript may think before every call."""
-    parts = ["/", *REASONING_TAG.split(text), ""]  # Each piece lies between its two tags' slashes.
-    pieces = range(1, len(parts), 2)
-    outside = [i for i in pieces if parts[i - 1] and not parts[i + 1]]
-    return "\n".join(parts[i] for i in outside)
-
-
 def literal_of(node: ast.expr) -> Any:
     """The value that an argument spells out. Anything to be worked out stays as its source."""
     if isinstance(node, (ast.List, ast.Tuple)):
@@ -189,7 +185,7 @@ def literal_of(node: ast.expr) -> Any:
         return ast.literal_eval(node)
     except ValueError:
         source = ast.unparse(node)
-        return {"true": True, "false": False, "null": None}.get(source, source)
+        return {"true": True, "false": False, "null": None}.get(source, Unevaluated(source))
 
 
 def calls_in_json(value: Any, depth: int = 0) -> list[tuple[str, dict[str, Any]]]:
@@ -203,10 +199,8 @@ def calls_in_json(value: Any, depth: int = 0) -> list[tuple[str, dict[str, Any]]
     if not isinstance(value, dict) or depth >= 12:
         return []
     names = [value[key] for key in CALL_NAME_KEYS if isinstance(value.get(key), str)]
-    given = [value["arguments"] or {}] if "arguments" in value else []
-    given += [
-        value[k] or {} for k in ARGUMENT_KEYS if k in value and isinstance(value[k] or {}, dict)
-    ]
+    given = [value[key] or {} for key in ARGUMENT_KEYS if key in value]
+    given = [one for one in given if isinstance(one, dict) or "arguments" in value]
     if names and (given or list(value) == ["name"]):
         arguments = given[0] if given else {}
         if isinstance(arguments, str) and is_json(arguments):

@@ -12,10 +12,21 @@ JSON_OPENING = re.compile(r'\{\s*["}]|\[\s*[-\d"{\[\]]')
 JSON_MARK = re.compile(r'"[^"\\\n]*(?:\\.[^"\\\n]*)*"?|[{}\[\]]|\n(?=\[?[A-Za-z<`])')
 
 
+def without_repeats(fields: list[tuple[str, Any]]) -> dict[str, Any]:
+    """An object that gives a key twice has no one meaning."""
+    if len(value := dict(fields)) < len(fields):
+        raise ValueError("a key is repeated")
+    return value
+
+
+# `int` refuses NaN and Infinity, as JSON does.
+JSON_DECODER = json.JSONDecoder(parse_constant=int, object_pairs_hook=without_repeats)
+
+
 def is_json(text: str) -> bool:
     """Whether the text is one valid JSON value and nothing else."""
     try:
-        json.loads(text, parse_constant=int)  # int refuses NaN and Infinity, as JSON does.
+        JSON_DECODER.decode(text)
     except (ValueError, RecursionError):
         return False
     return True
@@ -33,10 +44,10 @@ def end_of_broken_json(text: str, start: int) -> int:
 
 def json_spans(text: str) -> Iterator[tuple[int, int, Any]]:
     """The start, end and value of each outermost JSON object or array in a text."""
-    decoder, end, failures = json.JSONDecoder(parse_constant=int), 0, 0
+    end = failures = 0
     while failures < 100 and (opening := JSON_OPENING.search(text, end)):
         try:
-            value, end = decoder.raw_decode(text, opening.start())
+            value, end = JSON_DECODER.raw_decode(text, opening.start())
         except (ValueError, RecursionError):
             end, failures = end_of_broken_json(text, opening.start()), failures + 1
         else:

@@ -17,6 +17,10 @@ ABSENT = LookupError("absent")  # It equals no JSON value, and prints as a word.
 TEXT_PIECE = re.compile(r"((?:(?<!\w)[-.]+)?\d(?:[\s_,./'\"-]{0,9}\d)*|[^\s_,./'\"-])")
 
 
+class Unevaluated(str):
+    """The source of an argument that would have to be worked out, such as `2 * 3`."""
+
+
 def paired_leaves(value: Any, expected: Any) -> list[tuple[Any, Any, str]]:
     """Each plain value with the expected one and their path, as far as their shapes agree."""
     pending, leaves = [(value, expected, "")], []
@@ -86,6 +90,8 @@ def leaf_differences(ours: Any, theirs: Any) -> set[str]:
     """Case is one leniency, and so is each change of separators, such as "a-a for a_a"."""
     if exact_form(ours) == exact_form(theirs):
         return set()
+    if isinstance(ours, Unevaluated) and theirs is not ABSENT:
+        return {UNREAD}
     if not (isinstance(ours, str) and isinstance(theirs, str)):
         return {"text: quoted value" if loose_form(ours) == loose_form(theirs) else DIFFERENT}
     if tidy_form(ours) != tidy_form(theirs):

@@ -104,6 +104,13 @@ def test_capitals_articles_and_each_sign_of_a_wording_are_apart():
     assert check("Rome?", "Rome").unproven == ["sign ?"]
 
 
+def test_a_rival_object_or_an_argument_left_to_work_out_cannot_be_told():
+    record = learned("structures", "json_equals_reference", ('{"n": 1}', {"n": 1}, 1))
+    assert outcome(record('{"n": 12} or {"n": 3}', {"n": 12})) == "can't tell"
+    made = learned("calls", "calls_match_reference", ("f(n=1)", "f(n=1)", 1))
+    assert outcome(made("f(n=2 * 3)", "f(n=6)")) == "can't tell"
+
+
 def test_a_finding_says_where_and_what():
     accepted = [{"forecast": {"city": ["Oslo"], "days": ["", 1]}}]
     check = learned("calls", "calls_match_reference", ("forecast(city='Oslo')", accepted, 1))

@@ -33,6 +33,7 @@ JSON = st.recursive(
         ('{"a": 1,, "b": {"c": 2}}', None),
         ('{"a": [1, 2], "b": "cut [3] off', None),
         ("{'a': 1}", None),
+        ('{"a": 1, "a": 2}', None),
         ('{"a": NaN}', None),
         ("[" * 100_000, None),
         ("[" + "1" * 5000 + "]", None),
