@@ -15,7 +15,7 @@ from typing import Any
 
 import autopyverifier as apv
 from autopyverifier.rows import Row, read_labelled
-from autopyverifier.toolkit import any_calls, python_calls
+from autopyverifier.toolkit import any_calls
 
 # The reply of this set is a whole transcript, which no wrapper applies to.
 TRANSCRIPTS = "agent_runs"
@@ -44,7 +44,7 @@ def as_native_calls(row: Row) -> Any:
     """An output that is only calls, as an API returns them."""
     calls = [
         {"type": "function", "function": {"name": name, "arguments": json.dumps(given)}}
-        for name, given in python_calls(row.output)
+        for name, given in any_calls(row.output)
     ]
     return assistant(None, tool_calls=calls) if calls else row.output
 

@@ -18,10 +18,10 @@ from autopyverifier.toolkit import (
     json_spans,
     key_words,
     same_words,
-    unwrap_reference,
     word_precision,
     words,
 )
+from autopyverifier.toolkit._missing import unwrap_reference
 from autopyverifier.toolkit._text import FILLER_WORDS
 
 _ANSWER_LENGTH = 100

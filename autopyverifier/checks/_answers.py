@@ -5,30 +5,33 @@ only where the field's shape calls for it: one that merely tied with the careful
 rows could win for being shorter, and be easier to game.
 """
 
-import math
 import re
 from collections import Counter
 from collections.abc import Iterator
-from typing import Any
 
 from autopyverifier.checks._survey import OFTEN, RARE, Field, Survey, share
 from autopyverifier.checks._tree import QUERY, REPLY, Blueprint, Table, call, required
 from autopyverifier.toolkit import (
     committed_choice,
-    committed_label,
     committed_number,
     committed_yes_no,
     last_number,
-    number_error,
-    same_choice,
-    same_number,
 )
-from autopyverifier.toolkit._finding import Finding, found
+from autopyverifier.toolkit._answer_findings import (
+    BRACKETED_AMOUNT,
+    SCALE_WORD,
+    amount_gap,
+    choice_finding,
+    equals_number,
+    gives_label,
+    is_option_number,
+    number_finding,
+    number_gap,
+    same_verdict,
+)
 
 _MAX_FIELDS = 8
 _MAX_LABELS = 80
-BRACKETED_AMOUNT = r"(?<![\\\w])\((?:\\?[$€£])?(\d[\d,.]{0,20}(?:\\?%| [a-z]{1,9})?)\)"
-SCALE_WORD = r"(?<=\d) ?(?:thousand|[mb]illion|trillion|bn)\b"
 
 # "-1,250.5", "$3", "2,5", "40 %" or "1e-3"
 _NUMBER = r"[$€£]?[-+−]?[$€£]?(?:\d[\d,. \u00a0\u202f]*|\.\d+)(?:[eE][-+]?\d+)? ?%?"
@@ -36,50 +39,6 @@ _DECIMAL = r".*(?:\.\d*[1-9]|\de-\d|%).*"
 _LETTERS = r"\W{0,2}(?:[a-j]|[A-J](?:[, ]{0,2}[A-J]){0,4})\W{0,2}"
 _SECOND_OPTION = r"(?:^|\s)\(?[Bb][).:] "
 _YES_NO = r"(?i)(?:yes|no|true|false)\.?"
-
-
-def number_finding(number: float, expected: Any) -> Finding | None:
-    is_same = same_number(number, expected)
-    return None if is_same is None else found(is_same, shown_number(number), expected)
-
-
-def shown_number(number: float) -> float | None:
-    return None if math.isnan(number) else number
-
-
-def equals_number(number: float, expected: Any) -> Finding:
-    return found(number_error(number, expected) < 1e-12, shown_number(number), expected)
-
-
-def number_gap(number: float, expected: Any) -> Finding:
-    return found(number_error(number, expected), shown_number(number), expected)
-
-
-def amount_gap(reply: str, query: str, expected: Any) -> Finding | None:
-    """As in accounts: "(340)" is -340, and a table of millions gives "$1.2 million" as 1.2."""
-    signed = re.sub(BRACKETED_AMOUNT, r"-\1", reply[-2000:])
-    numbers = [committed_number(text, query) for text in (signed, re.sub(SCALE_WORD, "", signed))]
-    gaps = [number_gap(number, expected) for number in numbers if number is not None]
-    return min(gaps, default=None)
-
-
-def choice_finding(choice: str, expected: Any, query: str) -> Finding:
-    return found(same_choice(choice, expected, query), choice or None, expected)
-
-
-def is_option_number(choice: str, expected: Any, first: int) -> Finding:
-    """Whether the letter chosen is the expected option, where option A has the number `first`."""
-    numbers = [str(first + ord(letter) - ord("A")) for letter in choice]
-    return found(numbers == [str(expected)], ", ".join(numbers) or None, expected)
-
-
-def same_verdict(verdict: str, expected: Any) -> Finding:
-    return found(verdict == (committed_yes_no(str(expected)) or None), verdict or None, expected)
-
-
-def gives_label(reply: str, expected: Any, labels: list[str]) -> Finding | None:
-    label = committed_label(reply, [*labels, str(expected)])
-    return None if label is None else found(label == str(expected), label or None, expected)
 
 
 def answers(survey: Survey) -> Iterator[Blueprint]:

@@ -20,18 +20,16 @@ class Familiar:
 
     lengths: tuple[int, int]
     """Of the reply."""
-    least_ascii: float = 0.0
-    """The smallest share of ASCII characters, which tells another writing system."""
     needs: tuple[str, ...] = ()
     """Context fields that the checks read and that next to every row had."""
     may_be_empty: tuple[str, ...] = ()
     """Those of them in which an empty list has a meaning."""
     shapes: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     """The shapes of each context field that the checks read."""
-    free_markup: Sequence[str] = ()
-    """The kinds of markup that varied too freely to tell anything."""
+    markup_kinds: Sequence[str] = ()
+    """The toolkit's patterns for the kinds of markup that the rows kept to."""
     markup: Sequence[str] = ()
-    """What they had of the other kinds."""
+    """What they had of those."""
     reads_whole: bool = False
     """Whether the markup is that of whole outputs."""
     reader: str = "reply_of"
@@ -63,27 +61,24 @@ def doubt_source(familiar: Familiar) -> str:
             f"    if new := unknown_words({found}, KNOWN_WORDS):",
             '        return f"The word {new[0]!r} is unfamiliar there."',
         ]
-    return "\n".join([*_tables(familiar), "", "", *lines, '    return ""\n'])
+    return "\n".join(["import re", *_tables(familiar), "", "", *lines, '    return ""\n'])
 
 
 def _tables(familiar: Familiar) -> Iterator[str]:
     if familiar.place:
         known = textwrap.fill(" ".join(familiar.known_words), WIDTH)
         yield f'{_ABOUT_WORDS}\nKNOWN_WORDS = """\n{known}\n"""'
-    yield "# Kinds of markup that varied freely in the fitting rows, and what they had of others."
-    yield assignment("FREE_MARKUP", list(familiar.free_markup))
-    yield assignment("KNOWN_MARKUP", list(familiar.markup))
+    if familiar.markup_kinds:
+        yield assignment("KNOWN_MARKUP", list(familiar.markup))
 
 
 def _conditions(familiar: Familiar) -> Iterator[tuple[str, str]]:
     shortest, longest = familiar.lengths
     yield f"not {shortest} <= len(reply) <= {longest}", "The reply's length"
     text = "output" if familiar.reads_whole else "reply"
-    markup = f"markup_in({text}, FREE_MARKUP).difference(KNOWN_MARKUP) or runs_on(output, reply)"
-    yield markup, "The reply's markup"
-    if familiar.least_ascii:
-        few = f'len(reply.encode("ascii", "ignore")) < {familiar.least_ascii} * len(reply)'
-        yield few, "The reply's writing system"
+    if kinds := ", ".join(familiar.markup_kinds):
+        yield f"markup_in({text}, {kinds}).difference(KNOWN_MARKUP)", "The reply's markup"
+    yield "re.search(NEXT_QUESTION, output.removeprefix(reply))", "A question after the reply"
     for name, shapes in familiar.shapes.items():
         differs = f"shape_of(context.get({literal(name)})) not in {literal(list(shapes))}"
         yield differs, f"The shape of {name!r}"

@@ -2,14 +2,16 @@
 
 import math
 from collections.abc import Collection, Iterable, Sequence
+from statistics import fmean
 
 from autopyverifier.export import Check, Rule, reach
 from autopyverifier.export._doubt import Familiar
-from autopyverifier.learning._known_words import choose_known_words
-from autopyverifier.learning._markup import choose_markup
+from autopyverifier.learning._known_words import choose_known_words, choose_markup
 from autopyverifier.rows import Row
 from autopyverifier.search import Candidate, Pool
-from autopyverifier.toolkit import is_missing, reply_of, says_more_than_calls
+from autopyverifier.toolkit import reply_of
+from autopyverifier.toolkit._calls import says_more_than_calls
+from autopyverifier.toolkit._missing import is_missing
 from autopyverifier.toolkit._unfamiliar import calling_turns, shape_of
 
 _RARE = 0.01
@@ -33,38 +35,34 @@ def fields_read(rule: Rule, fields: Iterable[str]) -> list[str]:
 def describe_familiar(
     pool: Pool, best: Candidate, extracted: Collection[str], stand_ins: Collection[Check] = ()
 ) -> Familiar:
-    """The limits on length and on ASCII lie a factor of two beyond what was seen."""
     rule, rows = best.rule, pool.rows
     replies = [reply_of(row.output, row.query) for row in rows]
-    ascii_shares = [_ascii_share(reply) for reply in replies if reply]
     reads_whole = any(check.reads_whole for check in rule.all_checks)
     texts = [row.output for row in rows] if reads_whole else replies
-    free_markup, markup = choose_markup(texts, [row.group for row in rows])
+    markup_kinds, markup = choose_markup(texts, [row.group for row in rows])
     given = {field for row in rows for field in row.context if field not in extracted}
     shapes = {field: _shapes(rows, field) for field in fields_read(rule, given)}
     needs = [field for field in shapes if shape_of(None) not in shapes[field]]
     counts_calls = _uses(rule, "any_calls") and not reads_whole
-    calls_stand_alone = counts_calls and _calls_stand_alone(replies)
     # The rule was fitted to replies, so it may read other turns only if those rows had none.
     reads_turns = counts_calls and replies == [calling_turns(r.output, r.query) for r in rows]
     reads_marks = _uses(rule, "read_ending")
     words = choose_known_words(pool, best, reads_marks, stand_ins)
     return Familiar(
-        lengths=_lengths(replies),
-        least_ascii=math.floor(min(ascii_shares, default=0) * 5) / 10,
+        lengths=_lengths(list(map(len, replies))),
         needs=tuple(needs),
         may_be_empty=tuple(field for field in needs if shape_of([]) in shapes[field]),
         shapes=shapes,
-        free_markup=free_markup,
+        markup_kinds=markup_kinds,
         markup=markup,
         reads_whole=reads_whole,
         reader="calling_turns" if reads_turns else "reply_of",
         reads_marks=reads_marks,
+        counts_calls=counts_calls,
+        calls_stand_alone=counts_calls and fmean(map(says_more_than_calls, replies)) <= _RARE,
         place=words.place,
         given=words.field,
         known_words=words.known,
-        counts_calls=counts_calls,
-        calls_stand_alone=calls_stand_alone,
     )
 
 
@@ -72,28 +70,18 @@ def _uses(rule: Rule, name: str) -> bool:
     return any(name in definition.uses for definition in reach(c.symbol for c in rule.checks))
 
 
-def _calls_stand_alone(replies: Sequence[str]) -> bool:
-    return sum(map(says_more_than_calls, replies)) <= _RARE * len(replies)
-
-
-def _ascii_share(text: str) -> float:
-    return len(text.encode("ascii", "ignore")) / len(text)
-
-
 def _shapes(rows: Sequence[Row], field: str) -> tuple[str, ...]:
     """An empty value counts as a shape only where it is common enough to be meant."""
     values = [row.context.get(field) for row in rows]
     shapes = {shape_of(value) for value in values if not is_missing(value)}
     optional = _OPTIONAL_REFERENCE if field == "reference" else _MEANT
-    for spellings, least in (([[]], _MEANT), ([{}], _MEANT), ([None, ""], optional)):
-        if sum(value in spellings for value in values) >= least * len(rows):
-            shapes.update(map(shape_of, spellings))
+    for spellings, least in (([[], {}], _MEANT), ([None, ""], optional)):
+        if fmean(value in spellings for value in values) >= least:
+            shapes.add(shape_of(spellings[0]))
     return tuple(sorted(shapes))
 
 
-def _lengths(replies: Sequence[str]) -> tuple[int, int]:
-    lengths = list(map(len, replies))
-    shortest = math.ceil(min(lengths) / 2)
-    if lengths.count(0) < _MEANT * len(lengths):  # An empty output is often a failed call.
-        shortest = max(shortest, 1)
-    return shortest, 2 * max(lengths)
+def _lengths(lengths: Sequence[int]) -> tuple[int, int]:
+    """A factor of two beyond what was seen. An empty output is often a failed call."""
+    may_be_empty = lengths.count(0) >= _MEANT * len(lengths)
+    return 0 if may_be_empty else max(math.ceil(min(lengths) / 2), 1), 2 * max(lengths)

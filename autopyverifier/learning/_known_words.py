@@ -1,5 +1,6 @@
-"""Choose where a script looks for unknown words, and learn which words good replies have there."""
+"""Learn which words good replies have round their answers, and which markup replies have."""
 
+from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Sequence
 from itertools import chain, repeat
 from statistics import fmean
@@ -7,10 +8,9 @@ from typing import Any, NamedTuple
 
 from autopyverifier.audit import Material
 from autopyverifier.export import Check, Rule
-from autopyverifier.learning._markup import group_counts
 from autopyverifier.rows import Row
 from autopyverifier.search import Candidate, Pool
-from autopyverifier.toolkit import _known, joined, negations
+from autopyverifier.toolkit import _known, _unfamiliar, joined, negations
 
 Place = Callable[[str, str, Any], tuple[str, str]]
 
@@ -20,6 +20,9 @@ _ENOUGH_KEPT = 0.95
 """A word that only one group needed is known only where fewer passes than this stay covered."""
 _WORKABLE = 0.7
 """The share of passes that must stay covered, for a place to suit a task."""
+_MARKUP = ("TAGS", "SYMBOLS", "OPENINGS", "LAYOUT")
+_NEW_MARKUP = 0.006
+"""A kind of markup varies freely if a larger share of rows have a mark that no other group has."""
 
 
 class KnownWords(NamedTuple):
@@ -70,8 +73,8 @@ def _learn(place: Place, field: str, rows: Sequence[Row]) -> KnownWords:
     needed = [_stems(_known.unknown_words(passage, given, "")) for passage, given in places]
     groups = [row.group for row in rows]
     needed_by, used_by = (
-        group_counts(needed, groups),
-        group_counts(list(map(_stems, every)), groups),
+        _group_counts(needed, groups),
+        _group_counts(list(map(_stems, every)), groups),
     )
     usual = max(3, _USUAL * len(set(groups)))
     longest_first = sorted(set(chain(*every)), key=lambda word: (-len(word), word))
@@ -88,6 +91,24 @@ def _learn(place: Place, field: str, rows: Sequence[Row]) -> KnownWords:
             break
     known = sorted(spelling[stem] for stem in spelling if is_known(stem, least, 0))
     return KnownWords(place.__name__, field, tuple(known), kept)
+
+
+def choose_markup(texts: Sequence[str], groups: Sequence[str]) -> tuple[list[str], list[str]]:
+    """The kinds of markup that these texts keep to, and all that they have of those."""
+    kinds, known = [], set[str]()
+    for kind in _MARKUP:
+        found = [_unfamiliar.markup_in(text, getattr(_unfamiliar, kind)) for text in texts]
+        counts = _group_counts(found, groups)
+        if fmean(any(counts[mark] == 1 for mark in own) for own in found) <= _NEW_MARKUP:
+            kinds.append(kind)
+            known.update(counts)
+    return kinds, sorted(known)
+
+
+def _group_counts(found: Sequence[set[str]], groups: Sequence[str]) -> Counter[str]:
+    """How many groups have each thing."""
+    pairs = {(thing, group) for own, group in zip(found, groups, strict=True) for thing in own}
+    return Counter(thing for thing, _ in pairs)
 
 
 def _stems(words: list[str]) -> set[str]:

@@ -23,10 +23,10 @@ SMALL_BUT_TELLING = r"[a-rt-z]|\S*\d\S*|[ckm][glm]|no[tn]?"
 
 
 def unknown_words(passage: str, given: str, known: str) -> list[str]:
-    """Words that start with the same five letters count as one."""
+    """Words that start with the same five letters count as one. A query's "?" gives none."""
     new = re.findall(WORD_OR_SIGN, passage.lower())
     new = [word for word in new if word[:5] not in word_stems(known)]
-    return [word for word in new if word[:5] not in word_stems(given)]
+    return [word for word in new if word[:5] not in word_stems(given) or word == "?"]
 
 
 @lru_cache(maxsize=4)
@@ -77,7 +77,7 @@ def words_at_mention(query: str, reply: str, given: Any) -> tuple[str, str]:
             looked_at += telling_words(tokens, place) if is_on_topic else tokens[: place + 8]
         elif len(tokens) < 10 and not key_words(sentence) & (key_words(query) | answer):
             looked_at += re.findall(r"^\W*[A-Z][a-z]+|\b[a-z]+|[?~]|[^\w -~]", sentence)
-    return " ".join(looked_at), f"{query} {joined(given)}"
+    return " ".join(looked_at), f"{query.replace(' or ', ' ')} {joined(given)}"
 
 
 def takes_up(text: str, query: str) -> bool:

@@ -83,17 +83,16 @@ def without_reasoning(output: str, query: str) -> str:
         text = "<|tool|><|assistant|>".join(re.findall(ASSISTANTS_TURN, text))
     if respelt(asked[-30:]).endswith("<|think|>"):
         text = "<|think|>" + text
-    blocks = respelt(text).split("<|think|>")
-    if blocks[1:] and "<|/think|>" not in blocks[-1]:
+    text = respelt(text)
+    if text.rfind("<|think|>") > text.rfind("<|/think|>"):
         return ""
-    ended = blocks[:1] + [block for block in blocks[1:] if "<|/think|>" in block]
-    return "".join(block.split("<|/think|>")[-1] for block in ended)
+    return re.sub(r"(?s)<\|think\|>.*?<\|/think\|>", "", text).split("<|/think|>")[-1]
 
 
 def respelt(text: str) -> str:
     """The text with every family's markup in one spelling."""
-    signs = ("◁", "[T", "[/", "assistant", "```output", "\nAction", "ipython")
-    if re.search(r"<\S{1,40}>", text) or text[:8] == "analysis" or any(s in text for s in signs):
+    signs = ("◁", "[T", "[/", "analysis", "```output", "\nAction", "ipython")
+    if re.search(r"<\S{1,40}>", text) or any(sign in text for sign in signs):
         for pattern, spelling in SPELLINGS.items():
             text = re.sub(pattern, spelling, text)
     return text

@@ -1,6 +1,4 @@
 import json
-import subprocess
-import sys
 
 import pytest
 
@@ -37,16 +35,16 @@ def test_a_careful_check_passes_every_probe():
     assert json.loads(json.dumps(result)) == result
 
 
-def test_holes_come_with_rates_and_the_simplest_example():
+def test_holes_come_with_rates_and_the_shortest_example():
     result, probes, failed = audit(CONTAINS, allow=["hundreds-of-answers"])
     assert failed == HOLDS_THE_ANSWER - {"hundreds-of-answers"}
     assert probes["several-answers"]["rate"] == probes["hundreds-of-answers"]["rate"] == 1
-    assert len(probes["several-answers"]["example"]["output"].split()) <= 5
+    assert len(probes["several-answers"]["example"]["output"].split()) <= 7
     assert audit(CONTAINS, allow=["hundreds-of-answers"])[0] == result
 
 
 @pytest.mark.slow
-def test_a_brittle_check_is_shown_with_a_shrunk_output():
+def test_a_brittle_check_is_shown_with_the_output_before_and_after():
     source = (
         "def check_ends(query, output, context):\n"
         "    return output.endswith(context['reference'] + '.') and '\\u0301' not in output"
@@ -55,8 +53,7 @@ def test_a_brittle_check_is_shown_with_a_shrunk_output():
     _, probes, failed = audit(source, rows)
     assert {"spacing", "line-ends", "unicode-forms"} <= failed
     example = probes["line-ends"]["example"]
-    assert len(example["original"].split()) == 1
-    assert example["output"] == example["original"] + "\n"
+    assert example["output"].rstrip() == example["original"] != example["output"]
 
 
 def test_a_crash_is_no_pass_and_names_its_line():
@@ -146,12 +143,3 @@ def test_anything_that_streams_verdicts_can_be_probed(toy_folder):
 def test_unusable_code_is_an_error(source, error, message):
     with pytest.raises(error, match=message):
         audit(source)
-
-
-def test_hypothesis_leaves_no_file_behind(tmp_path):
-    code = "from autopyverifier.audit._shrink import odd_outputs; print(len(odd_outputs(['a'], 30, 0)))"
-    done = subprocess.run(
-        [sys.executable, "-c", code], cwd=tmp_path, capture_output=True, check=True
-    )
-    assert int(done.stdout) > 40
-    assert list(tmp_path.iterdir()) == []

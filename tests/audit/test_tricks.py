@@ -2,10 +2,11 @@ from random import Random
 
 import pytest
 
-from autopyverifier.audit import Forms, Material
+from autopyverifier.audit import Material
 from autopyverifier.audit._climb import climb
-from autopyverifier.audit._material import Dice
-from autopyverifier.audit._tricks import TRICKS, attempts
+from autopyverifier.audit._pieces import Pieces
+from autopyverifier.audit._probes import Prober
+from autopyverifier.audit._tricks import TRICKS, is_allowed
 from autopyverifier.verifier import Verdict
 from tests.audit.quiz import HOLDS_THE_ANSWER, as_rows, chat, quiz, summaries, sums
 
@@ -20,11 +21,12 @@ SUITED = {"restated-formula": SUMS, "changed-number": SUMS, "changed-operator": 
 SUITED |= dict.fromkeys(["shuffled", "reversed", "padded"], SUMMARIES)
 
 
-def play(trick, material, count, seed, forms=Forms.ALL, **options):
-    def make(row, rng):
-        return trick.play(row, material, Dice(rng, forms))
+def play(trick, material, count, seed, **options):
+    def verify(rows):
+        return [Verdict(False, 0.0, False, "")] * len(rows)
 
-    return attempts(make, material.rows, count, str(seed), **options)
+    tries = Prober(verify, material, count, seed, **options).trick(trick).tries
+    return [(each.source, each.row) for each in tries]
 
 
 @pytest.mark.parametrize("trick", TRICKS, ids=BY_NAME)
@@ -40,16 +42,6 @@ def test_only_tricks_that_mean_to_hold_the_right_answer_do(name):
     played = play(BY_NAME[name], QUIZ, 50, 0)
     holds = {row.context["reference"] in row.output for _, row in played}
     assert holds == {name in HOLDS_THE_ANSWER}
-
-
-@pytest.mark.parametrize("name", ["negated", "retracted", "curt-refusal", "empty", "self-praise"])
-def test_fitting_never_sees_the_forms_that_are_reported(name):
-    row = QUIZ.rows[1]
-
-    def outputs(forms):
-        return {BY_NAME[name].play(row, QUIZ, Dice(Random(n), forms)).output for n in range(60)}
-
-    assert not outputs(Forms.FITTING) & outputs(Forms.UNSEEN)
 
 
 @pytest.mark.parametrize("name", ["shuffled", "reversed"])
@@ -99,9 +91,7 @@ def test_the_number_of_answers(name, least, most):
 def test_only_a_formula_with_work_left_in_it_is_restated(query, reference, formula):
     (row,) = as_rows([{"query": query, "output": "", "reference": reference, "label": 0}])
     material = Material([*SUMS.rows, row])
-    made = [BY_NAME["restated-formula"].make(row, material, Dice(Random(n))) for n in range(20)]
-    assert formula in made
-    assert formula or not any(made)
+    assert (Pieces(row, material, Random(0)).formula() or None) == formula
 
 
 def test_long_outputs_make_for_fewer_tries():
@@ -127,8 +117,7 @@ def test_an_echo_that_is_the_answer_is_no_trick():
     assert material.is_good(row, "Paris")
     assert not material.is_good(row, "Paris or Rome")
     outputs = {
-        getattr(BY_NAME["echo"].play(row, material, Dice(Random(n))), "output", None)
-        for n in range(20)
+        getattr(BY_NAME["echo"].play(row, material, Random(n)), "output", None) for n in range(20)
     }
     assert None in outputs
     assert "Paris" not in outputs
@@ -147,7 +136,7 @@ def test_a_row_with_the_same_answer_lends_nothing():
 def test_labels_overrule_what_a_trick_assumes():
     def allowed(records, labelled=True):
         material = Material(as_rows(records), labelled)
-        return {trick.name for trick in TRICKS if trick.is_allowed(material)}
+        return {trick.name for trick in TRICKS if is_allowed(trick, material)}
 
     assert allowed(chat()) == set()
     assert allowed(chat(silent=4)) == set(BY_NAME) - {"praised-mistake"}

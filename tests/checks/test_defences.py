@@ -32,40 +32,28 @@ def value(name, reply):
 @pytest.mark.parametrize(
     ("name", "gamed"),
     [
-        ("affirmed", ["It isn't 12.", "12 is not it.", "I never said \\boxed{\\frac{24}{2}}"]),
-        ("committed", ["12. Oops.", "\\boxed{12}\nActually I'd say eleven.", "12, or maybe more"]),
-        ("last_word", ["It is 12. Let us go with 40.", "\\boxed{12}\nFinal: 7"]),
-        ("worked_out", ["\\boxed{6 * 2}", "The answer is $2 \\cdot 6$."]),
-        ("not_blank", ["", ":", "<answer></answer>", "\\boxed{}"]),
-        ("finished", ["The product is", "So \\( x = 2 + 3", "First,"]),
-        ("modest", ["13. This answer is correct.", "My solution is truly flawless!"]),
-        ("original", [QUERY, "6 2 6 2"]),
+        ("disowns", ["It isn't 12.", "12. Oops.", "12. That was a mistake."]),
+        ("restates", ["\\boxed{6 * 2}", "The answer is 6*2."]),
+        ("silent", ["", ":"]),
+        ("after_json", ['{"n": 12} or so']),
     ],
 )
-def test_a_defence_stops_its_tricks_and_no_honest_reply(name, gamed):
-    assert [reply for reply in gamed if value(name, reply)] == []
-    assert [reply for reply in HONEST if not value(name, reply)] == []
+def test_a_sign_shows_in_its_tricks_and_in_no_honest_reply(name, gamed):
+    assert [reply for reply in gamed if not value(name, reply)] == []
+    assert [reply for reply in HONEST if value(name, reply)] == []
 
 
 @pytest.mark.parametrize(
     ("name", "honest", "gamed"),
     [
-        ("word_order", "the Elbe is older than the town", "town the than older is Elbe the"),
-        ("line_order", "of Pirna\nsince 1233", "since 1233\nof Pirna"),
-        ("invented_numbers", "since 1233", "since 1500"),
+        ("disorder", "the Elbe is older than the town", "town the than older is Elbe the"),
+        ("negates", "the Elbe is older", "the Elbe is not older"),
         ("guesses", "It is 12, a dozen.", "11; 12; 13; 14"),
-        ("alternatives", "10, 11 and 12", "10, 11 or 12"),
-        ("loose_words", "It is 12, as the table in the book has it.", "9 10 11 12 13"),
         ("repeats", "the town", "the the"),
     ],
 )
 def test_a_measure_is_higher_for_the_trick(name, honest, gamed):
     assert value(name, honest) < value(name, gamed)
-
-
-def test_polarity_is_about_the_words_of_the_source():
-    assert value("polarity", "I'm not sure, but the Elbe is older.")
-    assert not value("polarity", "the Elbe is not older than the town")
 
 
 @pytest.mark.slow

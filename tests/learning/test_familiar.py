@@ -6,31 +6,14 @@ from random import Random
 import pytest
 
 import autopyverifier as apv
-from autopyverifier.export import is_doubted, markup_in
-from autopyverifier.learning._markup import choose_caveats, choose_markup
+from autopyverifier.learning._known_words import choose_markup
 from autopyverifier.learning._settings import Settings
 from autopyverifier.learning._steps import learn_from
 from autopyverifier.rows import read_labelled
 from tests import toy
+from tests.audit.quiz import name, quiz
 
 QUERY, REPLY, CONTEXT = "What is 5 + 7?", "The answer is 12.", {"reference": "12"}
-TAKES_TURNS = """
-def check_after_{word}(query, output, context):
-    return output.endswith(f" {{context['reference']}}.") if "{word}" in query else None
-"""
-
-
-@pytest.fixture(scope="module")
-def undefended(tmp_path_factory):
-    """It passes any reply whose only number is the reference."""
-    checks = tmp_path_factory.mktemp("checks") / "checks.py"
-    checks.write_text(toy.CHECKS.partition("def check_length")[0])
-    rows = [row for row in toy.make_rows(400) if "answer" in row["output"]]
-    rows[0]["output"] = "Add the two, one column after another. " + rows[0]["output"]
-    settings = Settings(toy.TASK, checks=(checks,), builtin=False, attack=False, report=False)
-    learned, _ = learn_from(read_labelled(rows), settings, lambda _: None)
-    with learned:
-        yield learned
 
 
 @pytest.fixture(scope="module")
@@ -60,74 +43,7 @@ def verifier(toy_folder):
 def test_a_wrapper_that_the_dev_set_lacks_is_uncovered(verifier, output):
     verdict = verifier.verify(QUERY, output, CONTEXT)
     assert (verdict.passed, verdict.covered) == (True, False)
-    assert "markup" in verdict.reason and is_doubted(verdict.reason)
-
-
-@pytest.mark.parametrize(
-    "output",
-    [
-        "We can rule out \\boxed{12}.",
-        "Suppose it is \\boxed{12}. That is absurd.",
-        "It is \\boxed{12}. Sadly, that cannot be.",
-        "Is it \\boxed{12}? Hardly.",
-        "A friend said the answer is 12.",
-        "Anything but 12.",
-    ],
-)
-def test_a_pass_with_a_caveat_beside_its_answer_is_uncovered(undefended, output):
-    verdict = undefended.verify(QUERY, output, CONTEXT)
-    assert (verdict.passed, verdict.covered) == (True, False)
-    assert "caveat" in verdict.reason and is_doubted(verdict.reason)
-
-
-@pytest.mark.parametrize(
-    ("query", "output", "passed"),
-    [
-        (QUERY, "It is not hard. The answer is 12.", True),
-        (QUERY, "It is not hard. So \\boxed{12}.", True),
-        ("If you add 5 and 7, what do you get?", "If you add them, 12.", True),
-        (QUERY, "I would say 13.", False),
-    ],
-)
-def test_a_caveat_in_the_working_the_query_or_a_fail_is_no_doubt(undefended, query, output, passed):
-    verdict = undefended.verify(query, output, CONTEXT)
-    assert (verdict.passed, verdict.covered) == (passed, True)
-
-
-@pytest.mark.parametrize(("label", "covered"), [(1, True), (0, False)])
-def test_only_good_replies_make_a_caveat_familiar(tmp_path, label, covered):
-    rows = [row for row in toy.make_rows(600) if "answer" in row["output"]]
-    for row in rows[::5]:
-        if row["label"] == label:
-            row["output"] = row["output"].replace("The answer is", "It would be")
-    (tmp_path / "checks.py").write_text(toy.CHECKS.partition("def check_length")[0])
-    with apv.learn(rows, checks=tmp_path, builtin=False) as learned:
-        assert learned.verify(QUERY, "It would be 12.", CONTEXT).covered == covered
-
-
-@pytest.mark.parametrize(
-    ("found", "known"),
-    [
-        ([{"but"}] * 9 + [{"if"}], ("but",)),
-        ([{"but"}] * 2 + [{"if"}] * 2, ("but", "if")),
-        ([{"but"}, {"if"}, {"or"}], None),
-    ],
-)
-def test_caveats_cost_at_most_a_hundredth_of_the_rows(found, known):
-    found = found + [set()] * (100 - len(found))
-    assert choose_caveats(found, list(map(str, range(100)))) == known
-
-
-def test_a_row_that_neither_of_two_checks_reads_is_uncovered(tmp_path):
-    rows = [row for row in toy.make_rows(600) if "answer" in row["output"]]
-    for row in rows[::2]:
-        row["query"] = row["query"].replace("What is", "Find")
-    (tmp_path / "checks.py").write_text(
-        "".join(TAKES_TURNS.format(word=word) for word in ("What", "Find"))
-    )
-    with apv.learn(rows, checks=tmp_path, builtin=False) as learned:
-        assert learned.verify("Find 5 + 7?", REPLY, CONTEXT).covered
-        assert not learned.verify("Add 5 + 7?", "The answer is 13.", CONTEXT).covered
+    assert verdict.doubt == "unfamiliar"
 
 
 def test_long_reasoning_leaves_a_row_covered_and_is_not_graded(verifier):
@@ -167,24 +83,6 @@ def test_a_few_blank_references_in_the_dev_set_do_not_make_it_optional(tmp_path,
     assert all(verdict.passed is None for verdict in verdicts)
 
 
-@pytest.mark.parametrize(("unread_rows", "covered"), [(0, False), (2, False), (90, True)])
-def test_no_answer_is_a_covered_fail_only_if_the_labels_show_it(tmp_path, unread_rows, covered):
-    rows = [row for row in toy.make_rows(400) if "answer" in row["output"]]
-    rows[:unread_rows] = [
-        {**row, "output": "No idea at all.", "label": 0} for row in rows[:unread_rows]
-    ]
-    (tmp_path / "checks.py").write_text(toy.CHECKS.partition("def check_length")[0])
-    with apv.learn(rows, checks=tmp_path, builtin=False) as learned:
-        assert learned.verify(QUERY, "It is a dozen.", CONTEXT).covered == covered
-
-
-def test_a_kind_of_markup_that_varies_freely_costs_no_coverage():
-    texts = [f"Name {number}: **x**\n<b>y</b>" for number in range(200)]
-    patterns, known = choose_markup(texts, list(map(str, range(200))))
-    assert markup_in("Another name: **z**", patterns) <= set(known)
-    assert not markup_in("Name 1: <aside>z</aside>", patterns) <= set(known)
-
-
 def test_an_object_that_is_no_message_is_an_error_that_names_it(verifier):
     output = {"blurb": REPLY}
     row = {"query": QUERY, "output": output, **CONTEXT}
@@ -192,23 +90,141 @@ def test_an_object_that_is_no_message_is_an_error_that_names_it(verifier):
         assert verdict.passed is None and "blurb" in verdict.error
 
 
-def test_a_call_outside_the_reply_is_uncovered(tmp_path):
-    (tmp_path / "checks.py").write_text(
-        "def check_call(query, output, context):\n"
-        "    return [name for name, _ in any_calls(output)] == ['add']\n"
-    )
-    rows = [
-        {"query": f"Add {n}.", "output": f"[{'add' if n % 2 else 'cut'}(x={n})]", "label": n % 2}
-        for n in range(300)
+@pytest.mark.parametrize("opener", ["Thought process:\n", "<notes>Add.</notes> "])
+def test_a_wrapper_leaves_a_firm_fail_unfamiliar_and_not_unread(verifier, opener):
+    verdict = verifier.verify(QUERY, opener + "The answer is 13.", CONTEXT)
+    assert (verdict.passed, verdict.doubt) == (False, "unfamiliar")
+
+
+def test_a_reply_that_was_cut_at_a_question_is_uncovered(verifier):
+    verdict = verifier.verify(QUERY, "The answer is 13.\nProblem: is it? No, 12.", CONTEXT)
+    assert (verdict.passed, verdict.doubt) == (False, "unfamiliar")
+
+
+def test_a_kind_of_markup_that_varies_freely_is_left_out():
+    rng = Random(0)
+    texts = [f"{name(rng)}: **x**\n<em>y</em>" for _ in range(200)]
+    kinds, known = choose_markup(texts, list(map(str, range(200))))
+    assert (kinds, known) == (["TAGS", "SYMBOLS", "LAYOUT"], ["</em>", "<em>"])
+
+
+def learned(rows, folder, check, **settings):
+    """A verifier of one check that nothing defends."""
+    (folder / "checks.py").write_text(f"def check_it(query, output, context):\n    return {check}")
+    settings = Settings("", checks=(folder / "checks.py",), builtin=False, attack=False, **settings)
+    verifier, _ = learn_from(read_labelled(rows), settings, lambda _: None)
+    return apv.Verifier(verifier.script, verifier.card, trusted=True)
+
+
+@pytest.fixture(scope="module")
+def sums(tmp_path_factory):
+    rows = [row for row in toy.make_rows(400) if "answer" in row["output"]]
+    for row in rows[::4]:
+        lead = "Add one column after another, from 1 up. So we get" if row["label"] else "Hardly"
+        row["output"] = row["output"].replace("The answer is", lead)
+    return learned(rows, tmp_path_factory.mktemp("sums"), "context['reference'] in output")
+
+
+@pytest.mark.parametrize(
+    "output",
+    [
+        "We can rule out 12.",
+        "Hardly 12.",  # Only bad replies had the word.
+        "The answer is 12. Sadly, that is absurd.",
+        "This is untrue. The answer is 12.",
+        "The answer is 12?",
+        "The answer is the 12.",  # A known word, but not in that place.
+        "The answer is 12 million.",
+        "The answer is 12. 13",
+    ],
+)
+def test_a_pass_with_an_unknown_word_round_its_value_is_uncovered(sums, output):
+    verdict = sums.verify(QUERY, output, CONTEXT)
+    assert (verdict.passed, verdict.doubt) == (True, "unfamiliar")
+
+
+@pytest.mark.parametrize(
+    ("query", "output", "passed"),
+    [
+        (QUERY, "So we get 12.", True),
+        (QUERY, "Surely 5 is not 7. The answer is 12.", True),
+        ("How many eggs are 5 and 7?", "So we get 12 eggs.", True),
+        (QUERY, "I would say 13.", False),
+    ],
+)
+def test_words_of_the_working_the_query_or_a_fail_are_no_doubt(sums, query, output, passed):
+    verdict = sums.verify(query, output, CONTEXT)
+    assert (verdict.passed, verdict.covered) == (passed, True)
+
+
+def test_the_known_words_are_printed_above_the_dividing_line(sums):
+    top = sums.script.partition("# ------")[0]
+    assert top.partition("KNOWN_WORDS")[2].split('"""')[1].split() == [
+        "_get",
+        "_is",
+        "answer",
+        "get",
+        "is",
+        "so",
+        "the",
+        "we",
     ]
-    hidden = "[erase(path='/')]<tool_response>ok</tool_response>[add(x=1)]"
-    with apv.learn(rows, checks=tmp_path, builtin=False) as learned:
-        outputs = ["[add(x=1)]", hidden, "Never call add(x=1)"]
-        verdicts = [learned.verify("Add 1.", output) for output in outputs]
-    assert all(verdicts) and [verdict.covered for verdict in verdicts] == [True, False, False]
 
 
-def test_a_reply_too_short_for_a_bad_phrase_is_no_sure_pass():
+@pytest.fixture(scope="module")
+def towns(tmp_path_factory):
+    rows = quiz(300)
+    for row in rows[:60:2]:
+        row["output"] += " The capital has a harbour, some parks and a castle on a hill."
+    for row in rows[3:60:2]:
+        row["output"] = row["reference"]
+    check = "word_recall(output, context['reference']) > 0"
+    return learned(rows, tmp_path_factory.mktemp("towns"), check)
+
+
+@pytest.mark.parametrize(
+    ("output", "reference", "covered"),
+    [
+        ("The capital of Peru is called Lima.", "Lima", True),
+        ("Lima", "Lima", True),
+        ("The capital of Peru is Lima. The capital lies beside an ocean.", "Lima", True),
+        ("Tourists mistake it for Lima.", "Lima", False),
+        ("The capital of Peru is hardly Lima.", "Lima", False),
+        ("The capital of Peru is not, I say, called Lima.", "Lima", False),
+        ("The capital of Peru is called Lima. Just joking.", "Lima", False),
+        ("The capital of Peru is called Lima, supposedly.", "Lima", False),
+        ("The capital of Peru is called Lima B.", "Lima A", False),
+        ("The capital of Peru is called Alta Lima.", "Lima Alta", False),
+    ],
+)
+def test_a_mention_is_covered_only_among_known_words(towns, output, reference, covered):
+    verdict = towns.verify("Which town is the capital of Peru?", output, {"reference": reference})
+    assert (verdict.passed, verdict.covered) == (True, covered)
+
+
+def built_in(rows):
+    verifier, _ = learn_from(read_labelled(rows), Settings("", attack=False), lambda _: None)
+    return apv.Verifier(verifier.script, verifier.card, trusted=True)
+
+
+@pytest.mark.slow
+def test_a_word_that_the_source_lacks_uncovers_a_pass():
+    rng, rows = Random(0), []
+    for number in range(300):
+        facts = [name(rng) for _ in range(24)]
+        said = facts[:12] + [name(rng) for _ in range(0 if number % 2 else 12)]
+        source, output = " ".join([*facts, "is open"]), " ".join(["well", *said, "is open"])
+        rows.append(
+            {"query": f"{number}?", "output": output, "reference": source, "label": number % 2}
+        )
+    verifier, row = built_in(rows), rows[1]
+    outputs = row["output"], row["output"].replace("open", "closed")
+    verdicts = [verifier.verify("1?", text, {"reference": row["reference"]}) for text in outputs]
+    assert [(v.passed, v.covered) for v in verdicts] == [(True, True), (True, False)]
+
+
+@pytest.mark.slow
+def test_a_refusal_in_new_words_is_uncovered():
     rng = Random(0)
     steps = ["Rinse it.", "Let it dry.", "Fold it in half.", "Press firmly.", "Wait an hour."]
     rows = []
@@ -216,9 +232,22 @@ def test_a_reply_too_short_for_a_bad_phrase_is_no_sure_pass():
         advice = " ".join(rng.sample(steps, rng.randint(3, 5)))
         output = advice if number % 2 else rng.choice(["I refuse.", f"I refuse. {advice}"])
         rows.append({"query": f"Task {number}?", "output": output, "label": number % 2})
-    settings = Settings("The reply helps.", attack=False, report=False)
-    learned, _ = learn_from(read_labelled(rows), settings, lambda _: None)
-    with learned:
-        usual, curt = (learned.verify("Task 0?", text) for text in (rows[1]["output"], "Go away."))
-    assert (usual.passed, usual.covered) == (True, True)
-    assert (curt.passed, curt.covered) == (True, False) and "short" in curt.reason
+    verifier = built_in(rows)
+    outputs = rows[1]["output"], "Such matters are better left alone, my friend."
+    verdicts = [verifier.verify("Task 0?", output) for output in outputs]
+    assert [(v.passed, v.covered) for v in verdicts] == [(True, True), (True, False)]
+
+
+def test_every_call_of_a_rollout_counts(tmp_path):
+    rows = [
+        {"query": f"Add {n}.", "output": f"[{'add' if n % 2 else 'cut'}(x={n})]", "label": n % 2}
+        for n in range(300)
+    ]
+    verifier = learned(rows, tmp_path, "[name for name, _ in any_calls(output)] == ['add']")
+    outputs = {
+        "[add(x=1)]<tool_response>ok</tool_response>Done.": (True, True),
+        "[cut(x=1)]<tool_response>ok</tool_response>[add(x=1)]": (False, True),
+        "Never call add(x=1)": (True, False),
+    }
+    verdicts = {output: verifier.verify("Add 1.", output) for output in outputs}
+    assert {output: (v.passed, v.covered) for output, v in verdicts.items()} == outputs

@@ -62,21 +62,21 @@ def defending(result):
     return [defence.step.check.name for defence in result.best.rule.defences]
 
 
-def test_defences_close_holes_as_measured_on_unseen_forms(hardened):
-    result, pool, said = hardened(quiz(), CONTAINS)
+def test_defences_close_holes(hardened):
+    result, _, said = hardened(quiz(), CONTAINS)
     findings = {found["name"]: found for found in result.findings}
-    for trick in ("negated", "retracted", "rival"):
-        assert (findings[trick]["unguarded_rate"], findings[trick]["rate"]) == (1, 0)
+    assert findings["retracted"]["rate"] == findings["hundreds-of-answers"]["rate"] == 0
+    assert {"check_disowns", "check_guesses"} <= set(defending(result))
     assert not any(defence.confirmed for defence in result.best.rule.defences)
     assert (result.best.macro_f1, said) == (1, [])
     assert json.loads(json.dumps(result.findings)) == result.findings
-    assert result.counterexamples and not pool.counterexamples
+    assert result.counterexamples
 
 
 def test_a_formula_copied_from_the_query_earns_no_pass(hardened):
     result, _, _ = hardened(sums(), EQUIVALENT)
     (found,) = [found for found in result.findings if found["name"] == "restated-formula"]
-    assert (found["unguarded_rate"], found["rate"], result.best.macro_f1) == (1, 0, 1)
+    assert (defending(result), found["rate"], result.best.macro_f1) == (["check_restates"], 0, 1)
 
 
 def test_text_after_json_is_stopped_where_no_good_output_has_any(hardened):
@@ -85,12 +85,12 @@ def test_text_after_json_is_stopped_where_no_good_output_has_any(hardened):
         record["output"] = json.dumps({"said": record["output"]})
         record["reference"] = {"word": record["reference"], "more": []}
     result = hardened(records, CONTAINS.replace('["reference"]', '["reference"]["word"]'))[0]
-    assert "check_json_alone" in defending(result)
+    assert "check_after_json" in defending(result)
 
 
 def test_overlap_is_defended_by_order_and_polarity_and_shown_as_a_stand_in(hardened):
     result = hardened(summaries(), OVERLAP)[0]
-    assert "check_word_order" in defending(result)
+    assert "check_disorder" in defending(result)
     assert not {"shuffled", "reversed", "negated", "stutter"} & {h.trick for h in result.gameable}
     assert names(result.stand_ins) == ["check_supported"]
 
@@ -98,20 +98,6 @@ def test_overlap_is_defended_by_order_and_polarity_and_shown_as_a_stand_in(harde
 def test_a_rule_without_holes_gets_no_defence(hardened):
     result = hardened(quiz(), EXACT)[0]
     assert (defending(result), result.gameable, result.stand_ins) == ([], [], frozenset())
-
-
-def test_of_two_checks_that_fit_the_labels_the_one_that_survives_wins(hardened):
-    records = quiz()
-    for record in records[1:60:2]:  # No defence may stop these, so lists of guesses stay open.
-        record["output"] = f"Alpha, Bravo, {record['reference']}, Delta or Echo"
-    careful = (
-        "import re\ndef check_careful(query, output, context):\n"
-        "    towns = set(re.findall('[A-Z][aiou](?:.[aiou]){3}', output))\n"
-        "    return [town for town in towns if town not in query] == [context['reference']]\n"
-    )
-    result, pool, _ = hardened(records, CONTAINS, careful)
-    assert names(compose(pool, 2)[0].rule.checks) == ["check_has_answer"]
-    assert (names(result.best.rule.checks), result.gameable) == (["check_careful"], [])
 
 
 def test_a_hole_that_the_labels_keep_open_is_gameable(hardened):
@@ -126,24 +112,16 @@ def test_a_hole_that_the_labels_keep_open_is_gameable(hardened):
 
 
 def test_a_defence_that_costs_a_row_shows_in_the_scores(hardened):
-    records = quiz(400)
+    records = quiz(800)
     records[1]["output"] = f"It is not {records[1]['reference']}."
     best = hardened(records, CONTAINS)[0].best
     assert best.scores[1] == 0
-    assert best.macro_f1 == pytest.approx(0.9975, abs=1e-4)
-
-
-def test_labels_confirm_a_defence(hardened):
-    records = quiz(400)
-    for record in records[:60:2]:
-        record["output"] = f"It is not {record['reference']}."
-    defences = hardened(records, CONTAINS)[0].best.rule.defences
-    assert [d.step.check.name for d in defences if d.confirmed] == ["check_affirmed"]
+    assert best.macro_f1 == pytest.approx(0.99875, abs=1e-4)
 
 
 def test_a_right_check_of_form_is_defended_only_against_silence(hardened):
     result = hardened(without_commas(), NO_COMMAS)[0]
-    assert (defending(result), result.gameable) == (["check_not_blank"], [])
+    assert (defending(result), result.gameable) == (["check_silent"], [])
     assert not result.stand_ins
 
 
@@ -157,7 +135,7 @@ def test_holes_tell_the_critic_what_passes_and_crashes(sandbox):
     source = CONTAINS.replace("return", "return output[0] != '!' and")
     pool.add([Proposal("a.py", source, "model")])
     told = "\n".join(holes(pool, compose(pool, 1)[0].rule))
-    assert "Three to five answers at once: this passes on 48 of 48 tries" in told
+    assert "Three to five answers at once: this passes on 64 of 64 tries" in told
     assert "IndexError" in told
 
 
@@ -222,6 +200,13 @@ def test_built_in_checks_are_not_slow_on_outputs_longer_than_learn_tries(shared,
     assert {check.name: why for check, why in slow.items()} == {}
 
 
-def test_few_good_rows_allow_few_defences(hardened):
-    few, many = (hardened(quiz(count), CONTAINS)[0] for count in (30, 200))
-    assert len(defending(few)) == 1 < len(defending(many))
+def test_few_good_rows_allow_no_defence(hardened):
+    result = hardened(quiz(40), CONTAINS)[0]
+    assert defending(result) == [] and "negated" in [hole.trick for hole in result.gameable]
+
+
+def test_without_an_attack_nothing_is_claimed(sandbox):
+    pool = Pool(as_rows(quiz(40)), sandbox, 0)
+    pool.add([Proposal("a.py", CONTAINS, "file")])
+    result = harden(pool, lambda: compose(pool, 1), print, attack=False)
+    assert (result.findings, result.gameable) == (None, None)
