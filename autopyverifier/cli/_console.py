@@ -1,17 +1,14 @@
 """Data goes to standard output; messages and progress go to standard error."""
 
+import itertools
 import json
 import logging
 import sys
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from typing import Annotated, Any, Protocol, TextIO
+from typing import Annotated, Any, TextIO
 
 import typer
-
-
-class Advance(Protocol):
-    def __call__(self, steps: int = 1) -> None: ...
 
 
 def say(message: str) -> None:
@@ -41,17 +38,13 @@ def emit(record: Mapping[str, Any], stream: TextIO | None = None) -> None:
 
 
 @contextmanager
-def progress(description: str, total: int | None = None, shown: bool = True) -> Iterator[Advance]:
+def progress(
+    description: str, total: int | None = None, shown: bool = True
+) -> Iterator[Callable[[], None]]:
     """Show a bar while the block runs, if a person is watching. The block counts its steps."""
+    steps = itertools.count(1)
     with progress_to(description, shown) as move:
-        done = 0
-
-        def advance(steps: int = 1) -> None:
-            nonlocal done
-            done += steps
-            move(done, total)
-
-        yield advance
+        yield lambda: move(next(steps), total)
 
 
 @contextmanager

@@ -1,7 +1,6 @@
 """The `eval` command."""
 
 import json
-from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -66,7 +65,6 @@ def evaluate(
     from autopyverifier.trust import measure
     from autopyverifier.trust._kinds import by_kind
     from autopyverifier.verifier import claim_file, write_atomically
-    from autopyverifier_sandbox import Sandbox
 
     gates = read_gates(least, most, _FIGURES)
     has_judge = judge.is_wanted(max_calls=max_calls, extract=extract)
@@ -78,7 +76,6 @@ def evaluate(
         open_verifier(
             verifier, trusted, time_limit, allow_exec=allow_exec, extract=extract, base_url=url
         ) as loaded,
-        ExitStack() as stack,
     ):
         slices = list(dict.fromkeys(filter(None, [loaded.by, *(slices or ())])))
         uses = [judge.column, *slices]
@@ -116,7 +113,6 @@ def evaluate(
                 verdicts,
                 columns=labelled.columns,
                 journal=loaded.companions(),
-                sandbox=stack.enter_context(Sandbox(allow_exec=loaded.allow_exec)),
                 data_name="standard input" if data == "-" else Path(data).name,
                 hybrid=judged,
                 evaluation=result,

@@ -7,10 +7,10 @@ from rich import box
 from rich.console import Console
 from rich.table import Table
 
-from autopyverifier.report import percent, score
+from autopyverifier.report import cut, percent, score
 from autopyverifier.rows import counted
 
-_EXCERPT = 80
+_EXCERPT = 160
 _SLICE_HEADER = ("rows", "macro-F1", "coverage", "covered error")
 _RATES = {
     "false_pass_rate": "Bad outputs passed",
@@ -183,14 +183,9 @@ def _show_row(row: Mapping[str, Any], remark: str, **reasons: str) -> None:
     """A row without an id has its number for one, which is not its line and would mislead."""
     name = f" (id {row['id']})" if isinstance(row["id"], str) else ""
     print(printable(f"  {row['where']}{name}: {remark}"))
-    fields = {"query": _excerpt(row["query"]), "output": _excerpt(row["output"]), **reasons}
-    for field, text in fields.items():
+    fields = {field: cut(" ".join(row[field].split()), _EXCERPT) for field in ("query", "output")}
+    for field, text in (fields | reasons).items():
         print(f"    {field + ':':<8}{printable(text)}")
-
-
-def _excerpt(text: str) -> str:
-    text = " ".join(text.split())
-    return text if len(text) <= 2 * _EXCERPT else f"{text[:_EXCERPT]} ... {text[-_EXCERPT:]}"
 
 
 def printable(text: str) -> str:

@@ -1,6 +1,6 @@
 """Write a verifier: the linker, the rule, the script and its card. Nothing here runs a check."""
 
-from autopyverifier.export._bundle import Bundle, read_bundle
+from autopyverifier.export._bundle import read_bundle
 from autopyverifier.export._card import (
     FORMAT,
     Bound,
@@ -36,7 +36,6 @@ __all__ = [
     "FORMAT",
     "MEASURES",
     "Bound",
-    "Bundle",
     "Card",
     "Check",
     "CheckCard",

@@ -1,7 +1,7 @@
 """The frame of every script, for Python 3.9 and its standard library.
 
-Above the dividing line is a verifier that has learned nothing. A script has its own things of
-those names there, and then as much of the rest as it uses.
+As it stands, it is a verifier that has learned nothing. A script replaces the constants and
+functions that it has its own of, and holds as much of the rest as it uses.
 """
 
 import collections
@@ -37,7 +37,10 @@ def decide(values: Values) -> Iterator[tuple[float, list[Check]]]:
 
 
 def doubt_values(values: Values, deciders: Sequence[Check]) -> tuple[str | None, str]:
-    return "unread", "This is a blind guess."
+    """Why the checks' values cannot be vouched for, if they cannot."""
+    if None in values.values():
+        return "unread", "A check could not tell."
+    return None, ""
 
 
 def unfamiliar(query: str, output: str, reply: str, context: Context, passed: bool) -> str:
@@ -45,10 +48,11 @@ def unfamiliar(query: str, output: str, reply: str, context: Context, passed: bo
 
 
 def read_row(row: Context) -> tuple[Any, Any, Any, Context]:
-    return row.get("id"), row.get("query"), row["output"], {}
-
-
-# ------------ Below this line are helpers, which are the same for every task.
+    """A line's id, query, output and context."""
+    context = dict(row.get("metadata") or {})
+    if row.get("reference") is not None:
+        context["reference"] = row["reference"]
+    return row.get("id"), row.get("query"), row["output"], context
 
 
 class Verdict(
@@ -81,9 +85,8 @@ def grade(query: str, output: str, context: Context) -> Verdict:
     score, deciders = steps[0]
     passed = score >= PASS_AT
     if not passed:  # Every line that fails it counts, and not just the first.
-        deciders = [
-            check for mark, checks in steps[:-1] if mark < PASS_AT for check in checks
-        ] or deciders
+        failing = [checks for mark, checks in steps[:-1] if mark < PASS_AT]
+        deciders = [check for checks in failing for check in checks] or deciders
 
     doubt, remark = doubt_values(values, deciders)
     if not doubt and (remark := unfamiliar(query, output, reply, context, passed)):

@@ -16,12 +16,11 @@ class Check:
     """`built-in`, `file` or `model`."""
     proposal: str
     is_boolean: bool
-    always_applies: bool
-    """It never returned `None` on the fitting rows."""
     reads_whole: bool = False
     """It is given the whole output, reasoning and tool results included, in place of the reply."""
     stand_in: bool = False
     """It only goes with the label, as length, wording and overlap do."""
+    always_applies: bool = False
 
     @property
     def name(self) -> str:

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterable, Iterator, Mapping
 
 from autopyverifier.export._doubt import Familiar
+from autopyverifier.export._link import reach
 from autopyverifier.export._literals import literal, number
 from autopyverifier.export._rule import Check, DecisionList, Rule, Scorecard, Step, Term
 from autopyverifier.rows import Columns
@@ -102,8 +103,9 @@ def _points(term: Term) -> str:
     return f"{if_none}{at_low} {rise[0]} {rise[1:]} * ramp(value, {low}, {high})"
 
 
-def doubt_values(rule: Rule, names: Names, has_leniencies: bool) -> str:
-    lines = [f"if {_unread(rule, names)}:", '    return "unread", "A check could not tell."']
+def doubt_values(rule: Rule, names: Names) -> Iterator[str]:
+    """Nothing if the frame's own serves: every check must be read, and there is no other doubt."""
+    lines: list[str] = []
 
     def doubt(condition: str, remark: str) -> None:
         lines.extend([f"if {condition}:", f'    return "unfamiliar", {remark}'])
@@ -114,23 +116,26 @@ def doubt_values(rule: Rule, names: Names, has_leniencies: bool) -> str:
     if unconfirmed := [names[d.step.check] for d in rule.defences if not d.confirmed]:
         remark = '"No label confirms that such outputs are bad."'
         doubt(f"set(deciders) & {{{', '.join(unconfirmed)}}}", remark)
-    if has_leniencies:
+    if any(".unproven" in part.text for part in reach(check.symbol for check in names)):
         remark = 'f"The labelled rows do not vouch for this: {unproven(values)}."'
         doubt("unproven(values)", remark)
+    # A check that need not apply may give None, unless that is what settles the row.
+    needed = [names[check] for check in rule.checks if check not in rule.optional]
+    unread = f"not deciders or None in map(values.get, [{', '.join(['*deciders', *needed])}])"
+    if len(needed) == len(names) > 0:
+        unread = "None in values.values()"
+        if not lines:
+            return
+    lines = [f"if {unread}:", '    return "unread", "A check could not tell."', *lines]
     about = "Why the checks' values cannot be vouched for, if they cannot."
-    return _function("doubt_values(values, deciders)", about, [*lines, 'return None, ""'])
+    yield _function("doubt_values(values, deciders)", about, [*lines, 'return None, ""'])
 
 
-def _unread(rule: Rule, names: Names) -> str:
-    """A check that need not apply may give None, unless that is what settles the row."""
-    must_read = [check for check in rule.checks if check not in rule.optional]
-    if len(must_read) == len(names) > 0:
-        return "None in values.values()"
-    needed = "".join(f", {names[check]}" for check in must_read)
-    return f"not deciders or None in map(values.get, [*deciders{needed}])"
-
-
-def read_row(columns: Columns) -> str:
+def read_row(columns: Columns) -> Iterator[str]:
+    """Nothing if the frame's own serves, as the columns have their usual names."""
+    usual = ("id", "query", "output", "reference", "metadata")
+    if not columns.context and all(getattr(columns, name) in (None, name) for name in usual):
+        return
     lines = [f"context = dict({_cell(columns.metadata, 'metadata')} or {{}})"]
     fields = {"reference": columns.reference, **{name: name for name in columns.context}}
     for field, column in fields.items():
@@ -142,7 +147,7 @@ def read_row(columns: Columns) -> str:
     name, query = _cell(columns.id, "id"), _cell(columns.query, "query")
     lines.append(f'return {name}, {query}, row["output"], context')
     about = "A line's id, query, output and context, from the columns that were learned from."
-    return _function("read_row(row)", about, lines)
+    yield _function("read_row(row)", about, lines)
 
 
 def _cell(column: str | None, usual: str) -> str:

@@ -3,7 +3,6 @@
 import ast
 import re
 from collections.abc import Iterable, Sequence
-from functools import cache
 from pathlib import Path
 
 from autopyverifier._version import __version__
@@ -20,15 +19,23 @@ DIVIDER = f"# {'-' * 12} Below this line are helpers, from autopyverifier's tool
 MEASURES = ("check_", "defence_")
 """How the names of the functions that decide a script's verdicts start."""
 
+_LEARNED = ("PASS_AT", "SURE_PASS", "SURE_FAIL", "unfamiliar")
+_RUBRIC = ("RUBRIC", "PASS_MARK", "EXACT")
+_HELPER = re.compile("def (?!check_|defence_)")
 _COMMAND = 'if __name__ == "__main__":\n    sys.exit(main())'
 
 
-@cache
-def _frame(grader: str, reader: str) -> Module:
-    """The frame without its stand-ins for what is learned, and with its choice of two helpers."""
-    head, _, rest = Path(__file__).with_name("_frame.py").read_text("utf-8").partition("\nCheck = ")
-    rest = rest.partition("the same for every task.")[2]
-    return Module(head + rest.replace("grade(chat", f"{grader}(chat").replace("reply_of", reader))
+def _frame(written: Sequence[str], has_rubric: bool, reader: str) -> Module:
+    """The frame, with the written functions in place of its own, and no learned constants."""
+    source = Path(__file__).with_name("_frame.py").read_text("utf-8")
+    source = source.replace("reply_of(", f"{reader}(")
+    if has_rubric:
+        source = source.replace("grade(chat", "grade_rubric(chat")
+    frame = Module(source)
+    names = [*_LEARNED, *_RUBRIC, *Module("\n".join(written)).functions("")]
+    replaced = [definition for name in names for definition in frame.defining(name)]
+    kept = [definition.text for definition in frame.definitions if definition not in replaced]
+    return Module("\n".join([*kept, *written]))
 
 
 def script_names(rule: Rule) -> dict[Check, str]:
@@ -52,48 +59,42 @@ def render_script(
     For rubrics, `rubric` is the source of a module that sets RUBRIC, PASS_MARK and EXACT.
     """
     names = script_names(rule)
-    code = reach(check.symbol for check in names)
-    has_leniencies = any(".unproven" in definition.text for definition in code)
     written = [
         _rule_code.run_checks(names, familiar),
         *_rule_code.decide(rule, names),
-        _rule_code.doubt_values(rule, names, has_leniencies),
-        _rule_code.read_row(columns),
+        *_rule_code.doubt_values(rule, names),
+        *_rule_code.read_row(columns),
     ]
-    called = {check.symbol: name for check, name in names.items()}
+    frame = _frame(written, bool(rubric), familiar.reader)
     doubts = Module(doubt_source(familiar))
+    called = {check.symbol: name for check, name in names.items()}
     called[Symbol(doubts, "unfamiliar")] = "unfamiliar"
     if rubric:
         module = Module(rubric)
-        called |= {Symbol(module, name): name for name in ("RUBRIC", "PASS_MARK", "EXACT")}
-    frame = _frame("grade_rubric" if rubric else "grade", familiar.reader)
-    pieces = link([*_helpers(frame, written), *called], {SEAL, "weigh_checks"}, called).pieces
+        called |= {Symbol(module, name): name for name in _RUBRIC}
+    pieces = link([Symbol(frame, "verify"), Symbol(frame, "main"), *called], {SEAL}, called).pieces
 
     early = _needed_early(piece.definition for piece in pieces)
-    imports, checks, doubting, framing, helpers = [], [], [], [], []
+    built_in = {check.symbol.module for check in names if check.origin == "built-in"}
+    imports, checks, deciding, framing, helpers = [], [], [], [], []
     for definition, text in pieces:
+        home = definition.module
+        is_ours = home is toolkit() or (home in built_in and _HELPER.match(text))
         if definition.is_import:
             imports.append(text)
-        elif definition.module is doubts:
-            doubting.append(text)
-        elif definition.module is frame:
+        elif home is doubts or definition.text in written:
+            deciding.append(text)
+        elif home is frame:
             framing.append(text)
-        elif definition.module is toolkit() and definition.shape not in early:
+        elif is_ours and definition.shape not in early:
             helpers.append(text)
         else:
             checks.append(text)
     docstring = "\n\n".join(map(paragraph, about))
     imports.sort(key=lambda line: (line.startswith("from"), line))
     head = [f'"""{docstring}\n"""', "\n".join(imports), _marks(rule.pass_at, thresholds)]
-    body = [*checks, *written, *doubting, DIVIDER, *framing, *helpers, _COMMAND]
+    body = [*checks, *deciding, DIVIDER, *framing, *helpers, _COMMAND]
     return seal("\n\n".join(head) + "\n" + _join(body))
-
-
-def _helpers(frame: Module, written: Sequence[str]) -> list[Symbol]:
-    """The script's entry points, and what its written functions call."""
-    definitions = Module("\n".join(written)).definitions
-    names = ["verify", "main", *(name for definition in definitions for name in definition.uses)]
-    return [Symbol(home, name) for name in names if (home := frame.home_of(name))]
 
 
 def _needed_early(definitions: Iterable[Definition]) -> set[str]:

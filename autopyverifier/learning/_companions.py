@@ -31,7 +31,6 @@ def for_people(
         certified.verdicts,
         columns=card.columns,
         journal=journal,
-        sandbox=pool.sandbox,
         fitting=list(map(FittingRow, pool.rows, hardened.best.scores.tolist())),
     )
     tests = render_tests(_choose_examples(certified, hardened.counterexamples, pool.sandbox))

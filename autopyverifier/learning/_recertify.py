@@ -13,7 +13,6 @@ from autopyverifier.rows import Labelled, Row, judge_record
 from autopyverifier.trust import Limits, beats_guessing
 from autopyverifier.trust._kinds import by_kind
 from autopyverifier.verifier import Verifier, runs_code, unseen_rows
-from autopyverifier_sandbox import Sandbox
 
 Notify = Callable[[str], None]
 
@@ -71,15 +70,9 @@ def recertify(
     script = _FIGURES.sub(lambda _: figures, certified.script, count=1)
     stored = card.of(script).as_dict()
     files = verifier.companions()
-    with Sandbox(allow_exec=verifier.allow_exec) as sandbox:
-        files["report.html"] = render_page(
-            Verifier(script, stored),
-            rows,
-            certified.verdicts,
-            columns=labelled.columns,
-            journal=files,
-            sandbox=sandbox,
-        )
+    files["report.html"] = render_page(
+        Verifier(script, stored), rows, certified.verdicts, columns=labelled.columns, journal=files
+    )
     return Verifier(script, stored, files=files, allow_exec=verifier.allow_exec)
 
 

@@ -9,17 +9,16 @@ from autopyverifier.verifier._folder import (
     write_atomically,
 )
 from autopyverifier.verifier._load import TIME_LIMIT, load, make_extractor
-from autopyverifier.verifier._mixed import Mixed, find_task, folder_names, task_name
+from autopyverifier.verifier._mixed import find_task, folder_names, task_name
 from autopyverifier.verifier._out import claim_file, claim_folder
 from autopyverifier.verifier._reward import RewardFile, split_function
-from autopyverifier.verifier._rubric import combine, rubric_of
+from autopyverifier.verifier._rubric import combine
 from autopyverifier.verifier._verdict import Verdict, Verdicts, as_verdict, no_verdict
 from autopyverifier.verifier._verifier import Verifier
 
 __all__ = [
     "FITTED",
     "TIME_LIMIT",
-    "Mixed",
     "RewardFile",
     "Sandboxed",
     "Verdict",
@@ -37,7 +36,6 @@ __all__ = [
     "no_verdict",
     "read_text",
     "refuse_overwrite",
-    "rubric_of",
     "runs_code",
     "script_hash",
     "split_function",

@@ -1,7 +1,6 @@
 """Have a model fill the fields that a bundle in the paper's format requires."""
 
 import json
-import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from typing import Any
@@ -9,6 +8,7 @@ from typing import Any
 from autopyverifier.errors import RunError
 from autopyverifier.llm import Client, ModelError, ModelSetupError, map_in_order
 from autopyverifier.rows import Row, counted
+from autopyverifier.toolkit._structures import json_spans
 
 _PROMPT = """\
 A program will check a model's output, and needs one field read from it first.
@@ -64,13 +64,9 @@ class Extractor:
         reply = self.client.complete(
             prompt, max_tokens=_MAX_TOKENS, temperature=0, prefill=_PREFILL
         )
-        text = reply.text
-        for opening in re.finditer(r'\{\s*"', text):
-            try:
-                found = json.JSONDecoder().raw_decode(text, opening.start())[0]
-            except (ValueError, RecursionError):
-                continue
-            for key in found.keys() & {"value"} or found.keys() & {field}:
-                return found[key]
+        for _, _, found in json_spans(reply.text):
+            for key in ("value", field):
+                if isinstance(found, dict) and key in found:
+                    return found[key]
         self.client.forget(reply)
-        raise ModelError(f"the reply holds no JSON object with a value: {text[:120]!r}.")
+        raise ModelError(f"the reply holds no JSON object with a value: {reply.text[:120]!r}.")

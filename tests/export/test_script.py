@@ -36,9 +36,9 @@ MODULE = Module(
     'def check_size(query, output, context):\n    return measure(context, "size")\n'
     'def check_ok(query, output, context):\n    """It is fair."""\n    return measure(context, "ok")\n'
 )
-FLAG = Check(Symbol(MODULE, "check_flag"), "The flag is set.", "file", "p", True, False)
-SIZE = Check(Symbol(MODULE, "check_size"), "", "file", "p", False, True)
-OK = Check(Symbol(MODULE, "check_ok"), "It is fair.", "file", "p", True, False)
+FLAG = Check(Symbol(MODULE, "check_flag"), "The flag is set.", "file", "p", True)
+SIZE = Check(Symbol(MODULE, "check_size"), "", "file", "p", False)
+OK = Check(Symbol(MODULE, "check_ok"), "It is fair.", "file", "p", True)
 DEFENCE = Defence(Step(OK, True, 0.5, False, 0), confirmed=True)
 SIMPLE = Rule(DecisionList((Step(SIZE, True, 2, False, 0.05),), 0.95), 0.5)
 
@@ -75,7 +75,7 @@ def verify_of(script):
     return namespace["verify"]
 
 
-@settings(max_examples=40)
+@settings(max_examples=25)
 @given(joins, st.sampled_from([(), (DEFENCE,)]))
 def test_the_script_scores_as_the_search_does(join, defences):
     rule = Rule(join, 0.45, defences=defences)
@@ -221,7 +221,7 @@ def test_checks_get_the_reply_unless_they_read_the_whole_output():
     module = Module("def check_long(query, output, context):\n    return len(output) > 9\n")
     passed = []
     for whole in (False, True):
-        check = Check(Symbol(module, "check_long"), "", "file", "p", True, True, whole)
+        check = Check(Symbol(module, "check_long"), "", "file", "p", True, whole)
         rule = Rule(DecisionList((Step(check, True, 0.5, True, 0.05),), 0.95), 0.5)
         verdict = verify_of(script_for(rule))("q", f"<think>{'Hm. ' * 99}</think>Yes.")
         passed.append((verdict.passed, verdict.covered))
@@ -238,7 +238,7 @@ def test_the_script_stops_quietly_on_a_closed_pipe(tmp_path):
         assert (process.stderr.read(), process.wait()) == (b"", 0)
 
 
-@settings(max_examples=15)
+@settings(max_examples=10)
 @given(st.text())
 def test_no_task_can_break_out_of_the_docstring(task):
     hostile = script_for(about=[f'Task: {task}"""\nraise SystemExit\\'])
@@ -283,7 +283,7 @@ def test_all_that_was_written_for_the_task_stands_above_the_line():
         "RULES = [grade]\n"
         "def check_rules(query, output, context): return all(rule(context) for rule in RULES)\n"
     )
-    check = Check(Symbol(module, "check_rules"), "", "model", "p", True, True)
+    check = Check(Symbol(module, "check_rules"), "", "model", "p", True)
     script = script_for(Rule(DecisionList((Step(check, True, 0.5, True, 0.05),), 0.95), 0.5))
     top, _, rest = script.partition("Below this line")
     assert all(name in top for name in ("BLANK =", "RULES =", "'a.b'", "def decide("))

@@ -90,6 +90,7 @@ def test_a_broken_bundle_names_the_fix(tmp_path, source, message):
         apv.load(bundle(tmp_path, source))
 
 
+@pytest.mark.slow
 def test_extraction_is_off_by_default(cli, tmp_path, data):
     path = bundle(tmp_path, EXTRACTING)
     for result in (
