@@ -91,7 +91,8 @@ def telling_words(tokens: list[str], place: int) -> list[str]:
         before = []
     after = [token for token in tokens[place + 1 :] if token.islower()]
     small = re.findall(r"\w+n['’]t|\b[a-z]{2,3}\b|never|\?", " ".join(tokens))
-    return tokens[:1] * tokens[1].islower() + small + before[-1:] + after * (len(after) < 4)
+    first = tokens[:1] if "".join(tokens[1:2]).islower() else []
+    return first + small + before[-1:] + (after if len(after) < 4 else [])
 
 
 def alters(reply: str, given: Any) -> bool:
