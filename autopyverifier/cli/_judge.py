@@ -25,8 +25,8 @@ ImageColumn = Annotated[
     typer.Option(metavar="NAME", help="The column of image files or URLs to show the judge."),
 ]
 _LITTLE_ON_SCALE = 0.5
-_Run = tuple[str | int, "Tracker", list[Any]]
-"""A trajectory's id, its tracker and its steps."""
+Result = dict[str, Any]
+"""A line of output."""
 
 
 def _with_judge(command: Callable[..., None]) -> Callable[..., None]:
@@ -77,17 +77,15 @@ def judge(
 
     rows = read_rows(data, columns, notify=say, uses=[image_column])
     warn_once = functools.cache(say)
-    errors = []
-    with progress("Judging") as advance:
+
+    def results() -> Iterator[Result]:
         for row, judgement in map_in_order(score, rows, model.concurrency):
-            more = asdict(judgement) if details else {}
-            _print({"id": row.id, **judgement.verdict.as_dict(), **more})
-            if judgement.error:
-                errors.append(judgement.error)
-            elif warning := _warning(judgement):
+            if warning := _warning(judgement):
                 warn_once(warning)
-            advance()
-    _finish(errors, "Rows with no score")
+            more = asdict(judgement) if details else {}
+            yield {"id": row.id, **judgement.verdict.as_dict(), **more}
+
+    _print_all(results(), "Rows with no score")
 
 
 @with_columns
@@ -113,7 +111,7 @@ def select(
     for row in rows:
         contests.setdefault((row.query, row.group), []).append(row)
 
-    def contest(members: list[Row]) -> dict[str, Any]:
+    def contest(members: list[Row]) -> Result:
         entries = [entry for row in members for entry in _candidates(row, rows.columns)]
         ids, outputs = zip(*entries, strict=True)
         first = members[0]
@@ -138,13 +136,8 @@ def select(
             "error": selection.error,
         }
 
-    errors = []
-    with progress("Selecting", len(contests)) as advance:
-        for result in map_in_order(contest, contests.values(), model.concurrency):
-            _print(result)
-            errors += [result["error"]] if result["error"] else []
-            advance()
-    _finish(errors, "Queries with failed comparisons")
+    results = map_in_order(contest, contests.values(), model.concurrency)
+    _print_all(results, "Queries with failed comparisons")
 
 
 @with_columns
@@ -173,42 +166,36 @@ def track(
 
     start = functools.partial(model.track, earlier_frames=earlier_frames)
     if video is not None:
-        steps = video_steps(data, frames)
-        _track_all([(data, start(video), steps)])
+        results: Iterable[Result] = [_follow(data, start(video), video_steps(data, frames))]
     elif (mimetypes.guess_type(data)[0] or "").startswith("video/"):
         raise InputError(f'{data} is a video. Say what it should show, with --video "QUERY".')
     elif live is not None:
-        _track_live(start(live), _lines(data))
+        results = _follow_live(start(live), _lines(data))
     else:
         rows = read_rows(data, columns, notify=say, uses=[image_column])
 
-        def run(row: Row) -> _Run:
+        def run(row: Row) -> Result:
             tracker = start(row.query, context=row.context, images=_images(row, image_column))
-            return row.id, tracker, _steps(row, rows.columns)
+            return _follow(row.id, tracker, _steps(row, rows.columns))
 
-        _track_all(map(run, rows))
-
-
-def _track_all(runs: Iterable[_Run]) -> None:
-    errors = []
-    for name, tracker, steps in runs:
-        say(f"Trajectory {name}")
-        for state in tracker.follow(steps):
-            say(str(state))
-        error = next((state.error for state in tracker.history if state.error), None)
-        error = error if tracker.history else f"The output of row {name} has no steps."
-        states = [state._asdict() for state in tracker.history]
-        _print({"id": name, "steps": states, "voc": tracker.voc, "error": error})
-        errors += [error] if error else []
-    _finish(errors, "Trajectories with an unscored step")
+        results = map(run, rows)
+    _print_all(results, "Lines with an unscored step", shown=False)
 
 
-def _track_live(tracker: "Tracker", steps: Iterable[str]) -> None:
-    for step in steps:
-        state = tracker.update(step)
+def _follow(name: str | int, tracker: "Tracker", steps: list[Any]) -> Result:
+    say(f"Trajectory {name}")
+    for state in tracker.follow(steps):
         say(str(state))
-        _print(state._asdict() | {"voc": tracker.voc})
-    _finish([state.error for state in tracker.history if state.error], "Steps with no score")
+    error = next((state.error for state in tracker.history if state.error), None)
+    error = error if steps else f"The output of row {name} has no steps."
+    states = [state._asdict() for state in tracker.history]
+    return {"id": name, "steps": states, "voc": tracker.voc, "error": error}
+
+
+def _follow_live(tracker: "Tracker", steps: Iterable[str]) -> Iterator[Result]:
+    for state in map(tracker.update, steps):
+        say(str(state))
+        yield state._asdict() | {"voc": tracker.voc}
 
 
 def _lines(data: str) -> Iterator[str]:
@@ -267,13 +254,16 @@ def _warning(judgement: "Judgement") -> str | None:
     return None
 
 
-def _print(record: dict[str, Any]) -> None:
+def _print_all(results: Iterable[Result], failures: str, *, shown: bool = True) -> None:
     """A model is slow enough that whoever reads the pipe wants each line as it comes."""
-    emit(record)
-    sys.stdout.flush()
-
-
-def _finish(errors: list[str], what: str) -> None:
+    errors = []
+    with progress("Judging", shown=shown) as advance:
+        for result in results:
+            emit(result)
+            sys.stdout.flush()
+            advance()
+            if result["error"]:
+                errors.append(result["error"])
     if errors:
-        say(f"{what}: {len(errors)}. The first error: {errors[0]}")
+        say(f"{failures}: {len(errors)}. The first error: {errors[0]}")
         raise typer.Exit(1)

@@ -4,7 +4,7 @@ import asyncio
 import copy
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 from typing import Any, TypeVar
 
 from autopyverifier.errors import InputError
@@ -79,19 +79,12 @@ class Judge:
         task = (task or "").strip()
         questions = read_criteria(criteria, task)
         self._scoring = Scoring(second, reasoner, task, questions, Scale(granularity), repeats)
+        self.model, self.concurrency = model, concurrency
         self._whole_output = whole_output
         self._workers = Workers(concurrency)
 
     def __repr__(self) -> str:
         return f"Judge({self.model!r}, base_url={self._client.base_url!r})"
-
-    @property
-    def model(self) -> str:
-        return self._client.model
-
-    @property
-    def concurrency(self) -> int:
-        return self._client.concurrency
 
     @property
     def usage(self) -> Usage:
@@ -102,9 +95,8 @@ class Judge:
     def settings(self) -> dict[str, Any]:
         """All that decides a score, as JSON values. It holds no key. See `from_settings`."""
         scoring, second = self._scoring, self._scoring.scorer
-        scorer = {"model": second.model, "base_url": second.base_url}
-        if second.base_url == self._client.base_url:
-            scorer["base_url"] = ""
+        elsewhere = "" if second.base_url == self._client.base_url else second.base_url
+        scorer = {"model": second.model, "base_url": elsewhere}
         settings = {
             "format": _FORMAT,
             "model": self.model,
@@ -194,16 +186,14 @@ class Judge:
         `pivots=None` plays a round-robin instead.
         """
         case = self._case(query, _listed(candidates, "candidates"), context, images)
-        played: dict[Pair, Game] = {}
         methods: set[str | None] = set()
 
+        @cache  # Two candidates meet twice in the same slots.
         def game(pair: Pair) -> Game:
-            if pair not in played:  # Only two candidates can meet twice in the same slots.
-                both = replace(case, outputs=tuple(case.outputs[index] for index in pair))
-                comparison = Comparison(*self._scoring.judgements(both))
-                methods.update((comparison.first.method, comparison.second.method))
-                played[pair] = Game(*pair, comparison.preference, comparison.error)
-            return played[pair]
+            both = replace(case, outputs=tuple(case.outputs[index] for index in pair))
+            first, second = self._scoring.judgements(both)
+            methods.update((first.method, second.method))
+            return Game(*pair, Comparison(first, second).preference, first.error)
 
         play = partial(map_in_order, game, workers=self.concurrency)
         selection = run_tournament(case.outputs, play, pivots=pivots, seed=seed)

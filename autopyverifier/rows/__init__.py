@@ -16,7 +16,7 @@ from autopyverifier.rows._released import folds_as_released, split_as_released
 from autopyverifier.rows._row import JUDGE_LABEL, KEY, SOURCE, Columns, Row
 from autopyverifier.rows._rubric import Rubric
 from autopyverifier.rows._split import as_drawn, assign_folds, split_rows
-from autopyverifier.rows._stream import RowReader, RowStream, read_rows
+from autopyverifier.rows._stream import RowReader, read_rows
 from autopyverifier.rows._table import counted
 from autopyverifier.rows._values import make_arguments, not_a_message
 
@@ -30,7 +30,6 @@ __all__ = [
     "Labelled",
     "Row",
     "RowReader",
-    "RowStream",
     "Rubric",
     "UnclearColumn",
     "as_drawn",

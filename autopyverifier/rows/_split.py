@@ -23,8 +23,6 @@ def split_rows(rows: Sequence[Row], share: float, seed: int) -> tuple[list[Row],
     just as much, so a held-out row keeps the label that a judge gave it. Without one, it is only
     fitted on, or is left out if its group is held out.
     """
-    if not 0 < share < 1:
-        raise InputError(f"The share to hold out must be above 0 and below 1, not {share}.")
     placed = [(_place(row, f"split {seed}"), row) for row in in_content_order(rows)]
     needed: set[float] = set()
     for label in {row.label for row in rows}:
@@ -51,8 +49,6 @@ def as_drawn(row: Row) -> Row | None:
 
 def assign_folds(rows: Sequence[Row], folds: int, seed: int) -> list[int]:
     """Each row's fold, from 0. With fewer groups than folds, the last folds are empty."""
-    if folds < 1:
-        raise InputError(f"The number of folds must be at least 1, not {folds}.")
     places = tuple(_place(row, f"folds {seed}") for row in rows)
     return list(_stratify(places, tuple(row.label or 0 for row in rows), folds))
 

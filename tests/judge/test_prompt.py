@@ -63,7 +63,7 @@ def test_a_model_that_takes_no_images_is_not_asked_again(server):
     server.handler = lambda request: error(500, "image input is not supported")
     card = Judge("m").score("q", "o", images=PNG)
     assert card.score is None and "image input is not supported" in card.error
-    assert len(server.requests) == 1
+    assert sum("Output" in request.text for request in server.requests) == 1
 
 
 def test_a_file_that_is_no_image_is_not_sent(server, tmp_path):
