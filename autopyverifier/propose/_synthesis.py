@@ -79,10 +79,6 @@ class _Term:
         phrase = part.phrase.format(self.phrase)
         return _Term(expr, part.gives, name, phrase, values, idle, is_folded)
 
-    @property
-    def is_constant(self) -> bool:
-        return len({repr(value) for value in self.values if value is not None}) == 1
-
 
 @dataclass(frozen=True)
 class _Program:
@@ -124,7 +120,8 @@ def _grow(leaves: Sequence[_Term], parts: Sequence[Part], least: float) -> list[
     level = [term for term in leaves if term in bank.values()]
     terms = list(level)
     for _ in range(_DEPTH):
-        grown = (term.then(part) for term in level for part in parts if _suits(part, term))
+        unfolded = [term for term in level if not term.is_folded]
+        grown = [term.then(part) for term in unfolded for part in parts if part.takes == term.sort]
         level = []
         for term in grown:
             if _is_useful(term, least) and bank.setdefault(_fingerprint(term), term) is term:
@@ -135,10 +132,6 @@ def _grow(leaves: Sequence[_Term], parts: Sequence[Part], least: float) -> list[
 
 def _fingerprint(term: _Term) -> tuple[Sort, str]:
     return term.sort, repr(term.values).replace(".0,", ",").replace(".0]", "]")  # 24.0 is 24.
-
-
-def _suits(part: Part, term: _Term) -> bool:
-    return part.takes == term.sort and not term.is_folded
 
 
 def _is_useful(term: _Term, least: float) -> bool:
@@ -222,7 +215,8 @@ def _is_copy(relation: Relation, given: _Term) -> bool:
 
 def _is_target(answer: _Term, given: _Term) -> bool:
     """What is worked out from an answer may have to equal a constant. An answer itself may not."""
-    return _is_worked_out(answer) and given.sort == Sort.NUMBER and given.is_constant
+    is_constant = given.sort == Sort.NUMBER and len(set(given.values) - {None}) == 1
+    return is_constant and _is_worked_out(answer)
 
 
 def _best_of_each_relation(programs: Sequence[_Program]) -> Iterator[_Program]:

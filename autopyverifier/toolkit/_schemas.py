@@ -10,15 +10,15 @@ from autopyverifier.toolkit._values import ABSENT, same_json
 __all__ = ["calls_fit_tools", "fits_schema", "has_schema_type", "tool_schemas", "with_defaults"]
 
 # JSON Schema's names for types, and the Python ones that tool definitions often use instead.
-SCHEMA_TYPES = [
-    (bool, ("boolean", "bool")),
-    (int, ("integer", "int", "number", "float")),
-    (float, ("number", "float")),
-    (str, ("string", "str")),
-    (list, ("array", "list", "tuple")),
-    (dict, ("object", "dict")),
-]
-
+SCHEMA_TYPES = {
+    bool: "boolean bool",
+    int: "integer int number float",
+    float: "number float",
+    str: "string str",
+    list: "array list tuple",
+    dict: "object dict",
+    object: "null",
+}
 # For each bound: the types that it limits, and how a value, or its length, compares with it.
 SCHEMA_BOUNDS: dict[str, tuple[Any, Any]] = {
     "minimum": ((int, float), operator.ge),
@@ -40,10 +40,9 @@ UNCHECKED_KEYWORD = re.compile(
 def has_schema_type(value: Any, schema: Any) -> bool:
     """Whether a value has the type that a schema names. An unknown name allows anything."""
     named = schema.get("type") if isinstance(schema, dict) else None
-    ours = next((names for kind, names in SCHEMA_TYPES if isinstance(value, kind)), ("null",))
-    known = ["null", *(name for _, names in SCHEMA_TYPES for name in names)]
-    allowed = named if isinstance(named, list) else [named]
-    return any(name in ours or name not in known for name in allowed)
+    ours = next(names for kind, names in SCHEMA_TYPES.items() if isinstance(value, kind))
+    ruled_out = set(" ".join(SCHEMA_TYPES.values()).split()) - set(ours.split())
+    return not ruled_out.issuperset(map(str, named if isinstance(named, list) else [named]))
 
 
 def schema_part(schema: Any, key: str, kind: Any) -> Any:

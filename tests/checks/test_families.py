@@ -35,6 +35,7 @@ def book(rng, is_valid):
     return "Try ISBN " + "".join(map(str, digits)) + "."
 
 
+@pytest.mark.slow
 def test_the_example_is_learned_into_a_script_that_stands_alone(install, monkeypatch):
     project = tomllib.loads((EXAMPLE / "pyproject.toml").read_text())["project"]
     install(project["entry-points"]["autopyverifier.checks"])

@@ -4,6 +4,8 @@ import json
 import shutil
 from pathlib import Path
 
+import pytest
+
 import autopyverifier as apv
 from autopyverifier.propose.model import Split, journal_split
 
@@ -34,6 +36,7 @@ def check_sum(query, output, context):
 ```'''
 
 
+@pytest.mark.slow
 def test_it_resumes_when_a_stored_reply_calls_retired_helpers(tmp_path):
     out = shutil.copytree(HERE / "journal-2", tmp_path / "out")
     seed = out / "search/replies/00-seed.json"

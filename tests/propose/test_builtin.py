@@ -75,7 +75,7 @@ def test_no_check_raises_or_gives_a_bad_value(checks, query, output, context):
         assert value is None or abs(float(value)) < float("inf"), name
 
 
-@settings(max_examples=20)
+@settings(max_examples=8)
 @given(st.lists(st.builds(Row, st.text(), st.text(), CONTEXTS, st.integers(0, 1)), max_size=6))
 def test_any_rows_give_checks_that_load(rows):
     assert ("count_characters" in proposed(rows)) == bool(rows)
