@@ -106,7 +106,7 @@ def split_items(text: str) -> list[str]:
     for part in parts:
         is_open = len(re.findall(r"[(\[{]", pieces[-1])) > len(re.findall(r"[)\]}]", pieces[-1]))
         pieces.append(f"{pieces.pop()},{part}" if is_open else part)
-    items = []
+    items: list[str] = []
     for piece in filter(str.strip, pieces):
         item = piece.strip().rstrip(". ")
         items += dict.fromkeys([item.replace("±", "+"), item.replace("±", "-")])
