@@ -41,7 +41,8 @@ class Book:
     ) -> None:
         """`judged` holds a judge's label for each row, if a column of them was named."""
         self.columns = data.columns
-        self.rows = dict(zip(keys_of(data.rows), data.rows, strict=True))
+        keys = list(keys_of(data.rows))
+        self.rows = dict(zip(keys, data.rows, strict=True))
         """The data, by key."""
         self.random_order = sorted(self.rows, key=lambda key: hashlib.sha256(key.encode()).digest())
         self.lines: dict[str, Row] = {}
@@ -53,7 +54,7 @@ class Book:
             judged = [row.label for row in rows]
             rows = [replace(row, label=None) for row in rows]
         opinions = judged or [row.judge_label for row in rows]
-        for key, row, opinion in zip(keys_of(rows), rows, opinions, strict=True):
+        for key, row, opinion in zip(keys, rows, opinions, strict=True):
             line = _line(key, row, self.columns, opinion)
             if row.label is not None:
                 self.lines[key] = _labelled(line, row.label, source_of(row))

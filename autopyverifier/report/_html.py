@@ -23,7 +23,6 @@ def render_page(
     *,
     columns: Columns,
     journal: Mapping[str, bytes],
-    sandbox: object = None,
     data_name: str | None = None,
     evaluation: Mapping[str, Any] | None = None,
     hybrid: Sequence[Verdict] | None = None,

@@ -1,7 +1,7 @@
 """Which rows to show: the mistakes, and the few labels that look wrong."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from autopyverifier.rows import Row, content
@@ -44,7 +44,7 @@ def find_mistakes(
     code: Sequence[Verdict],
     final: Sequence[Verdict],
     fitting: Sequence[FittingRow],
-    noted: Mapping[str, str],
+    noted: dict[str, str],
 ) -> list[Mistake]:
     """Likely wrong labels, then the other mistakes with the covered ones first.
 
