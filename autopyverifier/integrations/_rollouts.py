@@ -1,8 +1,6 @@
 """From what a framework passes to the row that a verifier expects."""
 
-import ast
 import logging
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import compress
@@ -13,7 +11,7 @@ from autopyverifier.hybrid import Hybrid
 from autopyverifier.integrations._reasoning import Reasoning
 from autopyverifier.rows import Columns, Row, RowReader, cell, make_arguments, not_a_message
 from autopyverifier.rows import unpad as unpad_arrow
-from autopyverifier.verifier import Verdict, Verifier, no_verdict
+from autopyverifier.verifier import Verdict, no_verdict
 
 logger = logging.getLogger("autopyverifier")
 
@@ -23,7 +21,8 @@ _QUERY, _OUTPUT, _REFERENCE = "(prompt)", "(completion)", "(reference)"
 _MOST_LAYOUTS = 1000  # Names that differ on every row must not fill the memory.
 _MEDIA = ("image", "image_url", "video", "video_url", "audio", "input_audio")
 _UNFINISHED = Verdict(False, 0.0, True, "The reasoning never ends, so there is no reply.")
-_NEEDS = re.compile(r"^NEEDS = (\[[^\]]*\])", re.MULTILINE)
+_READERS: dict[tuple[object, ...], RowReader] = {}
+"""Columns are resolved once for each set of names."""
 
 
 class Rollout(NamedTuple):
@@ -47,11 +46,10 @@ class RowMaker:
         self, hybrid: Hybrid, columns: Mapping[str, Any] | None, reasoning: Reasoning | None
     ) -> None:
         self._reasoning = reasoning
-        self._asked = read_names(columns or {}, _NAMEABLE)
+        self._asked = replace(read_names(columns or {}, _NAMEABLE), output=_OUTPUT)
         self._learned = replace(hybrid.columns, output=_OUTPUT, label=None, id=None, group=None)
-        self._needs = _find_needs(hybrid.code)
-        self._served: set[frozenset[str]] = set()
-        self._readers: dict[tuple[str, ...], RowReader] = {}
+        self._needs = hybrid.card.get("needs", ())
+        self._is_checked = False
 
     def make(self, rollouts: Sequence[Rollout]) -> list[tuple[Row, Verdict | None]]:
         """A row for each rollout, and its verdict already if it has no reply to grade.
@@ -63,7 +61,8 @@ class RowMaker:
             rows = [self._without_output(rollout) for rollout in rollouts]
         except InputError as error:
             raise InputError(f"The reward cannot read the dataset's row: {error}") from None
-        self._check(rows, frozenset(rollouts[0].columns or ()))
+        if not self._is_checked:
+            self._check(rows)
         made = list(map(_with_output, rows, rollouts))
         if self._reasoning:
             unfinished = self._reasoning.unfinished(rollouts, [row.output for row, _ in made])
@@ -73,79 +72,40 @@ class RowMaker:
 
     def _without_output(self, rollout: Rollout) -> Row:
         given = dict(rollout.columns or {})
-        record = {**given, _OUTPUT: ""}
+        record, asked = {**given, _OUTPUT: ""}, self._asked
         # The column that it was learned from is free of system prompts and chat templates.
         has_query = self._asked.query or cell(given, self._learned.query or "") is not None
         if rollout.query and not has_query:
-            record[_QUERY] = rollout.query
-        for name in (_QUERY, self._asked.query, self._learned.query):
-            if name and name in record:
-                record[name] = _without_media(record[name])
+            record[_QUERY], asked = rollout.query, replace(asked, query=_QUERY)
+        for name in record.keys() & {asked.query, self._learned.query}:
+            record[name] = _without_media(record[name])
         if rollout.reference is not None and not self._asked.reference:
-            record[_REFERENCE] = rollout.reference
-        row = self._reader(record)(record)
+            record[_REFERENCE], asked = rollout.reference, replace(asked, reference=_REFERENCE)
+        layout = tuple(record), asked, self._learned
+        reader = _READERS.get(layout) or RowReader(record, asked, self._learned)
+        if len(_READERS) < _MOST_LAYOUTS:
+            _READERS[layout] = reader
+        row = reader(record)
         # Frameworks with one bag of extra fields hold the metadata's keys at the top level.
         loose = {key: named_cell(given, key) for key in self._needs if key not in row.context}
         context = row.context | make_arguments("", "", loose)[2]
         return Row(row.query, "", context, group=row.group if row.query else "", record=given)
 
-    def _reader(self, record: Mapping[str, Any]) -> RowReader:
-        """Columns are resolved once for each set of names."""
-        names = tuple(record)
-        if reader := self._readers.get(names):
-            return reader
-        asked = replace(self._asked, output=_OUTPUT)
-        if _QUERY in record:
-            asked = replace(asked, query=_QUERY)
-        if _REFERENCE in record:
-            asked = replace(asked, reference=_REFERENCE)
-        reader = RowReader(record, asked, self._learned)
-        if len(self._readers) < _MOST_LAYOUTS:
-            self._readers[names] = reader
-        return reader
-
-    def __getstate__(self) -> dict[str, Any]:
-        return {**self.__dict__, "_readers": {}}
-
-    def _check(self, rows: Sequence[Row], names: frozenset[str]) -> None:
-        """Once a set of columns has served, an empty cell is one row's error, not the run's end."""
-        if names in self._served:
-            return
+    def _check(self, rows: Sequence[Row]) -> None:
+        """Only the first batch is refused. Later, an empty cell is one row's error."""
         present = {key for row in rows for key in row.context}
         if missing := [field for field in self._needs if field not in present]:
-            raise InputError(self._explain(missing[0], names))
-        if not self._served:
-            self._warn_of_absent(rows, present)
-        if len(self._served) < _MOST_LAYOUTS:
-            self._served.add(names)
-
-    def _explain(self, field: str, names: frozenset[str]) -> str:
-        found = f"its columns are {', '.join(map(repr, sorted(names)))}" if names else "it has none"
-        fix = f"Add the column {field!r}"
-        if field == "reference":
-            fix = (
-                f"Give the reference in the framework's own field or a column named "
-                f'{self._learned.reference or field!r}, or pass columns={{"reference": "NAME"}}'
+            raise InputError(
+                f"The verifier needs {missing[0]!r}, and the dataset has no value for it: its "
+                f"columns are {sorted(rows[0].record)}. Add that column, or give its name, as in "
+                'columns={"reference": "NAME"}.'
             )
-        return (
-            f"The verifier needs {field!r}, and the dataset has no value for it ({found}). {fix}."
-        )
-
-    def _warn_of_absent(self, rows: Sequence[Row], present: set[str]) -> None:
-        learned = self._learned
-        absent = [name for name in learned.context if name not in present]
-        if learned.query and not any(row.query for row in rows):
-            absent.append(learned.query)
-        if learned.reference and "reference" not in present:
-            absent.append(learned.reference)
-        if learned.metadata and present <= {"reference", *learned.context}:
-            absent.append(learned.metadata)
-        if absent:
+        if self._learned.query and not rows[0].query:
             logger.warning(
-                "The verifier was learned with %s, which the first rows to be rewarded lack. "
-                "Add each to the dataset under that name if the checks or the judge read it.",
-                ", ".join(map(repr, absent)),
+                "The rollouts have no query, so the checks and the judge see none. Add the column "
+                f"{self._learned.query!r} to the dataset."
             )
+        self._is_checked = True
 
 
 def named_cell(columns: Mapping[str, Any], name: str) -> Any:
@@ -210,13 +170,3 @@ def read_names(columns: Mapping[str, Any], allowed: Sequence[str]) -> Columns:
         "context": tuple([context] if isinstance(context, str) else context),
     }
     return Columns(**names)
-
-
-def _find_needs(verifier: Verifier) -> tuple[str, ...]:
-    """An edited script, or one without a card, still states its needs."""
-    if verifier.needs or not (line := _NEEDS.search(verifier.script)):
-        return verifier.needs
-    try:
-        return tuple(map(str, ast.literal_eval(line[1])))
-    except (SyntaxError, ValueError):
-        return ()

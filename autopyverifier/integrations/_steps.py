@@ -4,28 +4,27 @@ import logging
 import threading
 from collections.abc import Iterable, Mapping
 from concurrent.futures import wait
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 from autopyverifier.errors import InputError, RunError
-from autopyverifier.hybrid import too_slow
+from autopyverifier.hybrid import Hybrid, too_slow
 from autopyverifier.integrations._options import JUDGE_TIMEOUT, Options, validated
-
-if TYPE_CHECKING:
-    from autopyverifier.hybrid import Hybrid
-    from autopyverifier.judge import Judge, Progress, Tracker
-    from autopyverifier.judge._images import Images
+from autopyverifier.judge import Judge, Progress, Tracker
+from autopyverifier.judge._images import Images
+from autopyverifier.judge._tracker import EARLIER_FRAMES
+from autopyverifier.llm import Workers
 
 logger = logging.getLogger("autopyverifier")
 
 
 def step_rewards(
-    judge: "Judge | Hybrid",
+    judge: Judge | Hybrid,
     query: Any,
     steps: Iterable[Any],
     context: Mapping[str, Any] | None = None,
     *,
-    images: "Images" = (),
-    earlier_frames: int | None = None,
+    images: Images = (),
+    earlier_frames: int = EARLIER_FRAMES,
     on_judge_error: Literal["skip", "raise"] = "skip",
     judge_timeout: float = JUDGE_TIMEOUT,
 ) -> list[float | None]:
@@ -35,9 +34,6 @@ def step_rewards(
     A step that could not be scored gets None, and the next one gets the change across both.
     Steps, `images` and `earlier_frames` are as in `Judge.track`.
     """
-    from autopyverifier.judge import Judge
-    from autopyverifier.judge._tracker import EARLIER_FRAMES
-
     validated(Options, {"judge_timeout": judge_timeout})
     if on_judge_error not in ("skip", "raise"):
         raise InputError(f"on_judge_error must be one of skip, raise; got {on_judge_error!r}.")
@@ -46,8 +42,7 @@ def step_rewards(
     model = getattr(judge, "judge", judge)
     if not isinstance(model, Judge):
         raise InputError(f"step_rewards needs a Judge or a Hybrid; got {type(judge).__name__}.")
-    kept = EARLIER_FRAMES if earlier_frames is None else earlier_frames
-    tracker = model.track(query, context=context, images=images, earlier_frames=kept)
+    tracker = model.track(query, context=context, images=images, earlier_frames=earlier_frames)
     history = _follow(tracker, list(steps), judge_timeout)
     if errors := [progress.error for progress in history if progress.error]:
         problem = f"{len(errors)} of {len(history)} steps have no score: {errors[0]}"
@@ -62,10 +57,7 @@ def step_rewards(
     return rewards
 
 
-def _follow(tracker: "Tracker", steps: list[Any], seconds: float) -> "list[Progress]":
-    from autopyverifier.judge import Progress
-    from autopyverifier.llm import Workers
-
+def _follow(tracker: Tracker, steps: list[Any], seconds: float) -> list[Progress]:
     given_up = threading.Event()
 
     def follow() -> None:

@@ -2,7 +2,6 @@
 
 import json
 import logging
-from os import PathLike
 from pathlib import Path
 from typing import Any
 
@@ -20,30 +19,25 @@ MAX_BYTES = 100_000_000
 class UncoveredLog:
     """Appends JSON lines with the dev set's column names, so that the two can be joined."""
 
-    def __init__(self, path: str | PathLike[str], columns: Columns, by: str | None) -> None:
-        self._path, self._columns, self._by = Path(path).absolute(), columns, by
+    def __init__(self, path: Path, columns: Columns, by: str | None) -> None:
+        self._path, self._columns, self._by = path.absolute(), columns, by
         self._written: set[str] = set()
-        self._problem = ""
+        self._is_open = True
         try:
             self._append(b"")
         except OSError as error:
-            problem = f"{path} cannot be written ({error.strerror})"
-            raise InputError(f"{problem}: name another uncovered_file.") from error
+            raise InputError(f"{error}: name another uncovered_file.") from None
 
     def add(self, row: Row, verdict: Verdict) -> None:
         """A row that this process has written is not repeated. A fault never stops the run."""
         name = content(row)
-        if name in self._written:
-            return
-        try:
-            self._append(json.dumps(self._record(name, row, verdict)).encode() + b"\n")
-        except OSError as error:
-            problem = error.strerror or str(error)
-            if problem != self._problem:
-                logger.warning("Uncovered rows are not being added to %s: %s.", self._path, problem)
-            self._problem = problem
-        else:
+        if self._is_open and name not in self._written:
             self._written.add(name)
+            try:
+                self._append(json.dumps(self._record(name, row, verdict)).encode() + b"\n")
+            except OSError as error:
+                self._is_open = False
+                logger.warning("Uncovered rows are not being added to %s: %s.", self._path, error)
 
     def _append(self, line: bytes) -> None:
         """One unbuffered append for each line, so that processes do not interleave."""

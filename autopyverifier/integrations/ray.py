@@ -1,15 +1,13 @@
 """A verifier on a Ray cluster: a Ray Data stage, and the stream behind `run --ray`."""
 
-import copy
 import functools
 import logging
 import pickle
 import socket
-import time
-from collections import deque
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import fields
+from itertools import chain
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -17,6 +15,7 @@ from autopyverifier.errors import InputError, RunError, missing_extra
 from autopyverifier.hybrid import Hybrid, Source, as_hybrid, keeping, run_code
 from autopyverifier.integrations._parquet import storable, verdict_type
 from autopyverifier.integrations._rollouts import read_names
+from autopyverifier.llm import map_in_order
 from autopyverifier.rows import Columns, Row, read_rows
 from autopyverifier.verifier import Verdict, Verifier
 from autopyverifier.verifier._engine import Sandboxed
@@ -30,9 +29,8 @@ except ImportError:
 __all__ = ["verify_dataset"]
 
 _RETRIES = 10
-_BATCH_SECONDS = 1.0
-_FIRST_BATCH, _LARGEST_BATCH = 16, 4096
-_BATCH_CHARS = 8_000_000
+_ROW_SIZE, _BATCH_SIZE = 4000, 2_000_000
+"""In characters, so a batch has up to 500 rows."""
 
 
 def verify_dataset(
@@ -55,8 +53,14 @@ def verify_dataset(
     hybrid = as_hybrid(verifier)
     names = read_names(columns or {}, [field.name for field in fields(Columns)])
     learned, uses = hybrid.columns, hybrid.uses
-    shipped = _ship(hybrid.code) if hybrid.is_fixed else None
-    judging = _start_judging(hybrid) if hybrid.has_judge else None
+    shipped = ray.cloudpickle.dumps(hybrid) if hybrid.is_fixed else None
+    judging: Any = None
+    if hybrid.has_judge:
+        limits = {"num_cpus": 0, "max_restarts": _RETRIES, "max_task_retries": _RETRIES}
+        actor: Any = ray.remote(_Judging)
+        judging = actor.options(max_concurrency=hybrid.opinions.concurrency, **limits).remote(
+            hybrid
+        )
 
     def verify(table: Any) -> Any:
         import pyarrow
@@ -64,10 +68,10 @@ def verify_dataset(
         if into in table.column_names:
             raise InputError(f"The dataset already has a column {into!r}. Pass another as `into`.")
         rows = [keeping(row, uses) for row in read_rows(table, names, learned=learned)]
-        # A verifier that may change runs beside its judge, and a fixed one here.
-        verdicts: Any = run_code(_unship(shipped), rows) if shipped else None
-        if judging:
-            verdicts = ray.get(judging.decide.remote(rows, verdicts))
+        if shipped:
+            verdicts = _settle(_unship(shipped), rows, judging)
+        else:  # A verifier that may change runs beside its judge.
+            verdicts = ray.get(judging.decide.remote(rows))
         return table.append_column(into, pyarrow.array(map(storable, verdicts), verdict_type()))
 
     return dataset.map_batches(verify, batch_size=batch_size, batch_format="pyarrow")
@@ -79,47 +83,32 @@ class _Judging:
     def __init__(self, hybrid: Hybrid) -> None:
         self._hybrid = hybrid
 
-    def decide(self, rows: list[Row], code: list[Verdict] | None) -> list[Verdict]:
-        hybrid = self._hybrid
-        cases = hybrid.decide(rows) if code is None else hybrid.settle(zip(rows, code, strict=True))
-        return [case.verdict for case in cases]
+    def decide(self, rows: list[Row]) -> list[Verdict]:
+        return [case.verdict for case in self._hybrid.decide(rows)]
 
 
-def _start_judging(hybrid: Hybrid) -> Any:
-    actor: Any = ray.remote(_Judging)
-    options = actor.options(
-        num_cpus=0,
-        max_concurrency=hybrid.opinions.concurrency,
-        max_restarts=_RETRIES,
-        max_task_retries=_RETRIES,
-    )
-    return options.remote(hybrid)
-
-
-def _ship(verifier: Verifier) -> bytes:
-    """The report and the journal are large, and decide nothing."""
-    light = {task: copy.copy(part) for task, part in verifier.tasks.items()}
-    for part in light.values():
-        part._files = {}
-    return pickle.dumps(verifier.with_tasks(light))
+def _settle(hybrid: Hybrid, rows: list[Row], judging: Any) -> Any:
+    """The code runs here, and only rows that need the judge travel."""
+    verdicts = dict(enumerate(run_code(hybrid.code, rows)))
+    if places := [n for n, row in enumerate(rows) if hybrid.needs_judge(row, verdicts[n])]:
+        judged: Any = ray.get(judging.decide.remote([rows[place] for place in places]))
+        verdicts.update(zip(places, judged, strict=True))
+    return verdicts.values()
 
 
 @functools.lru_cache(maxsize=4)
-def _unship(shipped: bytes) -> Verifier:
+def _unship(shipped: bytes) -> Hybrid:
     """A Ray worker keeps its sandbox between tasks, and it has one core, not the node's all."""
-    verifier: Verifier = pickle.loads(shipped)
-    for part in verifier.tasks.values():
+    hybrid: Hybrid = pickle.loads(shipped)
+    for part in hybrid.code.tasks.values():
         if type(part) is Verifier and not part._trusted:
             sandbox = Sandbox(workers=1, allow_exec=part.allow_exec)
             part._running = Sandboxed(part.script, str(part.path), sandbox)
-    return verifier
+    return hybrid
 
 
-def _verify_batch(shipped: bytes, batch: list[Row]) -> tuple[list[Any], float]:
-    verifier = _unship(shipped)
-    began = time.perf_counter()
-    verdicts = [tuple(verdict) for _, verdict in verifier.stream(batch)]
-    return verdicts, time.perf_counter() - began
+def _verify_batch(shipped: bytes, batch: list[Row]) -> list[Verdict]:
+    return run_code(_unship(shipped).code, batch)
 
 
 @contextmanager
@@ -144,48 +133,35 @@ def _stream(verifier: Verifier, rows: Iterable[Row]) -> Iterator[tuple[Row, Verd
     """`Verifier.stream` on the cluster. Rows are read here, so nodes need no shared files."""
     remote: Any = ray.remote(_verify_batch)
     task = remote.options(max_retries=_RETRIES, scheduling_strategy="SPREAD")
-    shipped, source, size = ray.put(_ship(verifier)), iter(rows), _FIRST_BATCH
-    sent: deque[tuple[list[Row], Any]] = deque()
-    uses = as_hybrid(verifier).uses
-    more, unreadable = True, None
-    while more or sent:
-        room = 2 * int(ray.cluster_resources().get("CPU", 0)) + 2
-        while more and len(sent) < room:
-            batch, unreadable = _take(source, size)
-            more = bool(batch) and not unreadable
-            if batch:
-                travelling = [keeping(row, uses) for row in batch]
-                sent.append((batch, task.remote(shipped, travelling)))
-        if sent:
-            batch, result = sent.popleft()
-            verdicts, seconds = _collect(result)
-            affordable = int(len(batch) * _BATCH_SECONDS / max(seconds, 1e-6))
-            size = max(1, min(affordable, 2 * size, _LARGEST_BATCH))
-            yield from zip(batch, map(Verdict._make, verdicts), strict=True)
-    if unreadable:
-        raise unreadable
+    hybrid = as_hybrid(verifier)
+    shipped = ray.put(pickle.dumps(hybrid))
+
+    def verify(batch: list[Row]) -> Iterable[tuple[Row, Verdict]]:
+        travelling = [keeping(row, hybrid.uses) for row in batch]
+        try:
+            return zip(batch, ray.get(task.remote(shipped, travelling)), strict=True)
+        except ray.exceptions.RayError as error:
+            raise RunError(
+                "The cluster could not verify a batch. Check that every node has this version of "
+                f"autopyverifier. Ray said: {error}"
+            ) from None
+
+    at_once = 2 * int(ray.cluster_resources().get("CPU", 0)) + 2
+    return chain.from_iterable(map_in_order(verify, _batches(rows), at_once))
 
 
-def _take(source: Iterator[Row], size: int) -> tuple[list[Row], InputError | None]:
-    """The next batch. The rows before a broken one still get their verdicts."""
+def _batches(rows: Iterable[Row]) -> Iterator[list[Row]]:
+    """The rows before a broken one still get their verdicts."""
     batch: list[Row] = []
-    chars = 0
+    size = 0
     try:
-        for row in source:
+        for row in rows:
             batch.append(row)
-            chars += len(row.query) + len(row.output) + len(str(row.context))
-            if len(batch) >= size or chars >= _BATCH_CHARS:
-                break
-    except InputError as error:
-        return batch, error
-    return batch, None
-
-
-def _collect(result: Any) -> Any:
-    try:
-        return ray.get(result)
-    except ray.exceptions.RayError as error:
-        raise RunError(
-            "The cluster could not verify a batch. Check that every node has this version of "
-            f"autopyverifier. Ray said: {error}"
-        ) from None
+            size += _ROW_SIZE + len(row.query) + len(row.output)
+            if size >= _BATCH_SIZE:
+                yield batch
+                batch, size = [], 0
+    except InputError:
+        yield batch
+        raise
+    yield batch

@@ -25,6 +25,7 @@ def test_columns_are_resolved_once_and_the_code_runs_once_a_row(monkeypatch):
     verifier, ran, resolved = echo(), [], []
     engine, reader = verifier._engine(), _rollouts.RowReader
     one = engine.one
+    monkeypatch.setattr(_rollouts, "_READERS", {})
     monkeypatch.setattr(engine, "one", lambda row: ran.append(row[1]) or one(row))
     monkeypatch.setattr(_rollouts, "RowReader", lambda *given: resolved.append(1) or reader(*given))
     reward = Reward(apv.Hybrid(verifier, is_reference), spot_check=1)

@@ -11,7 +11,6 @@ import pyarrow.parquet
 import pytest
 
 import autopyverifier as apv
-from autopyverifier.verifier import Mixed
 from tests import toy
 from tests.docs import fences
 from tests.fakes import FakeServer, judge_reply
@@ -106,7 +105,7 @@ def test_the_stage_has_one_limit_on_the_judge(ray, toy_folder, toy_rows, server)
         found = {row["id"]: row["verdict"] for row in stage.take_all()}
         assert len(server.requests) > 50 and server.most_at_once <= 2
         expected = zip(toy_rows, hybrid.verify_many(toy_rows), strict=True)
-        assert found == {row["id"]: verdict._asdict() for row, verdict in expected}
+        assert found == {row["id"]: verdict.as_dict() for row, verdict in expected}
         with pytest.raises(apv.InputError, match="columns can name"):
             verify_dataset(dataset, hybrid, columns={"answer": "said"})
         with pytest.raises(Exception, match="already has a column 'said'"):
@@ -136,7 +135,7 @@ def test_the_stage_serves_an_adaptive_hybrid(ray, toy_rows, tmp_path):
 
 
 def test_tasks_are_routed_on_the_cluster(cluster, cli, toy_folder, toy_rows, tmp_path):
-    Mixed({"sums": apv.load(toy_folder), "praise": echo()}, "kind").save(tmp_path / "mixed")
+    apv.load({"sums": toy_folder, "praise": echo()}, by="kind").save(tmp_path / "mixed")
     rows = [{**row, "kind": ["sums", "praise"][n % 2]} for n, row in enumerate(toy_rows[:20])]
     command = ["run", tmp_path / "mixed", toy.write_jsonl(tmp_path / "rows.jsonl", rows)]
     status, out, _ = cli(*command, "--ray", cluster.address)
@@ -154,6 +153,6 @@ def test_the_documented_stage(ray, toy_folder, toy_rows, tmp_path):
     with apv.load(toy_folder) as verifier:
         pairs = list(zip(toy_rows, verifier.verify_many(toy_rows), strict=True))
     written = pyarrow.parquet.read_table(tmp_path / "checked").to_pylist()
-    assert {r["id"]: r["verdict"] for r in written} == {r["id"]: v._asdict() for r, v in pairs}
+    assert {r["id"]: r["verdict"] for r in written} == {r["id"]: v.as_dict() for r, v in pairs}
     passed = {row["id"]: row["verdict"]["passed"] for row in map(json.loads, lines)}
     assert passed == {row["id"]: verdict.passed for row, verdict in pairs}

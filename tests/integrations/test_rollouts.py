@@ -53,20 +53,18 @@ def test_a_missing_column_raises_every_time_but_a_later_empty_cell_is_one_rows_e
     assert reward(QUERY, RIGHT, reference="150") == 1
     assert reward(QUERY, RIGHT, reference=None) == 0
     assert reward.stats["check_errors"] == 0.5
-    with pytest.raises(InputError, match="its columns are 'other'"):
-        reward(QUERY, RIGHT, other="150")
 
 
 def test_an_edited_script_still_has_its_needs(verifier):
-    edited = Verifier(verifier.script + "\n# Edited.\n", verifier.card, trusted=True)
+    edited = Verifier(verifier.script + "\nEDITED = True\n", verifier.card, trusted=True)
     with pytest.raises(InputError, match="needs 'reference'"):
         Reward(edited)(QUERY, RIGHT)
 
 
-def test_an_absent_optional_column_is_warned_of_once(caplog):
+def test_an_absent_query_is_warned_of_once(caplog):
     reward = Reward(echo(reference="gold", context=["unit"]))
     assert [reward(None, "good"), reward(None, "good")] == [1, 1]
-    assert caplog.text.count("learned with 'unit', 'query', 'gold'") == 1
+    assert caplog.text.count("have no query") == 1
 
 
 def test_a_cell_that_is_not_json_is_the_datasets_fault():

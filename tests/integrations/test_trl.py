@@ -52,7 +52,7 @@ def test_tool_calls_become_text_and_the_padding_of_a_dataset_is_dropped():
 
 
 def test_a_missing_column_is_an_error_at_the_first_call(verifier):
-    with pytest.raises(InputError, match=r"needs 'reference'.*its columns are 'sum'"):
+    with pytest.raises(InputError, match=r"needs 'reference'.*its columns are \['sum'"):
         reward_function(verifier)(prompts=[QUERY], completions=[RIGHT], sum=["150"])
     with pytest.raises(InputError, match="2 prompts but 1 completions"):
         reward_function(verifier)(prompts=[QUERY] * 2, completions=[RIGHT])
