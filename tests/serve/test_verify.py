@@ -10,6 +10,13 @@ VAGUE = {**RIGHT, "output": "It is a few hundred."}
 
 
 @pytest.fixture(scope="module")
+def toy(toy_folder):
+    with apv.load(toy_folder) as loaded:
+        loaded.card["gameable"] = []  # Or its covered passes would go to the judge.
+        yield loaded
+
+
+@pytest.fixture(scope="module")
 def call(toy):
     with verifying(toy) as call:
         yield call
