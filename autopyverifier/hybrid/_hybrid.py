@@ -204,6 +204,8 @@ class Hybrid(Router):
 
     def save(self, folder: str | PathLike[str], *, force: bool = False) -> None:
         """Write the verifier to a folder, with the calibration if there is one."""
+        if self.verifier is None:
+            raise InputError("No verifier has been learned yet, so there is none to save.")
         self.code.save(folder, force=force)
         self._calibration.save(Path(folder))
 

@@ -1,0 +1,12 @@
+BEGIN TRANSACTION;
+CREATE TABLE judges (identity TEXT PRIMARY KEY, source TEXT, edition INTEGER);
+INSERT INTO "judges" VALUES('{"function": "Counting"}','8faaafcf3dbe8332',0);
+CREATE TABLE verdicts (key TEXT PRIMARY KEY, verdict TEXT, calls INTEGER);
+INSERT INTO "verdicts" VALUES('5072f48eef4ba4c91149c888c0136c45','{"passed": false, "score": 0.0, "covered": false, "reason": "The judge scored it 0.00.", "source": "judge", "error": null, "read": null, "expected": null, "doubt": null, "parts": [], "failed": []}',1);
+INSERT INTO "verdicts" VALUES('d3f264bd5b8b66a3a33ab49ccdc29bb9','{"passed": true, "score": 1.0, "covered": false, "reason": "The judge scored it 1.00.", "source": "judge", "error": null, "read": null, "expected": null, "doubt": null, "parts": [], "failed": []}',1);
+INSERT INTO "verdicts" VALUES('e4c8e0a9a364ba30d4863646eb4d0c9e','{"passed": false, "score": 0.0, "covered": false, "reason": "The judge scored it 0.00.", "source": "judge", "error": null, "read": null, "expected": null, "doubt": null, "parts": [], "failed": []}',1);
+INSERT INTO "verdicts" VALUES('9c7a2746c44332f3a249ccb66edeab25','{"passed": true, "score": 1.0, "covered": false, "reason": "The judge scored it 1.00.", "source": "judge", "error": null, "read": null, "expected": null, "doubt": null, "parts": [], "failed": []}',1);
+INSERT INTO "verdicts" VALUES('5209ab91f0f20f0a4dde5d11cf367467','{"passed": true, "score": 1.0, "covered": false, "reason": "The judge scored it 1.00.", "source": "judge", "error": null, "read": null, "expected": null, "doubt": null, "parts": [], "failed": []}',1);
+INSERT INTO "verdicts" VALUES('93c8bf897a3f3ad1ebb80ffd5f2b0283','{"passed": false, "score": 0.0, "covered": false, "reason": "The judge scored it 0.00.", "source": "judge", "error": null, "read": null, "expected": null, "doubt": null, "parts": [], "failed": []}',1);
+COMMIT;
+PRAGMA user_version = 2;
