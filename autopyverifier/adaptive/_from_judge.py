@@ -7,7 +7,6 @@ from typing import Self
 from autopyverifier.judge import Judgement
 from autopyverifier.learning import Settings, learn_from
 from autopyverifier.rows import Columns, Row, Rubric, check_learnable, read_labelled
-from autopyverifier.trust import score_of
 from autopyverifier.verifier import Verdict, Verifier
 
 Notify = Callable[[str], None]
@@ -54,7 +53,7 @@ def learn_verifier(
 
 def under_promise(code: Verdict, *, is_kept: bool) -> Verdict:
     """The code's verdict on a row that was not judged. Spot checks vouch for it, not the card."""
-    if code.error or score_of(code) is None:
+    if code.score is None:
         return code
     return code._replace(covered=is_kept, doubt=None if is_kept else code.doubt or "unsure")
 

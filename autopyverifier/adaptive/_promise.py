@@ -11,7 +11,7 @@ from autopyverifier.adaptive._from_judge import under_promise
 from autopyverifier.adaptive._log import log, log_slip
 from autopyverifier.adaptive._state import RECENT_EXAMPLES, Run, RunFolder, State
 from autopyverifier.hybrid import Batch, Case, Decoys, Policy
-from autopyverifier.trust import SIDES, Sample, bin_of, score_of
+from autopyverifier.trust import SIDES, Sample, bin_of
 
 _PLAN_SECONDS = 1.0
 _PLANS_PER_WINDOW = 100
@@ -31,7 +31,7 @@ class Plan(Policy):
     coins: random.Random
 
     def chance(self, case: Case) -> float:
-        score, passed = score_of(case.code), bool(case.code.passed)
+        score, passed = case.code.score, bool(case.code.passed)
         return 1.0 if score is None else self.chances[passed][bin_of(score, passed)]
 
     def run(self, batch: Batch) -> None:

@@ -116,7 +116,7 @@ class State:
         """Keep a row that the judge has answered, under the next id."""
         self.run.judged += 1
         row, code = case.row, case.code
-        notes = {"at": self.run.rows, "decoy": case.decoy, "doubt": code.doubt}
+        notes = {"at": self.run.rows, "decoy": case.decoy}
         text = json.dumps([*row.arguments, row.group, notes], default=str)
         values = (text, case.verdict.passed, code.score, code.passed, code.reason, case.coin)
         insert = "INSERT INTO examples VALUES (?, ?, ?, ?, ?, ?, ?, ?, 0)"
@@ -133,7 +133,7 @@ class State:
             notes = more[0] if more else {}
             row = Row(query, output, context, good, number, group, record=notes)
             passed = None if passed is None else bool(passed)
-            code = Verdict(passed, score, False, reason, doubt=notes.get("doubt"))
+            code = Verdict(passed, score, False, reason)
             case = Case(row, code, chance, coin)
             case.judged = case.verdict = Verdict(bool(good), good, False, "", "judge")
             examples.append(case)

@@ -17,7 +17,7 @@ from autopyverifier.trust._ledger import BLOCK, Ledger
 from autopyverifier.trust._metrics import beats_guessing, group_indices, macro_f1, measure
 from autopyverifier.trust._planning import expected_coverage
 from autopyverifier.trust._pool_plan import Plan, make_plan
-from autopyverifier.trust._sample import PASSES, SIDES, Sample, Targets, bin_of, score_of
+from autopyverifier.trust._sample import PASSES, SIDES, Sample, Targets, bin_of
 from autopyverifier.trust._watch import Watch
 
 __all__ = [
@@ -50,5 +50,4 @@ __all__ = [
     "make_plan",
     "measure",
     "paired_differences",
-    "score_of",
 ]

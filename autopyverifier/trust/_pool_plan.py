@@ -83,12 +83,12 @@ class Plan:
         return np.flatnonzero(np.isnan(self.sample.scores) & ~self.sample.asked)
 
     def _most_wrong(self, side: int, coins: Floats) -> int:
-        """A blind guess may be wrong, and a row with no verdict is a fail that may be."""
+        """A row with no verdict does not pass, so it counts as a fail that may be wrong."""
         sample = self.sample
-        wrong = (sample.passed[self._unscored()] == side).sum()
+        wrong = _most_unseen(self.sides[side], side, sample, coins)
         if side == FAILS:
-            wrong += (sample.asked & ~sample.answered).sum()
-        return int(wrong + _most_unseen(self.sides[side], side, sample, coins))
+            wrong += int(np.isnan(np.where(sample.asked, sample.opinions, sample.scores)).sum())
+        return wrong
 
 
 def _most_unseen(rows: Side, verdict: int, sample: Sample, coins: Floats) -> int:

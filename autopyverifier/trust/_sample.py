@@ -81,7 +81,7 @@ class Sample:
     """The code's verdicts on some rows, each row's chance of a check, and what the checks found."""
 
     scores: Floats
-    """NaN where the code gave no verdict, or a blind one."""
+    """NaN where the code gave no verdict."""
     passed: Flags
     chances: Floats
     asked: Flags
@@ -93,7 +93,7 @@ class Sample:
         asked = np.array([case.judged is not None for case in cases], bool)
         opinions = np.array([case.verdict.passed for case in cases], float)
         return cls(
-            np.array([score_of(case.code) for case in cases], float),
+            np.array([case.code.score for case in cases], float),
             np.array([case.code.passed for case in cases], bool),
             np.array([case.chance for case in cases], float),
             asked,
@@ -148,11 +148,6 @@ class Sample:
         counted = np.where(np.isnan(self.scores), 0.0, weights)
         totals = np.bincount(self.passed * BINS + self.bins(), counted, minlength=2 * BINS)
         return totals.reshape(2, BINS).astype(float)
-
-
-def score_of(code: Verdict) -> float | None:
-    """A blind guess has no score to go by, so its row is always judged."""
-    return None if code.doubt == "unread" else code.score
 
 
 def bin_of(score: float, passed: bool) -> int:

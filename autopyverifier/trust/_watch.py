@@ -16,7 +16,7 @@ from autopyverifier.trust._sample import BINS, FAILS, PASSES, SIDES, Sample, all
 
 RESERVE_SHARE = 0.17  # Of a window's allowance. A smaller reserve needs more spot checks.
 LARGEST_STAKE = 0.4  # The share of the room that one caught error may use up.
-WORST_TRUSTED = {FAILS: 0.5, PASSES: 0.3}  # A bin that errs more often is judged in full.
+WORST_TRUSTED = {FAILS: 0.5, PASSES: 0.3}  # A bin that errs this often is judged in full.
 MEMORY = 0.4  # Of a window: the age at which a spot check counts for about a third.
 TRUST_MEMORY = 0.05
 MOST_CHECKS = 300  # The most checks that a bin remembers.
@@ -41,7 +41,7 @@ class Watch:
         seen, rates = self.counts[0], self._error_rates(side)
         reserve = RESERVE_SHARE * self.ledger.earning(side) * self.ledger.window
         room = self.ledger.room(side, reserve)
-        trusted = rates <= WORST_TRUSTED[side]
+        trusted = rates < WORST_TRUSTED[side]
         shares = seen[side, trusted] / max(seen.sum(), 1)
         chances = np.ones(BINS)
         chances[trusted] = allocate(

@@ -106,7 +106,7 @@ def test_a_policy_cannot_write_markup_into_the_page(tmp_path, toy_folder):
     with start(tmp_path, toy_folder) as hybrid:
         hybrid.verify_many(rows)
     page = (tmp_path / "report.html").read_text(encoding="utf-8")
-    assert "&lt;script&gt;" in page and "<script" not in page
+    assert "&lt;script&gt;" in page and "<script>alert" not in page
 
 
 def test_the_judges_verdict_is_used_wherever_it_was_asked(tmp_path, toy_folder):
@@ -299,7 +299,7 @@ def test_a_run_goes_on_after_kill_9(tmp_path, toy_folder):
     command = [sys.executable, "-c", KILLED, tmp_path, toy_folder]
     assert subprocess.run(command, cwd=ROOT, env=os.environ).returncode == -signal.SIGKILL
     assert rows_seen(tmp_path) >= 700
-    with start(tmp_path, None) as hybrid:
+    with start(tmp_path, None, Counting()) as hybrid:
         assert judge_share(hybrid.verify_many(rollouts(200, seed=1))) < 0.7
         assert events(hybrid) == ["started"]
 

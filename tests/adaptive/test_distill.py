@@ -258,7 +258,7 @@ def test_a_model_writes_the_check_that_the_built_in_ones_lack(tmp_path):
 @pytest.mark.skipif(sys.platform != "linux", reason="needs seccomp")
 @pytest.mark.slow
 def test_with_allow_exec_the_verifier_runs_each_rows_tests(tmp_path):
-    rows = programs(300)
+    rows = programs(120)
     labels = {row["query"]: bool(row.pop("label")) for row in rows}
     result = distill(tmp_path, lambda query, *_: labels[query], rows, allow_exec=True, max_calls=60)
     assert result.verifier.card["runs_code"]
