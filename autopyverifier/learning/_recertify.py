@@ -2,14 +2,14 @@
 
 import json
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import replace
 
 from autopyverifier.errors import InputError
 from autopyverifier.export import MEASURES, Card, CheckCard, Module, RowCounts, paragraph
 from autopyverifier.learning._certify import certify_script
 from autopyverifier.report import render_page, summarise
-from autopyverifier.rows import Labelled, Row, judge_record
+from autopyverifier.rows import Labelled, judge_record
 from autopyverifier.trust import Limits, beats_guessing
 from autopyverifier.trust._kinds import by_kind
 from autopyverifier.verifier import Verifier, runs_code, unseen_rows
@@ -23,25 +23,15 @@ _FIGURES = re.compile(
 _PASS_MARK = re.compile(r"(?m)^PASS_AT *= *(\d*\.?\d+)")
 
 
-def recertify(
-    verifier: Verifier,
-    labelled: Labelled,
-    limits: Limits,
-    notify: Notify,
-    *,
-    are_fresh: bool = False,
-) -> Verifier:
-    """The same checks and rule. Only the thresholds and the docstring's figures change.
-
-    `are_fresh` vouches that the rows are a new random sample, though their queries may be old.
-    """
+def recertify(verifier: Verifier, labelled: Labelled, limits: Limits, notify: Notify) -> Verifier:
+    """The same checks and rule. Only the thresholds and the docstring's figures change."""
     card = verifier.typed_card
     if card is None or verifier.path is None:
         raise InputError(
             "Only a folder written by `learn` can be certified, with its card.json. To get one "
             "from your own checks, give them to `learn --checks`."
         )
-    rows = list(labelled.rows) if are_fresh else unseen_rows(verifier, labelled.rows, notify)
+    rows = unseen_rows(verifier, labelled.rows, notify)
     if not rows:
         raise InputError(
             "No labelled row is new: the verifier was fitted on these queries, or the rows were "
@@ -58,13 +48,14 @@ def recertify(
         exact = {kind["kind"]: kind["exact"] for kind in card.rubric["kinds"] if kind["exact"]}
         kinds = by_kind(rows, certified.verdicts, exact)
         card = replace(card, rubric={**card.rubric, "kinds": kinds})
+    good = sum(row.label == 1 for row in rows)
     card = replace(
         card,
-        rows=_count(rows, labelled, card),
+        rows=RowCounts(len(rows), good, labelled.unlabelled, card.rows.fitting, len(rows)),
         held_out=certified.figures,
         beats_baseline=beats_guessing(certified.figures),
         bound=certified.bound,
-        labels=card.labels if are_fresh else judge_record(rows) or None,
+        labels=judge_record(rows) or None,
     )
     figures = "\n\n".join(map(paragraph, summarise(card))) + "\n"
     script = _FIGURES.sub(lambda _: figures, certified.script, count=1)
@@ -74,16 +65,6 @@ def recertify(
         Verifier(script, stored), rows, certified.verdicts, columns=labelled.columns, journal=files
     )
     return Verifier(script, stored, files=files, allow_exec=verifier.allow_exec)
-
-
-def _count(rows: Sequence[Row], labelled: Labelled, card: Card) -> RowCounts:
-    return RowCounts(
-        labelled=len(rows),
-        good=sum(row.label == 1 for row in rows),
-        unlabelled=labelled.unlabelled,
-        fitting=card.rows.fitting,
-        calibration=len(rows),
-    )
 
 
 def _after_edit(card: Card, script: str) -> Card:

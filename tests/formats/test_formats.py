@@ -70,3 +70,12 @@ def test_a_cache_still_answers(tmp_path, monkeypatch):
     monkeypatch.setattr(Client, "_fetch", lambda *_: pytest.fail("the cache was not used"))
     reply = Client("judge", base_url="http://models.invalid/v1").complete("Score it.", logprobs=5)
     assert reply.cached and reply.text and reply.tokens
+
+
+def test_a_sealed_script_gives_its_verdicts_under_a_new_comment(cli, tmp_path):
+    """The comment makes this Python work out the fingerprint that another stored."""
+    stored = STORED.with_name("script-2")
+    folder = shutil.copytree(stored / "folder", tmp_path / "folder")
+    with (folder / "verifier.py").open("a") as script:
+        script.write("# Reviewed.\n")
+    assert cli("run", folder, stored / "rows.jsonl").out == (stored / "verdicts.jsonl").read_text()

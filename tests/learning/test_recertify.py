@@ -44,6 +44,7 @@ def test_an_edited_script_keeps_its_edit_and_gets_a_true_card(certify, folder):
     assert f"On {verifier.card['rows']['calibration']} held-out rows" in verifier.script
 
 
+@pytest.mark.slow
 def test_a_bad_edit_loses_its_coverage(certify, folder):
     edit(folder, "found == [", "found != [")
     assert certify(toy.make_rows(300, 1)).status == 0
@@ -57,12 +58,14 @@ def test_rows_that_it_was_fitted_on_never_certify(certify, folder, toy_rows):
     assert card_of(folder)["rows"]["calibration"] == before["calibration"]
 
 
+@pytest.mark.slow
 def test_fitted_rows_are_known_under_other_group_names(certify, folder, toy_rows):
     fitting = card_of(folder)["rows"]["fitting"]
     regrouped = [{**row, "group": f"new {n}"} for n, row in enumerate(toy_rows)]
     assert f"Left out {fitting} rows" in certify(regrouped).err
 
 
+@pytest.mark.slow
 def test_a_released_folder_never_certifies_on_its_fitted_rows(cli, tmp_path):
     stored = ROOT / "tests" / "formats" / "1"
     folder = shutil.copytree(stored / "folder", tmp_path / "old")
@@ -72,6 +75,7 @@ def test_a_released_folder_never_certifies_on_its_fitted_rows(cli, tmp_path):
         assert card_of(folder)["held_out"]["rows"] == held_out
 
 
+@pytest.mark.slow
 def test_a_limit_stays_until_another_is_given(certify, folder):
     certify(toy.make_rows(300, 1), "--max-pass-error", 0.001)
     certify(toy.make_rows(300, 1))
