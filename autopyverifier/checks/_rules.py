@@ -25,7 +25,6 @@ _FALSE_ALARM = 1.5
 _PER_NAT = 0.4
 _MAX_SURPRISE = 3.0
 _KINSHIP = 1.0
-_FEWEST_GROUPS = 2
 _MOST_WRONG = 0.2
 _LOOKUPS = ("starts with", "ends with", "uses of", "words from")
 _YES_OR_NO = ("starts", "ends", "wrappers", "JSON")
@@ -161,7 +160,9 @@ class Chooser:
         broken = {row for trial in own for row in trial.breakers} & rows
         explained = {row for trial in chosen if trial not in own for row in trial.breakers}
         kept, caught = (rows - broken) & self._good, broken - self._good - explained
-        if not (kept and caught) or self._count_groups(kept | caught) < _FEWEST_GROUPS:
+        # Of so many rules, one catches the bad replies to a single query by luck.
+        nats = max(trial.surprise for trial in own) * self._count_groups(kept)
+        if not (kept and caught) or (self._count_groups(caught) == 1 and nats < _MAX_SURPRISE):
             return ["too few rows"]
         wrong = (broken & self._good) | (rows & self._uncaught)
         return ["often wrong"] if len(wrong) > _MOST_WRONG * len(rows) else []

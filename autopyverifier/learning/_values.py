@@ -6,10 +6,12 @@ import numpy as np
 
 from autopyverifier._arrays import Flags
 from autopyverifier.export import Check, Rule
+from autopyverifier.learning._worth import direction
 from autopyverifier.search import CONSTANT, Candidate, Column, Pool
 from autopyverifier.trust import CONFIDENCE, error_bound
 
 _FEWEST_ROWS = 3
+_MOST_VALUES = 10
 _TOLERATED_ERROR = 0.33
 """As an upper bound, which six rows that are all judged rightly just meet."""
 
@@ -24,8 +26,10 @@ def with_seen_values(pool: Pool, best: Candidate) -> Rule:
     for column in columns:
         known = np.unique(column.honest[~np.isnan(column.honest)]).tolist()
         shown = [value for value in known if right[column.honest == value].sum() >= _FEWEST_ROWS]
-        # A threshold speaks for the values between those seen, but not for a side that is empty.
-        if len(shown) < 2 and (column.check.is_boolean or len(known) < 2):
+        # Only a threshold with rows on both sides speaks for values that no row had.
+        has_threshold = direction(rule, column.check) is not None
+        lacks_side = len(known) < 2 or (column.check.is_boolean and len(shown) < 2)
+        if lacks_side or (not has_threshold and len(known) <= _MOST_VALUES):
             seen[column.check] = (*shown, None)
     for column in pool.columns:
         if column.check not in rule.checks and (usual := _only_value(column)):

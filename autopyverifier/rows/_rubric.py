@@ -1,5 +1,6 @@
 """A row with a rubric is one row for each of its criteria."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from os import PathLike
@@ -134,7 +135,9 @@ def _own(row: Row) -> Any:
 
 
 def _parsed(cell: Any) -> Any:
-    """A table holds a list as text, and a DataFrame as an array."""
+    """A table holds a list as text, and a DataFrame as an array, or as NaN if it is missing."""
+    if isinstance(cell, float) and math.isnan(cell):
+        return None
     if isinstance(cell, str):
         return parse_structure(cell) or cell.strip()
     return cell.tolist() if hasattr(cell, "tolist") else cell

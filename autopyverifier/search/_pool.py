@@ -150,7 +150,6 @@ class Pool:
                 proposal.origin,
                 proposal.name,
                 result.is_boolean,
-                always_applies=int(np.isnan(result.values).sum()) == len(result.errors),
                 reads_whole=whole,
                 stand_in=name in proposal.stand_ins,
             )

@@ -71,6 +71,14 @@ def test_a_kind_with_rows_of_one_label_alone_is_only_guessed():
     assert check("q", "«дом»", {"asks": [{"type": "quoted"}]}).unproven == ["too few rows"]
 
 
+def test_a_rule_that_caught_one_row_by_luck_is_only_guessed():
+    rows = rows_for({"plain": ("{}", "{}; да"), "vague": ("{}", "{}")})
+    rows = [row for row in rows if row.label or row.context["asks"][0]["type"] == "plain"]
+    vague = {"asks": [{"type": "vague"}]}
+    rows += [Row("odd", "дом, лес", vague, 0)] * 4
+    assert proposed(rows)["breaks_asks"]("q", "дом, лес", vague).unproven == ["too few rows"]
+
+
 def test_a_fold_learns_nothing_from_the_labels_of_other_rows():
     rows = requirement_rows(0, 120, 2, lambda items: {"asks": items})
     flipped = rows[:80] + [replace(row, label=1 - row.label) for row in rows[80:]]

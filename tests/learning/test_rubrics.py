@@ -9,7 +9,7 @@ import sys
 import pytest
 
 import autopyverifier as apv
-from autopyverifier.rows import Row, Rubric
+from autopyverifier.rows import Row, Rubric, read_labelled
 from autopyverifier.toolkit import kind_of, read_criterion
 from autopyverifier.toolkit._rubrics import read_rubric, weigh
 from tests.toy import write_jsonl
@@ -106,6 +106,21 @@ def test_the_score_is_the_weighted_share_met(rubric, met, expected):
 def test_a_broken_rubric_is_named_with_its_line(record, message):
     with pytest.raises(apv.InputError, match=f"dev.jsonl:7.*{message}"):
         Rubric().label(Row("q", "o", where="dev.jsonl:7", record=record))
+
+
+def test_healthbench_rows_in_a_data_frame_become_labelled_criteria():
+    pandas = pytest.importorskip("pandas")
+    rubrics = [{"criterion": "Rät zum Arzt.", "points": 5}, {"criterion": "Irrt.", "points": -2}]
+    row = {
+        "prompt": [{"role": "user", "content": "Fieber?"}],
+        "completion": "Ja.",
+        "rubrics": rubrics,
+    }
+    labelled = read_labelled(pandas.DataFrame([{**row, "met": [True, True]}, row]))
+    (whole,) = labelled.rows
+    parts = [(p.context, p.label) for p in labelled.rubric.split(whole)]
+    assert parts == [({"criterion": "Rät zum Arzt."}, 1), ({"criterion": "Irrt."}, 1)]
+    assert (whole.label, labelled.rubric.weights(whole)) == (1, [1, -0.4])
 
 
 def test_each_kind_gets_its_own_rule(learned):
