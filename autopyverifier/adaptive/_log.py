@@ -11,7 +11,7 @@ import numpy as np
 
 from autopyverifier.adaptive._state import RunFolder, State
 from autopyverifier.hybrid import Case
-from autopyverifier.report import render_run
+from autopyverifier.report import cut, render_run
 from autopyverifier.trust import PASSES
 from autopyverifier.verifier import write_atomically
 
@@ -87,19 +87,11 @@ def _surest_first(cases: Sequence[Case]) -> list[Case]:
 def _describe(case: Case) -> dict[str, Any]:
     row, code = case.row, case.code
     return {
-        "query": _shorten(row.query),
-        "output": _shorten(row.output),
-        "context": {name: _shorten(value) for name, value in row.context.items()},
+        "query": cut(row.query, _LONGEST),
+        "output": cut(row.output, _LONGEST),
+        "context": {name: cut(value, _LONGEST) for name, value in row.context.items()},
         "code_passed": code.passed,
         "code_score": code.score,
-        "code_reason": _shorten(code.reason),
+        "code_reason": cut(code.reason, _LONGEST),
         "judge_passed": case.verdict.passed,
     }
-
-
-def _shorten(value: Any) -> str:
-    """Both ends, since a trick often comes last."""
-    text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str)
-    if len(text) <= _LONGEST:
-        return text
-    return f"{text[: _LONGEST // 2]} […] {text[-_LONGEST // 2 :]}"

@@ -11,7 +11,7 @@ from autopyverifier.errors import InputError
 from autopyverifier.hybrid._opinions import Opinions, judge_name
 from autopyverifier.hybrid._policy import Case, Policy
 from autopyverifier.judge import Judgement
-from autopyverifier.verifier import Verdict, Verifier, script_hash, write_atomically
+from autopyverifier.verifier import Verdict, Verifier, script_hash, unwritable, write_atomically
 
 FILE = "judge.json"
 FORMAT = 1
@@ -42,14 +42,10 @@ class Blend:
         return (json.dumps(self.record, indent=2) + "\n").encode()
 
     def save(self, folder: Path) -> None:
-        path = folder / FILE
         try:
-            write_atomically({path: self.as_bytes()})
+            write_atomically({folder / FILE: self.as_bytes()})
         except OSError as error:
-            raise InputError(
-                f"{path} cannot be written ({error.strerror}): copy the verifier to a folder "
-                "that you can write to, and calibrate there."
-            ) from error
+            raise unwritable(folder / FILE, error) from error
 
 
 @dataclass

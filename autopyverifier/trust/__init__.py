@@ -15,7 +15,6 @@ from autopyverifier.trust._contest import CLEAR_LEAD, error_rate, lead
 from autopyverifier.trust._kinds import by_kind
 from autopyverifier.trust._ledger import BLOCK, Ledger
 from autopyverifier.trust._metrics import beats_guessing, group_indices, macro_f1, measure
-from autopyverifier.trust._planning import expected_coverage
 from autopyverifier.trust._pool_plan import Plan, make_plan
 from autopyverifier.trust._sample import PASSES, SIDES, Sample, Targets, bin_of
 from autopyverifier.trust._watch import Watch
@@ -43,7 +42,6 @@ __all__ = [
     "effective_share",
     "error_bound",
     "error_rate",
-    "expected_coverage",
     "group_indices",
     "lead",
     "macro_f1",
