@@ -17,7 +17,6 @@ from autopyverifier.toolkit._marks import *
 from autopyverifier.toolkit._matching import *
 from autopyverifier.toolkit._measurements import *
 from autopyverifier.toolkit._messages import *
-from autopyverifier.toolkit._missing import *
 from autopyverifier.toolkit._notation import *
 from autopyverifier.toolkit._numbers import *
 from autopyverifier.toolkit._overlap import *

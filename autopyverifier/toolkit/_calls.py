@@ -9,7 +9,7 @@ from autopyverifier.toolkit._code import python_tree
 from autopyverifier.toolkit._structures import is_json, json_spans
 from autopyverifier.toolkit._values import Unevaluated
 
-__all__ = ["any_calls", "hides_calls", "says_more_than_calls", "without_failed_calls"]
+__all__ = ["any_calls", "without_failed_calls"]
 
 ARGUMENT_KEYS = ("arguments", "parameters", "args", "kwargs", "input", "params", "action_input")
 CALL_NAME_KEYS = ("name", "function", "tool", "tool_name", "action")

@@ -2,8 +2,6 @@
 
 from typing import Any
 
-__all__ = ["is_missing", "unwrap_reference"]
-
 NO_VALUE = "nan <na> #n/a #name? #value! #ref! #div/0! #num! #null!"
 
 

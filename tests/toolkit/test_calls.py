@@ -10,14 +10,13 @@ from autopyverifier.toolkit import (
     as_text,
     count_matched_calls,
     exact_form,
-    hides_calls,
     reply_of,
     same_calls,
-    says_more_than_calls,
     takes_accepted_values,
     tidy_form,
     without_failed_calls,
 )
+from autopyverifier.toolkit._calls import hides_calls, says_more_than_calls
 
 CALLS = [("a.f", {"x": 1}), ("g", {"name": "Bo", "input": [True]})]
 PLAIN = [{"name": name, "arguments": arguments} for name, arguments in CALLS]
