@@ -104,7 +104,7 @@ class AdaptiveHybrid(Hybrid):
         self.policy = _Planned()
 
         judge_digest = digest(json.dumps([self.opinions.identity, self.opinions.source.digest]))
-        is_another_judge = run.judge_digest not in ("", judge_digest) or self._fails_recheck()
+        is_another_judge = run.judge_digest not in ("", judge_digest) or self._fails_recheck(run)
         with self._folder.change() as stored:
             run = stored.run
             run.precision, run.recall, run.window, run.task = precision, recall, window, task
@@ -194,9 +194,9 @@ class AdaptiveHybrid(Hybrid):
         self.code = code
         return code
 
-    def _fails_recheck(self) -> bool:
+    def _fails_recheck(self, run: Run) -> bool:
         """Where the source cannot tell whether this is the judge that it was, ask it again."""
-        if self.opinions.source.is_whole:
+        if self.opinions.source.is_whole and run.judge_digest:
             return False
         with self._folder.read() as state:
             latest = [case for case in state.examples() if not case.row.record.get("decoy")]
