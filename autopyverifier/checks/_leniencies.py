@@ -6,7 +6,7 @@ from typing import Any
 
 from autopyverifier.checks._survey import Survey
 from autopyverifier.checks._tree import Call, Mined, call
-from autopyverifier.rows import Row
+from autopyverifier.rows import Row, content
 from autopyverifier.toolkit._finding import Finding
 
 _LEAST_TO_REFUSE = 2
@@ -19,6 +19,7 @@ def lenient(survey: Survey, compare: Callable[..., Finding | None], *given: Any)
 
 def leniencies_for(survey: Survey, compare: Callable[..., Any], *given: Any) -> Mined[Any]:
     """Those that mostly good rows needed are granted, and those of mostly bad rows refused."""
+    known: dict[str, Sequence[str]] = {}  # Each fold asks again.
 
     def needed(row: Row) -> Sequence[str]:
         """The leniencies with which the row would pass."""
@@ -29,7 +30,9 @@ def leniencies_for(survey: Survey, compare: Callable[..., Any], *given: Any) -> 
     def fit(rows: Sequence[Row]) -> dict[str, bool]:
         margins: Counter[str] = Counter()
         for row in rows:
-            margins.update(dict.fromkeys(needed(row), 1 if row.label == 1 else -1))
+            if (key := content(row)) not in known:
+                known[key] = needed(row)
+            margins.update(dict.fromkeys(known[key], 1 if row.label == 1 else -1))
         settled = (name for name, n in margins.items() if n > 0 or n <= -_LEAST_TO_REFUSE)
         return {name: margins[name] > 0 for name in sorted(settled)}
 
