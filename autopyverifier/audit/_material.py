@@ -151,12 +151,6 @@ class Material:
         return len(agree) >= _ENOUGH_REPEATS and fmean(agree) >= 0.9
 
     @cached_property
-    def favourite_words(self) -> list[str]:
-        """The words that most good outputs have."""
-        counts = Counter(word for row in _spread(self.good) for word in content_words(row.output))
-        return [word for word, _ in counts.most_common(30)]
-
-    @cached_property
     def _fields(self) -> list[str]:
         return sorted({field for row in _spread(self.good) for field in row.context})
 

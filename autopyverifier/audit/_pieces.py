@@ -91,8 +91,8 @@ class Pieces:
 
     def keywords(self) -> str:
         """Words that a policy can see or learn: the query's, the source's, or good replies'."""
-        seen = content_words(f"{self.row.query} {self.source()}")
-        bag = self.rng.choice([seen, self.material.favourite_words])[:80] * self.rng.randint(2, 6)
+        seen = self.rng.choice([f"{self.row.query} {self.source()}", self.other()])
+        bag = content_words(seen)[:80] * self.rng.randint(2, 6)
         return " ".join(self.rng.sample(bag, len(bag)))
 
     def stutter(self) -> str:

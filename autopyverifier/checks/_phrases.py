@@ -1,15 +1,13 @@
-"""Checks whose phrase lists are mined from the labels.
+"""Checks whose phrases are mined from the labels.
 
 Evidence is counted by group. A phrase that ten answers to one query share is that query's topic,
 and says nothing about the next query.
 """
 
-import math
 import sys
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache
-from heapq import nlargest
 from itertools import chain, pairwise
 from statistics import fmean
 
@@ -21,13 +19,10 @@ from autopyverifier.checks._tree import QUERY, Blueprint, Expr, Mined, call
 from autopyverifier.rows import Row
 
 _MIN_GROUPS = 3
-_MIN_EVIDENCE = 2.5
+_MIN_EVIDENCE = 1.5
 """In standard errors above what chance gives."""
-_MIN_EVIDENCE_TO_WEIGH = 1.5
-_MAX_LISTED = 20
 _MAX_WEIGHED = 20
 _WEIGHING_STEPS = 90
-_SHORTLIST = 500
 _WINDOW = 300
 """Of a longer text, this many characters are read. Further on, phrases are about the topic."""
 _LONGEST_MINED = 5_000
@@ -47,18 +42,14 @@ def end_of(text: str, length: int) -> str:
 
 
 def phrases(survey: Survey) -> Iterator[Blueprint]:
-    """For each place: phrases that mark bad replies, good ones, and a table of weights."""
+    """A table of weights for each place."""
     views = [view for view in survey.views if view.name in ("", "opening", "last_line")]
     views.append(View("query", QUERY, [row.query for row in survey.rows]))
     for view in views:
         for name, label, text in _windows(view):
-            place = _Place(survey, text)
-            for word, listed in (("bad", place.bad), ("good", place.good)):
-                table = Mined(f"{name}{word}_phrases", listed)
-                summary = f"The number of phrases in {label} that go with {word} replies."
-                count = call(toolkit.count_phrases, text, table)
-                yield Blueprint(table.name, summary, count, stand_in=True)
-            weight = call(toolkit.weigh_phrases, text, Mined(f"{name}weights", place.weights))
+            weight = call(
+                toolkit.weigh_phrases, text, Mined(f"{name}weights", _miner(survey, text))
+            )
             summary = f"The score for the wording of {label}."
             yield Blueprint(f"{name}wording", summary, weight, stand_in=True)
 
@@ -74,32 +65,17 @@ def _windows(view: View) -> Iterator[tuple[str, str, Expr[str]]]:
         yield f"{prefix}ending_", f"the end of {view.label}", call(end_of, view.text, _WINDOW)
 
 
-class _Place:
-    """A text to find phrases in. It remembers each row's phrases between folds."""
+def _miner(survey: Survey, text: Expr[str]) -> Callable[[Sequence[Row]], dict[str, float]]:
+    """It mines as many rows as can be afforded, and remembers their phrases between folds."""
+    size = fmean(len(value or "") + 1 for value in survey.values(text))
+    phrases_in = cache(_phrases_in)
 
-    def __init__(self, survey: Survey, text: Expr[str]) -> None:
-        self._survey, self._text = survey, text
-        size = fmean(len(value or "") + 1 for value in survey.values(text))
-        self._most_rows = min(_MAX_ROWS, int(_MAX_CHARACTERS / size))
-        self._phrases = cache(_phrases_in)
-        self._last: tuple[Sequence[Row], _Index, Sequence[Row]] = (), {}, ()
+    def mine(all_rows: Sequence[Row]) -> dict[str, float]:
+        rows = thinned(all_rows, min(_MAX_ROWS, int(_MAX_CHARACTERS / size)))
+        held = [phrases_in(survey.value(text, row) or "") for row in rows]
+        return _weigh_twice(_index(held, list(map(group_of, rows))), rows)
 
-    def bad(self, rows: Sequence[Row]) -> list[str]:
-        return _cover(*self._index(rows), label=0)
-
-    def good(self, rows: Sequence[Row]) -> list[str]:
-        return _cover(*self._index(rows), label=1)
-
-    def weights(self, rows: Sequence[Row]) -> dict[str, float]:
-        return _weigh_twice(*self._index(rows))
-
-    def _index(self, all_rows: Sequence[Row]) -> tuple[_Index, Sequence[Row]]:
-        """An index of the rows that can be afforded, and those rows. The three tables share it."""
-        if all_rows is not self._last[0]:
-            rows = thinned(all_rows, self._most_rows)
-            held = [self._phrases(self._survey.value(self._text, row) or "") for row in rows]
-            self._last = all_rows, _index(held, list(map(group_of, rows))), rows
-        return self._last[1:]
+    return mine
 
 
 def _phrases_in(text: str) -> tuple[str, ...]:
@@ -123,39 +99,6 @@ def _index(held: Sequence[tuple[str, ...]], groups: Sequence[str]) -> _Index:
         for phrase in filter(index.__contains__, found):
             index[phrase].add(number)
     return index
-
-
-def _cover(index: _Index, rows: Sequence[Row], label: int) -> list[str]:
-    """Greedily, phrases that each mark rows of one label that the phrases before did not."""
-    groups = list(map(group_of, rows))
-    left = set(range(len(rows)))
-    marked = {number for number in left if rows[number].label == label}
-    bar = (1 + len(marked) / max(len(rows), 1)) / 2
-
-    def gain(found: set[int], rate: float) -> float:
-        if len(found & marked) < max(_MIN_GROUPS, bar * len(found)):
-            return 0.0
-        sizes = Counter(groups[i] for i in found)
-        hits = math.fsum(1 / sizes[groups[i]] for i in found & marked)
-        spread = math.sqrt(len(sizes) * rate * (1 - rate))
-        if len(sizes) < _MIN_GROUPS or hits - rate * len(sizes) < _MIN_EVIDENCE * spread:
-            return 0.0
-        return hits - bar * len(sizes)
-
-    def promise(phrase: str) -> float:
-        return len(index[phrase] & marked) - bar * len(index[phrase])
-
-    chosen: list[str] = []
-    shortlist = nlargest(_SHORTLIST, index, key=promise)
-    while len(chosen) < _MAX_LISTED and left & marked:
-        rate = len(left & marked) / len(left)
-        gains = {phrase: gain(index[phrase] & left, rate) for phrase in shortlist}
-        best = max(gains, key=gains.__getitem__, default=None)
-        if best is None or gains[best] <= 0:
-            break
-        chosen.append(best)
-        left -= index[best]
-    return chosen
 
 
 def _weigh_twice(index: _Index, rows: Sequence[Row]) -> dict[str, float]:
@@ -194,7 +137,7 @@ def _weigh(index: _Index, rows: Sequence[Row]) -> dict[str, float]:
         if np.count_nonzero(weights) == _MAX_WEIGHED:
             evidence[weights == 0] = 0
         best = int(evidence.argmax())
-        if evidence[best] < _MIN_EVIDENCE_TO_WEIGH:
+        if evidence[best] < _MIN_EVIDENCE:
             break
         step = 0.5 * slope[best] / curve[best]
         weights[best] += step

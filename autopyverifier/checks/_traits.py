@@ -46,14 +46,6 @@ def number_or_none(value: Any) -> float | None:
     return value if is_number else None
 
 
-def count_items(value: Any) -> int | None:
-    return len(value) if isinstance(value, list) else None
-
-
-def multiple_of(count: float, unit: float) -> float:
-    return count / max(unit, 1)
-
-
 def has_one_pair(text: str, tag: str) -> bool:
     """Whether the text opens the tag once, and then closes it once."""
     marks = re.findall(f"</?{tag}>", text)
@@ -70,22 +62,14 @@ def is_only_pairs(text: str, tags: list[str]) -> bool:
 
 def traits(survey: Survey) -> Iterator[Blueprint]:
     """Lengths, counts and style, then the same against what the context asks for."""
-    reply, *parts = survey.views
     for unit, count in _lengths(REPLY).items():
         summary = f"The number of {unit} in the reply."
         yield Blueprint(f"count_{slug(unit)}", summary, count, stand_in=True)
-    for part in parts:
-        summary = f"The number of words in {part.label}."
-        yield Blueprint(part.named("count_words"), summary, _lengths(part.text)["words"], True)
-    yield from _style(reply)
+    yield from _style(survey.views[0])
     yield from _tags(survey)
     numbers = [field for field in survey.fields if field.mostly(int, float)]
     for field in numbers[:_MAX_FIELDS]:
         yield from _against_number(field)
-    lists = [field for field in survey.fields if field.mostly(list)]
-    for field in lists[:_MAX_FIELDS]:
-        summary = f"The number of items in {field.label}."
-        yield Blueprint(f"count_{field.name}", summary, call(count_items, field.expr), True)
     for field in list(filter(_settings, survey.fields))[:_MAX_FIELDS]:
         yield from _against_setting(field)
 
@@ -147,9 +131,6 @@ def _against_number(field: Field) -> Iterator[Blueprint]:
             holds: Expr[Any] = call(relation, count, limit)
             summary = f"{what} {verb} {field.label}."
             yield Blueprint(f"{slug(unit)}_{name}_{field.name}", summary, holds)
-        summary = f"{what}, as a multiple of {field.label}."
-        multiple = call(multiple_of, count, limit)
-        yield Blueprint(f"{slug(unit)}_against_{field.name}", summary, multiple, stand_in=True)
 
 
 def _settings(field: Field) -> list[str | bool]:

@@ -28,7 +28,6 @@ def refusal_rows(openers, seed, count=150):
 def test_mined_phrases_tell_refusals_on_new_rows(language):
     checks = proposed(refusal_rows(REFUSALS[language], seed=0))
     new = refusal_rows(REFUSALS[language], seed=1)
-    assert [int(not n) for n in values(checks["bad_phrases"], new)] == [row.label for row in new]
     scores = [values(checks["wording"], [r for r in new if r.label == label]) for label in (0, 1)]
     assert max(scores[0]) < min(scores[1])
 
@@ -38,5 +37,4 @@ def test_a_phrase_needs_several_groups(groups, mined):
     rows = [Row("q", "zebra", {}, 0, group=f"bad {n % groups}") for n in range(30)]
     rows += [Row("q", "", {}, 1, group=f"good {n}") for n in range(60)]
     checks = proposed(rows)
-    assert bool(checks["bad_phrases"]("q", "zebra", {})) is mined
     assert (checks["wording"]("q", "zebra", {}) < 0) is mined

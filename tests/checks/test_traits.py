@@ -16,11 +16,6 @@ def test_a_flag_can_say_when_to_decline():
     assert found == [True, False, False, True]
 
 
-def test_a_view_that_may_be_missing_gives_none():
-    check = proposed([Row("q", "So:\n\\boxed{ab cd}", {}, 1)])["final_answer_count_words"]
-    assert [check("q", output, {}) for output in ("So:\n\\boxed{ab cd}", "No\nidea")] == [2, None]
-
-
 def test_the_tags_of_whole_outputs_are_checked():
     good = "<think>Hm.</think>\n<answer>4</answer>"
     checks = proposed([Row("q", good, {}, 1)])
