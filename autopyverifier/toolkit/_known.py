@@ -18,7 +18,7 @@ LEADS_TO_ANSWER = r"(?s) ([a-z]{2,5})[^\w.=]{1,9}(?:boxed.*|\d[\d.,]*\D*)\Z"
 # Digits, subscripts, names such as $ABC$, and commands that cannot undo a value.
 MERE_MATHS = r"[\d_]|\b[A-Za-z]+(?=\$(?!\d)|\s?\\\))|\\(?!phantom|ne|.?cancel)[a-z]+"
 SHORT_REMARK = r"[.\n]\s([^\d\\$]{1,60})\Z"
-TOPIC_WORD = r"\b(?!no|never|but)[a-z]{3,}"
+TOPIC_WORD = r"\b(?!no|never|but)[a-z]{3,}|[A-Z]{2,}"
 SMALL_BUT_TELLING = r"[a-rt-z]|\S*\d\S*|[ckm][glm]|no[tn]?"
 
 
@@ -45,7 +45,7 @@ def words_at_end(query: str, reply: str, given: Any) -> tuple[str, str]:
     placed = [f"_{word}" for word in re.findall(LEADS_TO_ANSWER, sentences[-100:])]
     said = " ".join([remark, re.sub(MERE_MATHS, " ", sentences), *placed, rest])
     working = working.removesuffix(remark)
-    topic = [word for word in re.findall(TOPIC_WORD, said[:999]) if f" {word}" in working]
+    topic = [word for word in re.findall(TOPIC_WORD, said[:999]) if word in working]
     topic += [word for word in placed if len(word) > 3 and word.replace("_", " ") in query]
     return said, f"{query} {given} {topic}"
 

@@ -33,6 +33,7 @@ HEDGE = r"""(?x) (?:not|n't)\ (?:think|believe|say|sure) | answer\ is\ not\b[^"]
     | (?: (?<![,(])(?<!,\ )(?<!and\ )(?:not|n't|never)(?:\ be)? | is\ (?:\w+\ than|at\ least) )
       \W{1,4} (?:boxed|\d[\d.,]{0,30}\D*\0)
     | [\d}]\W{0,4} (?:is\ (?:the\ )?wrong|is\ not\ the\ answer|or\ more|or\ less) \D*$
+    | \d\ (?:and|or)\ \W{1,3}boxed
     | \b(?: (?:[Mm]aybe|[Pp]erhaps|Or|Alternatively)\b [^.]{0,30} | (?:could|may)\ (?:also\ )?be )
       \W{1,4} (?:\d|boxed|[A-J]\b|[a-j]\)|True|False)"""
 # A box that is only a part of a value, or a reply that goes on to end with some number.
