@@ -20,7 +20,6 @@ class Check:
     """It is given the whole output, reasoning and tool results included, in place of the reply."""
     stand_in: bool = False
     """It only goes with the label, as length, wording and overlap do."""
-    always_applies: bool = False
 
     @property
     def name(self) -> str:

@@ -54,6 +54,7 @@ def test_a_calibration_still_applies(folder):
         assert hybrid.calibration is not None
 
 
+@pytest.mark.slow
 def test_a_journal_resumes_without_a_call(folder):
     task = json.loads((folder / "card.json").read_text())["task"]
     with FakeServer() as server:

@@ -107,6 +107,7 @@ def test_what_cannot_be_loaded_is_named(reward, source, function, trusted, messa
         apv.load(reward(source, function), trusted=trusted)
 
 
+@pytest.mark.slow
 def test_a_trusted_reward_is_ordinary_python(reward, tmp_path, capfd):
     (tmp_path / "beside.py").write_text("""
 import signal, numpy
@@ -154,6 +155,7 @@ def f(query, output, context):
 
 
 @pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+@pytest.mark.slow
 def test_a_fork_has_a_worker_of_its_own(reward):
     source = "import os\ndef f(query, output, context): return os.getppid() == int(output)"
     with apv.load(reward(source), trusted=True) as verifier:
