@@ -85,6 +85,7 @@ def _records(value: Any, text: str, where: str) -> Iterator[Placed]:
 def _broken(where: str, error: Exception, fix: str) -> InputError:
     if isinstance(error, RecursionError):
         return InputError(f"{where}: {TOO_DEEP}")
-    cause = getattr(error, "msg", "a number has too many digits")
-    column = getattr(error, "colno", 1)
-    return InputError(f"{where}: not valid JSON at column {column} ({cause}). {fix}")
+    if isinstance(error, json.JSONDecodeError):
+        near = error.doc[max(error.pos - 15, 0) : error.pos + 15]
+        return InputError(f"{where}: not valid JSON near {near!r} ({error.msg}). {fix}")
+    return InputError(f"{where}: a number has too many digits. Put it in quotes.")
