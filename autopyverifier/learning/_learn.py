@@ -11,7 +11,7 @@ from typing import Any
 from autopyverifier.errors import InputError, RunError
 from autopyverifier.hybrid import AnyJudge, Opinions, open_judge, with_columns_of
 from autopyverifier.learning._judging import add_calibration
-from autopyverifier.learning._rubrics import split_all
+from autopyverifier.learning._rubrics import by_criterion
 from autopyverifier.learning._settings import Settings
 from autopyverifier.learning._steps import learn_from
 from autopyverifier.learning._tasks import learn_tasks
@@ -128,7 +128,6 @@ def learn(
     shared = None if rubric is None else Rubric.read(rubric, pass_mark)
     labelled = read_labelled(rows, asked, notify=notify, uses=uses, rubric=shared)
     if found := labelled.rubric:
-        labelled = replace(labelled, rows=split_all(found, labelled.rows))
         settings = replace(settings, rubric=replace(found, pass_mark=pass_mark))
     if opinions:
         with_columns_of(opinions, labelled.rows)
@@ -136,6 +135,7 @@ def learn(
     with claim_folder(settings.out, force=force, by=by):
         if by is not None:
             return learn_tasks(labelled, by, settings, learn_one, notify)
+        labelled = by_criterion(labelled)
         check_learnable(labelled, notify)
         return learn_one(labelled, settings)
 

@@ -26,5 +26,5 @@ def search_with_model(
         return SearchResult()
     data = fingerprint(pool.rows, settings.task, pool.seed)
     journal = Exchanges(settings.out, data, split, settings.force, notify)
-    background = Background(settings.task, pool.rows, settings.max_checks)
+    background = Background(settings.task, pool.rows, settings.max_checks, bool(settings.rubric))
     return refine(pool, background, settings.search, journal, PROBES, notify)

@@ -3,17 +3,14 @@
 import numpy as np
 from sklearn.metrics import roc_auc_score
 
-from autopyverifier.export import Check, Module, Symbol, link
-from autopyverifier.search import Pool
+from autopyverifier.export import Symbol, link
+from autopyverifier.export._module import toolkit
+from autopyverifier.search._pool import PARTIAL_CREDIT, Pool
 from autopyverifier.verifier._parts import PARTS
 
-_PREFIX = "check_share_of_parts"
 _LEAST_AUC = 0.8
 """A share that does not rank good outputs above bad ones counts the wrong parts."""
 
-_FRAME = """\
-from autopyverifier.toolkit import reply_of
-"""
 _SCRIPT = '''\
 """Partial credit for dense rewards: the share of the task's parts that are right.
 
@@ -31,23 +28,16 @@ def verify(query, output, context=None):
 
 def parts_files(pool: Pool) -> dict[str, bytes]:
     """`parts.py`, if some check counts the task's parts in a way that goes with the labels."""
-    merits: dict[Check, float] = {}
-    for entry in pool.entries:
-        for column in entry.columns:
-            shares = np.nan_to_num(column.honest)
-            is_share = shares.min() >= 0 and shares.max() <= 1
-            if column.check.name.startswith(_PREFIX) and is_share:
-                merits[column.check] = roc_auc_score(pool.labels, shares)
+    merits = {
+        column.check: roc_auc_score(pool.labels, np.nan_to_num(column.honest))
+        for column in pool.columns
+        if column.check.name.startswith(PARTIAL_CREDIT)
+        and not ((column.honest < 0) | (column.honest > 1)).any()
+    }
     if max(merits.values(), default=0) < _LEAST_AUC:
         return {}
-    return {PARTS: _script(max(merits, key=merits.__getitem__)).encode()}
-
-
-def _script(check: Check) -> str:
-    frame = Module(_FRAME)
-    reply_of = Symbol(frame.home_of("reply_of") or frame, "reply_of")
-    linked = link([reply_of, check.symbol], frozenset({"verify"}))
-    reader, name = linked.names
-    text = "output" if check.reads_whole else f"{reader}(output, query)"
+    check = max(merits, key=merits.__getitem__)
+    linked = link([Symbol(toolkit(), "reply_of"), check.symbol], {"verify"})
+    text = "output" if check.reads_whole else "reply_of(output, query)"
     source = "\n\n".join(piece.text for piece in linked.pieces)
-    return _SCRIPT.format(source=source, check=name, text=text)
+    return {PARTS: _SCRIPT.format(source=source, check=linked.names[1], text=text).encode()}

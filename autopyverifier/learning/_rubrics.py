@@ -17,7 +17,7 @@ from autopyverifier.export._module import toolkit
 from autopyverifier.learning._certify import Certified
 from autopyverifier.learning._confirm import run_script
 from autopyverifier.propose import Proposal
-from autopyverifier.rows import Row, Rubric
+from autopyverifier.rows import Labelled, Rubric
 from autopyverifier.search import Candidate, Column, Pool, compose
 from autopyverifier.search._pool import distinct
 from autopyverifier.toolkit._rubrics import kind_of
@@ -159,9 +159,12 @@ def compose_after(
     return [Candidate(rule, f1, pool.size(rule.checks), f1, scores)]
 
 
-def split_all(rubric: Rubric, rows: Sequence[Row]) -> list[Row]:
-    """A row for each criterion that has a label."""
-    return [part for row in rows for part in rubric.split(row) if part.label is not None]
+def by_criterion(labelled: Labelled) -> Labelled:
+    """With a rubric, a row for each criterion that has a label. Otherwise the same rows."""
+    if labelled.rubric is None:
+        return labelled
+    parts = [part for row in labelled.rows for part in labelled.rubric.split(row)]
+    return replace(labelled, rows=[part for part in parts if part.label is not None])
 
 
 def _take_exact_checks(pool: Pool) -> dict[str, Check]:
@@ -198,12 +201,11 @@ def _proposal(
 
 def _gather(checks: Sequence[Check]) -> tuple[str, dict[Check, str]]:
     """Checks from several files as the helpers of one, and what each is called there."""
-    distinct = list(dict.fromkeys(checks))
     called = {
         check.symbol: f"{check.name.removeprefix('check_')}_{number}"
-        for number, check in enumerate(distinct, 1)
+        for number, check in enumerate(dict.fromkeys(checks), 1)
     }
     helpers = [Symbol(toolkit(), name) for name in ("graded", "kind_of")]
     pieces = link([*helpers, *called], _WRITTEN, called).pieces
     own = [text for part, text in pieces if part.is_import or part.module is not toolkit()]
-    return "\n\n".join(own), {check: called[check.symbol] for check in distinct}
+    return "\n\n".join(own), {check: called[check.symbol] for check in checks}

@@ -2,12 +2,12 @@
 
 import logging
 from collections.abc import Callable, Sequence
-from dataclasses import replace
+from dataclasses import asdict, replace
 from functools import partial
 
 from autopyverifier.errors import InputError, RunError
 from autopyverifier.export import render_script
-from autopyverifier.learning._card import make_card, script_paragraphs, with_search
+from autopyverifier.learning._card import make_card, script_paragraphs
 from autopyverifier.learning._certify import UNCERTIFIED, certify_script, out_of_fold
 from autopyverifier.learning._companions import for_people
 from autopyverifier.learning._confirm import confirm_script
@@ -75,7 +75,7 @@ def learn_from(
 
         # Export.
         card = make_card(pool, hardened, familiar, certified, labelled, settings)
-        card = extraction.add_to(with_search(card, split, search))
+        card = extraction.add_to(replace(card, split=asdict(split), **search.card))
         card = kinds.add_to(card, certified) if kinds else card
         about = list(script_paragraphs(card))
         confirm_script(write(certified.thresholds, about=about), pool, best.rule)
@@ -126,7 +126,9 @@ def _choose_rule(pool: Pool, kinds: Kinds | None, settings: Settings, notify: No
     deciding = kinds.add_check() if kinds else None
     # Made-up outputs are presumed bad, though an empty one rightly meets "has no commas".
     hardened = harden(pool, recompose, notify, attack=settings.attack and not kinds)
-    rule = hardened.best.rule if kinds else with_seen_values(pool, hardened.best)
+    rule = with_seen_values(pool, hardened.best)
+    if deciding:  # Only the checks that guess may give None.
+        rule = replace(rule, optional=hardened.best.rule.optional)
     candidates = [replace(hardened.best, rule=rule), *hardened.candidates[1:]]
     return replace(hardened, candidates=candidates)
 

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from autopyverifier.errors import InputError
+from autopyverifier.learning._rubrics import by_criterion
 from autopyverifier.learning._settings import Settings
 from autopyverifier.rows import Labelled, Row, cell, check_learnable, counted
 from autopyverifier.verifier import Verifier, folder_names, load, refuse_overwrite, task_name
@@ -47,7 +48,10 @@ def _divide(labelled: Labelled, by: str) -> dict[str, Labelled]:
         raise InputError(f"No row has a task in {by!r}. Give --by one of the columns: {known}.")
     if "" in tasks:
         raise InputError(f"{tasks[''][0].where} has no {by!r}: give every row its task.")
-    return {task: Labelled(tasks[task], labelled.columns) for task in sorted(tasks)}
+    return {
+        task: by_criterion(replace(labelled, rows=tasks[task], unlabelled=0))
+        for task in sorted(tasks)
+    }
 
 
 def _check(task: str, by: str, own: Labelled, notify: Notify) -> None:

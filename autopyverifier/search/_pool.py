@@ -19,7 +19,7 @@ FOLDS = 5
 MAX_FAILURE_RATE = 0.05
 CONSTANT = "it gave the same value on every row"
 _FAIR_SHARE = 0.1
-_PARTIAL_CREDIT = "check_share_of_parts"
+PARTIAL_CREDIT = "check_share_of_parts"
 
 
 @dataclass(eq=False)
@@ -176,7 +176,7 @@ class Pool:
         return honest
 
     def _fault(self, column: Column) -> str | None:
-        if column.check.name.startswith(_PARTIAL_CREDIT):
+        if column.check.name.startswith(PARTIAL_CREDIT):
             return "it gives partial credit, which must not decide a verdict"
         if len(column.errors) > MAX_FAILURE_RATE * len(self.rows):
             first = next(iter(column.errors.values()))

@@ -30,7 +30,7 @@ HIDDEN_GOOD = [n for n in range(1, COUNT, 2) if not HALVES[n]]
 def rows_with(outputs):
     """Odd rows are good, and say "yes" unless they are among the `outputs`."""
     return [
-        Row(f"query-{n:04}", outputs.get(n, "yes" if n % 2 else "no"), {}, n % 2, group=str(n))
+        Row(f"query-{n:04}", outputs.get(n, "yes" if n % 2 else "no"), {}, n % 2, n, str(n), str(n))
         for n in range(COUNT)
     ]
 
@@ -83,7 +83,10 @@ def search(sandbox, tmp_path):
 def test_a_fix_for_a_case_that_no_hidden_row_has_is_kept(search):
     rows = rows_with(dict.fromkeys(OPEN_GOOD[:2], "yep"))
     done = search(rows, YES, check("wider", 'output in ("yes", "yep")'))
-    assert (done.result.stopped, done.checks) == ("perfect score", ["check_wider"])
+    assert (done.result.card["search"]["stopped"], done.checks) == (
+        "perfect score",
+        ["check_wider"],
+    )
 
 
 @pytest.mark.parametrize(
@@ -111,7 +114,10 @@ def test_a_fix_that_only_closes_a_hole_is_kept(search):
 
 def test_with_no_error_left_to_show_it_stops_asking(search):
     done = search(rows_with({HIDDEN_GOOD[0]: "yep"}), YES)
-    assert (done.result.stopped, done.result.steps) == ("no errors to show", 0)
+    assert (done.result.card["search"]["stopped"], done.result.card["search"]["steps"]) == (
+        "no errors to show",
+        0,
+    )
 
 
 @pytest.mark.parametrize(
@@ -135,9 +141,8 @@ def test_a_flagged_label_is_recorded_and_not_shown_again(search):
     prompt = search(rows, flags + YES).prompt
     assert f"### Row {second}:" in prompt and f"### Row {first}:" not in prompt
     done = search(rows, f"WRONG LABEL row {second}: so does this.")
-    flagged = [(flag.row, flag.reason) for flag in done.result.flagged]
-    assert flagged == [(rows[first], "it says no."), (rows[second], "so does this.")]
-    assert done.result.stopped == "no errors to show"
+    assert done.result.card["flagged"] == {str(first): "it says no.", str(second): "so does this."}
+    assert done.result.card["search"]["stopped"] == "no errors to show"
 
 
 def test_slowness_is_reported_at_once_and_the_repair_wins(search):

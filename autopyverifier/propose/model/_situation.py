@@ -33,6 +33,7 @@ class Background:
     rows: Sequence[Row]
     """All the fitting rows. A prompt counts their labels and outlines their fields."""
     max_checks: int
+    has_rubric: bool = False
     try_command: str = ""
     """How an author who can run commands tries a draft."""
 

@@ -123,9 +123,8 @@ class Briefing:
     def _uncovered_kinds(self, wrong: Flags) -> dict[str, str]:
         """A line on each of a rubric's commonest kinds in which the rule misses a label."""
         kinds = defaultdict(list)
-        for index in self._open:
-            if "part" in (record := self._pool.rows[index].record):
-                kinds[record["kind"]].append(index)
+        for index in self._open if self.background.has_rubric else ():
+            kinds[self._pool.rows[index].record["kind"]].append(index)
         lines: dict[str, str] = {}
         for kind, rows in sorted(kinds.items(), key=lambda entry: -len(entry[1])):
             met = self._pool.labels[rows] == 1

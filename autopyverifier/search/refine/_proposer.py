@@ -1,14 +1,14 @@
 """The proposer that asks a model, and the record of its search."""
 
 import json
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable
+from dataclasses import asdict, dataclass, field, replace
 from itertools import compress
 from typing import Any
 
 import numpy as np
 
-from autopyverifier.llm import ModelError, Usage
+from autopyverifier.llm import ModelError
 from autopyverifier.propose.model import (
     Author,
     Background,
@@ -20,7 +20,6 @@ from autopyverifier.propose.model import (
     try_command,
     unfinished,
 )
-from autopyverifier.rows import Row
 from autopyverifier.search._graph import Node
 from autopyverifier.search._pool import Pool
 from autopyverifier.search.refine._briefing import Briefing
@@ -38,25 +37,11 @@ _ENDINGS = {
 
 
 @dataclass(frozen=True)
-class FlaggedLabel:
-    """A label that the model holds to be wrong. It still counts as it was given."""
-
-    row: Row
-    reason: str
-
-
-@dataclass(frozen=True)
 class SearchResult:
     """What a model's search did, over all its runs. By default, that there was none."""
 
-    models: Mapping[str, list[str]] = field(default_factory=dict)
-    """By role."""
-    tokens: Usage | None = None
-    steps: int = 0
-    replies: int = 0
-    stopped: str | None = None
-    """Why, in a word or two."""
-    flagged: tuple[FlaggedLabel, ...] = ()
+    card: dict[str, Any] = field(default_factory=dict)
+    """The card's `models`, `tokens`, `search` and `flagged`."""
     files: dict[str, bytes] = field(default_factory=dict)
     """For the verifier's folder: the replies, the files found in them, and the graph."""
     interruption: ModelError | None = None
@@ -97,18 +82,15 @@ def refine(
             "The model wrote no usable check. Try a larger --budget or a stronger model, or drop "
             "--no-builtin."
         )
-    if "part" not in pool.rows[0].record:  # For criteria, each kind will choose its own check.
+    if not background.has_rubric:  # Otherwise each kind of criterion will choose its own check.
         trials.drop_unchosen()
-    return SearchResult(
-        models=journal.models,
-        tokens=journal.usage,
-        steps=loop.steps,
-        replies=len(journal.answered),
-        stopped=stopped,
-        flagged=tuple(FlaggedLabel(pool.rows[row], why) for row, why in briefing.flagged.items()),
-        files=journal.files() | _files(trials),
-        interruption=interruption,
-    )
+    card = {
+        "models": journal.models,
+        "tokens": asdict(journal.usage),
+        "search": {"steps": loop.steps, "replies": len(journal.answered), "stopped": stopped},
+        "flagged": {pool.rows[row].where: why for row, why in briefing.flagged.items()},
+    }
+    return SearchResult(card, journal.files() | _files(trials), interruption)
 
 
 def _files(trials: Trials) -> dict[str, bytes]:
