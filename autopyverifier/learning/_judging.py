@@ -3,14 +3,7 @@
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from autopyverifier.hybrid import (
-    JUDGE_FILE,
-    Opinions,
-    TooFewRows,
-    describe_band,
-    fit_blend,
-    held_out_rows,
-)
+from autopyverifier.hybrid import JUDGE_FILE, Opinions, TooFewRows, calibrate, describe_band
 from autopyverifier.rows import Row
 from autopyverifier.verifier import Verifier
 
@@ -23,9 +16,8 @@ def add_calibration(
     notify: Callable[[str], None],
 ) -> None:
     """Give a verifier that was just learned from `rows` its `judge.json`."""
-    held_out = held_out_rows(rows, verifier.card)
     try:
-        blend = fit_blend(verifier, judge, held_out, notify, None, save_calls=True)
+        blend = calibrate(verifier, judge, rows, notify, save_calls=True).blends[""]
     except TooFewRows as error:
         notify(f"The judge was not calibrated. {error}")
         return

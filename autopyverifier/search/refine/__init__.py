@@ -1,7 +1,7 @@
 """A model as a proposer: it writes checks, hears how they did, and writes better ones."""
 
 from autopyverifier.search.refine._draft import try_draft
-from autopyverifier.search.refine._proposer import FlaggedLabel, SearchResult, refine
+from autopyverifier.search.refine._proposer import SearchResult, refine
 from autopyverifier.search.refine._trials import Probes
 
-__all__ = ["FlaggedLabel", "Probes", "SearchResult", "refine", "try_draft"]
+__all__ = ["Probes", "SearchResult", "refine", "try_draft"]
