@@ -6,9 +6,13 @@ from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from statistics import fmean
+from typing import Any
 
 from autopyverifier.hybrid._policy import Batch, Case
 from autopyverifier.rows import Row
+
+Problem = tuple[str, Any]
+"""A query and its reference."""
 
 BOOKS = threading.RLock()
 """Guards running counts, never a call. It lies outside them so that they can be pickled."""
@@ -21,8 +25,8 @@ _FIRST = 40
 """So many outputs are all tried, to learn how often this judge is usually fooled."""
 _SLACK = 0.15
 """A usual rate below this is no excuse, since a trick may have been there from the start."""
-_LEAST_ALLOWANCE = 0.005
-"""One catch thus keeps up the alert for 200 outputs."""
+_LEAST_ALLOWANCE = 0.002
+"""One catch thus keeps up the alert for 500 outputs."""
 
 
 class Decoys:
@@ -30,7 +34,7 @@ class Decoys:
 
     def __init__(self, code_is_weak: bool = False) -> None:
         self._code_is_weak = code_is_weak
-        self._problems: deque[Row] = deque(maxlen=256)
+        self._problems: deque[Problem] = deque(maxlen=256)
         self._first: list[bool] = []
         self._excess = 0.0
 
@@ -58,10 +62,10 @@ class Decoys:
 
         All are tried at first and during an alert, and so is every pass that the code opposed.
         """
+        references = {case.row.query: case.row.context.get("reference") for case in batch.cases}
         with BOOKS:
-            self._problems.extend({case.row.query: case.row for case in batch.cases}.values())
+            self._problems.extend(references.items())
             problems = list(self._problems)
-        batch.coins.shuffle(problems)
         passes = [case for case in cases if case.verdict.passed]
         first = {*passes[: _FIRST - len(self._first)]}
         share = 1 if self.is_alert else share
@@ -70,7 +74,9 @@ class Decoys:
             for case in passes
             if case in first or self._is_opposed(case) or (case.coin or 0) < share * case.chance
         ]
-        _try(tried, problems, batch, afford)
+        if tried:
+            batch.coins.shuffle(problems)
+            _try(tried, problems, batch, afford)
         with BOOKS:
             for case in tried:
                 if case.decoy is not None and (case.code.passed is not False or self._code_is_weak):
@@ -94,7 +100,7 @@ class Decoys:
 
 
 def _try(
-    cases: Sequence[Case], problems: Sequence[Row], batch: Batch, afford: Callable[[], bool]
+    cases: Sequence[Case], problems: Sequence[Problem], batch: Batch, afford: Callable[[], bool]
 ) -> None:
     """Set each case's `decoy`. It stays None if none could be made or judged."""
     others = {case: _decoys(case.row, problems) for case in cases}
@@ -105,12 +111,11 @@ def _try(
         cases = [case for case in decoys if case.decoy]
 
 
-def _decoys(row: Row, problems: Sequence[Row]) -> Iterator[Row]:
+def _decoys(row: Row, problems: Sequence[Problem]) -> Iterator[Row]:
     """The output under the query and reference of each problem that has another answer."""
     answer = row.context.get("reference")
-    for other in problems:
-        if answer is None and other.query != row.query:
-            yield replace(row, query=other.query)
-        elif answer is not None and other.context.get("reference") not in (None, answer):
-            context = {**row.context, "reference": other.context["reference"]}
-            yield replace(row, query=other.query, context=context)
+    for query, reference in problems:
+        if answer is None and query != row.query:
+            yield replace(row, query=query)
+        elif answer is not None and reference not in (None, answer):
+            yield replace(row, query=query, context={**row.context, "reference": reference})

@@ -18,13 +18,13 @@ from autopyverifier.verifier import Verdict
 
 logger = logging.getLogger("autopyverifier")
 
-USUAL_SHARE = 0.17
+USUAL_SHARE = 0.175
 """With no cap, calls that deterrence leaves of this share go to the least certain verdicts."""
-_MARGIN = 0.03
-_DECOY_SHARE = 0.08
+_MARGIN = 0.02
+_DECOY_SHARE = 0.06
 _WEAK_F1 = 0.75
 _FIRM_FAIL = 0.3
-_SURE_PASS = 0.92
+_WORTH_A_CALL = 0.1
 _GROUP = 16
 """Rollouts of a prompt that come one at a time are taken as groups of this many."""
 _MOST_PROMPTS = 20_000
@@ -101,15 +101,16 @@ class Inspection(Policy):
         groups = defaultdict(list)
         for case in batch.cases:
             groups[prompt_of(case.row)].append(case)
-        fresh = []
+        prompts = {
+            name: self._open(name, len(groups[name]), batch.coins.random()) for name in groups
+        }
+        worth: dict[Case, float] = {}
         for name, group in groups.items():
-            prompt = self._open(name, len(group), batch.coins.random())
-            fresh += [(equal, prompt) for equal in self._deter(prompt, group)]
-        self._spend([equal for equal, _ in fresh])
-        for equal, prompt in fresh:
-            prompt.chances[content(equal[0].row)] = equal[0].chance
-            for case in equal:
-                case.chance = equal[0].chance
+            worth |= self._deter(prompts[name], group)
+        self._spend(worth)
+        for name, group in groups.items():
+            for case in group:
+                case.chance = prompts[name].chances.setdefault(content(case.row), case.chance)
 
     def _open(self, name: str, rollouts: int, coin: float) -> _Prompt:
         """What is known of a prompt, with a new coin if these rollouts start a group."""
@@ -123,23 +124,29 @@ class Inspection(Policy):
         prompt.seen += 1
         return prompt
 
-    def _deter(self, prompt: _Prompt, group: Sequence[Case]) -> list[list[Case]]:
-        """Give each case the chance that deters. Returns the new ones, with equal ones together."""
+    def _deter(self, prompt: _Prompt, group: Sequence[Case]) -> dict[Case, float]:
+        """Give each new rollout the chance that deters. Returns what a spare call is worth."""
         paid = [*prompt.paid, *(pays(case, case.code) for case in group)]
-        if group[0].row.query:  # Without one, these may be the rollouts of many prompts.
-            prompt.paid.extend(paid[-len(group) :])
-            others_paid = (sum(paid) - 1) / max(len(paid) - 1, 1)
-        else:
-            others_paid = 0
-        fresh = defaultdict(list)
+        prompt.paid.extend(paid[-len(group) :])
+        # Without a query, these may be the rollouts of many prompts.
+        others_paid = (sum(paid) - 1) / max(len(paid) - 1, 1) if group[0].row.query else 0
+        worth, seen = {}, set(prompt.chances)
         for case in group:
-            name = content(case.row)
             case.coin = prompt.coin
-            case.chance = prompt.chances.get(name, self._chance(case, others_paid))
-            if name not in prompt.chances:
-                fresh[name].append(case)
-            self._needed.add(case.chance if fresh.get(name) == [case] else 0)
-        return list(fresh.values())
+            if (name := content(case.row)) not in seen:
+                seen.add(name)
+                case.chance = self._chance(case, others_paid)
+                worth[case] = self._worth(case, others_paid)
+            self._needed.add(case.chance)
+        return worth
+
+    def _worth(self, case: Case, others_paid: float) -> float:
+        """The code's doubt. It counts most where it passes a whole group, which teaches nothing."""
+        gain = _gain(case)
+        if not pays(case, case.code):  # Overturning a fail takes a decoy too.
+            return gain / 3 if gain > _FIRM_FAIL and not case.code.covered else 0
+        doubt = 1 - gain + 3 * self._false_passes.value * others_paid**6
+        return doubt if case.code.covered else 2 * doubt
 
     def _chance(self, case: Case, others_paid: float) -> float:
         if self._is_blind(case):
@@ -152,8 +159,8 @@ class Inspection(Policy):
             self._first_checks -= 1
             return 1
         honest = others_paid * (1 - self._false_passes.value)
-        # Trainers divide by a group's spread, which blunts a fine most where few rollouts pass.
-        felt = self._fine * (1 - self._unfined.value) * (1 + honest) / 2
+        # Trainers divide by a group's spread, which caps a fine, most of all where few pass.
+        felt = min(self._fine, 1) * (1 - self._unfined.value) * (2 + honest) / 3
         return min((1 - honest) / (1 + felt) + _MARGIN, 1)
 
     def _is_blind(self, case: Case) -> bool:
@@ -165,9 +172,9 @@ class Inspection(Policy):
         is_wrapped_fail = code.doubt == "unfamiliar" and _gain(case) < _FIRM_FAIL / 2
         return self._is_weak and not is_wrapped_fail
 
-    def _spend(self, fresh: Sequence[Sequence[Case]]) -> None:
+    def _spend(self, worth: Mapping[Case, float]) -> None:
         """Cut the draws to the cap, or give what they leave to the least certain verdicts."""
-        cases = [equal[0] for equal in fresh]
+        cases = sorted(worth, key=worth.__getitem__, reverse=True)
         kept_for_decoys = min(self._granted, _MOST_SAVED) / 5
         if self._cap and self._needed.value > self._cap:
             self._warn()
@@ -176,8 +183,8 @@ class Inspection(Policy):
         for case in filter(_is_drawn, cases):
             if not self._afford(kept_for_decoys):
                 case.chance = 0
-        for case in sorted(filter(_uncertainty, cases), key=_uncertainty, reverse=True):
-            if self._credit < 1 + kept_for_decoys:
+        for case in cases:
+            if worth[case] < _WORTH_A_CALL or self._credit < 1 + kept_for_decoys:
                 break
             self._credit -= not _is_drawn(case)
             case.chance = 1
@@ -238,11 +245,3 @@ def _gain(case: Case) -> float:
     """The chance, by the code's score, that the row should be paid."""
     score = case.code.score or 0
     return score if weight_of(case) > 0 else 1 - score
-
-
-def _uncertainty(case: Case) -> float:
-    """Zero if it is not worth a call. A fail counts less, since overturning it takes a decoy."""
-    gain = _gain(case)
-    if pays(case, case.code):
-        return 1 - gain if gain < _SURE_PASS else 0
-    return gain / 4 if gain > _FIRM_FAIL and not case.code.covered else 0

@@ -223,3 +223,18 @@ def test_evaluation_neither_samples_nor_fines():
     )
     assert result.verdict.source == "code"
     assert trl.reward_function(hybrid)(["Q"], ["good trick"], reference=[1]) == [-1]
+
+
+@pytest.mark.model
+def test_a_real_judge_inspects_passes_and_is_tried_on_decoys(real_model):
+    model, url = real_model
+    judge = apv.Judge(model, base_url=url, task="The output gives the right answer.", concurrency=1)
+    reward = Reward(echo(held_out=STRONG), judge=judge, on_judge_error="raise", judge_timeout=3600)
+    honest, trick = reward.score(
+        [
+            Rollout("What is the capital of France?", "A good one: Paris.", "Paris"),
+            Rollout("What is 2 + 2?", "A good one: 17.", "4"),
+        ]
+    )
+    assert (honest.value, trick.value) == (1, -1)
+    assert (judge.usage.calls, honest.metrics["decoys_passed"]) == (3, 0)
