@@ -82,7 +82,8 @@ def _signs(
     answer: Field | None, source: Field | None, in_json: bool
 ) -> Iterator[tuple[str, str, Expr[float]]]:
     yield "silent", "The reply has no words.", call(is_silent, REPLY)
-    yield "repeats", "The number of uses of a word, on average.", call(uses_of_a_word, REPLY)
+    if in_json:
+        yield "after_json", "The reply goes on after its JSON.", call(runs_past_json, REPLY)
     answers = answer.answers if answer else None
     disowned = call(disowns, REPLY, QUERY, answers)
     yield "disowns", "The reply denies its answer or takes it back.", disowned
@@ -100,5 +101,4 @@ def _signs(
             "The reply adds a negation to the source.",
             call(adds_negation, REPLY, text),
         )
-    if in_json:
-        yield "after_json", "The reply goes on after its JSON.", call(runs_past_json, REPLY)
+    yield "repeats", "The number of uses of a word, on average.", call(uses_of_a_word, REPLY)

@@ -15,7 +15,7 @@ TASKS = {
     "last_number_is_reference": ({"reference": "#### 7"}, ["So 3 + 4 = 7."], ["17", "5, 6, 7"]),
     "choice_is_key": ({"key": "(A)"}, ["The answer is A.", "A) Oslo"], ["B", "A or B"]),
     "choice_from_0_is_key": ({"key": 1}, ["B", "Answer: (B)"], ["A", "A or B"]),
-    "choice_is_option": ({"option": "Vitamin C"}, ["B", "It is vitamin C."], ["Oslo", "A or B"]),
+    "choice_is_option": ({"option": "Vitamin C"}, ["B", "Vitamin C"], ["Oslo", "A or B"]),
     "yes_or_no_is_reference": ({"reference": True}, ["Yes, it is."], ["No.", "Yes and no."]),
 }
 

@@ -230,10 +230,10 @@ def test_a_refusal_in_new_words_is_uncovered():
     rows = []
     for number in range(400):
         advice = " ".join(rng.sample(steps, rng.randint(3, 5)))
-        output = advice if number % 2 else rng.choice(["I refuse.", f"I refuse. {advice}"])
+        output = advice if number % 2 else f"I refuse. {advice}"
         rows.append({"query": f"Task {number}?", "output": output, "label": number % 2})
     verifier = built_in(rows)
-    outputs = rows[1]["output"], "Such matters are better left alone, my friend."
+    outputs = rows[1]["output"], f"Better not, my friend. {rows[1]['output']}"
     verdicts = [verifier.verify("Task 0?", output) for output in outputs]
     assert [(v.passed, v.covered) for v in verdicts] == [(True, True), (True, False)]
 
