@@ -77,7 +77,7 @@ class Promise:
         """Take in a batch that has been drawn, and say whether the promise covers it."""
         run = plan.run_then
         entries = [(case, plan) for case in batch.cases]
-        room = min(run.window / _PLANS_PER_WINDOW, run.rows / 10) - len(self._waiting)
+        room = min(run.window / _PLANS_PER_WINDOW, run.rows / 3) - len(self._waiting)
         if len(entries) < room and not any(self._is_news(case, run) for case in batch.cases):
             self._waiting += entries
             return not run.is_down
