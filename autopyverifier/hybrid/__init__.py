@@ -6,8 +6,6 @@ from autopyverifier.hybrid._calibrate import (
     TooFewRows,
     calibrate,
     describe_band,
-    fit_blend,
-    held_out_rows,
 )
 from autopyverifier.hybrid._calls import Calls, run_in_thread, too_slow
 from autopyverifier.hybrid._decoys import BOOKS, Decoys
@@ -65,8 +63,6 @@ __all__ = [
     "default_arguments",
     "describe_band",
     "estimate",
-    "fit_blend",
-    "held_out_rows",
     "is_caught",
     "judge_name",
     "keeping",

@@ -9,7 +9,7 @@ from autopyverifier.hybrid._budget import uncertainty
 from autopyverifier.hybrid._opinions import Opinions, with_columns_of
 from autopyverifier.hybrid._policy import Pair
 from autopyverifier.llm import map_in_order
-from autopyverifier.rows import Row, counted, split_rows
+from autopyverifier.rows import Row, counted
 from autopyverifier.verifier import Verifier, script_hash, unseen_rows
 
 Notify = Callable[[str], None]
@@ -43,7 +43,7 @@ def calibrate(
         part = verifier.tasks[task]
         unseen = unseen_rows(part, own_rows, notify)
         try:
-            blends[task] = fit_blend(
+            blends[task] = _fit_blend(
                 part, opinions, unseen, notify, progress, save_calls=save_calls
             )
         except TooFewRows as error:
@@ -55,7 +55,7 @@ def calibrate(
     return Calibration(verifier, blends)
 
 
-def fit_blend(
+def _fit_blend(
     verifier: Verifier,
     opinions: Opinions,
     rows: Sequence[Row],
@@ -126,11 +126,6 @@ def describe_band(band: Sequence[float]) -> str:
         return f"The judge did not improve on the code, so it is asked only about {always}."
     low, high = band
     return f"The judge is asked about uncovered scores from {low:.2f} to {high:.2f}, and {always}."
-
-
-def held_out_rows(rows: Sequence[Row], card: Mapping[str, Any]) -> list[Row]:
-    """The part of the dev set that `learn` did not fit on."""
-    return split_rows(rows, card["split"]["share"], card["seed"])[1]
 
 
 def _shortage(pairs: Sequence[Pair]) -> str | None:

@@ -6,8 +6,7 @@ import sys
 import pytest
 
 import autopyverifier as apv
-from autopyverifier.hybrid import held_out_rows
-from autopyverifier.rows import read_labelled
+from autopyverifier.rows import read_labelled, split_rows
 
 
 def rows_for(judge, count=120):
@@ -106,7 +105,8 @@ def test_rows_that_the_verifier_was_fitted_on_are_left_out_of_any_part(folder, t
     part, asked = toy_rows[:500], set()
     with apv.Hybrid(folder, lambda query, *_: asked.add(query) or 0.5) as hybrid:
         hybrid.calibrate(part, save_calls=True)
-    held_out = held_out_rows(read_labelled(toy_rows).rows, hybrid.card)
+    share, seed = hybrid.card["split"]["share"], hybrid.card["seed"]
+    _, held_out = split_rows(read_labelled(toy_rows).rows, share, seed)
     assert len(asked) > 50 and asked <= {row.query for row in held_out}
 
 
