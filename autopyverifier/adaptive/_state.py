@@ -28,6 +28,7 @@ _TABLES = (
 DOWN = 0.2
 """From this share of failed calls, spot checks say too little to vouch for the code."""
 RECENT_EXAMPLES = 1200
+_OF_A_CRITERION = ("part", "kind", "criterion_weight")
 _KEPT_EXAMPLES = 300
 _EVENTS_OF_A_KIND = 50
 _POINTS = 400
@@ -116,7 +117,8 @@ class State:
         """Keep a row that the judge has answered, under the next id."""
         self.run.judged += 1
         row, code = case.row, case.code
-        notes = {"at": self.run.rows, "decoy": case.decoy}
+        notes = {key: row.record[key] for key in _OF_A_CRITERION if key in row.record}
+        notes |= {"at": self.run.rows, "decoy": case.decoy}
         text = json.dumps([*row.arguments, row.group, notes], default=str)
         values = (text, case.verdict.passed, code.score, code.passed, code.reason, case.coin)
         insert = "INSERT INTO examples VALUES (?, ?, ?, ?, ?, ?, ?, ?, 0)"

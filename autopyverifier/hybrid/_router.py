@@ -2,7 +2,6 @@
 
 import copy
 from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
 from functools import partial
 from itertools import repeat
 from typing import Self
@@ -15,7 +14,7 @@ from autopyverifier.hybrid._opinions import Opinions
 from autopyverifier.hybrid._pipeline import in_order
 from autopyverifier.hybrid._policy import AtRandom, Batch, Case, Pair, Policy
 from autopyverifier.rows import Row
-from autopyverifier.verifier import Verdict, Verifier, combine
+from autopyverifier.verifier import Verdict, Verifier, combine, no_verdict
 
 
 class Router:
@@ -128,8 +127,10 @@ class Router:
         if (code.parts or code.score is None) and "criterion" not in row.context:
             case.rubric = self.code.tasks[self.code.task_of(row)].rubric
         if case.rubric:
-            with suppress(InputError):  # The code's error says what is wrong with its rubric.
+            try:
                 case.parts = list(map(Case, case.rubric.split(row), code.parts or repeat(code)))
+            except InputError as error:
+                case.verdict = no_verdict(str(error))
         return case
 
 

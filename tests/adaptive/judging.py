@@ -28,6 +28,19 @@ def whim(query, output, context):
     return zlib.crc32(query.encode()) % 2 == 0
 
 
+def with_rubrics(count, seed=0):
+    chance, rows = random.Random(seed), []
+    for number in range(count):
+        rubric = [{"criterion": f"Uses at most {chance.randint(3, 30)} words"} for _ in range(3)]
+        output = " ".join(["word"] * chance.randint(2, 32))
+        rows.append({"query": f"Write {number}.", "output": output, "rubric": rubric})
+    return rows
+
+
+def within_limit(query, output, context):
+    return len(output.split()) <= int(context["criterion"].split()[-2])
+
+
 def good(rows, judge=truth):
     return [judge(row["query"], row["output"], row) for row in rows]
 

@@ -24,6 +24,8 @@ from tests.adaptive.judging import (
     rollouts,
     truth,
     whim,
+    with_rubrics,
+    within_limit,
 )
 from tests.conftest import ROOT
 from tests.fakes import FakeServer
@@ -252,6 +254,22 @@ def test_a_named_model_writes_checks_when_it_relearns(tmp_path):
         with start(tmp_path, None, judge, **options) as hybrid:
             hybrid.verify_many(rows)
     assert names(hybrid.card) == ["check_sum"]
+
+
+@pytest.mark.slow
+def test_a_rubric_is_checked_and_relearned_by_criterion(tmp_path):
+    rows = with_rubrics(60)
+    for row in rows:
+        row["met"] = [within_limit("", row["output"], item) for item in row["rubric"]]
+
+    def contrary(*row):
+        return not within_limit(*row)
+
+    with start(tmp_path, apv.learn(rows), contrary, relearn="inline", window=1000) as hybrid:
+        verdicts = hybrid.verify_many(with_rubrics(130, seed=1))
+        assert "failed" not in events(hybrid) and {"version", "rejected"} & set(events(hybrid))
+    assert all(len(verdict.parts) == 3 for verdict in verdicts)
+    assert hybrid.verifier.rubric
 
 
 def test_it_serves_wherever_a_hybrid_does(tmp_path, toy_folder):

@@ -11,7 +11,16 @@ import pytest
 import autopyverifier as apv
 from autopyverifier.verifier import claim_folder
 from tests import toy
-from tests.adaptive.judging import Counting, good, precision_and_recall, rollouts, truth, whim
+from tests.adaptive.judging import (
+    Counting,
+    good,
+    precision_and_recall,
+    rollouts,
+    truth,
+    whim,
+    with_rubrics,
+    within_limit,
+)
 from tests.conftest import ROOT
 from tests.fakes import FakeServer, scoring
 from tests.learning.searching import names, reply
@@ -95,14 +104,7 @@ def test_a_folder_that_is_in_use_or_holds_other_work_is_refused(tmp_path, toy_fo
 
 @pytest.mark.slow
 def test_a_rubric_is_judged_and_learned_by_criterion(tmp_path):
-    def judge(query, output, context):
-        return len(output.split()) <= int(context["criterion"].split()[-2])
-
-    chance, rows = random.Random(0), []
-    for number in range(500):
-        rubric = [{"criterion": f"Uses at most {chance.randint(3, 30)} words"} for _ in range(3)]
-        output = " ".join(["word"] * chance.randint(2, 32))
-        rows.append({"query": f"Write {number}.", "output": output, "rubric": rubric})
+    judge, rows = within_limit, with_rubrics(500)
     result = distill(tmp_path, judge, rows)
     parts = [part for verdict in result.verdicts for part in verdict.parts]
     met = [judge("", row["output"], item) for row in rows for item in row["rubric"]]
