@@ -2,7 +2,6 @@
 
 import textwrap
 from collections.abc import Iterator
-from dataclasses import asdict, replace
 
 from autopyverifier.export import (
     Card,
@@ -21,11 +20,9 @@ from autopyverifier.learning._harden import Hardened
 from autopyverifier.learning._settings import Settings
 from autopyverifier.learning._unchecked import find_unchecked
 from autopyverifier.learning._worth import direction, worth
-from autopyverifier.propose.model import Split
 from autopyverifier.report import cautions, summarise
 from autopyverifier.rows import Labelled, Row, judge_record
 from autopyverifier.search import Pool
-from autopyverifier.search.refine import SearchResult
 from autopyverifier.trust import beats_guessing
 from autopyverifier.verifier import runs_code
 
@@ -72,20 +69,6 @@ def make_card(
         labels=(judge | judge_record(labelled.rows)) or None,
         takes_json=any(map(_is_json_data, labelled.rows)),
         runs_code=runs_code(certified.script),
-    )
-
-
-def with_search(card: Card, split: Split, search: SearchResult) -> Card:
-    """Add how the rule was found."""
-    card = replace(card, split=asdict(split))
-    if search.tokens is None:
-        return card
-    return replace(
-        card,
-        models=search.models,
-        tokens=asdict(search.tokens),
-        search={"steps": search.steps, "replies": search.replies, "stopped": search.stopped},
-        flagged={flag.row.where: flag.reason for flag in search.flagged},
     )
 
 
