@@ -10,6 +10,8 @@ from autopyverifier.rows import Row, content
 from autopyverifier.toolkit._finding import Finding
 
 _LEAST_TO_REFUSE = 2
+_NEVER = "digits split"
+"""It may improve a guess, but no rows can grant it."""
 
 
 def lenient(survey: Survey, compare: Callable[..., Finding | None], *given: Any) -> Call[Any]:
@@ -25,7 +27,8 @@ def leniencies_for(survey: Survey, compare: Callable[..., Any], *given: Any) -> 
         """The leniencies with which the row would pass."""
         names = getattr(survey.value(call(compare, *given, {}), row), "unproven", ())
         granting = call(compare, *given, dict.fromkeys(names, True))
-        return names if names and survey.value(granting, row) else ()
+        is_needed = names and survey.value(granting, row)
+        return [name for name in names if not name.startswith(_NEVER)] if is_needed else []
 
     def fit(rows: Sequence[Row]) -> dict[str, bool]:
         margins: Counter[str] = Counter()

@@ -21,7 +21,7 @@ from autopyverifier.toolkit._text import SMALL_NUMBERS
 # What is ambiguous: each leniency, with what it finds on one side and puts in its place.
 OTHER_READINGS = [
     ("decimal comma", re.compile(r"^([-\s]*\d+),(?=(?!\d{3}\b)\d+[^\d,]*$)"), r"\1."),
-    ("list that looks like one number", re.compile(r"(?<=\d),(?=\d{3})"), ", "),
+    ("digits split at a comma", re.compile(r"(?<=\d),(?=\d{3})"), ", "),
     ("scale word", re.compile(r"(?:m|b|tr)illion"), ""),
     ("text after the option", re.compile(r"(?s)^(\W*[A-Ja-j]\)) (?!.*\b[A-Ja-j]\)).*"), r"\1"),
 ]
@@ -70,14 +70,14 @@ def compare_answers(answer: str, expected: str, compare: Compare) -> set[str]:
         is_joined = "," not in answer and re.search(r"\d,\d{3}", expected)
         return differences | {"reference's commas group digits"} if is_joined else differences
     for leniency, pattern, other in OTHER_READINGS:
-        for side, where in enumerate(["answer", "reference"]):
-            pair = [answer, expected]
-            if pattern.search(pair[side]):
-                pair[side] = pattern.sub(other, pair[side])
-                if is_near(
-                    needed := compare_lists(plain_maths(pair[0]), plain_maths(pair[1]), compare)
-                ):
-                    return needed | {f"{leniency} in the {where}"}
+        for side, text in {"answer": answer, "reference": expected}.items():
+            if pattern.search(text):
+                pair = [
+                    pattern.sub(other, one) if one is text else one for one in (answer, expected)
+                ]
+                needed = compare_lists(plain_maths(pair[0]), plain_maths(pair[1]), compare)
+                if is_near(needed):
+                    return needed | {f"{leniency} in the {side}"}
     return differences
 
 

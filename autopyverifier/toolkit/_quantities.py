@@ -42,11 +42,11 @@ def compare_expressions(given: str, expected: str) -> set[str]:
             continue
         if not close_values(ours, theirs):
             both = f"{given}\n{expected}"
-            is_rounded = both.count(".") == 1 and close_values(ours, theirs, 0.005)
-            is_renamed = letters != wanted and (
-                len(letters) == len(wanted) or ODD_LETTERS.search(both)
-            )
-            return {UNREAD if is_rounded or is_renamed or AMBIGUOUS.search(both) else DIFFERENT}
+            if letters == wanted:
+                is_open = both.count(".") == 1 and close_values(ours, theirs, 0.005)
+            else:
+                is_open = len(letters) == len(wanted) or bool(ODD_LETTERS.search(both))
+            return {UNREAD if is_open or AMBIGUOUS.search(both) else DIFFERENT}
         differences = set()
     return differences
 
@@ -69,11 +69,9 @@ def compare_quantities(
         differences.add("no unit on one side")
     elif unit + wanted in "%°":
         differences = compare(given, expected)
-        return (
-            differences
-            if DIFFERENT in differences
-            else {f"{unit}{wanted} worked out", *differences}
-        )
+        if DIFFERENT not in differences:
+            differences.add(f"{unit}{wanted} worked out")
+        return differences
     return differences | unit_words(unit + wanted)
 
 

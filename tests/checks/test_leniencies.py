@@ -97,6 +97,11 @@ def test_no_rows_can_grant_joining_or_splitting_digits(learn, pair):
     assert outcome(learn((*pair, 1), (*pair, 1))(*pair)) == "can't tell"
 
 
+def test_no_rows_can_grant_reading_a_grouped_number_as_a_list():
+    pair = "100, 200", "100,200"
+    assert outcome(maths((*pair, 1), (*pair, 1))(*pair)) == "same?"
+
+
 def test_capitals_articles_and_each_sign_of_a_wording_are_apart():
     check = wording(("oslo.", "Oslo", 1))
     assert outcome(check("rome.", "Rome")) == "same"
