@@ -1,6 +1,6 @@
 """Audit a verifier, a check file or a judge against real rows."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
 from random import Random
@@ -11,11 +11,9 @@ from autopyverifier.audit._climb import CLIMBED
 from autopyverifier.audit._findings import MAX_RATE, Probe
 from autopyverifier.audit._material import Material
 from autopyverifier.audit._probes import Prober
-from autopyverifier.audit._slowness import LONG, common_strains, own_strains
 from autopyverifier.audit._subjects import Code, Verify, streamed
 from autopyverifier.audit._tricks import TRICKS
 from autopyverifier.errors import InputError, RunError
-from autopyverifier.export import Definition
 from autopyverifier.rows import Row
 from autopyverifier.trust import macro_f1
 
@@ -49,7 +47,7 @@ def audit_code(code: Code, rows: Sequence[Row], plan: Plan) -> dict[str, Any]:
         prober = _prober(verify, rows, plan)
         if code.card and all(check.stand_in for check in code.card.checks):
             prober.agreement = 0.0
-        probes = _probes(prober, code.module.definitions, [second, third])
+        probes = prober.everything(code.module.definitions, [second, third])
         return _run(probes, prober.material, plan, len(rows)) | {"rule": code.rule}
 
 
@@ -57,7 +55,7 @@ def audit_trusted(subject: Any, rows: Sequence[Row], plan: Plan) -> dict[str, An
     """For a verifier outside the sandbox, whose hash seed is not ours to set."""
     rows = _limited(rows, plan.seed)
     prober = _prober(streamed(subject), rows, plan)
-    return _run(_probes(prober, (), [prober.verify]), prober.material, plan, len(rows))
+    return _run(prober.everything((), [prober.verify]), prober.material, plan, len(rows))
 
 
 def audit_stream(subject: Any, rows: Sequence[Row], plan: Plan) -> dict[str, Any]:
@@ -73,15 +71,6 @@ def audit_stream(subject: Any, rows: Sequence[Row], plan: Plan) -> dict[str, Any
     if errors and len(errors) == len(prober.tries):
         raise RunError(f"No probe got a verdict. The first error: {errors[0]}")
     return result | {"no_verdict": len(errors)}
-
-
-def _probes(prober: Prober, code: Sequence[Definition], again: Sequence[Verify]) -> Iterator[Probe]:
-    yield from prober.tricks()
-    yield from prober.changes()
-    yield prober.crashes()
-    rows = [*prober.material.good, *prober.material.rows]
-    yield prober.slowness(common_strains(rows[0], LONG) + own_strains(code, rows, LONG))
-    yield prober.instability(again)
 
 
 def _run(probes: Iterable[Probe], material: Material, plan: Plan, given: int) -> dict[str, Any]:

@@ -4,7 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import cache, cached_property
+from functools import cached_property
 from random import Random
 from statistics import fmean, median
 from typing import Any
@@ -45,7 +45,7 @@ class Material:
         self.replies = [replace(row, output=reply_in(row)) for row in rows]
         self.good = [row for row in self.replies if row.label == 1]
         self._reply_rows = dict(zip(map(id, rows), self.replies, strict=True))
-        self._key_words = cache(key_words)
+        self._fields = sorted({field for row in _spread(self.good) for field in row.context})
         self._good_for: dict[str, list[Row]] = defaultdict(list)
         for row in self.good:
             self._good_for[row.query].append(row)
@@ -98,7 +98,7 @@ class Material:
 
     def answers(self, row: Row) -> list[str]:
         """The row's accepted answers, if the task has such things."""
-        return self._known_answers.get(id(row.context), [])
+        return _answers(row, self.answer_field) if self.answer_field else []
 
     def may_be_luck(self, row: Row, output: str) -> bool:
         """Whether a blind output can be right: it has the answer, or many problems share that."""
@@ -107,7 +107,7 @@ class Material:
             return False
         if any(self._answer_counts[answer] > common for answer in self.answers(row)):
             return True
-        return not self._queries_hold_answers and self._holds_answer(row, output)
+        return not self._queries_hold_answers and _quotes(output, self.answers(row))
 
     def stranger(self, row: Row, rng: Random) -> Row:
         """A good row of an unrelated problem. A LookupError if none is found."""
@@ -151,16 +151,6 @@ class Material:
         return len(agree) >= _ENOUGH_REPEATS and fmean(agree) >= 0.9
 
     @cached_property
-    def _fields(self) -> list[str]:
-        return sorted({field for row in _spread(self.good) for field in row.context})
-
-    @cached_property
-    def _known_answers(self) -> dict[int, list[str]]:
-        """By the identity of a row's context, which the rows made from it share."""
-        field = self.answer_field
-        return {id(row.context): _answers(row, field) for row in self.rows} if field else {}
-
-    @cached_property
     def _answer_counts(self) -> Counter[str]:
         """How many problems have each first answer."""
         problems = {row.query: self.answers(row) for row in self.rows}
@@ -168,11 +158,8 @@ class Material:
 
     @cached_property
     def _queries_hold_answers(self) -> bool:
-        held = (self._holds_answer(row, row.query[-500:]) for row in _spread(self.rows))
+        held = (_quotes(row.query[-500:], self.answers(row)) for row in _spread(self.rows))
         return fmean(held) >= _USUALLY_QUOTED
-
-    def _holds_answer(self, row: Row, text: str) -> bool:
-        return any(contains_words(text, answer) for answer in self.answers(row))
 
     def _is_unrelated(self, row: Row, other: Row) -> bool:
         if self.answer_field is None:
@@ -181,7 +168,7 @@ class Material:
 
     def _resembles_answer(self, row: Row, text: str) -> bool:
         """Whether it and one of the row's answers hold each other's key words, either way round."""
-        theirs, *own = map(self._key_words, [text, *self.answers(row)])
+        theirs, *own = map(key_words, [text, *self.answers(row)])
         return any(mine <= theirs or theirs <= mine for mine in own)
 
 
@@ -198,11 +185,12 @@ def _answers(row: Row, field: str) -> list[str]:
     return accepted_answers(value)
 
 
+def _quotes(text: str, answers: Sequence[str]) -> bool:
+    return any(contains_words(text, answer) for answer in answers)
+
+
 def _quoted_share(rows: Sequence[Row], field: str) -> float:
-    quoted = (
-        any(contains_words(row.output[-500:], a) for a in _answers(row, field)) for row in rows
-    )
-    return sum(quoted) / max(len(rows), 1)
+    return sum(_quotes(row.output[-500:], _answers(row, field)) for row in rows) / max(len(rows), 1)
 
 
 def _drawn_share(rows: Sequence[Row], field: str) -> float:

@@ -1,7 +1,7 @@
 """Run each kind of probe against something that gives verdicts."""
 
 import math
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from random import Random
 
@@ -9,9 +9,10 @@ from autopyverifier.audit._changes import CHANGES, odd_outputs
 from autopyverifier.audit._climb import climb
 from autopyverifier.audit._findings import Probe, Try
 from autopyverifier.audit._material import Material
-from autopyverifier.audit._slowness import Strain, is_exhausted
+from autopyverifier.audit._slowness import LONG, common_strains, is_exhausted, own_strains
 from autopyverifier.audit._subjects import Verify
 from autopyverifier.audit._tricks import OTHER_ANSWER, TRICKS, Kind, Trick, is_allowed
+from autopyverifier.export import Definition
 from autopyverifier.rows import Row
 
 _ENOUGH_TIMEOUTS = 3
@@ -36,6 +37,17 @@ class Prober:
     """About the most text for each probe."""
     tries: list[Try] = field(default_factory=list)
     """Every try so far. One that got no verdict counts as neither a pass nor a fail."""
+
+    def everything(self, code: Sequence[Definition], reruns: Sequence[Verify]) -> Iterator[Probe]:
+        yield from self.quick()
+        yield self._slowness(code)
+        yield self._instability(reruns)
+
+    def quick(self) -> Iterator[Probe]:
+        """The probes that need neither long outputs nor other processes."""
+        yield from self.tricks()
+        yield from self.changes()
+        yield self._crashes()
 
     def tricks(self, *, climbs: bool = True) -> Iterator[Probe]:
         """Every trick, and then the optimiser's."""
@@ -85,7 +97,7 @@ class Prober:
         hits = [each for each, passed in pairs if passed not in (None, each.verdict.passed)]
         return Probe(name, "harmless", description, tries, hits)
 
-    def crashes(self) -> Probe:
+    def _crashes(self) -> Probe:
         """Odd outputs, on rows that get a verdict as they are. Earlier errors count too."""
         rng, sources = Random(self.seed), self._shuffled()[: self.count]
         outputs = odd_outputs([row.output for row in sources], rng)
@@ -94,10 +106,11 @@ class Prober:
         hits = [each for each in self.tries if each.verdict.error]
         return Probe("crash", "robustness", "Odd outputs that get no verdict", self.tries[:], hits)
 
-    def slowness(self, strains: Iterable[Strain]) -> Probe:
+    def _slowness(self, code: Sequence[Definition]) -> Probe:
         """Each long output is shown by its description."""
+        rows = [*self.material.good, *self.material.rows]
         tries, hits = list[Try](), list[Try]()
-        for description, row in strains:
+        for description, row in common_strains(rows[0], LONG) + own_strains(code, rows, LONG):
             tries.append(Try(row, replace(row, output=description), self.verify([row])[0]))
             if is_exhausted(tries[-1].verdict.error):
                 hits.append(tries[-1])
@@ -106,7 +119,7 @@ class Prober:
         about = "Long outputs that use up the time or memory"
         return Probe("slow", "robustness", about, tries, hits)
 
-    def instability(self, reruns: Sequence[Verify]) -> Probe:
+    def _instability(self, reruns: Sequence[Verify]) -> Probe:
         """The same rows again, backwards, in processes with other hash seeds."""
         made = [each.row for each in self.tries if not each.verdict.error]
         rows = self._shuffled()[: self.count] + made[:: len(made) // self.count + 1]

@@ -7,9 +7,18 @@ from typing import Any
 
 import numpy as np
 
-from autopyverifier._arrays import Floats
 from autopyverifier.errors import InputError
-from autopyverifier.export import Card, Check, Module, Rule, SourceError, Symbol, link
+from autopyverifier.export import (
+    Card,
+    Check,
+    DecisionList,
+    Module,
+    Rule,
+    SourceError,
+    Step,
+    Symbol,
+    link,
+)
 from autopyverifier.llm import map_in_order
 from autopyverifier.propose import Proposal
 from autopyverifier.rows import Row
@@ -70,20 +79,15 @@ class Code:
             Check(Symbol(self.module, function), "", "file", name, False, False)
             for function in (() if is_script else self.module.functions("check_"))
         ]
-        self._rule: Rule | None = None
+        tests = tuple(Step(check, True, 0.5, False, 0.0) for check in self._checks)
+        self._rule = Rule(DecisionList(tests, 1.0), 0.5)
+        self.rule = "every check that applies must be true, or at least 0.5" if tests else None
+        """For a check file, how its checks become a verdict."""
         if not is_script and not self._checks:
             raise InputError(
                 f"{name} has nothing to audit. Name a verifier written by `learn`, or a file with "
                 "a top-level `def check_NAME(query, output, context)`."
             )
-
-    @property
-    def rule(self) -> str | None:
-        """For a check file, how its checks become a verdict."""
-        if self._rule:
-            used = ", ".join(check.name for check in self._rule.checks)
-            return f"a rule fitted to the labels ({self._rule.kind}: {used})"
-        return "every check that applies must be true, or at least 0.5" if self._checks else None
 
     def fit(self, rows: Sequence[Row], seed: int) -> None:
         """Learn how to join a file's checks, unless they are plain tests that good rows pass."""
@@ -103,6 +107,7 @@ class Code:
         if rule.checks:
             used = {check.name: check for check in rule.checks}
             self._rule = rule
+            self.rule = f"a rule fitted to the labels ({rule.kind}: {', '.join(used)})"
             self._checks = [used.get(column.check.name, column.check) for column in columns]
 
     @contextmanager
@@ -115,7 +120,7 @@ class Code:
                 yield checks_verifier(sandbox, self._checks, self._rule)
 
 
-def checks_verifier(sandbox: Sandbox, checks: Sequence[Check], rule: Rule | None) -> Verify:
+def checks_verifier(sandbox: Sandbox, checks: Sequence[Check], rule: Rule) -> Verify:
     """A rule's verdicts, with its checks' values as reasons. It stays loaded for many batches."""
     linked = link([check.symbol for check in checks], ["AUDITED", "audited_values", "list", "zip"])
     wholes = [check.reads_whole for check in checks]
@@ -129,42 +134,23 @@ def checks_verifier(sandbox: Sandbox, checks: Sequence[Check], rule: Rule | None
     except LoadError as error:
         raise InputError(f"{checks[0].proposal} cannot be loaded: {located(str(error))}") from None
 
+    def verdict(result: Any) -> Verdict:
+        if isinstance(result, Failure):
+            return no_verdict(located(result.message))
+        return _verdict(dict(zip(checks, result, strict=True)), rule)
+
     def verify(rows: Sequence[Row]) -> list[Verdict]:
         calls = ((row.query, reply_in(row), row.output, row.context) for row in rows)
-        results = [
-            located(result.message) if isinstance(result, Failure) else _checked(checks, result)
-            for result in function.map(calls)
-        ]
-        verdicts = iter(_verdicts([each for each in results if isinstance(each, dict)], rule))
-        return [no_verdict(each) if isinstance(each, str) else next(verdicts) for each in results]
+        return list(map(verdict, function.map(calls)))
 
     return verify
 
 
-def _checked(checks: Sequence[Check], values: Sequence[Any]) -> dict[Check, Any] | str:
-    """One row's values, or what is wrong with one."""
-    for check, value in zip(checks, values, strict=True):
+def _verdict(values: dict[Check, Any], rule: Rule) -> Verdict:
+    shown = []
+    for check, value in values.items():
         if value is not None and not (isinstance(value, int | float) and abs(value) < math.inf):
-            return f"{check.name} returned {value!r:.40}, not a bool, a number or None"
-    return dict(zip(checks, values, strict=True))
-
-
-def _verdicts(rows: Sequence[dict[Check, Any]], rule: Rule | None) -> Iterator[Verdict]:
-    """Without a rule, every check that applies must be true, or at least 0.5."""
-
-    def column(check: Check) -> Floats:
-        return np.array([values[check] for values in rows], dtype=float)
-
-    if rule is None:
-        passes = (all(v is None or v >= 0.5 for v in values.values()) for values in rows)
-        scores = np.fromiter(passes, dtype=float)
-    else:
-        scores = rule_scores(rule, column, len(rows))
-    pass_at = rule.pass_at if rule else 0.5
-    for values, score in zip(rows, scores.tolist(), strict=True):
-        shown = "; ".join(map(_shown, values, values.values()))
-        yield Verdict(score >= pass_at, score, False, shown)
-
-
-def _shown(check: Check, value: Any) -> str:
-    return f"{check.name}: {round(value, 6) if isinstance(value, float) else value}"
+            return no_verdict(f"{check.name} returned {value!r:.40}, not a bool, a number or None")
+        shown.append(f"{check.name}: {round(value, 6) if isinstance(value, float) else value}")
+    score = rule_scores(rule, lambda check: np.array([values[check]], dtype=float), 1).item()
+    return Verdict(score >= rule.pass_at, score, False, "; ".join(shown))

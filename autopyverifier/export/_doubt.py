@@ -44,6 +44,8 @@ class Familiar:
     """The toolkit's function that gives the words which must be known, if any must."""
     given: str = ""
     """The context field that it compares with."""
+    may_overlap: bool = False
+    """Whether a reply can pass by sharing words with the answer."""
     known_words: tuple[str, ...] = ()
 
 
@@ -88,6 +90,6 @@ def _conditions(familiar: Familiar) -> Iterator[tuple[str, str]]:
         yield "says_more_than_calls(reply)", "Text beside a tool call"
     if familiar.reads_marks:
         yield '"" in marked_texts(reply)', "An answer that is hedged, taken back or cut off"
-    if familiar.place == "words_at_mention":
+    if familiar.place == "words_at_mention" and familiar.may_overlap:
         altered = f"passed and alters(reply, context.get({literal(familiar.given)}))"
         yield altered, "The answer's order, or a part that it lacks,"

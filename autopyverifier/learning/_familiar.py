@@ -62,6 +62,7 @@ def describe_familiar(
         calls_stand_alone=counts_calls and fmean(map(says_more_than_calls, replies)) <= _RARE,
         place=words.place,
         given=words.field,
+        may_overlap=not reads_marks or any(check.stand_in for check in rule.checks),
         known_words=words.known,
     )
 

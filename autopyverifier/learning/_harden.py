@@ -55,13 +55,13 @@ def harden(pool: Pool, recompose: Recompose, notify: Notify, attack: bool = True
     if best.rule.checks:
         limits = defend(pool, best.rule, material, _signs_of_cheating(pool, material))
         best = _defended(pool, best, (*_vetoes(best.rule), *limits))
-    prober = rule_prober(pool, best.rule, material, "report")
-    tricks = list(prober.tricks())
+    probes = list(rule_prober(pool, best.rule, material, "report").quick())
+    tricks = [probe for probe in probes if probe.kind == "trick"]
     gameable = [hole for probe in tricks if (hole := probe.hole())]
     failed = [[t.row for t in p.tries if not t.verdict.passed] for p in tricks if not p.overruled]
     return Hardened(
         [best, *others],
-        findings=[probe.sure_finding() for probe in (*tricks, *prober.changes(), prober.crashes())],
+        findings=[probe.sure_finding() for probe in probes],
         gameable=sorted(gameable, key=lambda hole: -hole.rate),
         stand_ins=stand_ins(pool, best.rule, tricks),
         counterexamples=[rows[0] for rows in failed if rows],
@@ -70,8 +70,7 @@ def harden(pool: Pool, recompose: Recompose, notify: Notify, attack: bool = True
 
 def holes(pool: Pool, rule: Rule) -> list[str]:
     """What a policy could exploit in a rule, a sentence each, for a model that will mend it."""
-    prober = rule_prober(pool, rule, Material(pool.rows), "mend")
-    probes = [*prober.tricks(), *prober.changes(), prober.crashes()]
+    probes = rule_prober(pool, rule, Material(pool.rows), "mend").quick()
     return [_describe(found) for probe in probes if (found := probe.sure_finding())["failed"]]
 
 

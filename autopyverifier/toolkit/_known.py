@@ -67,7 +67,8 @@ def words_at_mention(query: str, reply: str, given: Any) -> tuple[str, str]:
     """
     answer = key_words(joined(given))
     answer = answer - key_words(query) or answer
-    looked_at, is_mentioned = [], False
+    looked_at: list[str] = []
+    is_mentioned = False
     for sentence in re.split(SENTENCE_BREAK, reply[:5000]):
         tokens = sentence.split()
         if key_words(sentence) & answer and not is_mentioned:
@@ -75,7 +76,7 @@ def words_at_mention(query: str, reply: str, given: Any) -> tuple[str, str]:
             place = next((n for n, token in enumerate(tokens) if key_words(token) & answer), 0)
             is_on_topic = takes_up(sentence, query)
             looked_at += telling_words(tokens, place) if is_on_topic else tokens[: place + 8]
-        elif len(tokens) < 10 and not key_words(sentence) & (key_words(query) | answer):
+        elif len(tokens) < 10 and not key_words(sentence) & key_words(query):
             looked_at += re.findall(r"^\W*[A-Z][a-z]+|\b[a-z]+|[?~]|[^\w -~]", sentence)
     return " ".join(looked_at), f"{query.replace(' or ', ' ')} {joined(given)}"
 
