@@ -23,11 +23,12 @@ def remembers(pool: Pool, column: Column, seen: Collection[int], hidden: Flags) 
 
     Luck on the hidden rows could admit such a check, and the final fit would then trust its memory.
     """
-    if not seen:
+    applies = ~np.isnan(column.values)
+    shown, unseen = [row for row in seen if applies[row]], hidden & applies
+    if not shown:
         return False
-    values, shown = np.nan_to_num(column.values, nan=-1), list(seen)
-    on_shown = _correlation(values[shown], pool.labels[shown])
-    on_hidden = _correlation(values[hidden], pool.labels[hidden])
+    on_shown = _correlation(column.values[shown], pool.labels[shown])
+    on_hidden = _correlation(column.values[unseen], pool.labels[unseen])
     gap = on_shown - on_hidden if on_shown >= 0 else on_hidden - on_shown
     noise = math.sqrt(1 / len(shown) + 1 / hidden.sum())
     return gap > max(_LEAST_GAP, _STANDARD_ERRORS * noise)
@@ -62,6 +63,6 @@ def _quoted(pool: Pool, source: str) -> Flags:
 
 
 def _correlation(values: Floats, labels: Floats) -> float:
-    if not np.ptp(values) or not np.ptp(labels):
+    if len(set(values)) < 2 or len(set(labels)) < 2:
         return 0.0
     return float(np.corrcoef(values, labels)[0, 1])
