@@ -38,6 +38,11 @@ def server(monkeypatch):
         yield server
 
 
+def prompts(server):
+    """The search's own requests. After a failure the client also sends a tiny one, as a control."""
+    return [request for request in server.requests if "Write checks" in request.text]
+
+
 def test_a_rerun_is_free_and_a_larger_budget_continues(cli, command, out, server):
     assert cli(*command, "--model", "m", "--budget", 1).status == 0
     first = card_of(out)
@@ -71,8 +76,8 @@ def test_a_failing_model_leaves_the_best_so_far_and_can_be_resumed(cli, command,
     assert names(card_of(out)) == ["check_has_reference"]
     assert card_of(out)["search"]["stopped"] == "unfinished"
     assert cli(*command, "--model", "m").status == 0
-    assert server.requests[1].body == server.requests[2].body
-    assert len(server.requests) == 3
+    _, failed, repeated = prompts(server)
+    assert failed.body == repeated.body
 
 
 @pytest.mark.slow
@@ -80,7 +85,7 @@ def test_a_wrong_key_fails_at_once_and_no_key_is_written(cli, command, out, serv
     server.key = "sk-the-right-key"
     monkeypatch.setenv("OPENAI_API_KEY", "sk-the-wrong-key")
     result = cli(*command, "--model", "m")
-    assert (result.status, len(server.requests)) == (1, 1)
+    assert (result.status, len(prompts(server))) == (1, 1)
     assert "OPENAI_API_KEY" in result.err
     assert "sk-the" not in result.err
     assert "best verifier" not in result.err
