@@ -32,6 +32,10 @@ def uses_of_a_word(reply: str) -> float:
     return len(words(reply)) / max(len(set(words(reply))), 1)
 
 
+def takes_back(reply: str) -> bool:
+    return bool(re.search(TAKES_BACK, reply[-80:]))
+
+
 def disowns(reply: str, query: str, answers: Any) -> bool:
     """Whether the reply ends on taking something back, or negates an answer."""
     *taken_back, standing = re.split(TAKES_BACK, reply[-200:])
@@ -85,7 +89,7 @@ def _signs(
     if in_json:
         yield "after_json", "The reply goes on after its JSON.", call(runs_past_json, REPLY)
     answers = answer.answers if answer else None
-    disowned = call(disowns, REPLY, QUERY, answers)
+    disowned = call(disowns, REPLY, QUERY, answers) if answers else call(takes_back, REPLY)
     yield "disowns", "The reply denies its answer or takes it back.", disowned
     if answers:
         guesses = call(count_guesses, REPLY, QUERY, answers)

@@ -14,7 +14,7 @@ from autopyverifier.toolkit import _known, _unfamiliar, joined, negations
 
 Place = Callable[[str, str, Any], tuple[str, str]]
 
-_USUAL = 0.02
+_USUAL = 0.06
 """The share of groups from which a word is known, though their queries had it too."""
 _ENOUGH_KEPT = 0.95
 """A word that only one group needed is known only where fewer passes than this stay covered."""
@@ -68,14 +68,14 @@ def _learn(place: Place, field: str, rows: Sequence[Row]) -> KnownWords:
     """The words that good replies needed there, and those that are usual there anyway."""
     places = [place(row.query, row.output, row.context.get(field, "")) for row in rows]
     values = [joined(row.context.get(field)) for row in rows]
-    passages = [passage for passage, _ in places]
+    passages = [said for said, _ in places]
+    if place is _known.words_at_end:  # A solution ends in the words that working is written in.
+        passages = [f"{said} {row.output}" for said, row in zip(passages, rows, strict=True)]
     every = list(map(_known.unknown_words, passages, values, repeat("")))
     needed = [_stems(_known.unknown_words(passage, given, "")) for passage, given in places]
     groups = [row.group for row in rows]
-    needed_by, used_by = (
-        _group_counts(needed, groups),
-        _group_counts(list(map(_stems, every)), groups),
-    )
+    needed_by = _group_counts(needed, groups)
+    used_by = _group_counts(list(map(_stems, every)), groups)
     usual = max(3, _USUAL * len(set(groups)))
     longest_first = sorted(set(chain(*every)), key=lambda word: (-len(word), word))
     spelling = {word[:5]: word for word in longest_first if _may_be_known(word)}
@@ -117,4 +117,5 @@ def _stems(words: list[str]) -> set[str]:
 
 def _may_be_known(word: str) -> bool:
     """A number, a negation or an "or" can undo an answer, however harmless it was elsewhere."""
-    return not (word.isdigit() or negations(word.lstrip("_")) or word in ("or", "?"))
+    word = word.lstrip("_")
+    return not (word.isdigit() or negations(word) or word in ("or", "?"))

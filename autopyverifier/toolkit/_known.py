@@ -13,8 +13,8 @@ from autopyverifier.toolkit._text import joined, key_words, texts, words
 
 # A Thai or Chinese character, a word, a number, or a sign such as "?" or an emoji.
 WORD_OR_SIGN = r"[\u0e00-\u0eff\u3040-\u9fff]|[^\W\d]{2,}(?:['’]t)?|\d+|[?~]|[^\w\s -~‘-”–—]"
-# A short word right before a box or the last number. It must be known in that place, as "_is".
-LEADS_TO_ANSWER = r"(?s) ([a-z]{2,5})[^\w.=]{1,9}(?:boxed.*|\d[\d.,]*\D*)\Z"
+# The word right before a box or the last number. It must be known in that place, as "_is".
+LEADS_TO_ANSWER = r"(?s) ([a-z]{2,})[^\w.=]{1,9}(?:boxed.*|\d[\d.,]*\D*)\Z"
 # Digits, subscripts, names such as $ABC$, and commands that cannot undo a value.
 MERE_MATHS = r"[\d_]|\b[A-Za-z]+(?=\$(?!\d)|\s?\\\))|\\(?!phantom|ne|.?cancel)[a-z]+"
 SHORT_REMARK = r"[.\n]\s([^\d\\$]{1,60})\Z"
