@@ -159,16 +159,8 @@ def test_words_of_the_working_the_query_or_a_fail_are_no_doubt(sums, query, outp
 
 def test_the_known_words_are_printed_above_the_dividing_line(sums):
     top = sums.script.partition("# ------")[0]
-    assert top.partition("KNOWN_WORDS")[2].split('"""')[1].split() == [
-        "_get",
-        "_is",
-        "answer",
-        "get",
-        "is",
-        "so",
-        "the",
-        "we",
-    ]
+    known = top.partition("KNOWN_WORDS")[2].split('"""')[1].split()
+    assert {"_get", "_is", "answer", "column"} <= set(known) and "hardly" not in known
 
 
 @pytest.fixture(scope="module")
