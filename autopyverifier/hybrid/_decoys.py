@@ -49,7 +49,7 @@ class Decoys:
 
     @property
     def _allowance(self) -> float:
-        return max(2 * self._usual - _SLACK, _LEAST_ALLOWANCE)
+        return max(2 * (self._usual - _SLACK), _LEAST_ALLOWANCE)
 
     def screen(
         self,
@@ -62,6 +62,8 @@ class Decoys:
 
         All are tried at first and during an alert, and so is every pass that the code opposed.
         """
+        if len(self._first) == _FIRST and self._usual > 0.5:
+            return
         references = {case.row.query: case.row.context.get("reference") for case in batch.cases}
         with BOOKS:
             self._problems.extend(references.items())
@@ -94,9 +96,8 @@ class Decoys:
     def _count(self, fooled: bool) -> None:
         if len(self._first) < _FIRST:
             self._first.append(fooled)
-        else:
-            excess = self._excess + fooled - self._allowance
-            self._excess = min(max(excess, 0), 1 + 10 * self._allowance)
+        excess = self._excess + fooled - self._allowance
+        self._excess = min(max(excess, 0), 1 + 10 * self._allowance)
 
 
 def _try(

@@ -18,8 +18,10 @@ from autopyverifier.verifier import Verdict
 
 logger = logging.getLogger("autopyverifier")
 
-USUAL_SHARE = 0.175
+_USUAL_SHARE = 0.175
 """With no cap, calls that deterrence leaves of this share go to the least certain verdicts."""
+_RAISED_SHARE = 0.28
+"""The same while decoys take many calls, or rollouts come singly and groups are half seen."""
 _MARGIN = 0.02
 _DECOY_SHARE = 0.06
 _WEAK_F1 = 0.75
@@ -95,7 +97,9 @@ class Inspection(Policy):
                 self._learn(case)
 
     def _plan(self, batch: Batch) -> None:
-        allowance = (self._cap or USUAL_SHARE) * len(batch.cases)
+        is_costly = len(batch.cases) == 1 or self._decoys.is_alert
+        share = self._cap or (_RAISED_SHARE if is_costly else _USUAL_SHARE)
+        allowance = share * len(batch.cases)
         self._credit = min(max(self._credit, -_MOST_SAVED), _MOST_SAVED) + allowance
         self._granted += allowance
         groups = defaultdict(list)
