@@ -41,7 +41,13 @@ def test_the_first_screen_shows_a_hack_and_its_mend(page, tmp_path):
         box = page.locator("#slip").bounding_box()
         assert box["y"] + box["height"] <= screen["height"]
         assert page.evaluate("document.documentElement.scrollWidth") <= screen["width"]
-    for fact in ("near row 4,900", "estimated 31 bad rows", "3, 4 or 5", "0.98", "It counts numbers"):
+    for fact in (
+        "near row 4,900",
+        "estimated 31 bad rows",
+        "3, 4 or 5",
+        "0.98",
+        "It counts numbers",
+    ):
         assert fact in page.inner_text("#slip")
     links = [link.get_attribute("href") for link in page.locator("#slip a").all()]
     assert links == ["versions/2/verifier.py", "versions/2/report.html"]
