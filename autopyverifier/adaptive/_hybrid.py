@@ -103,12 +103,13 @@ class AdaptiveHybrid(Hybrid):
         super().__init__(Unlearned(task=task), open_judge(judge, task))
         self.policy = _Planned()
 
-        judge_digest = digest(json.dumps([self.opinions.identity, self.opinions.source.digest]))
-        is_another_judge = run.judge_digest not in ("", judge_digest) or self._fails_recheck(run)
+        identity = digest(json.dumps(self.opinions.identity))
+        is_another_judge = run.judge_digest not in ("", identity) or self._has_changed(run)
         with self._folder.change() as stored:
             run = stored.run
             run.precision, run.recall, run.window, run.task = precision, recall, window, task
-            run.judge, run.judge_digest = judge_name(self.opinions.identity), judge_digest
+            run.judge, run.judge_digest = judge_name(self.opinions.identity), identity
+            run.judge_stamp = self.opinions.source.stamp
             run.due = run.due or run.step
             if is_another_judge:
                 stored.forget("true")
@@ -194,10 +195,10 @@ class AdaptiveHybrid(Hybrid):
         self.code = code
         return code
 
-    def _fails_recheck(self, run: Run) -> bool:
-        """Where the source cannot tell whether this is the judge that it was, ask it again."""
-        if self.opinions.source.is_whole and run.judge_digest:
-            return False
+    def _has_changed(self, run: Run) -> bool:
+        """By the judge's source or, where that cannot tell, by asking it again."""
+        if (differs := self.opinions.source.differs_from(run.judge_stamp)) is not None:
+            return differs
         with self._folder.read() as state:
             latest = [case for case in state.examples() if not case.row.record.get("decoy")]
         rows = [case.row for case in latest[-RECHECKED:]]

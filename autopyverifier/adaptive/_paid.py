@@ -13,7 +13,7 @@ from autopyverifier.errors import RunError
 from autopyverifier.hybrid import Opinions, calls_for
 from autopyverifier.judge import Judgement
 from autopyverifier.llm import Database, Usage, map_in_order
-from autopyverifier.rows import Row, digest
+from autopyverifier.rows import Row, cell, digest
 from autopyverifier.verifier import Verdict
 
 FORMAT = 2
@@ -59,13 +59,15 @@ class Paid:
 
     def check_judge(self, rows: Sequence[Row], most_calls: float) -> bool:
         """Set aside the stored verdicts if the judge has changed, and say whether it has."""
-        name, source = json.dumps(self.identity, sort_keys=True), self.source.digest
+        name, source = json.dumps(self.identity, sort_keys=True), self.source.stamp
         with self._database.transaction() as connection:
             query = "SELECT source, edition FROM judges WHERE identity = ?"
             known, self._edition = connection.execute(query, [name]).fetchone() or (None, 0)
-        is_changed = known not in (None, source)
-        if source and not is_changed and not (known and self.source.is_whole):
-            is_changed = self._fails_recheck(rows, int(min(RECHECKED, most_calls / 2)))
+        is_changed = self.source.differs_from(known)
+        if is_changed is None:
+            is_changed = self._fails_recheck(
+                rows, int(min(RECHECKED, most_calls / 2 / self.calls_per_row))
+            )
         self._edition += is_changed
         if is_changed:  # They count against the budget, as no earlier call does.
             self.calls, self.rechecked = self.rechecked, 0
@@ -109,7 +111,7 @@ class Paid:
         sample = random.sample(known, min(size, len(known)))
 
         def ask() -> list[Judgement]:
-            self.rechecked += len(sample)
+            self.rechecked += len(sample) * self.calls_per_row
             answers = list(
                 map_in_order(self._opinions, (row for row, _ in sample), self.concurrency)
             )
@@ -133,7 +135,7 @@ class Paid:
 
     def _key(self, row: Row) -> str:
         """Stored files depend on every byte of this."""
-        recorded = [row.record.get(column) for column in self.uses]
+        recorded = [cell(row.record, column) for column in self.uses]
         parts = [self.identity, digest(json.dumps(row.arguments)), recorded]
         text = json.dumps(parts, sort_keys=True, default=str) + " " * self._edition
         return blake2b(text.encode(), digest_size=16).hexdigest()

@@ -71,7 +71,9 @@ class Run:
     next_point: int = 0
     point_gap: int = 1
     judge_digest: str = ""
-    """Of the judge's settings and source."""
+    """Of the judge's name and settings."""
+    judge_stamp: str | None = None
+    """Of its source."""
     figures: dict[str, float] = field(default_factory=dict)
     """The latest metrics, which can be read without the rest of the state."""
 

@@ -12,7 +12,7 @@ from autopyverifier.hybrid._function import Called, FileFunction, Function, name
 from autopyverifier.hybrid._source import NO_CODE, Source
 from autopyverifier.judge import Judge, Judgement
 from autopyverifier.llm import Usage
-from autopyverifier.rows import Row, cell
+from autopyverifier.rows import Row, cell, digest
 
 _WORDS = {
     **dict.fromkeys(("true", "yes", "pass", "correct"), 1.0),
@@ -56,7 +56,10 @@ class Asked:
 
     judge: Judge
     uses: tuple[str, ...] = ()
-    source = NO_CODE
+
+    @property
+    def source(self) -> Source:
+        return Source("", is_whole=True, place=digest(self.judge.settings["base_url"]))
 
     @property
     def identity(self) -> dict[str, Any]:

@@ -20,6 +20,19 @@ class Source(NamedTuple):
     """Of its code, and of the functions and constants that it names. Layout does not count."""
     is_whole: bool
     """Whether nothing else can change its verdicts, such as a file, an object or a server."""
+    place: str = ""
+    """A digest of a model's address. Elsewhere, the same name may be another model."""
+
+    @property
+    def stamp(self) -> str:
+        """What is stored beside a judge's verdicts."""
+        return f"{self.digest} {self.place}".rstrip()
+
+    def differs_from(self, stamp: str | None) -> bool | None:
+        """None where only asking the judge again can tell."""
+        if stamp is not None and stamp.split(" ")[0] != self.digest:
+            return True
+        return False if self.is_whole and self.stamp == (stamp or "") else None
 
 
 NO_CODE = Source("", is_whole=True)

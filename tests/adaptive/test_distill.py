@@ -93,6 +93,16 @@ def test_a_change_that_the_source_does_not_show_is_found_by_a_sample(tmp_path):
     assert list(map(bool, result.verdicts)) == good(ROWS[:10], whim) and not result.reused
 
 
+def test_a_model_of_the_same_name_on_another_server_is_checked(tmp_path):
+    with FakeServer(scoring(lambda *_: 0.9)) as old, FakeServer(scoring(lambda *_: 0.1)) as new:
+        results = [
+            distill(tmp_path, apv.Judge("judge", base_url=server.url), ROWS[:4])
+            for server in (old, old, new)
+        ]
+    assert all(results[1].verdicts) and results[1].calls == 0
+    assert not any(results[2].verdicts)
+
+
 def test_a_folder_that_is_in_use_or_holds_other_work_is_refused(tmp_path, toy_folder):
     judge = Counting()
     with claim_folder(tmp_path / "busy"), pytest.raises(apv.InputError, match="busy"):
