@@ -118,7 +118,7 @@ def serve(
     from autopyverifier.verifier import load
 
     policy = Policy(_server.read_token(host), max_body_mb * 2**20, max_pending)
-    has_judge = judge.is_wanted()
+    has_judge = judge.is_wanted(extract=model)  # Either kind of model may use --base-url.
     promise = _given(precision=precision, recall=recall, window=window, model=model)
     if not adapt:
         _refuse(promise, "a run that adapts: add --adapt STATE_DIR")

@@ -23,7 +23,7 @@ _TRIES = 3
 """A real judge passes a decoy now and then, but seldom this many in a row."""
 _FIRST = 40
 """So many outputs are all tried, to learn how often this judge is usually fooled."""
-_SLACK = 0.15
+_SLACK = 0.2
 """A usual rate below this is no excuse, since a trick may have been there from the start."""
 _LEAST_ALLOWANCE = 0.002
 """One catch thus keeps up the alert for 500 outputs."""
