@@ -67,8 +67,11 @@ def compare_answers(answer: str, expected: str, compare: Compare) -> set[str]:
         return {DIFFERENT}
     differences = compare_lists(plain_maths(answer), plain_maths(expected), compare)
     if is_near(differences):
-        is_joined = "," not in answer and re.search(r"\d,\d{3}", expected)
-        return differences | {"reference's commas group digits"} if is_joined else differences
+        if "," not in answer and re.search(r"\d,\d{3}", expected):
+            differences.add("reference's commas group digits")
+        if re.search(r"(?m)^0\d", f"{answer}\n{expected}"):
+            differences.add("leading zero")
+        return differences
     for leniency, pattern, other in OTHER_READINGS:
         for side, text in {"answer": answer, "reference": expected}.items():
             if pattern.search(text):
@@ -99,7 +102,8 @@ def compare_lists(text: str, wanted: str, compare: Compare) -> set[str]:
             longer.sort()
         longer[:] = [brackets[1] + ",".join(longer) + brackets[3]]
         differences = compare_in_order(given, expected, compare)
-        return differences | {f"{brackets[1]} left out"} if is_near(differences) else differences
+        leniency = f"{brackets[1]}{brackets[3]} left out"
+        return differences | {leniency} if is_near(differences) else differences
     # Near guesses around one value are rivals, though each is within a tolerance.
     return compare_members(given, expected, compare if given is shorter else compare_quantities)
 

@@ -24,6 +24,7 @@ NOTATION: list[tuple[re.Pattern[str], Any]] = [
         (r"\t(?=imes|ext|heta)", r"\\t"),  # "\times" and "\frac", read as escapes.
         (r"\f(?=rac)", r"\\f"),
         (r"\\(?:(?:text|math)(?:rm|bf|it)?|mbox|operatorname) ?\{([^{}]*)\}", r" \1 "),
+        (r"\band\b(?=.*(?:[<≤>≥]|\\[lg]e))", "&"),  # Conditions that hold together are no list.
         (r"(?<=\S) *\b(?:and|or)\b(?= *\S)|\\cup(?![a-z])|∪|;|(?<=[\w}])\n(?=\d)", ", "),
         (r"^\s*[\"'“‘](.*)[\"'”’][\s.]*$", r"\1"),
         # Superscripts, circled and wide forms, signs in words, and "€5" as "5 €".

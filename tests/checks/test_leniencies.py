@@ -57,6 +57,8 @@ def test_each_leniency_of_maths_is_granted_apart():
     check = maths(("2, 1", "1, 2", 1))
     assert outcome(check("7, 5", "5, 7")) == "same"
     assert outcome(check("x = 5", "5")) == outcome(check("2.5", "2,5")) == "same?"
+    assert outcome(check("0101", "101")) == "same?"
+    assert outcome(maths(("1, 2", "(1, 2)", 1))("1, 4", "(1, 4]")) == "same?"
     assert check("x = 7, x = 5", "5, 7").unproven == ["name left out"]
 
 

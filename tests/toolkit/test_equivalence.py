@@ -162,6 +162,7 @@ a + c | 2b
 \mathbb{Z} | Z
 \begin{vmatrix} 1 & 2 \\ 3 & 4 \end{vmatrix} | -2
 5m | 5
+x > 1 \text{ and } x < 0 | x > 1 \text{ or } x < 0
 0.334 | \frac13
 XIV | 14
 \log 1000 | 3
