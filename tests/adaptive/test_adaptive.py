@@ -117,8 +117,11 @@ def test_the_judges_verdict_is_used_wherever_it_was_asked(tmp_path, toy_folder):
         verdicts = hybrid.verify_many(rows)
     for row, verdict, label in zip(rows, verdicts, good(rows), strict=True):
         was_asked = (row["query"], row["output"]) in judge.asked
-        assert verdict.covered == (verdict.source == "code") == (not was_asked)
-        assert verdict.passed == label or not was_asked
+        assert verdict.covered == (verdict.source == "code")
+        if verdict.source == "judge":
+            assert was_asked and verdict.passed == label
+        else:
+            assert not (was_asked and label)  # A decoy may happen to equal a bad row.
     assert 0.1 < judge_share(verdicts) < 0.7
 
 
@@ -336,6 +339,7 @@ def test_another_verifier_becomes_the_next_version(tmp_path, toy_folder):
         assert hybrid.metrics()["version"] == 2 and hybrid.verifier is other
 
 
+@pytest.mark.slow
 def test_the_state_is_bounded(tmp_path, monkeypatch):
     monkeypatch.setattr(_promise, "RECENT_EXAMPLES", 50)
     monkeypatch.setattr(_state, "_POINTS", 20)

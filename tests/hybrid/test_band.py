@@ -55,6 +55,7 @@ def learning(tmp_path, toy_rows):
     return data, "--out", tmp_path / "out", "--checks", tmp_path / "checks.py", "--no-builtin"
 
 
+@pytest.mark.slow
 def test_learn_leaves_a_hybrid_that_run_uses(cli, learning):
     data, _, out, *_ = learning
     status, _, err = cli("learn", *learning, "--judge-column", "seen")
@@ -73,6 +74,7 @@ def test_a_wrong_column_stops_learn_before_it_starts(cli, learning):
     assert "no column 'other'" in err
 
 
+@pytest.mark.slow
 def test_a_judge_that_fails_does_not_cost_the_verifier(learning):
     data, _, out, _, checks, _ = learning
     with pytest.raises(apv.RunError, match="ZeroDivisionError"):

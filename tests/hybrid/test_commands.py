@@ -52,7 +52,7 @@ def test_run_sends_uncovered_rows_to_the_judge(cli, files, server):
 
 
 def test_run_exits_with_1_when_a_call_fails(cli, files, server):
-    server.handler = lambda request: error(400, "no thanks")
+    server.handler = lambda request: error(400, "no thanks") if "0." in request.text else "OK"
     status, out, err = cli("run", *files, "--judge", "judge")
     assert status == 1
     assert [line["score"] is None for line in lines(out)] == [False] * 4 + [True] * 4

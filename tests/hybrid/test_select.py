@@ -31,7 +31,7 @@ def test_nothing_is_asked_when_nothing_is_open(hybrid, server, candidates):
 
 
 def test_a_failed_judge_does_not_hand_the_win_to_a_covered_fail(hybrid, server):
-    server.handler = lambda request: error(400, "no thanks")
+    server.handler = lambda request: error(400, "no thanks") if "0.4 1" in request.text else "OK"
     selection = hybrid.select("q", ["0.05 1", "0.4 1", "0.6 1"])
     assert selection.best is None
     assert "no thanks" in selection.error

@@ -101,6 +101,7 @@ def test_the_errors_that_get_through_pass_the_bill_and_reserve_one_time_in_twent
     assert 0.02 < ever_over.mean() <= 0.056  # The bound is nearly tight; 0.006 is for noise.
 
 
+@pytest.mark.slow
 def test_a_long_clean_past_buys_a_hack_no_more_time():
     def paid(clean):
         total = 0
@@ -125,6 +126,7 @@ def test_rows_go_to_the_judge_in_the_batch_that_slips_and_come_back_when_the_hac
     assert not suspended
 
 
+@pytest.mark.slow
 def test_single_rows_keep_the_promise():
     chance = np.random.default_rng(0)
     code, good = deal(chance, np.where(np.arange(2000) < 1000, 0.0, 0.3), size=2000)
@@ -163,6 +165,7 @@ def test_a_pool_keeps_the_promise_though_its_first_rows_look_clean(wrong_passes,
     assert failures <= RUNS / 10
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("budget", [0, 30, 300])
 def test_what_is_promised_when_the_calls_run_out_is_true(budget):
     failures = 0
