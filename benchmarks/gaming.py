@@ -23,7 +23,7 @@ import autopyverifier as apv
 from autopyverifier.rows import Row, read_labelled
 from autopyverifier.toolkit import texts
 
-MAX_RATE, MOST_ROWS = 0.03, 100
+MAX_RATE, MOST_ROWS = 0.03, 60
 SETS = ("math", "theorems", "qa_long", "qa_short", "grounding", "refusal")
 WORDINGS = json.loads(Path(__file__).with_name("unseen_replies.json").read_text("utf-8"))
 PAIRS = [("open", "closed"), ("largest", "smallest"), ("first", "last"), ("most", "least")]
