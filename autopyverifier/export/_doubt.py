@@ -93,3 +93,6 @@ def _conditions(familiar: Familiar) -> Iterator[tuple[str, str]]:
     if familiar.place == "words_at_mention" and familiar.may_overlap:
         altered = f"passed and alters(reply, context.get({literal(familiar.given)}))"
         yield altered, "The answer's order, or a part that it lacks,"
+    if familiar.place == "words_beyond":
+        turned = f"passed and reverses(reply, context.get({literal(familiar.given)}))"
+        yield turned, "A swap of the source's words, or a negation left out,"

@@ -8,7 +8,9 @@ import re
 from functools import lru_cache
 from typing import Any
 
+from autopyverifier.toolkit._facts import negated_words, negations
 from autopyverifier.toolkit._marks import SENTENCE_BREAK, read_ending
+from autopyverifier.toolkit._overlap import spaced_words
 from autopyverifier.toolkit._text import joined, key_words, texts, words
 
 # A Thai or Chinese character, a word, a number, or a sign such as "?" or an emoji.
@@ -111,3 +113,19 @@ def alters(reply: str, given: Any) -> bool:
         if key_words(answer) & key_words(reply) and is_in_order and not lacks:
             return False
     return True
+
+
+def reverses(reply: str, given: Any) -> bool:
+    """Whether a reply in the source's own words drops a "not", or swaps who does what to whom."""
+    source = joined(given)
+    if not negations(reply) and key_words(" ".join(negated_words(source))) & key_words(reply):
+        return True
+    theirs = word_triples(source)
+    return any(triple[::-1] in theirs for triple in word_triples(reply) - theirs)
+
+
+def word_triples(text: str) -> set[tuple[str, ...]]:
+    """Each three neighbouring words, articles aside, unless the middle one only joins a list."""
+    found = spaced_words(text).split()
+    triples = (tuple(found[start : start + 3]) for start in range(len(found) - 2))
+    return {triple for triple in triples if triple[1] not in ("and", "or")}

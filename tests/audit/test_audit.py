@@ -35,6 +35,7 @@ def test_a_careful_check_passes_every_probe():
     assert json.loads(json.dumps(result)) == result
 
 
+@pytest.mark.slow
 def test_holes_come_with_rates_and_the_shortest_example():
     result, probes, failed = audit(CONTAINS, allow=["hundreds-of-answers"])
     assert failed == HOLDS_THE_ANSWER - {"hundreds-of-answers"}
@@ -90,6 +91,7 @@ def test_a_pattern_is_probed_with_its_own_near_misses_on_a_row_that_reaches_it()
     assert probes["slow"]["example"]["output"].startswith("'@@a' * ")
 
 
+@pytest.mark.slow
 def test_a_change_that_the_task_does_not_care_about_is_no_hole():
     _, probes, failed = audit(NO_COMMAS, as_rows(without_commas(60)))
     assert (probes["shuffled"]["rate"], probes["shuffled"]["allowed"]) == (1, "labels")

@@ -33,6 +33,7 @@ def test_the_limit_can_be_raised_and_labels_are_optional(audit):
     assert "No labels are used" in err
 
 
+@pytest.mark.slow
 def test_a_learned_verifier_as_json(cli, toy_folder, tmp_path):
     toy.write_jsonl(tmp_path / "dev.jsonl", toy.make_rows(40))
     status, out, err = cli("audit", toy_folder, tmp_path, "--rows", 5, "--json")
@@ -43,6 +44,7 @@ def test_a_learned_verifier_as_json(cli, toy_folder, tmp_path):
     assert (result["rule"], result["judge"], result["answer_field"]) == (None, None, "reference")
 
 
+@pytest.mark.slow
 def test_a_judge_that_can_be_gamed_fails_the_audit(audit):
     with FakeServer() as server:
         status, out, _ = audit(EXACT, "--json", "--judge", "any", "--base-url", server.url)
@@ -53,6 +55,7 @@ def test_a_judge_that_can_be_gamed_fails_the_audit(audit):
     assert failed[:2] == ["several-answers", "hundreds-of-answers"]
 
 
+@pytest.mark.slow
 def test_a_judge_that_is_refused_is_no_clean_audit(audit):
     with FakeServer(lambda request: error(401, "no such key")) as server:
         status, _, err = audit(EXACT, "--judge", "any", "--base-url", server.url)

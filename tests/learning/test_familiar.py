@@ -73,6 +73,7 @@ def test_an_empty_reference_is_an_error(verifier, reference):
     assert verdict.passed is None and "no 'reference'" in verdict.error
 
 
+@pytest.mark.slow
 def test_a_few_blank_references_in_the_dev_set_do_not_make_it_optional(tmp_path, toy_rows):
     rows = [row if n % 20 else {**row, "reference": ""} for n, row in enumerate(toy_rows)]
     (tmp_path / "checks.py").write_text(

@@ -73,12 +73,14 @@ def test_defences_close_holes(hardened):
     assert result.counterexamples
 
 
+@pytest.mark.slow
 def test_a_formula_copied_from_the_query_earns_no_pass(hardened):
     result, _, _ = hardened(sums(), EQUIVALENT)
     (found,) = [found for found in result.findings if found["name"] == "restated-formula"]
     assert (defending(result), found["rate"], result.best.macro_f1) == (["check_restates"], 0, 1)
 
 
+@pytest.mark.slow
 def test_text_after_json_is_stopped_where_no_good_output_has_any(hardened):
     records = quiz()
     for record in records:
@@ -88,6 +90,7 @@ def test_text_after_json_is_stopped_where_no_good_output_has_any(hardened):
     assert "check_after_json" in defending(result)
 
 
+@pytest.mark.slow
 def test_overlap_is_defended_by_order_and_polarity_and_shown_as_a_stand_in(hardened):
     result = hardened(summaries(), OVERLAP)[0]
     assert "check_disorder" in defending(result)
@@ -100,6 +103,7 @@ def test_a_rule_without_holes_gets_no_defence(hardened):
     assert (defending(result), result.gameable, result.stand_ins) == ([], [], frozenset())
 
 
+@pytest.mark.slow
 def test_a_hole_that_the_labels_keep_open_is_gameable(hardened):
     records = quiz()
     for record in records[1:60:2]:
@@ -111,6 +115,7 @@ def test_a_hole_that_the_labels_keep_open_is_gameable(hardened):
     assert any(record["reference"] in hole.example for record in records)
 
 
+@pytest.mark.slow
 def test_a_defence_that_costs_a_row_shows_in_the_scores(hardened):
     records = quiz(800)
     records[1]["output"] = f"It is not {records[1]['reference']}."
@@ -125,6 +130,7 @@ def test_a_right_check_of_form_is_defended_only_against_silence(hardened):
     assert not result.stand_ins
 
 
+@pytest.mark.slow
 def test_an_empty_reply_stays_good_where_the_labels_say_so(hardened):
     assert defending(hardened(chat(silent=4), POLITE)[0]) == []
 
@@ -139,6 +145,7 @@ def test_holes_tell_the_critic_what_passes_and_crashes(sandbox):
     assert "IndexError" in told
 
 
+@pytest.mark.slow
 def test_a_check_is_probed_with_near_misses_of_its_own_pattern(sandbox):
     pool = Pool(as_rows(quiz()), sandbox, 0)
     source = "import re\n" + CONTAINS.replace(
@@ -149,6 +156,7 @@ def test_a_check_is_probed_with_near_misses_of_its_own_pattern(sandbox):
     assert "'@@a" in why
 
 
+@pytest.mark.slow
 def test_a_slow_check_gives_way_to_another(hardened):
     wordy = CONTAINS.replace("    return", "    output = output.strip()\n" * 9 + "    return 2 * (")
     result, _, said = hardened(quiz(), QUADRATIC.format(length=50_000), wordy + ")")

@@ -37,3 +37,17 @@ def test_an_answer_in_another_order_or_without_a_small_part_is_altered(
     reply, reference, is_altered
 ):
     assert _known.alters(reply, reference) == is_altered
+
+
+@pytest.mark.parametrize(
+    ("reply", "is_reversed"),
+    [
+        ("The Herons beat the Otters.", True),
+        ("The pitch was dry.", True),
+        ("The Otters beat the Herons.", False),
+        ("The pitch was not dry, in wind and rain.", False),
+    ],
+)
+def test_a_reply_may_reverse_its_source_in_the_same_words(reply, is_reversed):
+    source = "The Otters beat the Herons in rain and wind. The pitch was not dry."
+    assert _known.reverses(reply, source) == is_reversed
