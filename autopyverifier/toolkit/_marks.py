@@ -50,7 +50,7 @@ def read_ending(reply: str) -> tuple[list[str] | None, str, str]:
     back or cut off is "". There are None if what is marked may not be the answer.
     """
     marks = find_marks(reply)
-    start = marks[0].end() - 1 if marks else -200
+    start = marks[0].start() if marks else -200
     *taken_back, standing = re.split(TAKES_BACK, reply[start:])
     if taken_back:
         if not find_marks(standing) and (marks or not re.search(r"\d|\bis\b", standing)):

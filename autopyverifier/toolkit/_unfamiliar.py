@@ -10,7 +10,7 @@ from autopyverifier.toolkit._reply import assistants_turns, reply_of, without_re
 TAGS = r"<(?:[|｜/][^\s<>]+|[A-Za-z_][\w:.-]+)>|\[(?:/\w+|[A-Z_]{3,})\]|&#?\w{2,5};"
 SYMBOLS = r"[^\t-\r -~\xa0-\u03ff\u2010-\u2027\u2070-\u22ff]"  # And other writing systems.
 OPENINGS = r"\A(?:[^\w\s]|[A-Za-z ]{1,24}(?::|\n)|\w+\()"
-LAYOUT = r"""\n([-=_*#%~@+:<>]{3})|```\w*|"\w+":|\\n(?![a-z])"""
+LAYOUT = r"""\n[-=_*#%~@+:<>]{3}|```\w*|"\w+":|\\n(?![a-z])"""
 TEXT_SHAPE = r"""(?x) (?P<nothing>(?:None)?$) | (?P<no_items>\W\W$)
     | (?P<list>\[\s*["'{\[]) | (?P<object>\{\s*["'])
     | (?P<marked>.*?(?:\#\#|boxed|</|[Aa]nswer(?:\ is|:)) | ["'`*] | \(?[A-Za-z]+[):]\ )

@@ -244,3 +244,8 @@ def test_every_call_of_a_rollout_counts(tmp_path):
     }
     verdicts = {output: verifier.verify("Add 1.", output) for output in outputs}
     assert {output: (v.passed, v.covered) for output, v in verdicts.items()} == outputs
+
+
+def test_each_mark_of_layout_is_known_by_itself():
+    _, known = choose_markup(["Sum!\n```python\n1\n```"] * 2, ["a", "b"])
+    assert known == ["```", "```python"]

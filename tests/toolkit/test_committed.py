@@ -108,6 +108,7 @@ TAKES_36_BACK = [
     "12 and 24 and 36",
     "The answer is 12; 24; 36.",
     "The answer is -36.",
+    "Answer: 36 Wait, scratch that.",
     "The answer is 36\n8000\n1092.",
     "The answer is 36\n- 8000\n- 17",
 ]
