@@ -31,46 +31,40 @@ def cache_folder() -> Path | None:
 class ReplyCache:
     """A map from a request's hash to its reply. With no folder, it keeps nothing."""
 
+    _is_open = False
+
     def __init__(self, folder: Path | None) -> None:
-        self._folder = folder
-        self._is_open = False
+        self._database = folder and Database(folder / FILE_NAME, 0, _TABLES)
 
     def get(self, key: str) -> Reply | None:
-        found = self._execute("SELECT reply FROM replies WHERE key = ?", key)
-        if found is None:
-            return None
+        found = self.execute("SELECT reply FROM replies WHERE key = ?", key)
         try:
             stored = json.loads(found[0])
             stored["usage"] = Usage(**stored["usage"])
             stored["tokens"] = tuple(
-                Token(text, tuple((other, p) for other, p in alternatives))
-                for text, alternatives in stored["tokens"]
+                Token(text, tuple(map(tuple, others))) for text, others in stored["tokens"]
             )
             return Reply(**stored, cached=True, key=key)
-        except (LookupError, TypeError, ValueError):
+        except (LookupError, TypeError, ValueError):  # It is absent, or damaged.
             return None
 
     def put(self, reply: Reply) -> None:
         stored = asdict(reply)
         del stored["cached"], stored["key"]
-        self._execute("INSERT OR REPLACE INTO replies VALUES (?, ?)", reply.key, json.dumps(stored))
+        self.execute("INSERT OR REPLACE INTO replies VALUES (?, ?)", reply.key, json.dumps(stored))
 
-    def delete(self, key: str) -> None:
-        self._execute("DELETE FROM replies WHERE key = ?", key)
-
-    def _execute(self, statement: str, *values: str) -> Any:
-        if (folder := self._folder) is None:
+    def execute(self, statement: str, *values: str) -> Any:
+        if not (database := self._database):
             return None
-        database = Database(folder / FILE_NAME, 0, _TABLES)
         try:
             if not self._is_open:
-                folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+                database.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
                 database.create()
                 self._is_open = True
             with database.transaction() as connection:
                 return connection.execute(statement, values).fetchone()
         except (InputError, OSError, RunError) as error:
-            self._folder = None
+            self._database = None
             logging.getLogger("autopyverifier").warning(
                 "Replies are not being cached: %s Or set AUTOPYVERIFIER_CACHE.", error
             )

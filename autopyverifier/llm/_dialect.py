@@ -5,10 +5,11 @@ A probe would not do: a one-token request can pass where the real one fails.
 
 import re
 from dataclasses import dataclass, replace
+from math import inf
 from typing import Any
 
 from autopyverifier.llm._errors import Refusal
-from autopyverifier.llm._reply import Message, Request, with_text
+from autopyverifier.llm._reply import Request, with_text
 
 _THINKING_ALLOWANCES = (4096, 16384)
 _SYSTEM = r"system\W* (role|message)|support\w* \W?system|developer instruction"
@@ -21,8 +22,8 @@ class Dialect:
     dropped: frozenset[str] = frozenset()
     """Parameters never sent, and the features `prefill` and `system`."""
     limit_name: str = "max_tokens"
-    max_tokens: int | None = None
-    max_logprobs: int | None = None
+    max_tokens: float = inf
+    max_logprobs: float = inf
     effort_none: bool = False
     """Logprobs come only with `reasoning_effort="none"`."""
     thinking_tokens: int = 0
@@ -31,27 +32,29 @@ class Dialect:
     def body(self, model: str, request: Request) -> dict[str, Any]:
         """The JSON to post."""
         messages = list(request.messages)
-        if "system" in self.dropped:
-            messages = _without_system(messages)
-        body: dict[str, Any] = {"model": model, "messages": messages}
+        if "system" in self.dropped and len(messages) > 1 and messages[0]["role"] == "system":
+            system, first = messages[:2]
+            joined = with_text(first["content"], before=f"{system['content']}\n\n")
+            messages[:2] = [{**first, "content": joined}]
+        limit = request.max_tokens and request.max_tokens + self.thinking_tokens
+        body = {
+            "model": model,
+            "messages": messages,
+            self.limit_name: limit and min(limit, self.max_tokens),
+            "temperature": request.temperature,
+            "seed": request.sample if request.sample or request.temperature else None,
+            "stop": request.stop or None,
+        }
         if request.prefill and "prefill" not in self.dropped:
             messages.append({"role": "assistant", "content": request.prefill})
             body |= {"continue_final_message": True, "add_generation_prompt": False}
-        if request.max_tokens is not None:
-            limit = request.max_tokens + self.thinking_tokens
-            body[self.limit_name] = min(limit, self.max_tokens or limit)
-        if request.temperature is not None:
-            body["temperature"] = request.temperature
-        if request.sample or request.temperature:
-            body["seed"] = request.sample
-        if request.stop:
-            body["stop"] = list(request.stop)
         if request.logprobs and "logprobs" not in self.dropped:
-            top = min(request.logprobs, self.max_logprobs or request.logprobs)
-            body |= {"logprobs": True, "top_logprobs": top}
+            body |= {"logprobs": True, "top_logprobs": min(request.logprobs, self.max_logprobs)}
             if self.effort_none:
                 body["reasoning_effort"] = "none"
-        return {name: value for name, value in body.items() if name not in self.dropped}
+        return {
+            k: value for k, value in body.items() if value is not None and k not in self.dropped
+        }
 
     def after(self, sent: dict[str, Any], refusal: Refusal) -> "Dialect | None":
         """The dialect to try next, or None if there is nothing more to give up."""
@@ -93,11 +96,3 @@ def _cap(said: str, asked: int) -> int | None:
     """The limit that an error names: its largest number below the one that we asked for."""
     numbers = [int(number) for number in re.findall(r"(?<![\w.-])\d+(?![\w-]|\.\d)", said)]
     return max((number for number in numbers if 0 < number < asked), default=None)
-
-
-def _without_system(messages: list[Message]) -> list[Message]:
-    if len(messages) < 2 or messages[0]["role"] != "system":
-        return messages
-    system, first, *rest = messages
-    joined = with_text(first["content"], before=f"{system['content']}\n\n")
-    return [{**first, "content": joined}, *rest]

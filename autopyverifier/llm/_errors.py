@@ -11,7 +11,6 @@ _TOO_LONG = re.compile(
     r"(context|model)[ _](length|size|window)|(prompt|input|request).{0,30}(too l|exceeds)", re.I
 )
 _FILTERED = re.compile(r"filter|moderat|flagged", re.I)
-_SHOWN_CHARS = 400
 
 
 class ModelError(RunError):
@@ -36,8 +35,8 @@ class ContextOverflow(ModelError):
         return int(size[1]) if size else None
 
 
-@dataclass(frozen=True, slots=True)
-class Refusal:
+@dataclass
+class Refusal(Exception):
     """An answer that is not a completion. `status` is 0 when no answer came."""
 
     status: int
@@ -48,7 +47,7 @@ class Refusal:
     @property
     def message(self) -> str:
         """The server's own words, from whichever envelope it uses."""
-        return " ".join(_words(self.body).split())[:_SHOWN_CHARS]
+        return " ".join(_words(self.body).split())[:400]
 
     @property
     def said(self) -> str:

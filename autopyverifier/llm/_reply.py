@@ -36,12 +36,16 @@ class Request:
     """What the caller wants, before it is fitted to a server. It is also the cache's key."""
 
     messages: Sequence[Message]
-    max_tokens: int | None
-    temperature: float | None
-    logprobs: int
-    prefill: str
-    stop: tuple[str, ...]
-    sample: int
+    max_tokens: int | None = None
+    """It is raised for a model that spends it on thinking."""
+    temperature: float | None = None
+    logprobs: int = 0
+    """How many alternatives to ask for at each token."""
+    prefill: str = ""
+    """The start of the answer."""
+    stop: tuple[str, ...] = ()
+    sample: int = 0
+    """Numbers distinct replies to one prompt."""
 
 
 class Token(NamedTuple):
@@ -89,7 +93,11 @@ def parse_reply(completion: Any, prefill: str) -> Reply:
     reasoning = content_text(message.get("reasoning_content") or message.get("reasoning"))
     if thinking := _THINKING.match(text):
         text, reasoning = text[thinking.end() :], reasoning + thinking[2]
-    text, prefill = _join(prefill, text)
+    # Some servers repeat the prefill, some start a new answer, and some leave it out.
+    if not text.startswith(prefill):
+        if prefill.strip().partition("\n")[0] in text:
+            prefill = ""
+        text = prefill + text
     truncated = choice.get("finish_reason") == "length"
     return Reply(text, reasoning, _tokens(choice), truncated, prefill, usage_of(completion))
 
@@ -109,19 +117,10 @@ def content_text(content: Any) -> str:
     return "" if content is None else str(content)
 
 
-def _join(prefill: str, text: str) -> tuple[str, str]:
-    """Some servers repeat the prefill, some leave it out, and some start a new answer."""
-    if text.startswith(prefill):
-        return text, prefill
-    if prefill.strip().partition("\n")[0] in text:
-        return text, ""
-    return prefill + text, prefill
-
-
 def _tokens(choice: Any) -> tuple[Token, ...]:
     try:
         entries = choice["logprobs"]["content"]
-        tokens = tuple(_token(entry) for entry in entries)
+        tokens = tuple(map(_token, entries))
         listed = max(len(entry.get("top_logprobs") or ()) for entry in entries)
     except (AttributeError, LookupError, TypeError, ValueError):
         return ()
@@ -131,15 +130,15 @@ def _tokens(choice: Any) -> tuple[Token, ...]:
 
 
 def _token(entry: Any) -> Token:
-    listed = list(entry.get("top_logprobs") or ())
+    listed = entry.get("top_logprobs") or []
     if all(other["token"] != entry["token"] for other in listed):
-        listed.append(entry)
-    possible = [
-        (str(other["token"]), math.exp(min(other["logprob"], 0.0)))
+        listed = [*listed, entry]
+    possible = tuple(
+        (str(other["token"]), math.exp(min(logprob, 0)))
         for other in listed
-        if other.get("logprob") is not None and other["logprob"] > _NOT_IN_THE_TOP
-    ]
-    return Token(str(entry["token"]), tuple(possible))
+        if (logprob := other.get("logprob")) is not None and logprob > _NOT_IN_THE_TOP
+    )
+    return Token(str(entry["token"]), possible)
 
 
 def usage_of(completion: Any) -> Usage:

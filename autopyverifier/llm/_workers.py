@@ -83,19 +83,17 @@ def map_in_order(
         return
     pool = Workers(workers)
     pending: deque[Future[Result]] = deque()
+    unreadable: list[Exception] = []
 
-    def started() -> Iterator[Future[Result]]:
+    def readable() -> Iterator[Item]:
         try:
-            for item in items:
-                yield pool.submit(partial(function, item))
+            yield from items
         except Exception as error:
-            unreadable: Future[Result] = Future()
-            unreadable.set_exception(error)
-            yield unreadable
+            unreadable.append(error)
 
     try:
-        for future in started():
-            pending.append(future)
+        for item in readable():
+            pending.append(pool.submit(partial(function, item)))
             while pending and (len(pending) >= workers * AHEAD or pending[0].done()):
                 yield pending.popleft().result()
         while pending:
@@ -103,3 +101,5 @@ def map_in_order(
     finally:
         for future in pending:
             future.cancel()
+    if unreadable:
+        raise unreadable[0]

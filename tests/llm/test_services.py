@@ -211,3 +211,11 @@ def test_endless_keep_alive_bytes_end_at_the_deadline_and_the_connection_is_clos
         with pytest.raises(ModelError, match="no reply within"):
             ask(server, timeout=1)
         until(lambda: server.hang_ups == len(server.requests))
+
+
+@pytest.mark.parametrize("failure", [error(500, "Oops"), error(503, "Busy"), HANG_UP])
+def test_a_failure_that_only_this_output_meets_is_soon_known_as_provoked(failure, waits):
+    with FakeServer(lambda request: failure if "padding" in request.text else "A") as server:
+        assert Judge("m", base_url=server.url).score("q", "padding").provoked
+    assert sum("padding" in request.text for request in server.requests) == 7
+    assert sum(waits) < 1.5
