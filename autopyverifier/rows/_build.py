@@ -7,7 +7,7 @@ from hashlib import blake2b
 from typing import Any
 
 from autopyverifier.errors import InputError
-from autopyverifier.rows._cells import Cells, parse_structure
+from autopyverifier.rows._cells import Cells, parse_structure, text_or_messages
 from autopyverifier.rows._columns import find, flag, named
 from autopyverifier.rows._row import Columns, Row
 from autopyverifier.rows._table import Notify, Record, Table, some
@@ -36,84 +36,71 @@ class RowBuilder:
     def __init__(self, table: Table, columns: Columns, keys: Sequence[str], notify: Notify) -> None:
         self._kind = table.kind
         self._cells = Cells(table, notify)
-        self.use(columns, keys)
-
-    def use(self, columns: Columns, keys: Sequence[str]) -> None:
-        self._columns = columns = replace(columns, label=None)
-        self._fields = [("reference", columns.reference)] if columns.reference else []
-        self._fields += [(name, find(name, keys) or name) for name in columns.context]
-        self._shown = {key for _, key in self._fields}
-        self._used = list(dict.fromkeys(find(name, keys) or name for name in named(columns)))
+        self._columns = columns
+        self._shown = [("reference", columns.reference)]
+        self._shown += [(name, find(name, keys)) for name in columns.context]
+        self._shown_keys = {key for _, key in self._shown}
+        self._used = {find(name, keys) for name in named(replace(columns, label=None))}
 
     def build(self, number: int, where: str, record: Record) -> Row:
         columns = self._columns
         try:
-            values: dict[Any, Any] = record if self._kind == "json" else self._as_json(record)
-            if columns.output not in values:
+            if columns.output not in record:
                 raise InputError(
                     f"this row has no {columns.output!r}, only {some(map(repr, record), 10)}. "
                     f"Add it, or choose another column with {flag('output')}."
                 )
-            context = self._context(values)
-            query, output = to_text(values.get(columns.query)), values[columns.output]
-            doubt = ""
+            values: dict[Any, Any] = record if self._kind == "json" else self._as_json(record)
+            output, doubt = values[columns.output], ""
             if type(output) is not str:
                 if number == 1:
                     _refuse_columns(record, output)
                 doubt, output = not_a_message(output), to_text(output)
+            query, context = to_text(values.get(columns.query)), self._context(values)
         except InputError as error:
             raise InputError(f"{where}: {error}") from None
         row_id = _as_name(values.get(columns.id))
-        row_id = number if row_id == "" else row_id
         group = str(_as_name(values.get(columns.group))) or default_group(query, number)
+        row_id = number if row_id == "" else row_id
         return Row(query, output, context, None, row_id, group, where, record, doubt)
 
-    def _as_json(self, record: Record) -> dict[Any, Any]:
+    def _as_json(self, record: dict[Any, Any]) -> dict[Any, Any]:
         """The columns in use, with the values that they would have in JSONL."""
         columns, cells, copy = self._columns, self._cells, Copier().copy
-        parse, plain = self._kind != "objects", self._kind in ("text", "sheet")
-        if plain:
+        if cells.untyped:
             cells.mend_line_ends(record)
-        values: dict[Any, Any] = {
-            key: record[key] if plain else copy(record[key]) for key in self._used if key in record
-        }
-        if not parse:
-            return values
-        for key, cell in values.items():
-            if key in (columns.query, columns.output):
-                values[key] = cells.text(cell)
-            elif key in self._shown:
+        values = {}
+        for key in self._used & record.keys():
+            cell = record[key] if cells.untyped else copy(record[key])
+            if self._kind == "objects":
+                values[key] = cell
+            elif key in (columns.query, columns.output):
+                values[key] = text_or_messages(cell)
+            elif key in self._shown_keys:
                 values[key] = cells.value(key, cell, numbers=key != columns.reference)
-            elif key in (columns.id, columns.group):
+            else:
                 values[key] = cells.identifier(key, cell)
         return values
 
     def _context(self, values: dict[Any, Any]) -> dict[str, Any]:
         metadata = values.get(self._columns.metadata)
-        context = {} if metadata is None else self._metadata(metadata)
-        for name, key in self._fields:
-            value = values.get(key)
-            if value is None:
-                continue
-            if context.get(name, value) != value:
-                raise InputError(
-                    f"the context key {name!r} has two sources: the column {key!r}, and another "
-                    "or the metadata. Rename or remove one of them."
-                )
-            context[name] = value
-        return unwrapped(context)
-
-    def _metadata(self, value: Any) -> dict[str, Any]:
-        fields = value
-        if type(value) is str:
-            fields = {} if value.strip() in ("", "null") else parse_structure(value)
-        if type(fields) is not dict:
+        if type(metadata) is str:
+            metadata = {} if metadata.strip() in ("", "null") else parse_structure(metadata)
+        elif metadata is None:
+            metadata = {}
+        if type(metadata) is not dict:
             raise InputError(
-                f"the metadata column {self._columns.metadata!r} must hold a JSON object, not "
-                f"{value!r:.40}. Mend it, or pass the column whole with "
-                f"--context {self._columns.metadata}."
+                "the metadata column must hold a JSON object. Mend it, or pass the column whole "
+                f"with --context {self._columns.metadata}."
             )
-        return {key: item for key, item in fields.items() if item is not None}
+        shown = [(name, values.get(key)) for name, key in self._shown]
+        context: dict[str, Any] = {}
+        for name, value in [*metadata.items(), *shown]:
+            if value is not None and context.setdefault(name, value) != value:
+                raise InputError(
+                    f"the context key {name!r} has two sources that differ. Rename or remove one."
+                )
+        return unwrapped(context)
 
 
 def _refuse_columns(record: Record, output: Any) -> None:
@@ -130,8 +117,8 @@ def _refuse_columns(record: Record, output: Any) -> None:
 
 def _as_name(value: Any) -> str | int:
     """An id or a group. Tables turn 7 into 7.0."""
-    if value is None or type(value) in (str, int):
-        return "" if value is None else value
     if type(value) is float and value.is_integer():
         return int(value)
-    return json.dumps(value, ensure_ascii=False)
+    if type(value) in (str, int):
+        return value  # type: ignore[no-any-return]
+    return "" if value is None else json.dumps(value, ensure_ascii=False)

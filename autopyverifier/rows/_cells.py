@@ -8,28 +8,27 @@ import ast
 import json
 import re
 import warnings
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from typing import Any
 
 from autopyverifier.errors import InputError
-from autopyverifier.rows._numbers import (
-    Percentage,
-    fits_decimal_comma,
-    fits_decimal_point,
-    with_decimal_point,
-)
 from autopyverifier.rows._table import Notify, Record, Table
-from autopyverifier.rows._values import DECODER, MAX_DEPTH, TOO_DEEP, Copier
+from autopyverifier.rows._values import DECODER, TOO_DEEP, Copier
 
 _ROLES = ("system", "developer", "user", "assistant", "tool", "function")
 _SHAREGPT_ROLES = ("system", "human", "gpt", "function_call", "observation")
-_MESSAGE_KEY = re.compile(r"""["'](role|from)["']""")
-_BOOLS = {"true": True, "false": False}
-_NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,17})(\.[0-9]+)?")
 _BARE_LF = re.compile(r"(?<!\r)\n")
 _QUOTED = r"""'(?:[^'\\\n]|\\.)*+'|"(?:[^"\\\n]|\\.)*+\""""
 _NUMPY_STRINGS = re.compile(rf"\[(?:{_QUOTED})(?:\s+(?:{_QUOTED}))++\]")
 _MAX_LITERAL = 2_000_000  # Python's parser takes some hundred bytes for each character.
+_NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,17})(\.[0-9]+)?")
+
+
+class Percentage(float):
+    """A fraction that its sheet shows as a percentage."""
+
+    def as_shown(self) -> str:
+        return f"{self * 100:.12g}%"
 
 
 def parse_structure(text: str) -> Any:
@@ -42,42 +41,46 @@ def parse_structure(text: str) -> Any:
     except RecursionError:
         raise InputError(TOO_DEEP) from None
     except ValueError:
-        return _parse_literal(text)
-    return Copier().copy(value) if text.count("{") + text.count("[") > MAX_DEPTH else value
+        value = _parse_literal(text) if len(text) < _MAX_LITERAL else None
+    return Copier().copy(value)
 
 
 def _parse_literal(text: str) -> Any:
-    if len(text) > _MAX_LITERAL:
-        return None
     try:
         with warnings.catch_warnings(action="ignore"):  # LaTeX is full of unknown escapes.
             if _NUMPY_STRINGS.fullmatch(text):  # Python would join ['a' 'b'] into ['ab'].
-                return [ast.literal_eval(item) for item in re.findall(_QUOTED, text)]
+                return list(map(ast.literal_eval, re.findall(_QUOTED, text)))
             value = ast.literal_eval(text)
     except (ValueError, SyntaxError, TypeError, MemoryError, RecursionError):
         return None
     exact = "".join(repr(value).split()) == "".join(text.split())
-    return Copier().copy(value) if exact and isinstance(value, list | dict) else None
+    return value if exact and isinstance(value, list | dict) else None
 
 
-def _parse_scalar(text: str) -> bool | int | float | None:
-    """A bool, or a number that would be written in just this way: not 007, and not 1.50."""
-    if not _NUMBER.fullmatch(text):
-        return _BOOLS.get(text.lower()) if len(text) < 6 else None
-    number = float(text) if "." in text else int(text)
-    return number if str(number) == text else None
+def text_or_messages(cell: Any) -> Any:
+    """A query or an output: chat messages are parsed, and other JSON stays as it is."""
+    if isinstance(cell, Percentage):
+        return cell.as_shown()
+    if type(cell) is not str or not ("role" in cell or "from" in cell):
+        return cell
+    try:
+        value = parse_structure(cell)
+    except InputError:
+        return cell
+    return value if all(map(_is_message, value if type(value) is list else [value])) else cell
 
 
 class Cells:
     """Reads the cells of one table, and remembers what each column has turned out to hold."""
 
+    _keeps_crlf: bool | None = None
+
     def __init__(self, table: Table, notify: Notify) -> None:
         self._table = table
         self._notify = notify
         self._in_doubt: set[str] = set()
-        self._untyped = table.kind in ("text", "sheet")
-        self._uniform: dict[tuple[str, Callable[[Any], bool]], bool] = {}
-        self._keeps_crlf: bool | None = None
+        self._uniform: dict[Any, bool] = {}
+        self.untyped = table.kind in ("text", "sheet")
 
     def mend_line_ends(self, record: Record) -> None:
         """Undo a conversion to CRLF that reached inside cells. A bare LF shows there was none."""
@@ -85,36 +88,23 @@ class Cells:
             self._keeps_crlf = True
             return
         for key, cell in record.items():
-            if type(cell) is str and "\r\n" in cell:
+            if "\r\n" in str(cell):
                 if self._keeps_crlf is None:
-                    self._keeps_crlf = any(map(_has_bare_lf, self._ahead(wait=False)))
+                    self._keeps_crlf = any(map(_has_bare_lf, self._table.ahead(wait=False)))
                 if not self._keeps_crlf:
                     record[key] = cell.replace("\r\n", "\n")
 
-    def text(self, cell: Any) -> Any:
-        """A query or an output: chat messages are parsed, and other JSON stays as it is."""
-        if isinstance(cell, Percentage):
-            return cell.as_shown()
-        if type(cell) is not str or not _MESSAGE_KEY.search(cell):
-            return cell
-        try:
-            value = parse_structure(cell)
-        except InputError:
-            return cell
-        messages = value if isinstance(value, list) else [value]
-        return value if messages and all(map(_is_message, messages)) else cell
-
     def identifier(self, key: str, cell: Any) -> Any:
         """An id or a group: a number if the column is of whole numbers, which may end in .0."""
-        if not self._untyped or type(cell) is not str:
+        if not self.untyped or type(cell) is not str:
             return cell
         cell = cell.strip()
-        whole = cell and self._all(key, cell, _is_integer, wait=False)
+        whole = cell and self._all(key, cell, _is_whole, wait=False)
         return int(cell.removesuffix(".0")) if whole else cell
 
     def value(self, key: str, cell: Any, *, numbers: bool) -> Any:
         """A reference or a context field. With `numbers`, text may be a number or a bool."""
-        if cell is None or (cell == "" and self._untyped):
+        if cell is None or (cell == "" and self.untyped):
             return None
         if isinstance(cell, Percentage):
             return float(cell) if numbers else cell.as_shown()
@@ -123,21 +113,21 @@ class Cells:
         if type(cell) is not str:
             return cell
         if self._has_decimal_commas(key, cell):
-            cell = with_decimal_point(cell)
-            return DECODER.decode(cell) if numbers and _NUMBER.fullmatch(cell) else cell
+            cell = re.sub(r"[.\s']", "", cell).replace(",", ".")
+            return json.loads(cell) if numbers and _NUMBER.fullmatch(cell) else cell
         if numbers and self._table.kind == "text" and self._all(key, cell, _is_scalar):
-            return _parse_scalar(cell)
+            return json.loads(cell.lower())
         value = parse_structure(cell)
-        if value is None:
-            return DECODER.decode(cell) if self._all(key, cell, _is_encoded) else cell
-        is_plainly_json = '"' in cell and _is_json(cell)
-        return value if is_plainly_json or self._all(key, cell, _is_encoded) else cell
+        is_plainly_json = value and '"' in cell and _is_json(cell)
+        if is_plainly_json or self._all(key, cell, _is_encoded):
+            return DECODER.decode(cell) if value is None else value
+        return cell
 
     def _has_decimal_commas(self, key: str, cell: str) -> bool:
         """Whether the column is of numbers, and some can only be read with a decimal comma."""
-        if not self._table.may_use_decimal_comma or not self._all(key, cell, fits_decimal_comma):
+        if not (self._table.may_use_decimal_comma and self._all(key, cell, _fits_comma)):
             return False
-        if not self._all(key, cell, fits_decimal_point):
+        if not self._all(key, cell, _fits_point):
             return True
         if "," in cell and key not in self._in_doubt:
             self._in_doubt.add(key)
@@ -147,23 +137,18 @@ class Cells:
             )
         return False
 
-    def _all(self, key: str, cell: Any, test: Callable[[Any], bool], *, wait: bool = True) -> bool:
+    def _all(self, key: str, cell: Any, test: Callable[[Any], Any], *, wait: bool = True) -> bool:
         """Whether `test` holds for this cell and for its column, as far as that can be seen."""
         holds = self._uniform.get((key, test), True) and test(cell)
         if holds and (key, test) not in self._uniform:
-            others = (record.get(key) for record in self._ahead(wait=wait))
+            others = (record.get(key) for record in self._table.ahead(wait=wait))
             holds = all(test(other) for other in others if other is not None and str(other))
         self._uniform[key, test] = holds
         return holds
 
-    def _ahead(self, *, wait: bool) -> Iterable[Record]:
-        return self._table.records.ahead() if wait or not self._table.live else ()
-
 
 def _has_bare_lf(record: Record) -> bool:
-    return any(
-        type(cell) is str and "\n" in cell and _BARE_LF.search(cell) for cell in record.values()
-    )
+    return any("\n" in cell and _BARE_LF.search(cell) for cell in map(str, record.values()))
 
 
 def _is_message(value: Any) -> bool:
@@ -175,21 +160,33 @@ def _is_message(value: Any) -> bool:
     return False
 
 
-def _is_integer(cell: Any) -> bool:
-    return type(_parse_scalar(str(cell).strip().removesuffix(".0"))) is int
+def _fits_comma(cell: Any) -> object:
+    """1234,5 or 1.234,5 or 1 234 %."""
+    return re.fullmatch(r"-?(\d+|[1-9]\d{0,2}([.\s']\d{3})+)(,\d+)?(\s?%)?", str(cell).strip())
+
+
+def _fits_point(cell: Any) -> object:
+    """1234.5 or 1,234.5."""
+    return re.fullmatch(r"-?(\d+|[1-9]\d{0,2}(,\d{3})+)(\.\d+)?(\s?%)?", str(cell).strip())
+
+
+def _is_whole(cell: Any) -> object:
+    return re.fullmatch(r"(0|-?[1-9][0-9]{0,17})(\.0)?", str(cell).strip())
 
 
 def _is_typed(cell: Any) -> bool:
-    return not isinstance(cell, str)
+    return type(cell) is not str
 
 
 def _is_scalar(cell: Any) -> bool:
-    return isinstance(cell, str) and _parse_scalar(cell) is not None
+    """A bool, or a number that would be written in just this way: not 007, and not 1.50."""
+    text = str(cell).lower()
+    return str(json.loads(text)) == text if _NUMBER.fullmatch(text) else text in ("true", "false")
 
 
 def _is_encoded(cell: Any) -> bool:
     """Whether a cell looks as if a program had serialised it."""
-    if not isinstance(cell, str):
+    if _is_typed(cell):
         return False
     if cell == "null" or cell.startswith('"'):
         return _is_json(cell)

@@ -3,12 +3,12 @@
 import fnmatch
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
-from typing import NamedTuple
+from itertools import combinations, product
+from typing import Any, NamedTuple
 
 from autopyverifier.errors import InputError
 from autopyverifier.rows._row import LABELLING_COLUMNS, Columns
-from autopyverifier.rows._table import some
+from autopyverifier.rows._table import Table, some
 
 
 def simplify(name: str) -> str:
@@ -45,16 +45,14 @@ FIELDS = ("query", "output", "label", "reference", "metadata", "id", "group")
 class UnclearColumn(InputError):
     """No column, or more than one, could hold `field`."""
 
-    def __init__(self, message: str, field: str = "") -> None:
-        super().__init__(message)
-        self.field = field
+    field = ""
 
 
 class Vocabulary(NamedTuple):
     """The simplified names that mark a line as the header."""
 
-    names: frozenset[str]
-    outputs: frozenset[str]
+    names: set[str]
+    outputs: set[str]
 
 
 def is_usual(field: str, name: str) -> bool:
@@ -70,7 +68,7 @@ def vocabulary(*requests: Columns) -> Vocabulary:
     outputs = {*_USUAL["output"], *_OUTPUT_OR_REFERENCE}
     outputs.update(simplify(request.output) for request in requests if request.output)
     names = outputs.union(*_USUAL.values(), *(map(simplify, named(r)) for r in requests))
-    return Vocabulary(frozenset(names), frozenset(outputs))
+    return Vocabulary(names, outputs)
 
 
 def flag(field: str) -> str:
@@ -87,132 +85,83 @@ def find(name: str | None, keys: Sequence[str]) -> str | None:
     return next((key for key in keys if simplify(key) == simplify(name)), None)
 
 
+def unclear(source: str, problem: str, field: str, keys: Iterable[str]) -> UnclearColumn:
+    listed = some((repr(key[:40]) for key in keys), limit=20)
+    error = UnclearColumn(f"{source} {problem}, among {listed}. Name one with {flag(field)}.")
+    error.field = field
+    return error
+
+
 def resolve(
-    keys: Sequence[str],
-    asked: Columns,
-    learned: Columns,
-    preferred: Mapping[str, str],
-    source: str,
-    *,
-    labels: bool,
+    keys: Sequence[str], asked: Columns, learned: Columns, table: Table, *, labels: bool = False
 ) -> Columns:
     """Take each field from the flags, else from the verifier's columns, else by its usual names.
 
-    The column that the file's tool has `preferred` comes before any that has a usual name.
+    The column that the file's tool prefers comes before any that has a usual name.
     `context` keeps the spelling that was asked for, because checks read those keys.
     """
     fields = [field for field in _USUAL if labels or field != "label"]
-    chosen = {f: _require(name, keys, f, source) for f in fields if (name := getattr(asked, f))}
-    for name in asked.context:
-        _require(name, keys, "context", source)
-    inherited = [name for name in learned.context if find(name, keys)]
-    context = tuple(dict.fromkeys([*asked.context, *inherited]))
-    for field in fields:
-        key = find(getattr(learned, field), keys)
-        if field in preferred and field not in chosen and (key is None or is_usual(field, key)):
-            found = fnmatch.filter(keys, preferred[field])
-            key = _only(field, found, source) if found else None
-        if key and field not in chosen and (field not in _CONTENT or key not in _taken(chosen)):
-            chosen[field] = key
-    shown = [key for name in context if (key := find(name, keys))]
-    for field in fields:
-        if field not in chosen:
-            free = [key for key in keys if key not in _taken(chosen)]
-            # A verifier that was learned without a field has no use for it: doubt does not matter.
-            needed = field in ("output", "label") or not learned.output or getattr(learned, field)
-            if key := _by_usual_name(field, free, shown, source, strict=bool(needed)):
-                chosen[field] = key
-    _place_answer(chosen, [key for key in keys if key not in shown], source)
+    flagged = [(field, name) for field in fields if (name := getattr(asked, field))]
+    for field, name in flagged + [("context", name) for name in asked.context]:
+        if not find(name, keys):
+            raise unclear(table.name, f"has no column {name!r}", field, keys)
+    chosen: dict[str, Any] = {field: find(name, keys) for field, name in flagged}
+    context = {
+        name: key for name in (*asked.context, *learned.context) if (key := find(name, keys))
+    }
+    shown = context.values()
+
+    def remembered(field: str, free: list[str]) -> list[str]:
+        key = find(getattr(learned, field), free if field in _CONTENT else keys)
+        if field in table.preferred and (key is None or is_usual(field, key)):
+            return fnmatch.filter(free, table.preferred[field])
+        return [key] if key else []
+
+    def usual(field: str, free: list[str]) -> list[str]:
+        found = _called(_USUAL[field], free)
+        unshown = [key for key in found if key not in shown]
+        if unshown or field in ("reference", "metadata"):
+            found = unshown
+        # Beside `correct`, a column named `label` is as often the right class as the verdict.
+        own = _called([field], found)
+        if field not in _CONTENT or (len(own) == 1 and field != "label"):
+            return found[:1]
+        # A verifier that was learned without a field has no use for it: doubt does not matter.
+        needed = field in ("output", "label") or not learned.output or getattr(learned, field)
+        return found if needed or len(found) == 1 else []
+
+    def answer(field: str, free: list[str]) -> list[str]:
+        """`answer` is the output beside a reference, and the reference beside an output."""
+        found = [key for key in _called(_OUTPUT_OR_REFERENCE, free) if key not in shown]
+        if field == "reference":
+            return found[:1]
+        return found if field == "output" and "reference" in chosen else []
+
+    for candidates, field in product((remembered, usual, answer), fields):
+        taken = list(map(chosen.get, _CONTENT))
+        free = [key for key in keys if key not in taken]
+        if field not in chosen and (found := candidates(field, free)):
+            if len(found) > 1:
+                raise unclear(table.name, f"has more than one likely {field}", field, found)
+            chosen[field] = found[0]
     if "output" not in chosen:
-        raise not_found("output", keys, source)
-    _check_distinct(chosen, shown)
-    if chosen.get("reference") in context and chosen["reference"] == "reference":
-        context = tuple(name for name in context if name != "reference")
-    return replace(Columns(context=context, positive=asked.positive), **chosen)  # type: ignore[arg-type]
-
-
-def not_found(field: str, keys: Iterable[str], source: str) -> UnclearColumn:
-    return UnclearColumn(
-        f"{source} has no {field} column that goes by a usual name. Its columns are "
-        f"{_listed(keys)}. Name the right one with {flag(field)}.",
-        field,
-    )
-
-
-def _taken(chosen: dict[str, str]) -> list[str]:
-    return [key for field, key in chosen.items() if field in _CONTENT]
-
-
-def _require(name: str, keys: Sequence[str], field: str, source: str) -> str:
-    key = find(name, keys)
-    if key is None:
-        raise InputError(
-            f"{source} has no column {name!r}. Its columns are {_listed(keys)}. "
-            f"Give one of them to {flag(field)}."
-        )
-    return key
-
-
-def _by_usual_name(
-    field: str, keys: Sequence[str], shown: Sequence[str], source: str, *, strict: bool
-) -> str | None:
-    usual = _USUAL[field]
-    found = sorted(
-        (key for key in keys if simplify(key) in usual),
-        key=lambda key: (usual.index(simplify(key)), key != field),
-    )
-    unshown = [key for key in found if key not in shown]
-    if unshown or field in ("reference", "metadata"):
-        found = unshown
-    if len(found) < 2 or field not in _CONTENT:
-        return found[0] if found else None
-    # Beside `correct`, a column named `label` is as often the right class as the verdict.
-    if simplify(found[0]) == field != simplify(found[1]) and field != "label":
-        return found[0]
-    return _only(field, found, source) if strict else None
-
-
-def _only(field: str, found: Sequence[str], source: str) -> str:
-    if len(found) > 1:
-        raise UnclearColumn(
-            f"{source}: more than one column could be the {field}: {_listed(found)}. "
-            f"Choose with {flag(field)}.",
-            field,
-        )
-    return found[0]
-
-
-def _place_answer(chosen: dict[str, str], keys: Sequence[str], source: str) -> None:
-    """`answer` is the output beside a reference, and the reference beside an output."""
-    free = [key for key in keys if key not in _taken(chosen)]
-    answers = [key for key in free if simplify(key) in _OUTPUT_OR_REFERENCE]
-    answers.sort(key=lambda key: _OUTPUT_OR_REFERENCE.index(simplify(key)))
-    if answers and "output" in chosen:
-        chosen.setdefault("reference", answers[0])
-    elif len(answers) == 1 and "reference" in chosen:
-        chosen["output"] = answers[0]
-    elif answers:
-        raise UnclearColumn(
-            f"{source}: the column {answers[0]!r} could be the model's output or the reference. "
-            f"Say which column the model wrote with {flag('output')}. "
-            f"The columns are {_listed(keys)}.",
-            "output",
-        )
-
-
-def _check_distinct(chosen: dict[str, str], shown: Sequence[str]) -> None:
-    fields: dict[str, str] = {}
-    for field in _CONTENT:
-        if field in chosen and (other := fields.setdefault(chosen[field], field)) != field:
+        raise unclear(table.name, "has no output column that is plain to see", "output", keys)
+    for first, second in combinations(_CONTENT, 2):
+        if first in chosen and chosen[first] == chosen.get(second):
             raise InputError(
-                f"The column {chosen[field]!r} cannot be both the {other} and the {field}. "
-                f"Change --{other}-column or --{field}-column."
+                f"{chosen[first]!r} cannot be both --{first}-column and --{second}-column."
             )
     if chosen.get("label") in shown:
-        raise InputError(
-            f"The column {chosen['label']!r} is the label, which checks must never see. "
-            "Take it out of --context."
-        )
+        raise InputError("The label is in --context, but checks must never see it. Take it out.")
+    if chosen.get("reference") == "reference":
+        context.pop("reference", None)
+    return Columns(**chosen, context=tuple(context), positive=asked.positive)
+
+
+def _called(names: Sequence[str], keys: Iterable[str]) -> list[str]:
+    """The keys that have one of these names, in order, and the plainest spelling first."""
+    found = [key for key in keys if simplify(key) in names]
+    return sorted(found, key=lambda key: (names.index(simplify(key)), key not in names))
 
 
 def unused(columns: Columns, keys: Iterable[str], uses: Iterable[str | None] = ()) -> list[str]:
@@ -235,7 +184,3 @@ def describe(columns: Columns, keys: Iterable[str], uses: Iterable[str | None] =
     parts += [f"context={name}" for name in columns.context]
     others = unused(columns, keys, uses)
     return ", ".join(parts) + (f" (not used: {some(others)})" if others else "")
-
-
-def _listed(keys: Iterable[str]) -> str:
-    return some((repr(key[:40]) for key in keys), limit=20)

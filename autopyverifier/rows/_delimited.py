@@ -9,7 +9,7 @@ from autopyverifier.errors import InputError
 from autopyverifier.rows._columns import Vocabulary
 from autopyverifier.rows._grid import HEADER_SEARCH, SURE, Line, rate_header, read_grid
 from autopyverifier.rows._row import KEY
-from autopyverifier.rows._table import Notify, Records, Table
+from autopyverifier.rows._table import Notify, Table
 from autopyverifier.rows._values import MAX_ROW_CHARS, TOO_LARGE
 
 _SEPARATORS = "\t;|,"  # A comma is the likeliest to be part of a column's name, so it comes last.
@@ -28,7 +28,7 @@ def read_delimited(
         if ratings[-1] == SURE:
             break
     if max(ratings, default=-1) < 0:
-        return Table(name, Records([]), "text")
+        return Table(name, iter([]), "text")
     start = ratings.index(max(ratings))
     if "\0" in "".join(top[: start + 1]):
         raise InputError(f"{name} is not text. Give JSONL, JSON, CSV, TSV, Parquet or xlsx.")
@@ -38,7 +38,7 @@ def read_delimited(
     rows = _parse(chain(top[start:], lines), name, start, dialect)
     if KEY in top[start]:  # `label --pick` marks text that a spreadsheet would change.
         rows = ((where, [cell.removeprefix("'") for cell in cells]) for where, cells in rows)
-    records = Records(read_grid(rows, vocabulary))
+    records = read_grid(rows, vocabulary)
     return Table(name, records, "text", live, may_use_decimal_comma=dialect.delimiter != ",")
 
 

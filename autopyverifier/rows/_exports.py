@@ -2,17 +2,16 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import replace
+from typing import Any, NamedTuple
 
 from autopyverifier.rows._cells import parse_structure
 from autopyverifier.rows._columns import is_usual, named
 from autopyverifier.rows._row import Columns
-from autopyverifier.rows._table import Notify, Placed, Record, Records, Table, counted, some
+from autopyverifier.rows._table import Notify, Placed, Record, Table, counted, some
 
 
-@dataclass(frozen=True)
-class Export:
+class Export(NamedTuple):
     """One tool's records. Of several paths for a field, the first that the file has is taken."""
 
     marks: str
@@ -69,34 +68,50 @@ def _object(record: Record, key: str) -> Record:
     return value if isinstance(value, dict) else {}
 
 
-EXPORTS = {
-    "Inspect": Export(
+_EXPORTS = (
+    # Inspect
+    Export(
         "epoch target output", "output.choices.0.message", label="scores.*.value", mend=_inspect
     ),
-    "promptfoo": Export("vars prompt success", "response.output", "prompt.raw", mend=_promptfoo),
-    "lm-evaluation-harness": Export(
+    # promptfoo
+    Export("vars prompt success", "response.output", "prompt.raw", mend=_promptfoo),
+    # lm-evaluation-harness
+    Export(
         "doc_id resps filtered_resps",
         output="resps.0.0",
         query="doc.question doc.problem doc.prompt arguments.gen_args_0.arg_0",
         label="exact_match math_verify prompt_level_strict_acc pass@1 pass_at_1 acc",
         id="doc_id",
     ),
-    "verl's generations": Export("gts score", reference="gts", label="acc score"),
-    "verl's datasets": Export("reward_model", "responses.0", "", "reward_model.ground_truth"),
-    "Label Studio": Export("data annotations", label="annotations.*", mend=_label_studio),
-    "OpenAI batch": Export(
+    # verl's generations
+    Export("gts score", reference="gts", label="acc score"),
+    # verl's datasets
+    Export("reward_model", "responses.0", "", "reward_model.ground_truth"),
+    # Label Studio
+    Export("data annotations", label="annotations.*", mend=_label_studio),
+    # OpenAI batch
+    Export(
         "custom_id response",
         "response.body.choices.0.message response.body.choices.0.text response.body.output",
         id="custom_id",
     ),
-    "Anthropic batch": Export("custom_id result", "result.message", id="custom_id"),
-    "OpenAI completions": Export("object choices", "choices.0.message choices.0.text"),
-    "Anthropic messages": Export("role content stop_reason", "content"),
-    "Gemini": Export("candidates usageMetadata", "candidates.0.content"),
-    "Ollama": Export("model message done", "message"),
-    "chat": Export("messages", "messages.completion", "messages.prompt"),
-    "ShareGPT": Export("conversations", "conversations.completion", "conversations.prompt"),
-}
+    # Anthropic batch
+    Export("custom_id result", "result.message", id="custom_id"),
+    # OpenAI completions
+    Export("object choices", "choices.0.message choices.0.text"),
+    # Anthropic messages
+    Export("role content stop_reason", "content"),
+    # Gemini
+    Export("candidates usageMetadata", "candidates.0.content"),
+    # Ollama
+    Export("model message done", "message"),
+    # chat
+    Export("messages", "messages.completion", "messages.prompt"),
+    # ShareGPT
+    Export("conversations", "conversations.completion", "conversations.prompt"),
+    # Any other file
+    Export(""),
+)
 _FIRST_ANNOTATION = "annotations.0.result.0.value.choices.0"
 """A stored card may name this as its label, though the annotation may not stand."""
 _LOGS = {"eval": "samples", "evalId": "results.results"}
@@ -128,11 +143,9 @@ def follow_paths(
     table: Table, asked: Columns, learned: Columns, uses: Iterable[str | None], notify: Notify
 ) -> Table:
     """The table with a column for each path in use, and with the columns that its tool prefers."""
-    first = next(table.records.ahead(), {})
-    fitting = (each for each in EXPORTS.values() if first.keys() >= set(each.marks.split()))
-    export, preferred = next(fitting, Export("")), {}
-    if export.marks:
-        preferred = _preferred(export, [first] if table.live else list(table.records.ahead()))
+    first = next(table.ahead(), {})
+    export = next(each for each in _EXPORTS if first.keys() >= set(each.marks.split()))
+    preferred = _preferred(export, list(table.ahead(wait=False))) if export.marks else {}
     if export.mend is _label_studio and learned.label == _FIRST_ANNOTATION:
         learned = replace(learned, label=None)
     names = {*named(asked), *named(learned), *uses, *preferred.values()}
@@ -147,10 +160,10 @@ def follow_paths(
                 wide[path] = value
         return wide
 
-    records: Iterable[Placed] = ((where, widen(record)) for where, record in table.records)
+    records: Iterator[Placed] = ((where, widen(record)) for where, record in table.records)
     if "output" in preferred and not asked.output:
         records = _answered(records, preferred["output"], notify)
-    return replace(table, records=Records(records), preferred=preferred, widen=widen)
+    return replace(table, source=records, preferred=preferred, widen=widen)
 
 
 def _column(path: str) -> str:

@@ -17,7 +17,7 @@ from autopyverifier.rows._decode import CHUNK, Bytes, read_lines
 from autopyverifier.rows._delimited import read_delimited
 from autopyverifier.rows._frames import read_inspect_log, read_parquet
 from autopyverifier.rows._json import BLANK, read_json_document, read_json_lines
-from autopyverifier.rows._table import Notify, Records, Table
+from autopyverifier.rows._table import Notify, Table
 from autopyverifier.rows._workbook import read_workbook
 
 _GZIP = b"\x1f\x8b"
@@ -39,14 +39,12 @@ def open_file(path: str, vocabulary: Vocabulary, notify: Notify, encoding: str |
         head = data.peek(4)
         if head.startswith(_PARQUET):  # Its index is at its end, so it cannot stream from a pipe.
             whole = io.BytesIO(data.read()) if live or data is not source else source
-            return Table(name, Records(read_parquet(whole, name)), "frame")
+            return Table(name, read_parquet(whole, name), "frame")
         if head.startswith(_WORKBOOKS):
             with source:
                 if file.suffix == ".eval":
-                    return Table(name, Records(read_inspect_log(file)), "json")
-                return Table(
-                    name, Records(read_workbook(data.read(), name, vocabulary, notify)), "sheet"
-                )
+                    return Table(name, read_inspect_log(file), "json")
+                return Table(name, read_workbook(data.read(), name, vocabulary, notify), "sheet")
 
     def text() -> Iterator[str]:
         with _reading(name), source:
@@ -58,8 +56,8 @@ def open_file(path: str, vocabulary: Vocabulary, notify: Notify, encoding: str |
     if not _JSON_START.match(first) and suffix not in (".json", ".jsonl", ".ndjson"):
         return read_delimited(lines, name, vocabulary, notify, live=live)
     if first.startswith("{") and first.endswith("}") and suffix != ".json":
-        return Table(name, Records(read_json_lines(lines, name)), "json", live)
-    return Table(name, Records(read_json_document(lines, name)), "json")
+        return Table(name, read_json_lines(lines, name), "json", live)
+    return Table(name, read_json_document(lines, name), "json")
 
 
 @contextmanager

@@ -1,11 +1,12 @@
 """Records from other libraries' files and objects. None is imported to recognise its types."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sized
+from collections.abc import Container, Iterable, Iterator, Mapping, Sized
+from io import IOBase
 from pathlib import Path
 from typing import IO, Any
 
 from autopyverifier.errors import InputError, missing_extra
-from autopyverifier.rows._table import Placed, Record, Records, Table
+from autopyverifier.rows._table import Placed, Record, Table
 from autopyverifier.rows._values import plain_scalar
 
 _BATCH = 256
@@ -13,7 +14,6 @@ _BATCH = 256
 
 def read_parquet(file: IO[bytes], name: str) -> Iterator[Placed]:
     try:
-        import pyarrow
         import pyarrow.parquet
     except ImportError:
         raise missing_extra("tables", f"Reading the Parquet file {name}") from None
@@ -23,9 +23,7 @@ def read_parquet(file: IO[bytes], name: str) -> Iterator[Placed]:
             batches = parquet.iter_batches(batch_size=_BATCH, use_threads=False)
             yield from _place(_from_arrow(batches), f"{name}:")
     except (pyarrow.ArrowException, OSError) as error:
-        raise InputError(
-            f"{name} cannot be read as Parquet ({error}). Check whether it was cut short."
-        ) from None
+        raise InputError(f"{name} cannot be read as Parquet ({error}). Is it whole?") from None
 
 
 def read_inspect_log(file: Path) -> Iterator[Placed]:
@@ -43,21 +41,19 @@ def read_inspect_log(file: Path) -> Iterator[Placed]:
 
 def open_objects(source: Any) -> Table:
     """A DataFrame, an Arrow table, a Dataset, or any iterable of dicts."""
+    if hasattr(source, "iter_rows"):  # Polars.
+        return Table("the table", _place(map(_unpadded, source.iter_rows(named=True))), "frame")
     if hasattr(source, "itertuples"):
-        rows: Iterable[Record] = _from_pandas(source)
-    elif hasattr(source, "iter_rows"):
-        rows = map(_without_padding, source.iter_rows(named=True))
-    elif hasattr(source, "to_batches"):
-        rows = _from_arrow(source.to_batches(_BATCH))
-    elif isinstance(source, Mapping | bytes) or not isinstance(source, Iterable):
+        return Table("the table", _place(_from_pandas(source)), "frame")
+    if hasattr(source, "to_batches"):
+        return Table("the table", _place(_from_arrow(source.to_batches(_BATCH))), "frame")
+    if isinstance(source, Mapping | bytes | IOBase) or not isinstance(source, Iterable):
         raise InputError(
             f"Cannot read rows from a {type(source).__name__}. Pass a path, a list with a dict for "
             "each row, a DataFrame, or one split of a dataset."
         )
-    else:
-        rows = _from_dataset(source) if hasattr(source, "with_format") else source
-        return Table("the data", Records(_place(rows)), "objects", not isinstance(source, Sized))
-    return Table("the table", Records(_place(rows)), "frame")
+    rows = _from_dataset(source) if hasattr(source, "with_format") else source
+    return Table("the data", _place(rows), "objects", not isinstance(source, Sized))
 
 
 def _place(rows: Iterable[Any], prefix: str = "row ") -> Iterator[Placed]:
@@ -77,24 +73,18 @@ def as_record(row: Mapping[Any, Any]) -> Record:
 def _from_pandas(frame: Any) -> Iterator[Record]:
     if all(name is not None and name not in frame.columns for name in frame.index.names):
         frame = frame.reset_index()
-    names = [str(name) for name in frame.columns]
-    if twice := {name for name in names if names.count(name) > 1}:
-        raise InputError(f"The DataFrame has two columns named {min(twice)!r}. Rename one.")
+    if frame.columns.has_duplicates:
+        raise InputError("The DataFrame has two columns of one name. Rename one.")
     # One missing value turns a column of integers into floats.
-    widened = [
-        str(name)
+    widened = {
+        name
         for name, column in frame.items()
         if column.dtype.kind == "f" and column.hasnans and (column.dropna() % 1 == 0).all()
-    ]
+    }
     for values in frame.itertuples(index=False, name=None):
-        record = {
-            name: unpad(value) if _holds_array(value) else value
-            for name, value in zip(names, values, strict=True)
-        }
-        for name in widened:
-            number = plain_scalar(record[name])
-            record[name] = None if number is None else int(number)
-        yield record
+        record = dict(zip(frame.columns, map(plain_scalar, values), strict=True))
+        record |= {name: int(record[name]) for name in widened if record[name] is not None}
+        yield {key: unpad(value) if _holds_array(value) else value for key, value in record.items()}
 
 
 def _holds_array(value: Any) -> bool:
@@ -104,19 +94,16 @@ def _holds_array(value: Any) -> bool:
 
 
 def _from_dataset(dataset: Any) -> Iterator[Record]:
-    features = dataset.features or {}
-    exact = {name for name, feature in features.items() if "Json(" in repr(feature)}
-    for row in dataset.with_format(None):
-        yield {name: value if name in exact else unpad(value) for name, value in row.items()}
+    exact = [name for name, kind in (dataset.features or {}).items() if "Json(" in repr(kind)]
+    return (_unpadded(row, exact) for row in dataset.with_format(None))
 
 
 def _from_arrow(batches: Iterable[Any]) -> Iterator[Record]:
-    for batch in batches:
-        yield from map(_without_padding, batch.to_pylist())
+    return (_unpadded(row) for batch in batches for row in batch.to_pylist())
 
 
-def _without_padding(record: Record) -> Record:
-    return {name: unpad(value) for name, value in record.items()}
+def _unpadded(record: Record, exact: Container[str] = ()) -> Record:
+    return {name: value if name in exact else unpad(value) for name, value in record.items()}
 
 
 def unpad(value: Any) -> Any:

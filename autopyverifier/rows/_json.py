@@ -14,6 +14,7 @@ from autopyverifier.rows._values import (
     MAX_ROW_CHARS,
     TOO_DEEP,
     TOO_LARGE,
+    TOO_MANY_DIGITS,
     Copier,
 )
 
@@ -23,17 +24,15 @@ _BETWEEN_ROWS = re.compile(rf"[{BLANK},\[\]]*")
 
 def read_json_lines(lines: Iterable[str], name: str) -> Iterator[Placed]:
     for number, line in enumerate(lines, 1):
-        if not (text := line.strip(BLANK)):
-            continue
         where = f"{name}:{number}"
         if len(line) > MAX_ROW_CHARS:
             raise InputError(f"{where}: {TOO_LARGE}")
-        try:
-            value = DECODER.decode(text)
-        except (ValueError, RecursionError) as error:
-            fix = "Each line must be one whole JSON object: mend this one or remove it."
-            raise _broken(where, error, fix) from None
-        yield from _records(value, text, where)
+        if text := line.strip(BLANK):
+            try:
+                value = DECODER.decode(text)
+            except (ValueError, RecursionError) as error:
+                raise InputError(f"{where}: {_fault(error)}") from None
+            yield from _records(value, text, where)
 
 
 def read_json_document(lines: Iterable[str], name: str) -> Iterator[Placed]:
@@ -46,17 +45,14 @@ def read_json_document(lines: Iterable[str], name: str) -> Iterator[Placed]:
         if gap.end() == len(text):
             break
         breaks = text.count("\n", start, gap.end())
+        start = gap.end()
         line += breaks
         rows += 1
-        where = f"{name}:{line}"
-        if rows > 1 and not breaks:
-            where += f" (row {rows})"
-        start = gap.end()
+        where = f"{name}:{line}" if breaks or rows == 1 else f"{name}:{line} (row {rows})"
         try:
             value, end = DECODER.raw_decode(text, start)
         except (ValueError, RecursionError) as error:
-            where = f"{name}:{getattr(error, 'lineno', line)}"
-            raise _broken(where, error, "Mend it, or check whether it was cut short.") from None
+            raise InputError(f"{name}:{getattr(error, 'lineno', line)}: {_fault(error)}") from None
         yield from _records(value, text[start:end], where)
     if open_arrays:
         raise InputError(f"{name}:{line}: the array never ends. Check whether it was cut short.")
@@ -65,10 +61,7 @@ def read_json_document(lines: Iterable[str], name: str) -> Iterator[Placed]:
 def _records(value: Any, text: str, where: str) -> Iterator[Placed]:
     """The record that `text` spells, or those inside it if it is a whole log."""
     if type(value) is not dict:
-        raise InputError(
-            f"{where}: a row must be a JSON object, such as "
-            f'{{"query": "...", "output": "..."}}, but this is a {type(value).__name__}.'
-        )
+        raise InputError(f'{where}: a row must be a JSON object, such as {{"output": "..."}}.')
     if (logged := logged_rows(value)) is not None:
         for number, row in enumerate(logged, 1):
             yield from _records(row, json.dumps(row), f"{where} (row {number})")
@@ -82,10 +75,8 @@ def _records(value: Any, text: str, where: str) -> Iterator[Placed]:
         yield where, value
 
 
-def _broken(where: str, error: Exception, fix: str) -> InputError:
-    if isinstance(error, RecursionError):
-        return InputError(f"{where}: {TOO_DEEP}")
+def _fault(error: Exception) -> str:
     if isinstance(error, json.JSONDecodeError):
         near = error.doc[max(error.pos - 15, 0) : error.pos + 15]
-        return InputError(f"{where}: not valid JSON near {near!r} ({error.msg}). {fix}")
-    return InputError(f"{where}: a number has too many digits. Put it in quotes.")
+        return f"not valid JSON near {near!r} ({error.msg}). Mend this row or remove it."
+    return TOO_DEEP if isinstance(error, RecursionError) else TOO_MANY_DIGITS

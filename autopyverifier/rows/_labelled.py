@@ -2,18 +2,18 @@
 
 import logging
 from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 from autopyverifier.errors import InputError
 from autopyverifier.rows._build import OWN_GROUP, RowBuilder, content, default_group, digest
-from autopyverifier.rows._columns import not_found, resolve
+from autopyverifier.rows._columns import resolve, unclear
 from autopyverifier.rows._labels import read_labels
 from autopyverifier.rows._row import SOURCE, Columns, Row
 from autopyverifier.rows._rubric import MET, Rubric
 from autopyverifier.rows._stream import AUTOMATIC, READY_MADE, announce, open_source
-from autopyverifier.rows._table import Notify, Records, Table, counted, ignore, some
+from autopyverifier.rows._table import Notify, Table, counted, ignore, some
 
 _log = logging.getLogger(__name__)
 
@@ -39,7 +39,9 @@ def read_labelled(
     whole = read_partly_labelled(source, columns, notify=notify, **options)
     chosen = whole.columns
     if chosen.label is None:
-        raise not_found("label", whole.rows[0].record, whole.name)
+        raise unclear(
+            whole.name, "has no label column by a usual name", "label", whole.rows[0].record
+        )
     kept = [row for row in whole.rows if row.label is not None]
     if not kept:
         raise InputError(
@@ -72,30 +74,30 @@ def read_partly_labelled(
         name, records = table.name, list(table.records)
         if not records:
             raise InputError(f"{name} has no rows. Each needs an output and a label.")
-        keys = list(dict.fromkeys(key for _, record in records for key in record))
-        chosen = resolve(keys, columns, learned, table.preferred, name, labels=True)
-        table = replace(table, records=Records(records), live=False)
+        keys = list({key: None for _, record in records for key in record})
+        chosen = resolve(keys, columns, learned, table, labels=True)
+        table = replace(table, source=iter(records), live=False)
         build = RowBuilder(table, chosen, keys, notify).build
         rows = [build(number, *placed) for number, placed in enumerate(table.records, 1)]
         cells = [(row.where, row.record.get(chosen.label or "")) for row in rows]
     else:
-        name, chosen = "the data", replace(READY_MADE, label="label")
+        name, chosen, keys = "the data", replace(READY_MADE, label="label"), []
         rows = [_complete(row, number) for number, row in enumerate(table, 1)]
         cells = [(row.where, row.label) for row in rows]
     may_have_rubric = (columns.label or learned.label) in (None, MET)
     rubric = (rubric or Rubric.labelled_in(rows)) if may_have_rubric else None
     if rubric:
         chosen = rubric.columns(chosen, rows)
-    if isinstance(table, Table):
+    if keys:
         announce(chosen, keys, learned, name, notify, uses)
     if rubric:
-        return Labelled(list(map(rubric.label, rows)), chosen, name=name, rubric=rubric)
-    if chosen.label is None:
-        return Labelled(rows, chosen, name=name)
-    inherited = learned.positive if chosen.label == learned.label else None
-    labels, positive = read_labels(cells, columns.positive, inherited, notify)
-    rows = [replace(row, label=label) for row, label in zip(rows, labels, strict=True)]
-    return Labelled(rows, replace(chosen, positive=positive), name=name)
+        rows = list(map(rubric.label, rows))
+    elif chosen.label is not None:
+        inherited = learned.positive if chosen.label == learned.label else None
+        labels, positive = read_labels(cells, columns.positive, inherited, notify)
+        rows = [replace(row, label=label) for row, label in zip(rows, labels, strict=True)]
+        chosen = replace(chosen, positive=positive)
+    return Labelled(rows, chosen, name=name, rubric=rubric)
 
 
 def judge_record(rows: Sequence[Row]) -> dict[str, int]:
@@ -139,26 +141,17 @@ def _name_own_groups(rows: Sequence[Row], columns: Columns, notify: Notify) -> l
 
 
 def _report_repeats(rows: Sequence[Row], notify: Notify) -> None:
-    identical = _repeats(rows, content)
-    found = {
-        "rows with one id": _repeats(rows, lambda row: str(row.id)),
-        "identical rows": identical,
-        "identical rows with conflicting labels": [
-            each for each in identical if len({row.label for row in each}) > 1
-        ],
-    }
-    counts = []
-    for what, sets in found.items():
-        if sets:
-            counts.append(f"{counted(len(sets), 'set')} of {what}")
-        for each in sets:
+    sets = defaultdict(list)
+    for row in rows:
+        sets["rows with one id", str(row.id)].append(row)
+        sets["identical rows", content(row)].append(row)
+    counts: Counter[str] = Counter()
+    for (what, _), each in sets.items():
+        if len(each) > 1:
+            if what == "identical rows" and len({row.label for row in each}) > 1:
+                what += " with conflicting labels"
+            counts[what] += 1
             _log.info("%s: %s", what.capitalize(), some(row.where for row in each))
     if counts:
-        notify(f"Kept {', '.join(counts)}. --verbose lists them.")
-
-
-def _repeats(rows: Sequence[Row], key: Callable[[Row], Hashable]) -> list[list[Row]]:
-    found = defaultdict(list)
-    for row in rows:
-        found[key(row)].append(row)
-    return [each for each in found.values() if len(each) > 1]
+        kinds = some(f"{counted(count, 'set')} of {what}" for what, count in counts.items())
+        notify(f"Kept {kinds}. --verbose lists them.")

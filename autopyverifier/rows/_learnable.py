@@ -1,8 +1,8 @@
 """Refuse a labelled set that nothing can be learned from, and warn of one that is too easy."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
-from itertools import accumulate
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import accumulate, chain
 from typing import Any
 
 from autopyverifier.errors import InputError
@@ -57,21 +57,35 @@ def check_learnable(labelled: Labelled, notify: Notify = ignore) -> None:
 
 def _giveaways(rows: Sequence[Row]) -> Iterator[tuple[str, float]]:
     flat = [dict(_flatten(row.context)) for row in rows]
-    good = sum(row.label == 1 for row in rows)
+    sizes = Counter(row.label for row in rows)
     # Each label weighs a half in all, so that sums of weights are balanced accuracies.
-    weights = [0.5 / good if row.label else -0.5 / (len(rows) - good) for row in rows]
-    presence = Counter(field for fields in flat for field in fields)
-    for field, count in presence.items():
-        if count < min(good, len(rows) - good) / 2:
-            continue
-        values = [fields.get(field) for fields in flat]
-        accuracy = max(
-            _by_lookup([repr(value) for value in values], rows, weights),
-            _by_lookup([str(value in (None, "", [])) for value in values], rows, weights),
-            _by_threshold(values, weights),
-        )
-        if accuracy >= GIVEAWAY:
-            yield field, accuracy
+    weights = [(0.5 if row.label else -0.5) / sizes[row.label] for row in rows]
+
+    def totals(keys: Iterable[Any]) -> dict[Any, float]:
+        found: dict[Any, float] = defaultdict(float)
+        for key, weight in zip(keys, weights, strict=True):
+            found[key] += weight
+        return found
+
+    def by_lookup(values: list[Any]) -> float:
+        """Predict each row from those with its value in other groups: a unique one is no help."""
+        keys = [(value, row.group) for value, row in zip(values, rows, strict=True)]
+        overall, own = totals(values), totals(keys)
+        votes = [overall[key[0]] - own[key] for key in keys]
+        return sum(abs(w) for vote, w in zip(votes, weights, strict=True) if vote * w > 1e-15)
+
+    def by_threshold(values: list[Any]) -> float:
+        found = totals(value if isinstance(value, int | float) else None for value in values)
+        found.pop(None, None)
+        return 0.5 + max(map(abs, accumulate((found[key] for key in sorted(found)), initial=0.0)))
+
+    for field, count in Counter(chain(*flat)).items():
+        if count >= min(sizes.values()) / 2:
+            values = [fields.get(field) for fields in flat]
+            blanks = [value in (None, "", []) for value in values]
+            best = max(by_lookup(list(map(repr, values))), by_lookup(blanks), by_threshold(values))
+            if best >= GIVEAWAY:
+                yield field, best
 
 
 def _flatten(fields: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
@@ -80,26 +94,3 @@ def _flatten(fields: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str,
             yield from _flatten(value, f"{prefix}{key}.")
         else:
             yield f"{prefix}{key}", value
-
-
-def _by_lookup(values: Sequence[str], rows: Sequence[Row], weights: Sequence[float]) -> float:
-    """Predict each row from those with its value in other groups: a unique value tells nothing."""
-    overall: defaultdict[str, float] = defaultdict(float)
-    own: defaultdict[tuple[str, str], float] = defaultdict(float)
-    for value, row, weight in zip(values, rows, weights, strict=True):
-        overall[value] += weight
-        own[value, row.group] += weight
-    return sum(
-        abs(weight)
-        for value, row, weight in zip(values, rows, weights, strict=True)
-        if (overall[value] - own[value, row.group]) * weight > 1e-15
-    )
-
-
-def _by_threshold(values: Sequence[Any], weights: Sequence[float]) -> float:
-    totals: defaultdict[float, float] = defaultdict(float)
-    for value, weight in zip(values, weights, strict=True):
-        if isinstance(value, int | float):
-            totals[value] += weight
-    below = accumulate(totals[value] for value in sorted(totals))
-    return 0.5 + max(map(abs, below), default=0.0)

@@ -1,10 +1,10 @@
 """Rows from any source, one at a time."""
 
-import io
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import replace
-from itertools import chain
+from dataclasses import dataclass, replace
+from io import IOBase
+from itertools import chain, islice
 from typing import Any
 
 from autopyverifier.errors import InputError
@@ -14,24 +14,22 @@ from autopyverifier.rows._exports import follow_paths
 from autopyverifier.rows._files import open_file
 from autopyverifier.rows._frames import as_record, open_objects
 from autopyverifier.rows._row import Columns, Row
-from autopyverifier.rows._table import Notify, Table, ignore
+from autopyverifier.rows._table import Notify, Record, Table, ignore
 
 AUTOMATIC = Columns()
 READY_MADE = Columns(query="query", output="output")
 """The columns reported for a source that already holds `Row` objects."""
 
-_MAX_KEYS = 1000  # Keys that differ on every row must not fill the memory.
 
-
+@dataclass
 class RowStream:
     """One pass over rows. `columns` gains a column if a later row is the first to have it."""
 
-    def __init__(self, rows: Iterable[Row], columns: Columns) -> None:
-        self._rows = iter(rows)
-        self.columns = columns
+    rows: Iterable[Row]
+    columns: Columns
 
     def __iter__(self) -> Iterator[Row]:
-        return self._rows
+        return iter(self.rows)
 
 
 class RowReader:
@@ -46,7 +44,7 @@ class RowReader:
         learned = learned or AUTOMATIC
         table = follow_paths(open_objects([sample]), columns, learned, (), ignore)
         keys = _first_keys(table, columns, learned)
-        self.columns = resolve(keys, columns, learned, table.preferred, table.name, labels=False)
+        self.columns = resolve(keys, columns, learned, table)
         self._widen = table.widen
         self._builder = RowBuilder(table, self.columns, keys, ignore)
 
@@ -72,28 +70,27 @@ def read_rows(
     learned = learned or AUTOMATIC
     table = open_source(source, columns, learned, notify, uses)
     if not isinstance(table, Table):
-        return RowStream(table, READY_MADE)
+        return RowStream(iter(table), READY_MADE)
     keys = _first_keys(table, columns, learned)
     if not keys:
         for where, _ in table.records:  # A broken first record raises here.
             raise InputError(f"{where} is empty. A row needs at least an output.")
         return RowStream([], columns)
-    chosen = resolve(keys, columns, learned, table.preferred, table.name, labels=False)
+    chosen = resolve(keys, columns, learned, table)
     announce(chosen, keys, learned, table.name, notify, uses)
     known = vocabulary(columns, learned).names
 
     def rows() -> Iterator[Row]:
         builder = RowBuilder(table, chosen, keys, notify)
-        seen = set(keys)
+        seen: Record = {}
         for number, (where, record) in enumerate(table.records, 1):
-            if not seen.issuperset(record):
-                if new := [key for key in record if simplify(key) in known and key not in keys]:
+            if not record.keys() <= seen.keys():
+                seen = record
+                if new := [key for key in record if key not in keys and simplify(key) in known]:
                     keys.extend(new)
-                    stream.columns = resolve(keys, stream.columns, learned, {}, where, labels=False)
+                    stream.columns = resolve(keys, stream.columns, learned, table)
                     notify(f"Columns from {where} on: {describe(stream.columns, new, uses)}")
-                    builder.use(stream.columns, keys)
-                if len(seen) < _MAX_KEYS:
-                    seen.update(record)
+                    builder = RowBuilder(table, stream.columns, keys, notify)
             yield builder.build(number, where, record)
 
     stream = RowStream(rows(), chosen)
@@ -105,22 +102,16 @@ def open_source(
 ) -> Table | Iterable[Row]:
     """A table of records, unless the source holds rows already."""
     if isinstance(source, str | os.PathLike):
-        table = open_file(
-            os.fsdecode(source), vocabulary(columns, learned), notify, columns.encoding
-        )
+        table = open_file(os.fspath(source), vocabulary(columns, learned), notify, columns.encoding)
         return follow_paths(table, columns, learned, uses, notify)
-    if isinstance(source, io.IOBase):
-        raise InputError("Cannot read rows from an open file. Pass its path.")
-    if isinstance(source, RowStream):
-        return source
-    if isinstance(source, Sequence):
-        if source and isinstance(source[0], Row):
-            return source
-    elif isinstance(source, Iterator):
-        first = next(source, None)
-        source = chain([] if first is None else [first], source)
-        if isinstance(first, Row):
-            return source  # type: ignore[no-any-return]
+    first = []
+    if isinstance(source, Iterator | RowStream) and not isinstance(source, IOBase):
+        first = list(islice(source, 1))
+        source = chain(first, source)
+    elif isinstance(source, Sequence):
+        first = list(islice(source, 1))
+    if first and isinstance(first[0], Row):
+        return source  # type: ignore[no-any-return]
     return follow_paths(open_objects(source), columns, learned, uses, notify)
 
 
@@ -128,23 +119,23 @@ def announce(
     chosen: Columns,
     keys: Sequence[str],
     learned: Columns,
-    name: str,
+    source: str,
     notify: Notify,
     uses: Sequence[str | None],
 ) -> None:
     """Say which columns were chosen, and which of the expected ones are missing."""
-    notify(f"Columns of {name}: {describe(chosen, keys, uses)}")
+    notify(f"Columns of {source}: {describe(chosen, keys, uses)}")
     if chosen.query is None:
         notify(
-            f"{name} has no query column, so checks see an empty query. "
+            f"{source} has no query column, so checks see an empty query. "
             f"If it has one, name it with {flag('query')}."
         )
-    absent = [f"context from {field!r}" for field in learned.context if field not in chosen.context]
+    absent = [f"context from {name!r}" for name in learned.context if name not in chosen.context]
     for field in ("reference", "metadata"):
-        if getattr(learned, field) and not getattr(chosen, field):
-            absent.append(f"the {field} column {getattr(learned, field)!r} (--{field}-column)")
+        if (name := getattr(learned, field)) and not getattr(chosen, field):
+            absent.append(f"the {field} column {name!r} (--{field}-column)")
     for what in absent:
-        notify(f"Warning: the verifier was learned with {what}, which was not found in {name}.")
+        notify(f"Warning: the verifier was learned with {what}, which was not found in {source}.")
 
 
 def _first_keys(table: Table, columns: Columns, learned: Columns) -> list[str]:
@@ -152,9 +143,9 @@ def _first_keys(table: Table, columns: Columns, learned: Columns) -> list[str]:
     wanted = named(replace(columns, label=None))
     if not table.live:
         wanted += named(replace(learned, label=None))
-    keys: dict[str, None] = {}
-    for record in table.records.ahead():
-        keys.update(dict.fromkeys(record))
+    keys: Record = {}
+    for record in table.ahead():
+        keys |= record
         if keys and all(find(name, list(keys)) for name in wanted):
             break
     return list(keys)

@@ -23,56 +23,21 @@ def ignore(message: str) -> None:
 
 def some(items: Iterable[object], limit: int = 5) -> str:
     """A list that is short enough for a message."""
-    texts = [str(item) for item in items]
-    shown = ", ".join(texts[:limit])
-    left = len(texts) - limit
-    return f"{shown} and {left:,} more" if left > 0 else shown
+    texts = list(map(str, items))
+    more = f" and {len(texts) - limit:,} more" if texts[limit:] else ""
+    return ", ".join(texts[:limit]) + more
 
 
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
-class Records:
-    """One pass over records, with a bounded view of those to come."""
-
-    def __init__(self, records: Iterable[Placed]) -> None:
-        self._records = iter(records)
-        self._held: deque[Placed] = deque()
-        self._error: InputError | None = None
-
-    def __iter__(self) -> Iterator[Placed]:
-        held = self._held
-        while held:
-            yield held.popleft()
-        for placed in self._records:
-            yield placed
-            while held:
-                yield held.popleft()
-        if self._error:
-            raise self._error
-
-    def ahead(self) -> Iterator[Record]:
-        """The next records, read only as far as the caller looks.
-
-        A broken record ends the view. Its error waits until the rows before it are handed out.
-        """
-        for _, record in self._held:
-            yield record
-        try:
-            for placed in islice(self._records, LOOKAHEAD - len(self._held)):
-                self._held.append(placed)
-                yield placed[1]
-        except InputError as error:
-            self._error = error
-
-
-@dataclass(frozen=True, slots=True)
+@dataclass
 class Table:
-    """An open source of records."""
+    """One pass over a source's records, with a bounded view of those to come."""
 
     name: str
-    records: Records
+    source: Iterator[Placed]
     kind: Literal["json", "objects", "frame", "sheet", "text"]
     """What the values are.
 
@@ -86,3 +51,30 @@ class Table:
     """The column of each field, where the tool that wrote the file settles it."""
     widen: Callable[[Record], Record] = dict
     """What has been done to each record, to give it a column for each dotted path in use."""
+
+    def __post_init__(self) -> None:
+        self._held: deque[Placed] = deque()
+        self._error: InputError | None = None
+
+    @property
+    def records(self) -> Iterator[Placed]:
+        while placed := self._held.popleft() if self._held else next(self.source, None):
+            yield placed
+        if self._error:
+            raise self._error
+
+    def ahead(self, *, wait: bool = True) -> Iterator[Record]:
+        """The next records, read only as far as the caller looks.
+
+        A broken record ends the view. Its error waits until the rows before it are handed out.
+        """
+        for _, record in self._held:
+            yield record
+        if self.live and not wait:
+            return
+        try:
+            for placed in islice(self.source, LOOKAHEAD - len(self._held)):
+                self._held.append(placed)
+                yield placed[1]
+        except InputError as error:
+            self._error = error

@@ -3,6 +3,7 @@
 import json
 import math
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
 
 from autopyverifier.errors import InputError
@@ -17,6 +18,7 @@ DECODER = json.JSONDecoder(parse_constant=lambda _: None, strict=False)
 TOO_LARGE = (
     f"the row is larger than the limit of {MAX_ROW_CHARS:,} characters. Shorten it or leave it out."
 )
+TOO_MANY_DIGITS = "a number has too many digits. Give it as text."
 TOO_DEEP = (
     f"the row is nested deeper than the limit of {MAX_DEPTH} levels. Flatten it or leave it out."
 )
@@ -93,7 +95,7 @@ class Copier:
             return value
         if kind is int:
             if value.bit_length() > _MAX_INTEGER_BITS:
-                raise InputError("a number has too many digits. Give it as text.")
+                raise InputError(TOO_MANY_DIGITS)
             return value
         if kind is float:
             return value if math.isfinite(value) else None
@@ -112,17 +114,17 @@ class Copier:
 def _simpler(value: Any) -> Any:
     """The nearest built-in value, found without importing the libraries that make the others."""
     name = type(value).__name__
-    if name in ("NAType", "NaTType"):
-        return None
-    if name in ("datetime64", "Decimal", "Fraction", "UUID", "timedelta", "Timedelta"):
-        return None if str(value) in ("NaN", "NaT") else str(value)
-    if isinstance(value, str):
-        return str.__str__(value)
-    if isinstance(value, bytes | bytearray):
-        try:
-            return value.decode()
-        except UnicodeDecodeError:
-            raise InputError("a value is bytes that are not UTF-8. Decode it first.") from None
+    if name in (
+        "NAType",
+        "NaTType",
+        "datetime64",
+        "Decimal",
+        "Fraction",
+        "UUID",
+        "timedelta",
+        "Timedelta",
+    ):
+        return None if str(value) in ("<NA>", "NaN", "NaT") else str(value)
     if isinstance(value, set | frozenset):
         return sorted(value, key=repr)
     if isinstance(value, Mapping):
@@ -130,20 +132,22 @@ def _simpler(value: Any) -> Any:
     for method in ("tolist", "isoformat", "model_dump"):  # Arrays, dates and Pydantic models.
         if hasattr(value, method):
             return getattr(value, method)()
-    if isinstance(value, list | tuple):
-        return list(value)
-    if isinstance(value, int | float):
-        return int(value) if isinstance(value, int) else float(value)
+    if isinstance(value, str):
+        return str.__str__(value)
+    for kind in (list, tuple, int, float):
+        if isinstance(value, kind):
+            return kind(value)
+    if isinstance(value, bytes):
+        with suppress(UnicodeDecodeError):
+            return value.decode()
     raise InputError(
-        f"a value of type {name} is not JSON. Convert it to text, a number, a list or a dict."
+        f"a value of type {name} is not JSON, and not UTF-8. Give text, a number, a list or a dict."
     )
 
 
 def plain_scalar(value: Any) -> Any:
     """A NumPy or pandas scalar as Python's own, NaN as None, and anything else untouched."""
     if type(value).__module__.startswith(("numpy", "pandas")) and not hasattr(value, "__len__"):
-        try:
+        with suppress(InputError):
             value = _simpler(value)
-        except InputError:
-            return value
     return None if isinstance(value, float) and math.isnan(value) else value

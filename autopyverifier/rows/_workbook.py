@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from typing import Any
 
 from autopyverifier.errors import InputError, missing_extra
+from autopyverifier.rows._cells import Percentage
 from autopyverifier.rows._columns import Vocabulary
 from autopyverifier.rows._grid import HEADER_SEARCH, rate_header, read_grid
-from autopyverifier.rows._numbers import Percentage
 from autopyverifier.rows._table import Notify, Placed, some
 
 _CELL_LIMIT = 32_767

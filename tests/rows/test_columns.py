@@ -33,7 +33,7 @@ def test_usual_names(names, flags, expected):
 @pytest.mark.parametrize(
     ("names", "flags", "message"),
     [
-        ("question answer label", {}, "'answer' could be .* --output-column"),
+        ("question answer label", {}, "no output column.*'answer'.* --output-column"),
         ("response completion label", {}, "'response', 'completion'.*--output-column"),
         ("output label correct", {}, "--label-column"),
         ("text label", {}, "no output column.*'text', 'label'.*--output-column"),
