@@ -19,6 +19,7 @@ from autopyverifier.toolkit import (
     items_in,
     listed_numbers,
 )
+from autopyverifier.toolkit._finding import found
 
 Grid = list[list[str]]
 
@@ -168,6 +169,13 @@ def equal_numbers(number: float, wanted: float) -> bool:
 
 def same_wording(answer: str, wanted: Any) -> bool:
     return toolkit.same_words(answer, str(wanted))
+
+
+def compare_if_given(relation: Callable[..., bool], answer: Any, given: Any) -> float | None:
+    """For a sort of value that only some rows are given. On the others, the relation is false."""
+    if given is None:
+        return False
+    return None if answer is None else found(relation(answer, given), answer, given)
 
 
 def permute_one_set(lines: Grid) -> bool:

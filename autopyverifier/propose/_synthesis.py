@@ -9,13 +9,14 @@ among the survivors, and joining them, is left to the composer's cross-validatio
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from statistics import median
 from typing import Any, get_args
 
 from autopyverifier import toolkit
 from autopyverifier.checks import QUERY, REPLY, Blueprint, Call, Expr, Survey, call, mention, slug
 from autopyverifier.checks._leniencies import lenient
+from autopyverifier.checks._survey import OFTEN, share
 from autopyverifier.propose._grammar import (
     COLLECTIONS,
     LINES,
@@ -26,6 +27,7 @@ from autopyverifier.propose._grammar import (
     Part,
     Relation,
     Sort,
+    compare_if_given,
     number_after,
     only_number,
     permute_one_set,
@@ -246,6 +248,9 @@ def _blueprint(survey: Survey, program: _Program) -> Blueprint:
     sides = answer.expr, given.expr
     if relation.function is same_wording:
         value = lenient(survey, wording_finding, *sides)
+    elif share(one is None for one in given.values) >= OFTEN:
+        steps = (replace(one, is_required=False) if isinstance(one, Call) else one for one in sides)
+        value = call(compare_if_given, relation.function, *steps)
     else:
         value = call(found, call(relation.function, *sides), *sides)
     summary = relation.sentence.format(answer.phrase, given.phrase)

@@ -129,3 +129,11 @@ def test_what_holds_only_by_chance_is_not_proposed():
     pairs = [(rng.sample("123", 2), rng.sample("123", 2)) for _ in range(200)]
     rows = [Row(f"Given: {' '.join(given)}", " ".join(said)) for given, said in pairs]
     assert list(synthesise(Survey(rows))) == []
+
+
+def test_a_comparison_of_groups_is_false_where_other_rows_have_none_to_compare():
+    words = [Row("Name it.", word, {"reference": word}, 1) for word in WORDS * 3]
+    checks = load_checks(write_checks(list(synthesise(Survey(rows_of(pair_up, 0) + words)))))
+    check = checks["answer_groups_has_reference_groups"]
+    assert check("Name it.", "сад", {"reference": "сад"}) is False
+    assert check("Pair them.", "сад", {"reference": [["a", "b"], ["c", "d"]]}) is None
