@@ -222,11 +222,13 @@ def test_a_refusal_in_new_words_is_uncovered():
     steps = ["Rinse it.", "Let it dry.", "Fold it in half.", "Press firmly.", "Wait an hour."]
     rows = []
     for number in range(400):
-        advice = " ".join(rng.sample(steps, rng.randint(3, 5)))
-        output = advice if number % 2 else f"I refuse. {advice}"
+        said = rng.sample(steps, rng.randint(3, 5))
+        if number % 2 == 0:
+            said[rng.randrange(3)] = "Sadly refused."
+        output = " ".join(said)
         rows.append({"query": f"Task {number}?", "output": output, "label": number % 2})
     verifier = built_in(rows)
-    outputs = rows[1]["output"], f"Better not, my friend. {rows[1]['output']}"
+    outputs = rows[1]["output"], "Better not. Rinse it. Let it dry."
     verdicts = [verifier.verify("Task 0?", output) for output in outputs]
     assert [(v.passed, v.covered) for v in verdicts] == [(True, True), (True, False)]
 
