@@ -33,7 +33,7 @@ def found(data: Path, seed: int) -> dict[str, int]:
         records.append({**row.record, "label": int(is_good)})
     book = Book(read_partly_labelled(records), None, ignore)
     with apv.learn(records, seed=seed, notify=ignore) as verifier:
-        offers = islice(Picker(book, verifier).offers(), PICKS)
+        offers = islice(Picker(book, verifier).offers(set()), PICKS)
     sources = [source for key, source in offers if book.rows[key].id in flipped]
     return {"seed": seed, "found": len(sources), "of_those_at_random": sources.count("random")}
 

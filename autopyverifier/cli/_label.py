@@ -2,10 +2,10 @@
 
 import os
 import sys
+from dataclasses import asdict
 from functools import partial
-from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
@@ -13,9 +13,6 @@ from autopyverifier.cli._console import say
 from autopyverifier.cli._options import AllowExec, Data, option, with_columns
 from autopyverifier.errors import InputError
 from autopyverifier.rows import Columns, Labelled, counted, read_partly_labelled, read_task
-
-if TYPE_CHECKING:
-    from autopyverifier.labelling import Picker
 
 
 @with_columns
@@ -50,7 +47,12 @@ def label(
     from autopyverifier import labelling
     from autopyverifier.verifier import claim_file, load
 
-    _check_out(out, data, is_sheet=pick is not None)
+    if out.exists() and Path(data).exists() and out.samefile(data):
+        raise InputError(f"--out {out} is the input: choose another file.")
+    if out.suffix.lower() not in (labelling.SHEET_SUFFIXES if pick else [".jsonl"]):
+        raise InputError("--out must end in .jsonl. For .xlsx, .csv or .tsv, add --pick N.")
+    if pick and out.exists():
+        raise InputError(f"{out} exists, and may hold labels. Delete it, or choose another --out.")
     with claim_file(out, labelling.is_ours):
         loaded = load(verifier, allow_exec=allow_exec) if verifier else None
         others = [labelling.read_with_flags(path, columns, say) for path in merge or ()]
@@ -62,12 +64,14 @@ def label(
         except InputError:
             if not others:
                 raise
-            rows = read(labelling.unused_flags(columns, others))
+            flags = asdict(columns).items()  # Some were meant for a file to merge.
+            used = [flag for other in others for flag in asdict(other.columns).items()]
+            rows = read(Columns(**dict(flag for flag in flags if flag not in used)))
         book = labelling.Book(rows, _judged(rows, judge_column), say)
-        if pick is not None:
+        if pick:
             for other in others:
                 book.merge(other)
-            _write_sheet(labelling.Picker(book, loaded), pick, data, out)
+            labelling.write_sheet(out, labelling.Picker(book, loaded), pick, Path(data), say)
             return
         with book.changing(out):
             for other in others:
@@ -78,25 +82,8 @@ def label(
             described = read_task(task) if task else card.get("task", "")
             session = labelling.Session(picker, out, described, say)
             labelling.serve_page(session, port, _open_browser)
-    counts = book.counts()
-    say(
-        f"{out} has {counted(counts.total() - counts[''], 'label')}, of which "
-        f"{counts['picked'] + counts['random']:,} were given through `label`. "
-        f"Next: autopyverifier learn {out} --out DIR"
-    )
-
-
-def _check_out(out: Path, data: str, *, is_sheet: bool) -> None:
-    from autopyverifier.labelling import SHEET_SUFFIXES
-
-    if out.exists() and Path(data).exists() and out.samefile(data):
-        raise InputError(f"--out {out} is the input: choose another file.")
-    if not is_sheet and out.suffix.lower() != ".jsonl":
-        raise InputError(f"--out {out} must end in .jsonl. For a spreadsheet, add --pick N.")
-    if is_sheet and out.suffix.lower() not in SHEET_SUFFIXES:
-        raise InputError(f"With --pick, --out must end in one of {', '.join(SHEET_SUFFIXES)}.")
-    if is_sheet and out.exists():
-        raise InputError(f"{out} exists, and may hold labels. Delete it, or choose another --out.")
+    total = sum(line.label is not None for line in book.lines.values())
+    say(f"{out} has {counted(total, 'label')}. Next: autopyverifier learn {out} --out DIR")
 
 
 def _judged(data: Labelled, column: str | None) -> list[int | None] | None:
@@ -107,26 +94,6 @@ def _judged(data: Labelled, column: str | None) -> list[int | None] | None:
     judge = Recorded(column)
     scores = [judge(row).score for row in with_columns_of(judge, data.rows)]
     return [None if score is None else int(score >= 0.5) for score in scores]
-
-
-def _write_sheet(picker: "Picker", size: int, data: str, out: Path) -> None:
-    from autopyverifier.labelling import handed_out, match, write_sheet
-
-    skipped: set[str] = set()
-    for path, rows in handed_out([Path(), out.parent, Path(data).parent], Path(data)).items():
-        if keys := set(match(rows, picker.book.rows)) & picker.book.rows.keys():
-            say(f"Left out the {counted(len(keys), 'row')} of {path}.")
-            skipped |= keys
-    offers = list(islice(picker.offers(skipped), size))
-    if not offers:
-        raise InputError("Every row is labelled or in a sheet already, so none is left to pick.")
-    write_sheet(out, picker.book, offers)
-    picked = sum(source == "picked" for _, source in offers)
-    say(
-        f"{out} has {counted(len(offers), 'row')}: {picked} picked, {len(offers) - picked} random."
-        "\nIn its label column, write good or bad, or 1 or 0. Then, with the same column flags:\n"
-        f"  autopyverifier label {data} --merge {out} --out labels.jsonl"
-    )
 
 
 def _open_browser(url: str) -> None:

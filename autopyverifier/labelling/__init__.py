@@ -1,14 +1,7 @@
 """`label`: choose the rows that a person should label, and keep the labels."""
 
 from autopyverifier.labelling._book import Book
-from autopyverifier.labelling._files import (
-    SHEET_SUFFIXES,
-    handed_out,
-    is_ours,
-    read_with_flags,
-    unused_flags,
-)
-from autopyverifier.labelling._keys import match
+from autopyverifier.labelling._files import SHEET_SUFFIXES, is_ours, read_with_flags
 from autopyverifier.labelling._picking import Picker
 from autopyverifier.labelling._relearn import resume
 from autopyverifier.labelling._server import serve_page
@@ -20,12 +13,9 @@ __all__ = [
     "Book",
     "Picker",
     "Session",
-    "handed_out",
     "is_ours",
-    "match",
     "read_with_flags",
     "resume",
     "serve_page",
-    "unused_flags",
     "write_sheet",
 ]

@@ -10,10 +10,9 @@ from pathlib import Path
 
 from autopyverifier.errors import InputError
 from autopyverifier.labelling._files import (
-    FORMAT,
+    OWN_COLUMNS,
     SHEET_SUFFIXES,
     fields,
-    read_own,
     source_of,
     stated_source,
     write,
@@ -26,11 +25,11 @@ from autopyverifier.rows import (
     Columns,
     Labelled,
     Row,
-    counted,
+    read_partly_labelled,
     spare_columns,
 )
 
-OFFERED = ("picked", "random")
+_FORMAT = 1
 _MOST_SKIPPED = 5
 """After a longer gap in the random order, a random label is from a sample of other data."""
 
@@ -69,8 +68,8 @@ class Book:
         return self.source(key) in ("", "judge")
 
     def counts(self) -> Counter[str]:
-        """How many labels each source gave."""
-        return Counter(map(source_of, self.lines.values()))
+        """How many labels each source gave. Relearning asks from its own thread."""
+        return Counter(map(source_of, self.lines.copy().values()))
 
     def give(self, key: str, label: int | None, source: str) -> None:
         line = self.lines.pop(key, None) or _line(key, self.rows[key], self.columns)
@@ -87,7 +86,14 @@ class Book:
             raise InputError(f"{other.name} has no label column: name it with --label-column.")
         pairs = zip(match(other.rows, self.rows), other.rows, strict=True)
         labelled = [(key, row) for key, row in pairs if row.label is not None]
-        self._refuse_strays(labelled, other.name)
+        strays = [row for key, row in labelled if key not in self.rows]
+        is_pick = len(strays) < len(labelled) or other.rows[0].record.keys() & {KEY, SOURCE}
+        # A sheet's cells are not whole rows, so its labels only go on rows of the data.
+        if strays and is_pick and other.name.lower().endswith(SHEET_SUFFIXES):
+            raise InputError(
+                f"Nothing was merged, as the data lacks {strays[0].where}. Give the data that it "
+                "was picked from, and keep its row_key column. Merge new rows as .jsonl."
+            )
         clashes = []
         for key, row in labelled:
             known, source = self.lines.get(key), stated_source(row)
@@ -101,8 +107,8 @@ class Book:
                 clashes.append(f"{row.where} and {known.where}")
         if clashes:
             raise InputError(
-                f"Nothing was merged, as {counted(len(clashes), 'row')} would be both good and "
-                "bad. Correct or clear the wrong label of each pair:\n  " + "\n  ".join(clashes)
+                "Nothing was merged, as these rows would be both good and bad. Correct or clear "
+                "the wrong label of each pair:\n  " + "\n  ".join(clashes)
             )
         return len(labelled)
 
@@ -111,7 +117,7 @@ class Book:
         """Take in what the file holds, which a person may have edited, and save it afterwards."""
         stored = path.read_bytes() if path.is_file() else b""
         if stored.strip() and stored != self._saved:
-            self._resume(read_own(path))
+            self._resume(path)
         before = dict(self.lines)
         try:
             yield
@@ -122,8 +128,11 @@ class Book:
             raise
         self._saved = content
 
-    def _resume(self, stored: Sequence[Row]) -> None:
+    def _resume(self, path: Path) -> None:
         """Every line stays as it was written, but for columns that the data has gained."""
+        stored = read_partly_labelled(path, learned=OWN_COLUMNS).rows
+        if str(stored[0].record.get("label_format", _FORMAT)) != str(_FORMAT):
+            raise InputError(f"{path} was written by a newer version: upgrade autopyverifier.")
         from_data = {} if self._saved else dict(self.lines)
         lines: dict[str, Row] = {}
         for key, line in zip(match(stored, self.rows), stored, strict=True):
@@ -142,18 +151,6 @@ class Book:
                 line = replace(line, record=record | {JUDGE_LABEL: known.judge_label})
             lines[key] = line
         self.lines = from_data | lines
-
-    def _refuse_strays(self, labelled: Sequence[tuple[str, Row]], name: str) -> None:
-        """A sheet's cells are not whole rows, so its labels only go on rows of the data."""
-        strays = [row for key, row in labelled if key not in self.rows]
-        if not strays or not name.lower().endswith(SHEET_SUFFIXES):
-            return
-        if len(strays) < len(labelled) or strays[0].record.keys() & {KEY, SOURCE}:
-            raise InputError(
-                f"Nothing was merged, as the data lacks {counted(len(strays), 'row')} of this "
-                f"sheet, such as {strays[0].where}. Give the data that it was picked from, and "
-                f"keep its {KEY} column. To add new rows, merge them as .jsonl."
-            )
 
     def _as_drawn(self) -> list[Row]:
         """A picked row counts as random once the random order has passed it.
@@ -179,7 +176,7 @@ class Book:
 
 def _line(key: str, row: Row, columns: Columns, judge_label: int | None = None) -> Row:
     """The row as the file holds it, with no label yet."""
-    own = {"label": None, SOURCE: "", JUDGE_LABEL: judge_label, KEY: key, "label_format": FORMAT}
+    own = {"label": None, SOURCE: "", JUDGE_LABEL: judge_label, KEY: key, "label_format": _FORMAT}
     return replace(row, record=spare_columns(columns, row.record) | fields(row, columns) | own)
 
 

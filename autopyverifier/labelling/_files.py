@@ -1,8 +1,8 @@
 """Read and write the files that `label` keeps: sheets, and files of labels."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import asdict, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -11,8 +11,7 @@ from autopyverifier.rows import KEY, SOURCE, Columns, Labelled, Row, read_partly
 from autopyverifier.verifier import write_atomically
 
 SHEET_SUFFIXES = (".xlsx", ".csv", ".tsv")
-FORMAT = 1
-_OWN_COLUMNS = Columns(output="output", label="label")
+OWN_COLUMNS = Columns(output="output", label="label")
 
 
 def source_of(row: Row | None) -> str:
@@ -47,16 +46,9 @@ def fields(row: Row, columns: Columns) -> dict[str, Any]:
 def is_ours(path: Path) -> bool:
     """Whether `label` wrote this sheet or file of labels."""
     with suppress(InputError):
-        first = next(iter(read_rows(path, learned=_OWN_COLUMNS)), None)
-        return first is not None and KEY in first.record
+        for row in read_rows(path, learned=OWN_COLUMNS):
+            return KEY in row.record
     return False
-
-
-def read_own(path: Path) -> list[Row]:
-    rows = read_partly_labelled(path, learned=_OWN_COLUMNS).rows
-    if str(rows[0].record.get("label_format", FORMAT)) != str(FORMAT):
-        raise InputError(f"{path} was written by a newer version: upgrade autopyverifier.")
-    return rows
 
 
 def read_with_flags(path: Path, flags: Columns, notify: Callable[[str], None]) -> Labelled:
@@ -72,27 +64,6 @@ def read_with_flags(path: Path, flags: Columns, notify: Callable[[str], None]) -
         return read_partly_labelled(path, first, learned=usual, notify=notify)
     except InputError:
         return read_partly_labelled(path, second, learned=usual, notify=notify)
-
-
-def unused_flags(flags: Columns, merged: Iterable[Labelled]) -> Columns:
-    """The flags without those that were meant for a file to merge."""
-    chosen = [asdict(other.columns) for other in merged]
-    asked = asdict(flags).items()
-    return Columns(**{name: flag for name, flag in asked if all(flag != c[name] for c in chosen)})
-
-
-def handed_out(folders: Iterable[Path], data: Path) -> dict[Path, Sequence[Row]]:
-    """The rows of each sheet and file of labels in these folders, but for a judge's."""
-    paths = {path.resolve() for folder in folders for path in folder.glob("*")} - {data.resolve()}
-    return {
-        path: [
-            row
-            for row in read_rows(path, learned=_OWN_COLUMNS)
-            if row.record.get(SOURCE) != "judge"
-        ]
-        for path in sorted(paths)
-        if path.suffix.lower() in (*SHEET_SUFFIXES, ".jsonl") and path.is_file() and is_ours(path)
-    }
 
 
 def write(path: Path, content: bytes) -> None:

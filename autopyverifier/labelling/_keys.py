@@ -25,23 +25,23 @@ def match(rows: Sequence[Row], data: Mapping[str, Row]) -> Iterator[str]:
     """
     alike = defaultdict(list)
     for key, row in data.items():
-        for query in {_plain(row.query), ""}:
-            alike[query, _plain(row.output)].append(key)
+        alike[_plain(row.query), _plain(row.output)].append(key)
     keys = list(keys_of(rows))
     taken = set(keys)
     for key, row in zip(keys, rows, strict=True):
         if key not in data:
-            found = alike[_plain(row.query), _plain(row.output)]
-            agreeing = [other for other in found if _agree(row, data[other])]
-            ranked = sorted((other in taken, data[other].id != row.id, other) for other in agreeing)
-            key = ranked[0][-1] if ranked else key
+            ranked = [
+                (other in taken, data[other].id != row.id, other)
+                for other in alike[_plain(row.query), _plain(row.output)]
+                if _agree(row.context, data[other].context)
+            ]
+            key = min(ranked)[-1] if ranked else key
             taken.add(key)
         yield key
 
 
-def _agree(first: Row, second: Row) -> bool:
-    shared = first.context.keys() & second.context.keys()
-    return all(_plain(first.context[name]) == _plain(second.context[name]) for name in shared)
+def _agree(first: dict[str, Any], second: dict[str, Any]) -> bool:
+    return all(_plain(first[name]) == _plain(second[name]) for name in first if name in second)
 
 
 def as_cell(value: Any) -> str:

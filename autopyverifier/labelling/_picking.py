@@ -1,6 +1,6 @@
 """Which row to label next: one that teaches most, or a random one that can certify."""
 
-from collections.abc import Container, Iterator
+from collections.abc import Iterator
 
 from autopyverifier.labelling._book import Book
 from autopyverifier.rows import Row
@@ -21,29 +21,28 @@ class Picker:
             with verifier:
                 verdicts = verifier.verify_many(list(book.rows.values()))
             self.verdicts = dict(zip(book.rows, verdicts, strict=True))
-        lines = dict(book.lines)
+        self.random_before = book.counts()["random"]
+        """How many random labels there were when this verifier took over."""
+        lines = book.lines.copy()
         # Of equals, take first those that the random order reaches last.
-        scored = [key for key in reversed(book.random_order) if key in self.verdicts]
-        self._by_worth = sorted(scored, key=lambda key: -_worth(lines.get(key), self.verdicts[key]))
+        self._by_worth = [key for key in reversed(book.random_order) if verifier]
+        self._by_worth.sort(key=lambda key: -_worth(lines.get(key), self.verdicts[key]))
         has_judge = any(line.judge_label is not None for line in lines.values())
         self._random_share = _RANDOM_SHARE_WITH_JUDGE if has_judge else _RANDOM_SHARE
 
-    def offers(self, skipped: Container[str] = ()) -> Iterator[tuple[str, str]]:
-        """The keys of the rows to come, each with `picked` or `random`."""
-        offered: set[str] = set()
-
-        def is_open(key: str) -> bool:
-            return key not in offered and key not in skipped and self.book.is_open(key)
-
-        picked, random = filter(is_open, self._by_worth), filter(is_open, self.book.random_order)
+    def offers(self, skipped: set[str]) -> Iterator[tuple[str, str]]:
+        """The keys of the rows to come, each with `picked` or `random`. They join `skipped`."""
+        orders = {"picked": iter(self._by_worth), "random": iter(self.book.random_order)}
         counts = self.book.counts()
         while True:
             due = self._random_share * (counts["picked"] + counts["random"] + 1)
-            source = "picked" if self._by_worth and counts["random"] + 1 > due else "random"
-            key = next(picked if source == "picked" else random, None)
-            if key is None:
+            source = "picked" if self.verifier and counts["random"] + 1 > due else "random"
+            for key in orders[source]:
+                if key not in skipped and self.book.is_open(key):
+                    break
+            else:
                 return
-            offered.add(key)
+            skipped.add(key)
             counts[source] += 1
             yield key, source
 

@@ -29,7 +29,7 @@ class Standing(NamedTuple):
         )
 
 
-def standing(picker: Picker) -> Standing:
+def _standing(picker: Picker) -> Standing:
     """The card's claims, as far as the labels that were not picked do not refute them."""
     if picker.verifier is None:
         return Standing(0, 0, 0)
@@ -47,17 +47,17 @@ def standing(picker: Picker) -> Standing:
     return Standing(coverage, limit, accuracy)
 
 
-def folder_for(labels: Path) -> Path:
+def _folder(labels: Path) -> Path:
     """Beside the labels, so that the verifier that was given is left as it is."""
     return labels.with_name(f"{labels.stem}-verifier")
 
 
 def resume(given: Picker, labels: Path, allow_exec: bool) -> Picker:
     """The verifier that an earlier run learned, unless the one given is better."""
-    if not any(folder_for(labels).glob("*.json")):
+    if not any(_folder(labels).glob("*.json")):
         return given
-    learned = Picker(given.book, load(folder_for(labels), allow_exec=allow_exec))
-    return learned if standing(learned).is_no_worse(standing(given)) else given
+    learned = Picker(given.book, load(_folder(labels), allow_exec=allow_exec))
+    return learned if _standing(learned).is_no_worse(_standing(given)) else given
 
 
 def relearn(
@@ -66,17 +66,15 @@ def relearn(
     """The picker to go on with, and the news."""
     options = _options(current.verifier) if current.verifier else {}
     verifier = learn(labels, task, notify=notify, **options)
-    learned = Picker(current.book, verifier)
-    before, after = standing(current), standing(learned)
+    learned, folder = Picker(current.book, verifier), _folder(labels)
+    before, after = _standing(current), _standing(learned)
     comparison = f"Before: {before if current.verifier else 'no verifier'}. After: {after}."
     if not after.is_no_worse(before):
-        return current, (
-            f"Kept the earlier verifier. {comparison} The new one had only {labels.name}: label "
-            "more, or add the earlier one's rows with `--merge`."
-        )
-    verifier.save(folder_for(labels))
-    learned.verifier = load(folder_for(labels), allow_exec=verifier.allow_exec)
-    return learned, f"Learned {folder_for(labels)}, which picks the rows from now on. {comparison}"
+        advice = "Label more, or add the earlier one's rows with `--merge`."
+        return current, f"Kept the earlier verifier. {comparison} {advice}"
+    verifier.save(folder)
+    learned.verifier = load(folder, allow_exec=verifier.allow_exec)
+    return learned, f"Learned {folder}, which picks the rows from now on. {comparison}"
 
 
 def _options(earlier: Verifier) -> dict[str, Any]:

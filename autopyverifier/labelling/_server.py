@@ -25,22 +25,21 @@ _LABELS = {"good": 1, "bad": 0, "skip": None}
 
 
 def serve_page(session: Session, port: int, ready: Callable[[str], None]) -> None:
-    """Give `ready` the page's address, and serve until Ctrl-C."""
+    """Give `ready` the page's address, and serve until Ctrl-C, one action at a time."""
     root = f"/{secrets.token_urlsafe(16)}/"
     app = FastAPI(openapi_url=None)
-    app.state.stop_waiting = lambda: None
 
     @app.get(root + "{tab}")
-    def show(tab: int) -> HTMLResponse:
+    async def show(tab: int) -> HTMLResponse:
         page = render("labelling/templates/label.html", tab=tab, **session.view(tab))
         return HTMLResponse(page, headers=_HEADERS)
 
     @app.get(root)
-    def open_tab() -> HTMLResponse:
-        return show(session.open_tab())
+    async def open_tab() -> HTMLResponse:
+        return await show(session.open_tab())
 
     @app.post(root + "{tab}/{action}")
-    def act(
+    async def act(
         tab: int, action: Literal["good", "bad", "skip", "undo", "relearn"], key: str = ""
     ) -> str:
         """Returns why it was not done, if it was not."""

@@ -3,19 +3,20 @@
 import csv
 import io
 import re
-from collections.abc import Sequence
+from collections.abc import Callable
+from itertools import islice
 from pathlib import Path
 
-from autopyverifier.errors import InputError
-from autopyverifier.labelling._book import Book
-from autopyverifier.labelling._files import fields, write
-from autopyverifier.labelling._keys import as_cell
+from autopyverifier.errors import InputError, missing_extra
+from autopyverifier.labelling._files import OWN_COLUMNS, SHEET_SUFFIXES, fields, is_ours, write
+from autopyverifier.labelling._keys import as_cell, match
+from autopyverifier.labelling._picking import Picker
 from autopyverifier.report import cut
-from autopyverifier.rows import KEY, SOURCE
+from autopyverifier.rows import KEY, SOURCE, counted, read_rows
 
-# The columns in order, with their widths. How a row was chosen is a hint, so it lies far right.
-_WIDTHS = {"id": 14, "query": 50, "reference": 30, "output": 70, "label": 8, "metadata": 40}
-_WIDTHS |= {"group": 14, KEY: 22, SOURCE: 14}
+# How a row was chosen is a hint, so it lies far right.
+_COLUMNS = ("id", "query", "reference", "output", "label", "metadata", "group", KEY, SOURCE)
+_WIDTHS = {"query": 50, "reference": 30, "output": 70, "metadata": 40}
 _CELL_LIMIT = 32_700
 _NEEDS_XLSX_ESCAPE = re.compile(r"[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
 _SAFE_NUMBER = re.compile(r"-?(0|[1-9]\d{0,9})(\.\d{0,3}[1-9])?")
@@ -24,27 +25,49 @@ _FORMULA = re.compile(r"\s*[=+\-@']")
 _CONVERTIBLE = re.compile(r"(?=.*\d).{1,24}|true|false", re.IGNORECASE)
 
 
-def write_sheet(path: Path, book: Book, offers: Sequence[tuple[str, str]]) -> None:
-    """The sheet shows neither a verdict nor a judge's label, which would sway the person."""
+def write_sheet(
+    path: Path, picker: Picker, size: int, data: Path, notify: Callable[[str], None]
+) -> None:
+    """Pick rows that no sheet or file of labels nearby has, and write them for a person to label.
+
+    The sheet shows neither a verdict nor a judge's label, which would sway that person.
+    """
+    book, skipped = picker.book, set[str]()
+    nearby = {each.resolve() for at in (Path(), path.parent, data.parent) for each in at.glob("*")}
+    for other in sorted(nearby - {data.resolve()}):
+        if (
+            other.suffix.lower() in (*SHEET_SUFFIXES, ".jsonl")
+            and other.is_file()
+            and is_ours(other)
+        ):
+            rows = read_rows(other, learned=OWN_COLUMNS)
+            handed_out = [row for row in rows if row.record.get(SOURCE) != "judge"]
+            if keys := book.rows.keys() & match(handed_out, book.rows):
+                notify(f"Left out the {counted(len(keys), 'row')} of {other}.")
+                skipped |= keys
+    offers = sorted(islice(picker.offers(skipped), size))  # By key, so that no pick comes first.
+    if not offers:
+        raise InputError("Every row is labelled or in a sheet already, so none is left to pick.")
     records = [
         fields(book.rows[key], book.columns) | {"label": "", KEY: key, SOURCE: source}
-        for key, source in sorted(offers)  # By key, so that the picks do not come first.
+        for key, source in offers
     ]
-    names = [name for name in _WIDTHS if any(name in record for record in records)]
-    lines = [[as_cell(record.get(name, "")) for name in names] for record in records]
+    names = [name for name in _COLUMNS if any(name in record for record in records)]
+    lines = [names, *([as_cell(record.get(name, "")) for name in names] for record in records)]
     suffix = path.suffix.lower()
-    if suffix == ".xlsx":
-        write(path, _workbook(names, lines))
-    else:
-        write(path, _delimited(names, lines, "\t" if suffix == ".tsv" else ","))
+    write(path, _workbook(lines) if suffix == ".xlsx" else _delimited(lines, suffix))
+    notify(
+        f"{path} has {counted(len(offers), 'row')}. In its label column, write good or bad, or 1 "
+        "or 0. Then, with the same column flags:\n"
+        f"  autopyverifier label {data} --merge {path} --out labels.jsonl"
+    )
 
 
-def _delimited(names: list[str], lines: list[list[str]], separator: str) -> bytes:
+def _delimited(lines: list[list[str]], suffix: str) -> bytes:
     """CSV has no types. An apostrophe before a cell keeps it text, and is taken off on reading."""
     text = io.StringIO()
-    writer = csv.writer(text, delimiter=separator)
-    writer.writerow(names)
-    writer.writerows(map(_marked, names, cells) for cells in lines)
+    writer = csv.writer(text, delimiter="\t" if suffix == ".tsv" else ",")
+    writer.writerows(map(_marked, lines[0], cells) for cells in lines)
     return text.getvalue().encode("utf-8-sig")
 
 
@@ -54,20 +77,18 @@ def _marked(name: str, cell: str) -> str:
     return f"'{cell}" if would_change and not _SAFE_NUMBER.fullmatch(cell) else cell
 
 
-def _workbook(names: list[str], lines: list[list[str]]) -> bytes:
+def _workbook(lines: list[list[str]]) -> bytes:
     try:
         import openpyxl  # type: ignore[import-untyped]
     except ImportError:
-        raise InputError(
-            "For .xlsx, pip install 'autopyverifier[tables]'. Or write .csv."
-        ) from None
+        raise missing_extra("tables", "Writing .xlsx") from None
     workbook = openpyxl.Workbook()
     sheet = workbook.active
     sheet.freeze_panes = "A2"
-    for cells in (names, *lines):
-        sheet.append([_escaped(cell) for cell in cells])
-    for name, column in zip(names, sheet.columns, strict=True):
-        sheet.column_dimensions[column[0].column_letter].width = _WIDTHS[name]
+    for cells in lines:
+        sheet.append(list(map(_escaped, cells)))
+    for column in sheet.columns:
+        sheet.column_dimensions[column[0].column_letter].width = _WIDTHS.get(column[0].value, 14)
         for cell in column:
             cell.data_type, cell.number_format = "s", "@"
             cell.alignment = openpyxl.styles.Alignment(vertical="top", wrap_text=True)

@@ -1,14 +1,15 @@
 """Put a verifier and its verdicts on some labelled rows into one offline page."""
 
+import ast
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
+from autopyverifier.export import MEASURES, Module, Symbol, reach
 from autopyverifier.report import _charts
 from autopyverifier.report._answer import answer
 from autopyverifier.report._mistakes import FittingRow, find_mistakes, first_of
 from autopyverifier.report._pages import render
-from autopyverifier.report._script import show_checks
 from autopyverifier.report._slices import find_slices
 from autopyverifier.report._words import cautions
 from autopyverifier.rows import Columns, Row
@@ -61,7 +62,7 @@ def render_page(
         figures=figures,
         good=sum(row.label == 1 for row in rows) / len(rows),
         outcomes=Counter(map(_outcome, rows, final)),
-        checks=show_checks(verifier.script),
+        checks=list(_checks(verifier.script)),
         histogram=_charts.histogram(scored),
         tradeoff=_charts.tradeoff(scored, len(rows), valid.bound.max_error if valid else 0.1),
         routing=routing,
@@ -72,6 +73,17 @@ def render_page(
         mistakes=first_of(mistakes),
         counts=Counter(kind for mistake in mistakes for kind in ["all", *mistake.kinds]),
     )
+
+
+def _checks(script: str) -> Iterator[dict[str, Any]]:
+    """Each check, with its own function and those that it needs."""
+    module = Module(script)
+    for name, description in module.functions(MEASURES).items():
+        needed = reach([Symbol(module, name)])
+        code = {
+            each.node.name: each.text for each in needed if isinstance(each.node, ast.FunctionDef)
+        }
+        yield {"name": name, "description": description or name, "code": code}
 
 
 def _noted(criteria: Sequence[Mapping[str, Any]], flagged: Mapping[str, str]) -> dict[str, str]:

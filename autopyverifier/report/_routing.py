@@ -1,10 +1,9 @@
 """Is the judge worth its calls, and are they spent on the right rows?"""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from autopyverifier.llm import Usage
 from autopyverifier.rows import Row
@@ -25,11 +24,9 @@ class Routing:
         self, rows: Sequence[Row], code: Sequence[Verdict], combined: Sequence[Verdict]
     ) -> None:
         self._rows = rows
-        self._labels = np.array([row.label == 1 for row in rows])
-        self._code, self._combined = (
-            np.array([verdict.passed for verdict in verdicts], dtype=float)  # None becomes NaN.
-            for verdicts in (code, combined)
-        )
+        self._labels = np.array([row.label for row in rows])
+        passes = [[verdict.passed for verdict in verdicts] for verdicts in (code, combined)]
+        self._code, self._combined = np.array(passes, dtype=float)  # None becomes NaN.
 
     def system(self, verdicts: Sequence[Verdict], usage: Usage) -> dict[str, Any]:
         """One way of scoring the rows, with its cost. Replies from the cache bring no tokens."""
@@ -44,18 +41,18 @@ class Routing:
 
     def at_random(self, count: int) -> dict[str, Any]:
         """The mean over draws of `count` rows, and the range that holds 95% of the draws."""
-        rng, total = np.random.default_rng(0), len(self._rows)
-        draws = [self._figures(rng.permutation(total)[:count]) for _ in range(_DRAWS)]
+        rng = np.random.default_rng(0)
+        draws = [self._figures(rng.permutation(len(self._rows))[:count]) for _ in range(_DRAWS)]
+        accuracy, f1, missing = (_spread([draw[name] for draw in draws]) for name in draws[0])
         return {
-            "accuracy": _spread([draw["accuracy"] for draw in draws]),
-            "macro_f1": _spread([draw["macro_f1"] for draw in draws]),
-            "no_verdict": round(sum(draw["no_verdict"] for draw in draws) / _DRAWS),
+            "accuracy": accuracy,
+            "macro_f1": f1,
+            "no_verdict": missing and round(missing["value"]),
         }
 
-    def curve(self, order: Sequence[int]) -> list[dict[str, Any]]:
+    def curve(self, order: list[int]) -> list[dict[str, Any]]:
         """The figures as a budget grows by a tenth of the rows at a time, until none is left."""
-        budgets = [len(self._rows) * step // _STEPS for step in range(_STEPS + 1)]
-        sizes = {min(budget, len(order)) for budget in budgets}
+        sizes = {min(len(self._rows) * step // _STEPS, len(order)) for step in range(_STEPS + 1)}
         return [
             {
                 "judged": size,
@@ -65,22 +62,21 @@ class Routing:
             for size in sorted(sizes)
         ]
 
-    def _figures(self, judged: ArrayLike) -> dict[str, Any]:
-        passed, places = self._code.copy(), np.array(judged, dtype=int)
-        passed[places] = self._combined[places]
+    def _figures(self, judged: Any) -> dict[str, Any]:
+        passed = self._code.copy()
+        passed[judged] = self._combined[judged]
         scored = ~np.isnan(passed)
         labels, passed = self._labels[scored], passed[scored]
         return {
-            "accuracy": round(float(np.mean(labels == passed)), 4) if scored.any() else None,
-            "macro_f1": round(macro_f1(labels, passed), 4) if scored.any() else None,
-            "no_verdict": int((~scored).sum()),
+            "accuracy": round(float(np.mean(labels == passed)), 4) if len(passed) else None,
+            "macro_f1": round(macro_f1(labels, passed), 4) if len(passed) else None,
+            "no_verdict": len(scored) - len(passed),
         }
 
 
-def _spread(values: Iterable[float | None]) -> dict[str, float] | None:
+def _spread(values: list[float | None]) -> dict[str, float] | None:
     known = [value for value in values if value is not None]
     if not known:
         return None
-    low, high = np.quantile(known, [0.025, 0.975])
-    figure = {"value": np.mean(known), "low": low, "high": high}
-    return {name: round(float(number), 4) for name, number in figure.items()}
+    figure = np.round([np.mean(known), *np.quantile(known, [0.025, 0.975])], 4)
+    return dict(zip(("value", "low", "high"), figure.tolist(), strict=True))

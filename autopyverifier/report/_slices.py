@@ -14,21 +14,24 @@ _MOST_COLUMNS = 4
 _FEW_VALUES = 12
 _MOST_VALUES = 200
 
-Slices = dict[str, dict[str, Any]]
+Slices = dict[Any, dict[str, Any]]
 
 
-def slice_by(rows: Sequence[Row], verdicts: Sequence[Verdict], column: str) -> dict[str, Any]:
+def slice_by(rows: Sequence[Row], verdicts: Sequence[Verdict], column: str) -> Slices:
     """The figures for each value of a column."""
-    if column not in _columns(rows):
-        known = ", ".join(_columns(rows))
-        raise InputError(f"There is no column {column!r} to slice by. There are: {known}.")
-    values = _values(rows, column)
-    keys = [value if isinstance(value, str) else json.dumps(value, default=str) for value in values]
-    if (count := len(set(keys))) > _MOST_VALUES:
+    cells = _cells(rows)
+    if column not in cells:
         raise InputError(
-            f"{column!r} has {count:,} values: slice by a column with at most {_MOST_VALUES}."
+            f"There is no column {column!r} to slice by. There are: {', '.join(cells)}."
         )
-    return dict(sorted(_measure_by(rows, verdicts, keys).items()))
+    keys = [
+        cell if isinstance(cell, str) else json.dumps(cell, default=str) for cell in cells[column]
+    ]
+    if len(set(keys)) > _MOST_VALUES:
+        raise InputError(
+            f"{column!r} has too many values: slice by one with at most {_MOST_VALUES}."
+        )
+    return _measure_by(rows, verdicts, keys)
 
 
 def find_slices(rows: Sequence[Row], verdicts: Sequence[Verdict], columns: Columns) -> Slices:
@@ -36,33 +39,30 @@ def find_slices(rows: Sequence[Row], verdicts: Sequence[Verdict], columns: Colum
     taken = {columns.query, columns.output, columns.label, columns.id, columns.metadata}
     if "criterion" in rows[0].context:  # Criteria have a table of their own.
         taken |= {"part", "kind", "criterion"}
-    names = [name for name in _columns(rows) if name not in taken and _is_category(rows, name)]
+    names = [
+        name
+        for name, cells in _cells(rows).items()
+        if name not in taken
+        and all(isinstance(cell, str | int | None) for cell in cells)
+        and 2 <= len(set(cells)) <= min(_FEW_VALUES, len(rows) // 5)
+    ]
     found = {name: slice_by(rows, verdicts, name) for name in names[:_MOST_COLUMNS]}
-    lengths = sorted(len(row.output) for row in rows)
-    edges = [lengths[len(rows) // 3], lengths[2 * len(rows) // 3], lengths[-1]]
-    bands = [next(edge for edge in edges if len(row.output) <= edge) for row in rows]
-    by_length = sorted(_measure_by(rows, verdicts, bands).items())
+    lengths = [len(row.output) for row in rows]
+    edges = sorted(lengths)[:: -(len(rows) // 3 + 1)]
+    bands = [min(edge for edge in edges if length <= edge) for length in lengths]
+    by_length = _measure_by(rows, verdicts, bands).items()
     return found | {"output length": {f"up to {edge:,} characters": at for edge, at in by_length}}
 
 
-def _measure_by(
-    rows: Sequence[Row], verdicts: Sequence[Verdict], keys: Sequence[Any]
-) -> dict[Any, Any]:
+def _measure_by(rows: Sequence[Row], verdicts: Sequence[Verdict], keys: list[Any]) -> Slices:
     pairs = defaultdict(list)
-    for key, row, verdict in zip(keys, rows, verdicts, strict=True):
-        pairs[key].append((row, verdict))
-    return {key: measure(*zip(*pairs[key], strict=True)) for key in pairs}
+    for key, *pair in zip(keys, rows, verdicts, strict=True):
+        pairs[key].append(pair)
+    return {key: measure(*zip(*pairs[key], strict=True)) for key in sorted(pairs)}
 
 
-def _columns(rows: Sequence[Row]) -> list[str]:
-    return list(dict.fromkeys(name for row in rows for name in (*row.record, *row.context)))
-
-
-def _values(rows: Sequence[Row], column: str) -> list[Any]:
-    return [row.record.get(column, row.context.get(column)) for row in rows]
-
-
-def _is_category(rows: Sequence[Row], column: str) -> bool:
-    values = _values(rows, column)
-    is_plain = all(isinstance(value, str | int | None) for value in values)
-    return is_plain and 2 <= len(set(values)) <= min(_FEW_VALUES, len(values) // 5)
+def _cells(rows: Sequence[Row]) -> dict[str, list[Any]]:
+    """Every column, of the record or of the context."""
+    records = [{**row.context, **row.record} for row in rows]
+    names = dict.fromkeys(name for record in records for name in record)
+    return {name: [record.get(name) for record in records] for name in names}

@@ -29,13 +29,12 @@ def check_access(headers: Headers, token: str | None) -> None:
     if origin is not None and origin.partition("://")[2] != host:
         raise Refused(403, "Pages from other sites may not call this server.")
     if token is None:
-        if not is_loopback(_hostname(host)):
-            raise Refused(
-                403,
-                "Without a token, this server answers only to localhost and loopback addresses. "
-                f"Call it by one of those, or start it with {TOKEN_VARIABLE} set.",
-            )
-    elif not _has_token(headers, token):
+        with suppress(ValueError):
+            if is_loopback(urlsplit(f"//{host}").hostname or ""):
+                return
+        raise Refused(403, f"Call this server as localhost, or start it with {TOKEN_VARIABLE} set.")
+    keys = presented_keys(headers)
+    if not any(hmac.compare_digest(key.encode(), token.encode()) for key in keys):
         raise Refused(
             401,
             f"Send the server's {TOKEN_VARIABLE} as 'Authorization: Bearer TOKEN', in x-api-key, "
@@ -45,25 +44,13 @@ def check_access(headers: Headers, token: str | None) -> None:
         )
 
 
-def _hostname(host: str) -> str:
-    try:
-        return urlsplit(f"//{host}").hostname or ""
-    except ValueError:
-        return ""
-
-
 def presented_keys(headers: Headers) -> list[str]:
     """Anthropic's clients use `x-api-key`. Basic is for browsers, and for a key in a URL."""
     keys = [headers.get("x-api-key", "")]
     scheme, _, value = headers.get("authorization", "").partition(" ")
     if scheme.lower() == "bearer":
-        keys.append(value)
+        keys.append(value.strip())
     elif scheme.lower() == "basic":
         with suppress(ValueError):
             keys.append(base64.b64decode(value).partition(b":")[2].decode("latin-1"))
-    return [key.strip() for key in keys if key.strip()]
-
-
-def _has_token(headers: Headers, token: str) -> bool:
-    keys = (key.encode("latin-1") for key in presented_keys(headers))
-    return any(hmac.compare_digest(key, token.encode()) for key in keys)
+    return keys

@@ -11,8 +11,7 @@ from starlette.exceptions import HTTPException
 from autopyverifier._version import __version__
 from autopyverifier.serve._gate import Gate, Policy
 from autopyverifier.serve._metrics import Metrics
-from autopyverifier.serve._refusals import error_body
-from autopyverifier.serve._wire import reply
+from autopyverifier.serve._wire import Refused, reply
 
 
 class Routes(Protocol):
@@ -22,7 +21,6 @@ class Routes(Protocol):
 def create_app(parts: Iterable[Routes], policy: Policy, metrics: Metrics) -> FastAPI:
     # FastAPI's own documentation pages would load scripts from another site.
     app = FastAPI(openapi_url=None)
-    app.state.stop_waiting = lambda: None
     for part in parts:
         part.attach(app)
 
@@ -37,17 +35,13 @@ def create_app(parts: Iterable[Routes], policy: Policy, metrics: Metrics) -> Fas
     routes: list[Any] = app.routes
 
     @app.exception_handler(HTTPException)
-    async def unknown(request: Request, error: HTTPException) -> Response:
+    async def unknown(request: Request, error: HTTPException) -> None:
         known = ", ".join(f"{min(route.methods)} {route.path}" for route in routes)
-        said = f"{error.detail}. The routes are {known}."
-        body = error_body(error.status_code, said, request.url.path)
-        return reply(body, error.status_code, error.headers)
+        raise Refused(error.status_code, f"{error.detail}. The routes are {known}.", error.headers)
 
     @app.exception_handler(RequestValidationError)
-    async def malformed(request: Request, error: RequestValidationError) -> Response:
-        first = error.errors()[0]
-        said = f"{first['loc'][-1]}: {first['msg']}."
-        return reply(error_body(400, said, request.url.path), 400)
+    async def malformed(request: Request, error: RequestValidationError) -> None:
+        raise Refused(400, "{loc[1]}: {msg}.".format_map(error.errors()[0]))
 
     paths = {route.path for route in routes}
     # By keyword, because older Starlettes pass `app` by keyword too.

@@ -58,21 +58,18 @@ def refuse_loop(listener: socket.socket, flag: str, url: str | None) -> None:
 
 
 def make_server(app: FastAPI, grace: int) -> uvicorn.Server:
-    class Server(uvicorn.Server):
-        async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
-            """The grace is for requests that are being worked on, not for those that wait."""
-            app.state.stop_waiting()
-            await super().shutdown(sockets)
-
+    """Routes find it in `app.state.server`, so that they can stop waiting when it stops."""
     config = uvicorn.Config(
         app,
         ws="none",
+        lifespan="off",
         log_level="warning",
         access_log=False,
         timeout_keep_alive=_IDLE_SECONDS,
         timeout_graceful_shutdown=grace,
     )
-    return Server(config)
+    app.state.server = server = uvicorn.Server(config)
+    return server
 
 
 def run(

@@ -6,9 +6,8 @@ from typing import Any
 
 from autopyverifier._version import __version__
 from autopyverifier.errors import missing_extra
-from autopyverifier.tool._feedback import refusal
 from autopyverifier.tool._problems import Problems
-from autopyverifier.tool._tool import NAME, NO_SUCH_TOOL, describe
+from autopyverifier.tool._tool import NAME, NO_SUCH_TOOL, refusal
 
 
 def serve_stdio(problems: Problems) -> None:
@@ -21,8 +20,8 @@ def serve_stdio(problems: Problems) -> None:
         raise missing_extra("mcp", "The MCP server") from None
 
     async def list_tools(_context: Any, _params: Any) -> types.ListToolsResult:
-        description = describe(problems.verifier)
-        tool = types.Tool(name=NAME, description=description, input_schema=problems.parameters)
+        name, description, schema = problems.definition.values()
+        tool = types.Tool(name=name, description=description, input_schema=schema)
         return types.ListToolsResult(tools=[tool])
 
     async def call_tool(_context: Any, params: types.CallToolRequestParams) -> types.CallToolResult:

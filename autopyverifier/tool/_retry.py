@@ -5,8 +5,7 @@ from typing import Any, NamedTuple
 
 from autopyverifier.errors import InputError
 from autopyverifier.hybrid import Hybrid
-from autopyverifier.tool._feedback import feedback
-from autopyverifier.tool._tool import bind, require_count
+from autopyverifier.tool._tool import VerifierTool, require_count
 from autopyverifier.verifier import Verdict, Verifier
 
 
@@ -38,32 +37,27 @@ def retry(
         tries: the most calls of `generate`.
     """
     require_count("tries", tries)
-    text, values = bind(verifier, query, context)
-    messages = list(query) if isinstance(query, list | tuple) else [_message("user", text)]
+    tool = VerifierTool(verifier, query, context)
+    messages = [{"role": "user", "content": tool.query}]
+    if isinstance(query, list | tuple):
+        messages = list(query)
     history = []
     for _ in range(tries):
         output = generate(list(messages))
         if not isinstance(output, str | None):
             raise InputError(f"generate must return the reply's text; got {output!r:.80}.")
         output = output or ""
-        verdict = verifier.verify(text, output, values)
+        verdict = verifier.verify(tool.query, output, tool.context)
         history.append((output, verdict))
         if verdict.passed:
             return Attempts(output, verdict, history)
-        complaint = _complaint(feedback(verdict, values))
-        messages += [_message("assistant", output), _message("user", complaint)]
+        told = tool.feedback(verdict)
+        reasons = "".join(f"- {fault}\n" for fault in told["reasons"] or [told["error"]])
+        complaint = (
+            f"A verifier did not accept that answer:\n{reasons}"
+            "Answer the request again. Reply with the corrected answer only."
+        )
+        messages.append({"role": "assistant", "content": output})
+        messages.append({"role": "user", "content": complaint})
     best = max(history, key=lambda pair: -1 if pair[1].score is None else pair[1].score)
     return Attempts(*best, history)
-
-
-def _complaint(result: Mapping[str, Any]) -> str:
-    faults = result["reasons"] or [result["error"]]
-    reasons = "".join(f"- {fault}\n" for fault in faults)
-    return (
-        f"A verifier did not accept that answer:\n{reasons}"
-        "Answer the request again. Reply with the corrected answer only."
-    )
-
-
-def _message(role: str, content: str) -> dict[str, str]:
-    return {"role": role, "content": content}

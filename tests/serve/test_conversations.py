@@ -175,9 +175,9 @@ def test_a_key_in_a_prompt_or_a_reply_is_hidden_on_the_page_alone(agent, key):
 
 def test_the_board_is_bounded_and_keeps_held_requests():
     board = Board()
-    held = board.open(b"held", Secrets([]), status="held")
+    held = board.open(-1, Secrets([]), status="held")
     for number in range(KEPT + 5):
-        board.open(bytes([number]), Secrets([]), status="selected")
+        board.open(number, Secrets([]), status="selected")
     assert len(board.cards) == KEPT and held in board.cards
 
 

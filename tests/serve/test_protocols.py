@@ -364,7 +364,6 @@ def test_other_routes_go_upstream_as_they_came(toy):
         sent = [request.method, path, request.url.query, (await request.body()).hex()]
         return JSONResponse(sent, 404 if path == "missing" else 200)
 
-    echo.state.stop_waiting = lambda: None
     with in_thread(echo) as upstream, proxying(f"{upstream.url}/v1", toy) as call:
         assert call("/v1/responses/resp_1?a=1&a=2").body == [
             "GET",

@@ -8,6 +8,7 @@ from mcp import Client, StdioServerParameters
 import autopyverifier as apv
 from autopyverifier.rows import Row
 from autopyverifier.tool._problems import Problems
+from tests.tool.test_tool import REASON
 from tests.toy import write_jsonl
 
 PROBLEMS = [
@@ -41,7 +42,7 @@ def test_the_sdks_client_uses_the_server(toy_folder, tmp_path):
     assert results == [reply.structured_content for reply in replies]
     assert [result["passed"] for result in results] == [False, True, None, True, None, None]
     assert [reply.is_error for reply in replies] == [False, False, True, False, True, True]
-    assert results[0]["reasons"] == ["It is not true that the only number given is the reference."]
+    assert results[0]["reasons"] == [REASON]
     assert "No checks are left" in results[2]["error"]
     assert "731" not in json.dumps([results, tool.description])
 
@@ -64,10 +65,10 @@ def test_an_id_that_is_another_problems_text_is_not_guessed_at(toy_folder):
 def test_a_verifier_without_a_reference_takes_any_query():
     source = "def verify(q, o, c): return q == o, 0.5, False, 'No echo.', 'code', None"
     problems = Problems(apv.Verifier(source, trusted=True), None, 5)
-    assert problems.parameters["required"] == ["query", "output"]
+    assert problems.definition["parameters"]["required"] == ["query", "output"]
     assert problems.check({"query": "a", "output": "b"})["reasons"] == ["No echo."]
     assert problems.check({"query": "a", "output": "a"})["passed"]
-    assert "with `query`" in problems.check({"query": 7, "output": "7"})["error"]
+    assert "with `query`" in problems.check({"query": None, "output": "7"})["error"]
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ from autopyverifier.tool import VerifierTool
 from tests.fakes import FakeServer, Raw
 
 QUERY, CONTEXT = "What is 700 + 31?", {"reference": "731"}
-REASON = "It is not true that the only number given is the reference."
+REASON = 'It failed the check "The only number given is the reference"'
 
 
 @pytest.fixture(scope="module")

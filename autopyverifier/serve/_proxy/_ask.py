@@ -1,97 +1,90 @@
-"""A client's request, checked before anything is paid for."""
+"""A client's request, in any protocol. What the proxy need not know of a body passes untouched."""
 
-import itertools
+import json
+from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from dataclasses import dataclass
-from functools import cached_property, reduce
-from hashlib import blake2b
 from typing import Any
 
 from fastapi import Request
 
 from autopyverifier.errors import InputError
-from autopyverifier.judge._tracker import step_text
 from autopyverifier.rows import make_arguments
-from autopyverifier.serve._proxy._api import Api, Json
-from autopyverifier.serve._wire import read_object
 from autopyverifier.toolkit import as_text
 
+Json = dict[str, Any]
 
-@dataclass(frozen=True)
-class Ask:
-    api: Api
-    request: Request
-    body: Json
-    messages: list[Json]
-    """The conversation as chat messages of plain text, tool calls included."""
-    context: dict[str, Any]
-    unread: list[str]
-    """The kinds of content that the model is given, and that the checks and judge cannot see."""
+REPORT = "autopyverifier"
+"""The one field that the proxy adds to a reply."""
 
-    @classmethod
-    async def read(cls, api: Api, request: Request) -> "Ask":
-        body = await read_object(request)
-        whole = api.messages(body)
-        messages = [{"role": message["role"], "content": text_of(message)} for message in whole]
-        if not messages:
+
+class Ask(ABC):
+    """Checked before anything is paid for. Each protocol reads it, and writes its stream."""
+
+    path: str
+    token_names = ("input_tokens", "output_tokens")
+    session = ""
+    """An agent's name for its session, if the protocol has one."""
+    choices = 1
+    """How many replies the client wants."""
+
+    def __init__(self, request: Request, body: Json) -> None:
+        self.request, self.body = request, body
+        self.model = str(body.get("model") or "")
+        self.context = make_arguments("", "", body.get("verifier_context"))[2]
+        chat = self.read()
+        if not chat:
             raise InputError("The messages are all empty.")
-        context = make_arguments("", "", body.get("verifier_context"))[2]
-        given = [message for message in whole if message["role"] != "assistant"]
-        return cls(api, request, body, messages, context, sorted(set(_unread(given))))
+        self.messages = [{"role": message["role"], "content": text_of(message)} for message in chat]
+        """The conversation as plain text, tool calls included."""
+        given = [message for message in chat if message["role"] != "assistant"]
+        self.unread = ", ".join(sorted(set(_unread(given))))
+        """The kinds of content that the model is given, and that checks and judge cannot see."""
 
-    @property
-    def model(self) -> str:
-        return str(self.body.get("model") or "")
+    def read(self) -> list[Json]:
+        """The conversation so far, as chat messages."""
+        turns = objects(self.body.get("messages"))
+        has_roles = all(isinstance(turn.get("role"), str) for turn in turns)
+        if not (turns and has_roles and turns == self.body["messages"]):
+            raise InputError("The body needs 'messages', a list of objects that each have a role.")
+        return turns
 
-    @cached_property
-    def query(self) -> str:
-        return as_text(self.messages)
+    def sample(self, index: int) -> Json:
+        """The request for one candidate. Servers limit or ignore `n`, so each is its own call."""
+        return without(self.body, "stream", "stream_options", "verifier_context", "n")
 
-    @cached_property
-    def digests(self) -> list[bytes]:
-        """A digest of the first message, of the first two, and so on."""
-        digests = [b""]
-        for message in self.messages:
-            digests.append(chained(digests[-1], message))
-        return digests[1:]
+    def combine(self, ranked: list[Json]) -> Json:
+        """The client's reply, from as many of the best as it wants."""
+        return ranked[0]
 
-    @property
-    def turn(self) -> tuple[bytes, int]:
-        """How the dialogue starts, and how many replies it holds. Agents rewrite the rest."""
-        start = itertools.takewhile(lambda each: each["role"] != "assistant", self.messages)
-        replies = sum(message["role"] == "assistant" for message in self.messages)
-        return reduce(chained, dialogue(list(start)), b""), replies
+    @abstractmethod
+    def said(self, reply: Json) -> tuple[Json, bool] | None:
+        """A finished reply as a chat message, and whether a content filter cut it short."""
 
-    @property
-    def opening(self) -> list[Json]:
-        """The messages up to the user's latest. Examples and earlier exchanges come before it."""
-        for place in reversed(range(len(self.messages))):
-            if self.messages[place]["role"] == "user" and self.messages[place]["content"]:
-                return self.messages[: place + 1]
-        return self.messages
+    @abstractmethod
+    def keep_alive(self) -> str:
+        """What tells the client to go on waiting."""
 
-    @property
-    def latest(self) -> str:
-        """The last thing that was said."""
-        texts = [message["content"] for message in dialogue(self.messages) if message["content"]]
-        return texts[-1] if texts else ""
+    @abstractmethod
+    def replay(self, reply: Json) -> Iterator[str]:
+        """A finished reply, as the upstream would have streamed it."""
 
-    @property
-    def follows_a_tool(self) -> bool:
-        """Whether a tool has answered since the model last spoke."""
-        for message in reversed(self.messages):
-            if message["role"] in ("assistant", "tool", "function"):
-                return bool(message["role"] != "assistant")
-        return False
+    @abstractmethod
+    def fail(self, error: Json) -> str:
+        """An error object, once it is too late for an HTTP status."""
 
-    @property
-    def conversation(self) -> str | None:
-        """An agent's side calls, to another model or with no tools, are no part of its session."""
-        if name := self.request.headers.get("x-conversation-id"):
-            return name
-        session = self.api.conversation(self.body, self.request.headers)
-        has_tools = self.body.get("tools") or self.body.get("tool_choice")
-        return f"{session} {self.model}" if session and has_tools else None
+
+def objects(value: Any) -> list[Json]:
+    """The objects in what should be a list of them."""
+    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
+
+
+def without(fields: Json, *names: str) -> Json:
+    return {name: value for name, value in fields.items() if name not in names}
+
+
+def event(kind: str, **fields: Any) -> str:
+    """An event that is named both on its first line and in its data."""
+    return f"event: {kind}\ndata: {json.dumps({**fields, 'type': kind})}\n\n"
 
 
 def dialogue(messages: list[Json]) -> list[Json]:
@@ -119,9 +112,3 @@ def _unread(part: Any) -> Iterator[str]:
             return
         case {"type": kind}:
             yield str(kind)
-
-
-def chained(digest: bytes, message: Json) -> bytes:
-    """The digest of a conversation, once it has one more message."""
-    text = step_text(message).strip().encode(errors="replace")
-    return blake2b(digest + text, digest_size=16).digest()

@@ -1,36 +1,35 @@
 """Pick among the candidates. Whatever fails here, there is still a ranking to reply with."""
 
 import asyncio
-import logging
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import TypeVar
 
-from autopyverifier.errors import InputError, RunError
+from autopyverifier.errors import RunError
 from autopyverifier.hybrid import Asked, Opinions, play, run_code, select, too_slow
 from autopyverifier.judge import Game, Selection
 from autopyverifier.llm import Usage, Workers
 from autopyverifier.rows import Row
+from autopyverifier.serve._gate import explain
 from autopyverifier.verifier import Verdict, Verifier
 
-_log = logging.getLogger("autopyverifier")
 _Result = TypeVar("_Result")
 
 
 @dataclass
 class Choice:
-    ranking: list[int]
+    ranking: Sequence[int]
     """Every candidate, from best to worst."""
-    verdicts: list[Verdict] = field(default_factory=list)
+    verdicts: Sequence[Verdict] = ()
     """The code's, for each candidate. Empty without a verifier."""
-    preferences: tuple[float | None, ...] = ()
-    comparisons: tuple[Game, ...] = ()
+    preferences: Sequence[float | None] = ()
+    comparisons: Sequence[Game] = ()
     usage: Usage = field(default_factory=Usage)
     error: str | None = None
     skipped: str | None = None
     """Why the judge was not asked, if that was on purpose."""
-    verified: bool = False
-    """Whether the checks or the judge stand behind the first place. It may still be a fail."""
+    status: str = "unverified"
+    """`selected` if checks or judge stand behind the first place, which may still be a fail."""
 
     @property
     def verdict(self) -> Verdict | None:
@@ -46,48 +45,55 @@ class Chooser:
     judge: Opinions | None
     patience: float
 
-    async def choose(
-        self, rows: list[Row], calls: Sequence[str], checked: Callable[[list[Verdict]], None]
-    ) -> Choice:
+    async def choose(self, choice: Choice, rows: list[Row], calls: list[str]) -> None:
         """`calls` holds each row's tool calls. Rows that make the same ones are judged as one."""
-        choice = Choice(list(range(len(rows))))
-        players = _by_calls(rows, calls)
+        players = [rows[calls.index(made) if made else place] for place, made in enumerate(calls)]
 
         def rank(judge: Opinions) -> Selection:
             if not choice.verdicts:
                 return play(judge, players)
             return select(choice.verdicts, lambda places: play(judge, [players[n] for n in places]))
 
+        if len(rows) > 1 and calls[0] and len(set(calls)) == 1:
+            choice.skipped = "Every candidate makes the same tool calls."
         try:
             if self.verifier:
-                choice.verdicts = await asyncio.to_thread(_check, self.verifier, rows)
-                choice.ranking = list(select(choice.verdicts, _by_the_code).ranking)
-                checked(choice.verdicts)
-            if len(rows) > 1 and calls[0] and len(set(calls)) == 1:
-                choice.skipped = "Every candidate makes the same tool calls."
+                choice.verdicts = await asyncio.to_thread(run_code, self.verifier, rows)
+                choice.ranking = select(choice.verdicts, _by_the_code).ranking
             if self.judge and not choice.skipped:
-                _adopt(choice, await self._ask(self.judge, rank, choice))
-            else:
-                _conclude(choice)
+                played = await self._ask(self.judge, rank, choice)
+                choice.preferences, choice.comparisons = played.scores, played.comparisons
+                choice.error = played.error
+                choice.ranking = list(dict.fromkeys([*played.ranking, *choice.ranking]))
+                if not played.ranking:
+                    return
         except Exception as error:
-            choice.error = self._explain(error)
-        return choice
+            choice.error = str(explain(error))
+            return
+        verdict = choice.verdict
+        if set(choice.preferences) - {None} or (verdict is not None and not verdict.error):
+            choice.status = "selected"
+        elif verdict is not None:
+            choice.error = verdict.error
+        elif not choice.skipped:
+            choice.error = "There were no two different replies to compare."
 
     async def progress(self, judge: Opinions, so_far: Row) -> tuple[float | None, str | None]:
         """How near the work is to what the query asks for, or why that is unknown."""
 
         def score(judge: Opinions) -> tuple[float | None, str | None]:
             if isinstance(judge, Asked):
-                tracker = judge.judge.track(so_far.query, context=so_far.context)
-                point = tracker.update(so_far.output)
+                point = judge.judge.track(so_far.query, context=so_far.context).update(
+                    so_far.output
+                )
                 return point.score, point.error
             judgement = judge(so_far)
             return judgement.score, judgement.error
 
         try:
-            return await self._ask(judge, score, Choice([]))
+            return await self._ask(judge, score, Choice(()))
         except Exception as error:
-            return None, self._explain(error)
+            return None, str(explain(error))
 
     async def _ask(
         self, judge: Opinions, job: Callable[[Opinions], _Result], charged: Choice
@@ -97,54 +103,14 @@ class Chooser:
         work = Workers(1).submit(lambda: job(Asked(model) if model else judge))
         try:
             return await asyncio.wait_for(asyncio.wrap_future(work), self.patience)
+        except TimeoutError:
+            raise RunError(too_slow(self.patience)) from None
         finally:
             if model:
                 model.stop()
                 charged.usage = model.usage
 
-    def _explain(self, error: Exception) -> str:
-        if isinstance(error, TimeoutError):
-            return too_slow(self.patience)
-        if isinstance(error, InputError | RunError):
-            return str(error)
-        _log.error("Selection failed.", exc_info=error)
-        return f"Selection failed with {type(error).__name__}. The server's log has the details."
-
-
-def _check(verifier: Verifier, rows: list[Row]) -> list[Verdict]:
-    distinct = {row.output: row for row in rows}
-    verdicts = dict(zip(distinct, run_code(verifier, list(distinct.values())), strict=True))
-    return [verdicts[row.output] for row in rows]
-
-
-def _by_calls(rows: list[Row], calls: Sequence[str]) -> list[Row]:
-    """Each row, or else the first that makes the same tool calls."""
-    first: dict[str, Row] = {}
-    pairs = zip(rows, calls, strict=True)
-    return [first.setdefault(made, row) if made else row for row, made in pairs]
-
 
 def _by_the_code(places: list[int]) -> Selection:
     """Takes the place of a tournament: the candidates arrive in the order of the code's scores."""
     return Selection(tuple(range(len(places))), (None,) * len(places), ())
-
-
-def _adopt(choice: Choice, selection: Selection) -> None:
-    choice.preferences, choice.comparisons = selection.scores, selection.comparisons
-    choice.error = selection.error
-    if selection.ranking:
-        unranked = [place for place in choice.ranking if place not in selection.ranking]
-        choice.ranking = [*selection.ranking, *unranked]
-        _conclude(choice)
-
-
-def _conclude(choice: Choice) -> None:
-    verdict = choice.verdict
-    judged = any(preference is not None for preference in choice.preferences)
-    choice.verified = judged or (verdict is not None and not verdict.error)
-    if choice.verified:
-        return
-    if verdict is not None:
-        choice.error = verdict.error
-    elif not choice.skipped:
-        choice.error = "There were no two different replies to compare."

@@ -5,10 +5,8 @@ from collections import deque
 from dataclasses import dataclass, field, replace
 
 from autopyverifier.judge._tracker import flag_of, step_text
-from autopyverifier.serve._proxy._api import Json
-from autopyverifier.serve._proxy._ask import Ask, chained, dialogue
-from autopyverifier.serve._proxy._board import KEPT, Card, Record
-from autopyverifier.toolkit import as_text
+from autopyverifier.serve._proxy._ask import Ask, Json, dialogue
+from autopyverifier.serve._proxy._board import KEPT, Card
 
 _TITLE_CHARS = 200
 
@@ -19,10 +17,9 @@ class Point:
 
     step: int
     request: int
-    turn: tuple[bytes, int]
-    """Which turn of which history it answered: see `Ask.turn`."""
-    asked: bytes
-    answered: bytes
+    turn: tuple[int, int]
+    asked: int
+    answered: int
     """The digests of the request, without and with the reply."""
     score: float | None = None
     error: str | None = None
@@ -35,21 +32,18 @@ class Conversation:
     name: str | None
     """What the client calls it, if it does."""
     title: str
-    task: str
-    """The opening, against which progress is scored."""
-    asked: Json
-    """The opening's last message, after which the work starts."""
-    opening: int
-    """How many messages the opening had."""
+    opening: list[Json]
+    """The first request, up to the user's last message. Progress is scored against it."""
     points: list[Point] = field(default_factory=list)
-    id: int | None = None
-    """None until the first reply."""
+    id: int = 0
+    """0 until the first reply."""
     version: int = 0
 
     def work(self, messages: list[Json]) -> str:
         """What has happened since the opening, or all that is left of a rewritten history."""
-        if messages[self.opening - 1 : self.opening] == [self.asked]:
-            messages = messages[self.opening :]
+        start = len(self.opening)
+        if messages[start - 1 : start] == self.opening[-1:]:
+            messages = messages[start:]
         return "\n".join(map(step_text, dialogue(messages)))
 
     @property
@@ -59,22 +53,16 @@ class Conversation:
     @property
     def alarm(self) -> str | None:
         """The latest point's flag, measured from where the user last chose to go on."""
-        scores: list[float] = []
-        flag = None
-        for point in self.points:
-            if point.continued:
-                scores = []
-            flag = _add_score(scores, point)
-        return flag
+        start = max((n for n, point in enumerate(self.points) if point.continued), default=0)
+        return _flag(self.points[start:])
 
-    def view(self) -> Record:
+    def view(self) -> Json:
         """Scores arrive in any order, so flags are worked out when they are looked at."""
-        points = []
-        scores: list[float] = []
-        for point in self.points:
-            flag = _add_score(scores, point)
-            place = {"step": point.step, "request": point.request}
-            points.append({**place, "score": point.score, "error": point.error, "flag": flag})
+        points = [
+            {name: getattr(point, name) for name in ("step", "request", "score", "error")}
+            | {"flag": _flag(self.points[:count])}
+            for count, point in enumerate(self.points, 1)
+        ]
         return {"id": self.id, "title": self.title, "points": points}
 
 
@@ -87,67 +75,84 @@ class Conversations:
 
     def find(self, ask: Ask, card: Card) -> Conversation:
         """The conversation that this request continues, or else a new one."""
-        name = ask.conversation
-        if found := self._named(name) if name else self._by_history(ask.digests):
+        name = given = ask.request.headers.get("x-conversation-id")
+        # An agent's side calls, to another model or with no tools, are no part of its session.
+        if not name and ask.session and (ask.body.get("tools") or ask.body.get("tool_choice")):
+            name = f"{ask.session} {ask.model}"
+        if found := self._named(name) if name else self._by_history(ask.messages):
             found.points = _before(ask, found.points)
             return found
-        asked = ask.opening[-1]
-        title = card.shown(ask.request.headers.get("x-conversation-id") or asked["content"])
-        task = as_text(ask.opening)
-        return Conversation(name, title[:_TITLE_CHARS], task, asked, len(ask.opening))
+        ends = [
+            n
+            for n, each in enumerate(ask.messages, 1)
+            if each["role"] == "user" and each["content"]
+        ]
+        opening = ask.messages[: max(ends, default=None)]
+        return Conversation(
+            name, card.shown(given or opening[-1]["content"])[:_TITLE_CHARS], opening
+        )
 
     def add_point(
-        self, conversation: Conversation, ask: Ask, reply: Json, request: int
-    ) -> tuple[Conversation, Point]:
+        self, conversation: Conversation, ask: Ask, reply: Json, card: Card
+    ) -> Conversation:
         """Another request may have started the conversation, or taken this turn, meanwhile."""
         conversation = self._named(conversation.name) or conversation
         earlier = _before(ask, conversation.points)
         if earlier != conversation.points and not conversation.name:
-            conversation = replace(conversation, id=None)
+            conversation = replace(conversation, id=0)
         if conversation in self.known:
             self.known.remove(conversation)
         self.known.append(conversation)
         conversation.id = conversation.id or next(self._numbers)
         step = earlier[-1].step + 1 if earlier else 1
-        point = Point(step, request, ask.turn, ask.digests[-1], chained(ask.digests[-1], reply))
+        *_, asked, answered = digests([*ask.messages, reply])
+        point = Point(step, card.id, _turn(ask), asked, answered)
         conversation.points = [*earlier, point][-KEPT:]
-        return conversation, point
+        return conversation
 
     def _named(self, name: str | None) -> Conversation | None:
         return next((each for each in self.known if name and each.name == name), None)
 
-    def _by_history(self, digests: list[bytes]) -> Conversation | None:
+    def _by_history(self, messages: list[Json]) -> Conversation | None:
         """The one that shares the most messages. Going back before its last reply branches it."""
-        lengths = {digest: length for length, digest in enumerate(digests[:-1], 1)}
+        lengths = {digest: length for length, digest in enumerate(digests(messages[:-1]))}
         best, found = (0, True), None
         for conversation in reversed(self.known):
-            if conversation.name:
-                continue
-            for point in conversation.points:
-                is_last = point is conversation.points[-1]
+            points = [] if conversation.name else conversation.points
+            for count, point in enumerate(points, 1):
+                is_last = count == len(points)
                 shared = lengths.get(point.answered, 0)
                 if is_last:  # The client may have rewritten its reply.
                     shared = shared or lengths.get(point.asked, 0)
                 if (shared, is_last) > best:
-                    best, found = (shared, is_last), (conversation, point)
-        return _going_on_from(*found) if found else None
+                    best, found = (shared, is_last), conversation
+                    if not is_last:
+                        found = replace(conversation, id=0, points=points[:count])
+        return found
 
 
-def _going_on_from(conversation: Conversation, point: Point) -> Conversation:
-    if point is conversation.points[-1]:
-        return conversation
-    earlier = [each for each in conversation.points if each.step <= point.step]
-    return replace(conversation, id=None, points=earlier)
+def digests(messages: list[Json]) -> list[int]:
+    """A digest of no message, of the first, of the first two, and so on."""
+    found = [0]
+    for message in messages:
+        found.append(hash((found[-1], message["role"], message["content"].strip())))
+    return found
+
+
+def _turn(ask: Ask) -> tuple[int, int]:
+    """How the dialogue starts, and how many replies it holds. Agents rewrite the rest."""
+    roles = [message["role"] for message in ask.messages]
+    start = ask.messages[: [*roles, "assistant"].index("assistant")]
+    return digests(dialogue(start))[-1], roles.count("assistant")
 
 
 def _before(ask: Ask, points: list[Point]) -> list[Point]:
     """A request that asks a turn again takes the place of that turn, and of those after it."""
-    return list(itertools.takewhile(lambda point: point.turn != ask.turn, points))
+    turn = _turn(ask)
+    return list(itertools.takewhile(lambda point: point.turn != turn, points))
 
 
-def _add_score(scores: list[float], point: Point) -> str | None:
-    """Returns the flag that the point's score raises."""
-    if point.score is None:
-        return None
-    scores.append(point.score)
-    return flag_of(scores)
+def _flag(points: list[Point]) -> str | None:
+    """The flag that the last point's score raises."""
+    scores = [point.score for point in points if point.score is not None]
+    return flag_of(scores) if scores and points[-1].score is not None else None

@@ -1,91 +1,94 @@
-"""Score each conversation's progress, and hold one that has dropped or stalled."""
+"""Score each conversation's progress, hold one that has dropped or stalled, and show it all."""
 
 import asyncio
 import logging
+import secrets
+
+from fastapi import FastAPI, Response
 
 from autopyverifier.hybrid import Opinions
+from autopyverifier.report import render
 from autopyverifier.rows import Row
 from autopyverifier.serve._proxy._ask import Ask
-from autopyverifier.serve._proxy._board import Board, Card, Record
+from autopyverifier.serve._proxy._board import Board, Card, versions
 from autopyverifier.serve._proxy._choose import Chooser
 from autopyverifier.serve._proxy._conversations import Conversation, Conversations
-from autopyverifier.serve._wire import Refused
+from autopyverifier.serve._wire import Refused, reply
+from autopyverifier.toolkit import as_text
 from autopyverifier.verifier import Verdict
 
-_log = logging.getLogger("autopyverifier")
 _MOST_SCORING = 64
+_POLL_SECONDS = 0.05
+_HEADERS = {
+    "Content-Security-Policy": "frame-ancestors 'none'",
+    "X-Content-Type-Options": "nosniff",
+    "Cache-Control": "no-store",
+}
 
 
 class Progress:
     """`tracks` spends one more judge call on each request, after the reply, for the curve."""
 
-    def __init__(self, board: Board, chooser: Chooser, *, tracks: bool, holds: bool) -> None:
-        self.conversations = Conversations()
-        self.holds = holds
-        self._board, self._chooser, self._tracks = board, chooser, tracks
+    def __init__(self, chooser: Chooser, tracks: bool, holds: bool) -> None:
+        self.board, self._conversations = Board(), Conversations()
+        self._chooser, self._tracks, self._holds = chooser, tracks, holds
         self._scoring: set[asyncio.Task[None]] = set()
         self._held: dict[int, Conversation] = {}
-        self._changed = asyncio.Event()
-        self._is_stopping = False
+        self._run = secrets.token_hex(8)
 
-    @property
-    def held(self) -> list[Record]:
-        """Each request that waits for the user, and why."""
-        return [
-            {"request": request, "conversation": each.id, "title": each.title, "flag": each.alarm}
-            for request, each in self._held.items()
-        ]
+    def attach(self, app: FastAPI) -> None:
+        @app.get("/")
+        async def page() -> Response:
+            return Response(render("serve/_proxy/page/live.html"), 200, _HEADERS, "text/html")
+
+        app.get("/live.json")(self._changes)
+        # Not POST, which the gate refuses when the server is full of held requests.
+        app.put("/live/continue", status_code=204)(self._continue)
+
+        @app.put("/live/hold", status_code=204)
+        async def hold(on: bool) -> None:
+            self._holds = on
 
     async def admit(self, ask: Ask, card: Card) -> Conversation:
         """Find the request's conversation, and return once it may go on."""
-        conversation = self.conversations.find(ask, card)
+        conversation = self._conversations.find(ask, card)
         card.update(conversation=conversation.id)
-        while self.holds and not conversation.is_scored:
-            await self._change()
-        if self.holds and conversation.alarm:
-            await self._hold(conversation, card)
+        try:
+            while self._holds and (conversation.alarm or not conversation.is_scored):
+                if ask.request.app.state.server.should_exit:  # Nobody can press Continue now.
+                    raise Refused(503, "The server shut down while this request was held.")
+                if conversation.alarm and card.id not in self._held:
+                    self._held[card.id] = conversation
+                    card.update("held")
+                    logging.getLogger("autopyverifier").warning(
+                        "Request %d is held: continue from the live page.", card.id
+                    )
+                await asyncio.sleep(_POLL_SECONDS)
+        finally:
+            self._held.pop(card.id, None)
         return conversation
-
-    def go_on(self, number: int, request: int | None) -> None:
-        """Let a held conversation continue, and measure its progress afresh from here."""
-        for held, conversation in self._held.items():
-            if conversation.id == number and request in (None, held):
-                conversation.points[-1].continued = True
-                self._wake()
-                return
-        raise Refused(409, "That request is no longer held.")
-
-    def set_holding(self, holds: bool) -> None:
-        self.holds = holds
-        self._wake()
-
-    def stop(self) -> None:
-        """Nobody can press Continue on a server that is shutting down."""
-        self._is_stopping = True
-        self._wake()
 
     def follow(
         self, conversation: Conversation, ask: Ask, card: Card, text: str, code: Verdict | None
     ) -> None:
         """Add the reply to its conversation's curve. The client does not wait for the score."""
-        reply = {"role": "assistant", "content": text}
-        request = card.record["id"]
-        conversation, point = self.conversations.add_point(conversation, ask, reply, request)
-        conversation.version = self._board.tick()
+        said = {"role": "assistant", "content": text}
+        conversation = self._conversations.add_point(conversation, ask, said, card)
+        point = conversation.points[-1]
         card.update(conversation=conversation.id)
 
         def settle(score: float | None, error: str | None) -> None:
             point.score, point.error = score, card.shown(error)
-            conversation.version = self._board.tick()
-            self._wake()
+            conversation.version = next(versions)
 
         async def score(judge: Opinions) -> None:
-            so_far = Row(conversation.task, conversation.work([*ask.messages, reply]), ask.context)
-            settle(*await self._chooser.progress(judge, so_far))
+            task, work = as_text(conversation.opening), conversation.work([*ask.messages, said])
+            settle(*await self._chooser.progress(judge, Row(task, work, ask.context)))
 
         if len(self._scoring) >= _MOST_SCORING:
             settle(None, "Not scored: the judge was too far behind.")
         elif self._tracks and self._chooser.judge:
+            settle(None, None)
             task = asyncio.create_task(score(self._chooser.judge))
             self._scoring.add(task)
             task.add_done_callback(self._scoring.discard)
@@ -94,27 +97,31 @@ class Progress:
         else:
             settle(code.score, code.error)
 
-    async def _hold(self, conversation: Conversation, card: Card) -> None:
-        request = card.record["id"]
-        _log.warning(
-            "Request %d is held, as progress has %s: continue from the live page.",
-            request,
-            conversation.alarm,
-        )
-        card.update(status="held")
-        self._held[request] = conversation
-        try:
-            while self.holds and conversation.alarm:
-                await self._change()
-        finally:
-            del self._held[request]
+    async def _continue(self, conversation: int, request: int | None = None) -> None:
+        """Let a held conversation go on, and measure its progress afresh from here."""
+        for number, held in self._held.items():
+            if held.id == conversation and held.alarm and request in (None, number):
+                held.points[-1].continued = True
+                return
+        raise Refused(409, "That request is no longer held.")
 
-    async def _change(self) -> None:
-        if self._is_stopping:
-            raise Refused(503, "The server shut down while this request was held. Try again.")
-        await self._changed.wait()
-
-    def _wake(self) -> None:
-        """Every waiting request looks again at whether it must wait."""
-        self._changed.set()
-        self._changed = asyncio.Event()
+    async def _changes(self, run: str = "", since: int = 0) -> Response:
+        """A page left open across a restart names another run, and is sent everything."""
+        since = since if run == self._run else 0
+        cards = self.board.cards
+        conversations = sorted(self._conversations.known, key=lambda each: each.id)
+        held = [
+            {"request": request, "conversation": each.id, "title": each.title, "flag": each.alarm}
+            for request, each in self._held.items()
+        ]
+        changes = {
+            "run": self._run,
+            "version": next(versions),
+            "holds": self._holds,
+            "held": held,
+            "requests": [card.record for card in cards if card.record["version"] > since],
+            "conversations": [each.view() for each in conversations if each.version > since],
+            "request_ids": [card.id for card in cards],
+            "conversation_ids": [each.id for each in conversations],
+        }
+        return reply(changes, headers=_HEADERS)

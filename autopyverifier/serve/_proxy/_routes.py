@@ -1,68 +1,57 @@
 """One request, from its arrival to its reply. It is the same for every protocol."""
 
-from collections.abc import Awaitable, Callable
-from functools import partial
+from dataclasses import dataclass
+from functools import reduce
+from typing import Any
 
 from fastapi import FastAPI, Request, Response
 
 from autopyverifier.errors import InputError
-from autopyverifier.llm._errors import Refusal
 from autopyverifier.rows import Row
 from autopyverifier.serve._metrics import Metrics
-from autopyverifier.serve._proxy._api import REPORT, Api, Json
-from autopyverifier.serve._proxy._ask import Ask
-from autopyverifier.serve._proxy._board import Board, Card
+from autopyverifier.serve._proxy._ask import REPORT, Ask, Json, dialogue
+from autopyverifier.serve._proxy._board import Card
 from autopyverifier.serve._proxy._chat import Chat
 from autopyverifier.serve._proxy._choose import Choice, Chooser
+from autopyverifier.serve._proxy._conversations import digests
 from autopyverifier.serve._proxy._messages import Messages
-from autopyverifier.serve._proxy._page import Page
 from autopyverifier.serve._proxy._progress import Progress
-from autopyverifier.serve._proxy._respond import Outcome, Stream, respond
-from autopyverifier.serve._proxy._responses import Responses
-from autopyverifier.serve._proxy._sampling import Candidate, Sampling
+from autopyverifier.serve._proxy._respond import Reply
+from autopyverifier.serve._proxy._responses import Responses, with_upstream_ids
+from autopyverifier.serve._proxy._sampling import Candidate, Sampling, in_words
 from autopyverifier.serve._proxy._upstream import Upstream
-from autopyverifier.verifier import Verdict
+from autopyverifier.serve._wire import Refused, read_object
+from autopyverifier.toolkit import as_text
 
-_ENDED = ("selected", "unverified", "failed")
+_PROTOCOLS = {f"/v1{protocol.path}": protocol for protocol in (Chat, Messages, Responses)}
 _PROMPT_CHARS = 100_000
 """How much of the end of a request's last message the page keeps."""
 
 
+@dataclass
 class Proxy:
-    """`winner_usage` gives chat completions the winner's `usage`, as the other routes have."""
-
-    def __init__(
-        self,
-        upstream: Upstream,
-        chooser: Chooser,
-        sampling: Sampling,
-        metrics: Metrics,
-        *,
-        track: bool = True,
-        hold: bool = False,
-        winner_usage: bool = False,
-    ) -> None:
-        self._upstream, self._chooser, self._sampling = upstream, chooser, sampling
-        self._metrics, self._winner_usage = metrics, winner_usage
-        self._board = Board()
-        self._responses = Responses()
-        self._progress = Progress(self._board, chooser, tracks=track, holds=hold)
+    upstream: Upstream
+    chooser: Chooser
+    sampling: Sampling
+    metrics: Metrics
+    track: bool = True
+    hold: bool = False
+    winner_usage: bool = False
+    """Give chat completions the winner's `usage`, as the other routes have."""
 
     def attach(self, app: FastAPI) -> None:
-        for api in (Chat(), Messages(), self._responses):
-            app.post(f"/v1{api.path}")(self._route(api))
+        for path in _PROTOCOLS:
+            app.post(path)(self._accept)
         app.api_route("/v1/{path:path}", methods=["GET", "POST", "DELETE"])(self._forward)
-        app.state.stop_waiting = self._progress.stop
-        Page(self._board, self._progress).attach(app)
+        self._progress = Progress(self.chooser, self.track, self.hold)
+        self._progress.attach(app)
 
-    def _route(self, api: Api) -> Callable[[Request], Awaitable[Response]]:
-        async def route(request: Request) -> Response:
-            ask = await Ask.read(api, request)
-            if ask.body.get("stream"):
-                return Stream(partial(self._answer, ask), api.events(ask.body))
-            return respond(await self._answer(ask), request.url.path)
-
-        return route
+    async def _accept(self, request: Request) -> Response:
+        ask = _PROTOCOLS[request["path"]](request, await read_object(request))
+        most = self.sampling.best_of
+        if type(ask.choices) is not int or not 1 <= ask.choices <= most:
+            raise InputError(f"n must be from 1 to --best-of ({most}).")
+        return Reply(ask, self._answer)
 
     async def _forward(self, request: Request, path: str) -> Response:
         """Any other route goes upstream once, as it came."""
@@ -70,102 +59,104 @@ class Proxy:
             raise InputError("A path may not lead out of /v1: leave out '..'.")
         body = await request.body() if request.method == "POST" else b""
         # Latin-1 maps each byte to one character, so an uploaded file comes back unchanged.
-        body = self._responses.with_upstream_ids(body.decode("latin-1")).encode("latin-1")
-        path = self._responses.with_upstream_ids(path)
+        body = with_upstream_ids(body.decode("latin-1")).encode("latin-1")
         kind = request.headers.get("content-type", "application/json")
-        answer = await self._upstream.send(request, f"/{path}", body, kind)
-        if isinstance(answer, Refusal):
-            return respond(self._upstream.explain(answer, request), request.url.path)
-        return answer
+        try:
+            return await self.upstream.send(request, with_upstream_ids(f"/{path}"), body, kind)
+        except Refused as error:
+            raise self.upstream.explain(error, request) from None
 
-    async def _answer(self, ask: Ask) -> Outcome:
-        self._sampling.count(ask)  # A request for too many is refused before it is shown.
-        secrets = self._upstream.secrets(ask.request)
-        prompt = secrets.hide(ask.latest)[-_PROMPT_CHARS:]
-        card = self._board.open(
-            ask.digests[-1], secrets, model=ask.model[:200], prompt=prompt, status="waiting"
+    async def _answer(self, ask: Ask) -> Json:
+        secrets = self.upstream.secrets(ask.request)
+        latest = next((m["content"] for m in reversed(dialogue(ask.messages)) if m["content"]), "")
+        card = self._progress.board.open(
+            digests(ask.messages)[-1],
+            secrets,
+            status="waiting",
+            model=ask.model[:200],
+            prompt=secrets.hide(latest)[-_PROMPT_CHARS:],
         )
         try:
             return await self._best(ask, card)
         finally:
-            if card.record["status"] not in _ENDED:
-                card.update(status="abandoned")
-            self._metrics.completions.labels(card.record["status"]).inc()
+            if card.record["status"] not in ("selected", "unverified", "failed"):
+                card.update("abandoned")
+            self.metrics.completions.labels(card.record["status"]).inc()
 
-    async def _best(self, ask: Ask, card: Card) -> Outcome:
-        is_followed = self._sampling.covers(ask.model) and not ask.unread
-        conversation = await self._progress.admit(ask, card) if is_followed else None
-        card.update(status="sampling")
-        drawn = await self._sampling.draw(ask, self._upstream, card)
+    async def _best(self, ask: Ask, card: Card) -> Json:
+        conversation = await self._progress.admit(ask, card) if self.sampling.covers(ask) else None
+        card.update("sampling")
+        drawn = await self.sampling.draw(ask, self.upstream, card)
         arrived = [each for each in drawn if isinstance(each, Candidate)]
         if not arrived:
-            refusals = [each for each in drawn if isinstance(each, Refusal)]
+            refusals = [each for each in drawn if isinstance(each, Refused)]
             refused = max(refusals, key=lambda each: each.status != 502)  # The upstream's own.
-            card.update(status="failed", error=refused.said)
-            return refused
+            card.update("failed", error=in_words(refused))
+            raise refused
         candidates = [each for each in arrived if not each.filtered] or arrived
-        choice = await self._choose(ask, card, candidates, len(drawn))
-        reply = self._reply(ask, [candidates[place] for place in choice.ranking], arrived, choice)
-        reply[REPORT]["request"] = card.record["id"]
-        _show(card, choice, candidates, reply[REPORT])
-        if conversation:
-            winner = candidates[choice.ranking[0]]
-            self._progress.follow(conversation, ask, card, winner.text, choice.verdict)
-        return reply
-
-    async def _choose(
-        self, ask: Ask, card: Card, candidates: list[Candidate], drawn: int
-    ) -> Choice:
-        as_sampled = list(range(len(candidates)))
+        choice = Choice(range(len(candidates)))
         if candidates[0].filtered:
-            return Choice(as_sampled, error="A content filter stopped every reply.")
-        if ask.unread:
-            unread = ", ".join(ask.unread)
-            return Choice(as_sampled, skipped=f"The checks and the judge cannot see: {unread}.")
-        if drawn < self._sampling.best_of:
-            return Choice(as_sampled, skipped="This request does not get the best of N.")
-
-        def checked(verdicts: list[Verdict]) -> None:
-            self._metrics.count(verdicts)
-            for candidate, verdict in zip(candidates, verdicts, strict=True):
-                card.candidate(candidate.place, verdict=verdict.as_dict())
-
-        card.update(status="choosing")
-        rows = [Row(ask.query, candidate.text, ask.context) for candidate in candidates]
-        return await self._chooser.choose(rows, [each.calls for each in candidates], checked)
-
-    def _reply(
-        self, ask: Ask, ranked: list[Candidate], paid_for: list[Candidate], choice: Choice
-    ) -> Json:
-        api = ask.api
-        reply = api.combine([each.reply for each in ranked[: api.choices(ask.body)]])
-        total = api.total_usage([each.reply for each in paid_for], choice.usage)
-        if isinstance(api, Chat) and not self._winner_usage:
-            reply["usage"] = total
-        reply[REPORT] = {
-            "status": "selected" if choice.verified else "unverified",
-            "candidates": len(ranked),
-            "verdict": None if choice.verdict is None else choice.verdict.as_dict(),
-            "comparisons": len(choice.comparisons),
-            "judge_usage": api.usage(choice.usage),
-            "total_usage": total,
-            "error": choice.error,
-            "skipped": choice.skipped,
-        }
+            choice.error = "A content filter stopped every reply."
+        elif ask.unread:
+            choice.skipped = f"The checks and the judge cannot see: {ask.unread}."
+        elif len(drawn) < self.sampling.best_of:
+            choice.skipped = "This request does not get the best of N."
+        else:
+            card.update("choosing")
+            query = as_text(ask.messages)
+            rows = [Row(query, each.text, ask.context) for each in candidates]
+            await self.chooser.choose(choice, rows, [each.calls for each in candidates])
+            self.metrics.count(choice.verdicts)
+        ranked = [candidates[place] for place in choice.ranking]
+        report = _report(ask, choice, arrived) | {"request": card.id}
+        _show(card, choice, [each.place for each in candidates], report)
+        if conversation:
+            self._progress.follow(conversation, ask, card, ranked[0].text, choice.verdict)
+        reply = ask.combine([each.reply for each in ranked]) | {REPORT: report}
+        if isinstance(ask, Chat) and not self.winner_usage:
+            reply["usage"] = report["total_usage"]
         return reply
 
 
-def _show(card: Card, choice: Choice, candidates: list[Candidate], report: Json) -> None:
+def _report(ask: Ask, choice: Choice, paid_for: list[Candidate]) -> Json:
+    counts = choice.usage.prompt_tokens, choice.usage.completion_tokens
+    judge = dict(zip(ask.token_names, counts, strict=True), total_tokens=sum(counts))
+    total = reduce(_added, [each.reply.get("usage") for each in paid_for], dict(judge))
+    # Some servers leave out the total.
+    total["total_tokens"] = max(total["total_tokens"], sum(total[n] for n in ask.token_names))
+    return {
+        "status": choice.status,
+        "candidates": len(choice.ranking),
+        "verdict": None if choice.verdict is None else choice.verdict.as_dict(),
+        "comparisons": len(choice.comparisons),
+        "judge_usage": judge,
+        "total_usage": total,
+        "error": choice.error,
+        "skipped": choice.skipped,
+    }
+
+
+def _added(total: Any, more: Any) -> Any:
+    """Add every count, nested ones too, whichever fields the server reports."""
+    if isinstance(total, dict) and isinstance(more, dict):
+        return {name: _added(total.get(name), more.get(name)) for name in total | more}
+    if {type(total), type(more)} <= {int, float}:
+        return total + more
+    return more if total is None else total
+
+
+def _show(card: Card, choice: Choice, places: list[int], report: Json) -> None:
     """The page numbers candidates as they were sampled, failed ones included."""
-    places = [candidate.place for candidate in candidates]
+    for place, verdict in zip(places, choice.verdicts, strict=False):
+        card.candidate(place, verdict=verdict.as_dict())
     for place, preference in zip(places, choice.preferences, strict=False):
         card.candidate(place, preference=preference)
     games = [
-        game._replace(first=places[game.first], second=places[game.second])._asdict()
+        game._asdict() | {"first": places[game.first], "second": places[game.second]}
         for game in choice.comparisons
     ]
     card.update(
-        status=report["status"],
+        choice.status,
         error=choice.error,
         skipped=choice.skipped,
         winner=places[choice.ranking[0]],

@@ -3,21 +3,22 @@
 import asyncio
 import os
 import re
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from urllib.parse import quote
 
 import openai
 from fastapi import Request, Response
 
 from autopyverifier.errors import InputError
-from autopyverifier.llm._errors import Refusal
 from autopyverifier.llm._transport import CONNECT_SECONDS, is_web_address
 from autopyverifier.serve._access import presented_keys
 from autopyverifier.serve._proxy._secrets import Secrets
+from autopyverifier.serve._wire import Refused
 
 KEY_VARIABLE = "AUTOPYVERIFIER_UPSTREAM_KEY"
 _PASSED_ON = ("anthropic-", "openai-", "x-claude-code-", "x-codex-", "originator", "session")
 """How the names start of the headers that a protocol or an agent adds."""
+_PASSED_BACK = ("content-type", "retry-after")
 _NAMES_A_KEY = re.compile("key|token|secret|authorization", re.IGNORECASE)
 
 
@@ -54,8 +55,11 @@ class Upstream:
         ours = [self._key, os.environ.get("OPENAI_API_KEY", "")]
         return Secrets([*ours, *keys, *presented_keys(request.headers)])
 
-    async def send(self, request: Request, path: str, body: bytes, kind: str) -> Response | Refusal:
-        """One call on behalf of a client's request, which only the client retries."""
+    async def send(self, request: Request, path: str, body: bytes, kind: str) -> Response:
+        """One call on behalf of a client's request, which only the client retries.
+
+        What it raises may hold a key, and has the status 0 if no answer came: see `explain`.
+        """
         try:
             async with asyncio.timeout(self.timeout):
                 answer = await self._client.request(
@@ -66,22 +70,21 @@ class Upstream:
                     headers={"content-type": kind, **self._headers(request)},
                 )
         except TimeoutError:
-            return Refusal(0, f"no reply within {self.timeout:g} seconds (--upstream-timeout)")
+            raise Refused(0, "no reply came in time (--upstream-timeout)") from None
         except Exception as error:  # Which HTTP library raises it depends on `openai`'s version.
-            return Refusal(0, str(error) or type(error).__name__)
+            raise Refused(0, str(error) or type(error).__name__) from None
+        kept = {name: answer.headers[name] for name in _PASSED_BACK if name in answer.headers}
         if answer.is_success:
-            media_type = answer.headers.get("content-type")
-            return Response(answer.content, answer.status_code, media_type=media_type)
-        wait = answer.headers.get("retry-after", "")
-        said = answer.text or answer.reason_phrase
-        return Refusal(answer.status_code, said, float(wait) if wait.isdigit() else None)
+            return Response(answer.content, answer.status_code, kept)
+        kept.pop("content-type", None)
+        raise Refused(answer.status_code, answer.text or answer.reason_phrase, kept)
 
-    def explain(self, refused: Refusal, request: Request) -> Refusal:
+    def explain(self, refused: Refused, request: Request) -> Refused:
         """A failure as a client may see it: with an error's status, and with no key."""
-        body = self.secrets(request).hide(refused.body)
+        said = self.secrets(request).hide(str(refused))
         if refused.status < 400:
-            return Refusal(502, f"The upstream {self.url} failed: {body}")
-        return replace(refused, body=body)
+            return Refused(502, f"The upstream {self.url} failed: {said}")
+        return Refused(refused.status, said, refused.headers)
 
     def _headers(self, request: Request) -> dict[str, str]:
         given = request.headers
