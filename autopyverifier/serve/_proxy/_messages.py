@@ -77,6 +77,6 @@ def _taken_apart(block: Json) -> tuple[Json, list[Json]]:
         case {"type": "tool_use" | "server_tool_use", "input": given}:
             return {"input": {}}, [{"type": "input_json_delta", "partial_json": json.dumps(given)}]
         case {"type": "text" | "thinking"}:
-            empty = {name: "" for name in ("text", "thinking", "signature") if name in block}
+            empty: Json = {name: "" for name in ("text", "thinking", "signature") if name in block}
             return empty, [{"type": f"{name}_delta", name: block[name]} for name in empty]
     return {}, []
