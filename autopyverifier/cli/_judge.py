@@ -18,7 +18,7 @@ from autopyverifier.errors import InputError
 from autopyverifier.rows import Columns, Row, read_rows
 
 if TYPE_CHECKING:
-    from autopyverifier.judge import Judge, Judgement, Tracker
+    from autopyverifier.judge import Judge, Tracker
 
 ImageColumn = Annotated[
     str | None,
@@ -80,8 +80,16 @@ def judge(
 
     def results() -> Iterator[Result]:
         for row, judgement in map_in_order(score, rows, model.concurrency):
-            if warning := _warning(judgement):
-                warn_once(warning)
+            if judgement.method == "sampled":
+                warn_once(
+                    "The server gave no logprobs, so each score takes several calls and is coarse. "
+                    "For finer scores, name a model that has logprobs with --scorer."
+                )
+            elif any((each.on_scale or 0) < _LITTLE_ON_SCALE for each in judgement.criteria):
+                warn_once(
+                    "For some rows, most of the model's probability was not on the scale. See "
+                    "on_scale with --details, and try --reason or a stronger model."
+                )
             more = asdict(judgement) if details else {}
             yield {"id": row.id, **judgement.verdict.as_dict(), **more}
 
@@ -123,10 +131,11 @@ def select(
             seed=seed,
             images=_images(first, image_column),
         )
+        best, output = (None, None) if selection.best is None else entries[selection.best]
         return {
             "query": first.query,
-            "best": None if selection.best is None else ids[selection.best],
-            "output": None if selection.best is None else outputs[selection.best],
+            "best": best,
+            "output": output,
             "ranking": [{"id": ids[i], "score": selection.scores[i]} for i in selection.ranking],
             "comparisons": [
                 game._asdict() | {"first": ids[game.first], "second": ids[game.second]}
@@ -170,7 +179,7 @@ def track(
     elif (mimetypes.guess_type(data)[0] or "").startswith("video/"):
         raise InputError(f'{data} is a video. Say what it should show, with --video "QUERY".')
     elif live is not None:
-        results = _follow_live(start(live), _lines(data))
+        results = _follow_live(start(live), data)
     else:
         rows = read_rows(data, columns, notify=say, uses=[image_column])
 
@@ -192,16 +201,12 @@ def _follow(name: str | int, tracker: "Tracker", steps: list[Any]) -> Result:
     return {"id": name, "steps": states, "voc": tracker.voc, "error": error}
 
 
-def _follow_live(tracker: "Tracker", steps: Iterable[str]) -> Iterator[Result]:
-    for state in map(tracker.update, steps):
-        say(str(state))
-        yield state._asdict() | {"voc": tracker.voc}
-
-
-def _lines(data: str) -> Iterator[str]:
+def _follow_live(tracker: "Tracker", data: str) -> Iterator[Result]:
     try:
         with sys.stdin if data == "-" else Path(data).open(encoding="utf-8-sig") as file:
-            yield from filter(None, map(str.strip, file))
+            for state in map(tracker.update, filter(None, map(str.strip, file))):
+                say(str(state))
+                yield state._asdict() | {"voc": tracker.voc}
     except (OSError, UnicodeDecodeError) as error:
         raise InputError(f"Cannot read steps from {data}: {error}") from error
 
@@ -238,20 +243,6 @@ def _steps(row: Row, columns: Columns) -> list[Any]:
         return listed
     text = row.output.strip().replace("\r\n", "\n")
     return [step for step in text.split("\n\n" if "\n\n" in text else "\n") if step.strip()]
-
-
-def _warning(judgement: "Judgement") -> str | None:
-    if judgement.method == "sampled":
-        return (
-            "The server gave no logprobs, so scores are means of sampled letters, at several "
-            "calls each. For finer scores, name a model that has logprobs with --scorer."
-        )
-    if any((criterion.on_scale or 0) < _LITTLE_ON_SCALE for criterion in judgement.criteria):
-        return (
-            "For some rows, most of the model's probability was not on the scale. See on_scale "
-            "with --details, and try --reason or a stronger model."
-        )
-    return None
 
 
 def _print_all(results: Iterable[Result], failures: str, *, shown: bool = True) -> None:

@@ -94,12 +94,11 @@ def _slices(rows: Sequence[Row], column: str | None) -> dict[str, list[int]]:
     """The places of each slice's rows."""
     if not rows:
         raise InputError("There are no rows to estimate a pass rate of.")
-    names = [cell(row.record, column) if column else "" for row in rows]
-    if all(name is None for name in names):
-        raise InputError(f"There is no column {column!r} to slice by. Check its name.")
     slices = defaultdict(list)
-    for place, name in enumerate(names):
-        slices[str(name)].append(place)
+    for place, row in enumerate(rows):
+        slices[str(cell(row.record, column) if column else "")].append(place)
+    if list(slices) == ["None"]:
+        raise InputError(f"There is no column {column!r} to slice by. Check its name.")
     return dict(sorted(slices.items()))
 
 
@@ -113,16 +112,16 @@ def _plan(
     costs = [count or most for count in criteria]
     count = budget * len(pairs) // sum(costs)
     while count >= min(2 * len(slices), len(pairs)):
-        strata, left = {}, count
+        strata: dict[str, list[Stratum]] = {}
+        chosen: list[int] = []
         waiting = sorted(slices, key=lambda name: len(slices[name]))
         while waiting:  # Small slices get more than their share, and leave what they cannot use.
             roots = [len(slices[name]) ** 0.5 for name in waiting]
-            spare = (left - 2 * len(waiting)) * roots[0] / sum(roots)
+            spare = (count - len(chosen) - 2 * len(waiting)) * roots[0] / sum(roots)
             name = waiting.pop(0)
             members = {place: scores[place] for place in slices[name]}
             strata[name] = stratify(members, 2 + max(int(spare), 0), dice)
-            left -= sum(len(drawn) for _, drawn in strata[name])
-        chosen = [place for each in strata.values() for _, drawn in each for place in drawn]
+            chosen += [place for _, drawn in strata[name] for place in drawn]
         if sum(costs[place] for place in chosen) <= budget:
             return {name: strata[name] for name in slices}
         count -= 1

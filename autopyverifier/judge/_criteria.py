@@ -7,7 +7,7 @@ import json
 import os
 import re
 from collections.abc import Collection, Mapping, Sequence
-from pathlib import Path
+from contextlib import suppress
 from typing import Any
 
 from autopyverifier.errors import InputError
@@ -44,8 +44,7 @@ def read_criteria(source: Criteria | None, task: str) -> dict[str, str]:
         listed = _IN_TASK.search(task)
         pairs = _from_lines(listed[1].splitlines() if listed else [])
     else:
-        entries = source if isinstance(source, list | tuple) else [source]
-        pairs = [pair for entry in entries for pair in _from_entry(entry)]
+        pairs = _pairs(source)
     found: dict[str, str] = {}
     for name, question in pairs:
         if not (isinstance(question, str) and question.strip()):
@@ -55,31 +54,30 @@ def read_criteria(source: Criteria | None, task: str) -> dict[str, str]:
     return found
 
 
-def _from_entry(entry: Any) -> Pairs:
-    if isinstance(entry, Mapping):
-        return entry.items()
-    text = str(entry)
+def _pairs(source: Any) -> Pairs:
+    if isinstance(source, Mapping):
+        return source.items()
+    if isinstance(source, list | tuple):
+        return [pair for entry in source for pair in _pairs(entry)]
+    text = str(source)
     if text in PRESETS:
         return PRESETS[text].items()
     if os.path.isfile(text):  # noqa: PTH113 - Path.is_file raises for a long question.
-        return _from_file(Path(text))
-    if not isinstance(entry, str) or (len(text.split()) < 2 and not text.endswith(("?", "？"))):
+        return _from_file(text)
+    if not isinstance(source, str) or not re.search(r"\S\s+\S|[?？]$", text):
         raise InputError(
-            f"The criterion {entry!r} is not a question, a file or a preset ({', '.join(PRESETS)})."
+            f"The criterion {source!r} is not a question, a file or a preset (code, answer, chat)."
         )
     return _from_lines([text])
 
 
-def _from_file(path: Path) -> Pairs:
+def _from_file(path: str) -> Pairs:
     text = read_task(path)
-    try:
-        listed = json.loads(text) if path.suffix == ".json" else text.splitlines()
-        found = listed.items() if isinstance(listed, dict) else _from_lines(listed)
-    except (TypeError, ValueError) as error:
-        raise InputError(f"Cannot read criteria from {path}: {error}") from error
-    if not found:
-        raise InputError(f"{path} holds no criteria. Write one 'name: question' on each line.")
-    return found
+    with suppress(TypeError, ValueError):
+        listed = json.loads(text) if path.endswith(".json") else text.splitlines()
+        if found := listed.items() if isinstance(listed, dict) else _from_lines(listed):
+            return found
+    raise InputError(f"{path} must hold a question on each line, or a JSON list or object of them.")
 
 
 def _from_lines(lines: Sequence[str]) -> Pairs:

@@ -3,24 +3,20 @@
 import base64
 import io
 import os
+import re
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from autopyverifier.errors import InputError
 
 Image = str | bytes | os.PathLike[str]
 Images = Image | Sequence[Image]
 
-_SIGNATURES = {"png": (0, b"\x89PNG"), "jpeg": (0, b"\xff\xd8\xff"), "gif": (0, b"GIF8")}
-_SIGNATURES["webp"] = (8, b"WEBP")
-
-
-class Frame(NamedTuple):
-    """An image that came with one step of a trajectory."""
-
-    step: int
-    url: str
+_KINDS = re.compile(
+    rb"(?P<png>\x89PNG)|(?P<jpeg>\xff\xd8\xff)|(?P<gif>GIF8)|.{8}(?P<webp>WEBP)", re.S
+)
 
 
 def images_in(content: Any) -> list[Any]:
@@ -43,8 +39,7 @@ def images_in(content: Any) -> list[Any]:
 
 def image_urls(images: Images) -> tuple[str, ...]:
     """A URL is passed on for the server to fetch. A file is sent only if it is an image."""
-    several = isinstance(images, list | tuple)
-    return tuple(map(_url, images if several else [images]))  # type: ignore[arg-type]
+    return tuple(map(_url, images)) if isinstance(images, list | tuple) else (_url(images),)
 
 
 def as_png(picture: Any) -> bytes:
@@ -53,24 +48,15 @@ def as_png(picture: Any) -> bytes:
     return saved.getvalue()
 
 
-def _url(image: object) -> str:
+def _url(image: Any) -> str:
     if isinstance(image, str) and image.startswith(("http://", "https://", "data:image/")):
         return image
-    if hasattr(image, "save") and hasattr(image, "convert"):  # A PIL image.
-        image = as_png(image)
-    if isinstance(image, bytes):
-        name, data = "The image data", image
-    elif isinstance(image, str | os.PathLike):
-        name = str(image)[:200]
-        try:
-            data = Path(image).read_bytes()
-        except (OSError, ValueError) as error:
-            raise InputError(f"Cannot read the image {name}. Give a file or a URL.") from error
-    else:
-        raise InputError(
-            f"An image must be a file, a URL, bytes or a PIL image; got {type(image).__name__}."
-        )
-    for kind, (offset, signature) in _SIGNATURES.items():
-        if data.startswith(signature, offset):
-            return f"data:image/{kind};base64,{base64.b64encode(data).decode()}"
-    raise InputError(f"{name} is not a PNG, JPEG, GIF or WebP image.")
+    data = as_png(image) if hasattr(image, "convert") else image
+    with suppress(OSError, TypeError, ValueError):
+        data = data if isinstance(data, bytes) else Path(data).read_bytes()
+        if kind := _KINDS.match(data):
+            return f"data:image/{kind.lastgroup};base64,{base64.b64encode(data).decode()}"
+    raise InputError(
+        f"Cannot read the image {image!s:.200}: it is missing, or is not a PNG, JPEG, GIF or WebP. "
+        "Give a file, a URL, bytes or a PIL image."
+    )

@@ -15,7 +15,7 @@ from autopyverifier.judge._prompt import ANGLES, Case
 from autopyverifier.judge._reading import LETTERS, Scale
 from autopyverifier.judge._scoring import Scoring
 from autopyverifier.judge._tournament import DEFAULT_PIVOTS, Game, Pair, Selection, run_tournament
-from autopyverifier.judge._tracker import EARLIER_FRAMES, Prefix, Tracker
+from autopyverifier.judge._tracker import EARLIER_FRAMES, Tracker
 from autopyverifier.llm import Client, Usage, Workers, map_in_order
 from autopyverifier.rows import make_arguments
 from autopyverifier.toolkit import reply_of
@@ -71,78 +71,85 @@ class Judge:
             cache=cache,
             concurrency=concurrency,
         )
-        self._client = second = connect(model)
+        clients = [connect(model)]
         if scorer is not None:
-            second = scorer._client if isinstance(scorer, Judge) else connect(scorer)
-        reasoner = self._client if reason or scorer is not None else None
-        _check_sizes(granularity, repeats, reasons=reasoner is not None)
+            reason = True
+            clients += (
+                scorer._scoring.clients[:1] if isinstance(scorer, Judge) else [connect(scorer)]
+            )
+        if granularity not in range(2, len(LETTERS) + 1):
+            raise InputError(f"granularity must be from 2 to 20; got {granularity!r}.")
+        if repeats < 1 or (repeats > len(ANGLES) and not reason):
+            raise InputError(
+                f"repeats must be at least 1, and over {len(ANGLES)} would ask the same prompts "
+                "again, unless reasoning is on (--reason)."
+            )
         task = (task or "").strip()
         questions = read_criteria(criteria, task)
-        self._scoring = Scoring(second, reasoner, task, questions, Scale(granularity), repeats)
+        self._scoring: Scoring = Scoring(
+            clients, reason, task, questions, Scale(granularity), repeats
+        )
         self.model, self.concurrency = model, concurrency
-        self._whole_output = whole_output
+        url, second = clients[0].base_url, clients[-1]
+        named = {
+            "model": second.model,
+            "base_url": "" if second.base_url == url else second.base_url,
+        }
+        self._settings: dict[str, Any] = {
+            "format": _FORMAT,
+            "model": model,
+            "base_url": url,
+            "task": task,
+            "criteria": questions,
+            "granularity": granularity,
+            "repeats": repeats,
+            "reason": reason,
+            "scorer": scorer and named,
+        }
+        if whole_output:  # Left out otherwise, so that stored settings still compare equal.
+            self._settings["whole_output"] = True
         self._workers = Workers(concurrency)
 
     def __repr__(self) -> str:
-        return f"Judge({self.model!r}, base_url={self._client.base_url!r})"
+        return f"Judge({self.model!r}, base_url={self._settings['base_url']!r})"
 
     @property
     def usage(self) -> Usage:
         """Calls and tokens so far, in this process, for both models if there are two."""
-        return sum((client.usage for client in {self._client, self._scoring.scorer}), Usage())
+        return sum((client.usage for client in self._scoring.clients), Usage())
 
     @property
     def settings(self) -> dict[str, Any]:
         """All that decides a score, as JSON values. It holds no key. See `from_settings`."""
-        scoring, second = self._scoring, self._scoring.scorer
-        elsewhere = "" if second.base_url == self._client.base_url else second.base_url
-        scorer = {"model": second.model, "base_url": elsewhere}
-        settings = {
-            "format": _FORMAT,
-            "model": self.model,
-            "base_url": self._client.base_url,
-            "task": scoring.task,
-            "criteria": dict(scoring.criteria),
-            "granularity": scoring.scale.size,
-            "repeats": scoring.repeats,
-            "reason": scoring.reasoner is not None,
-            "scorer": None if second is self._client else scorer,
-        }
-        if self._whole_output:  # Left out otherwise, so that stored settings still compare equal.
-            settings["whole_output"] = True
-        return settings
+        return copy.deepcopy(self._settings)
 
     def briefed(self, task: str) -> "Judge":
         """This judge if it has a task, or else a copy with `task` on the same connection."""
         if self._scoring.task or not task:
             return self
         briefed = copy.copy(self)
-        criteria = self._scoring.criteria or read_criteria(None, task)
-        briefed._scoring = replace(self._scoring, task=task, criteria=criteria)
+        brief: Any = {"task": task, "criteria": self._scoring.criteria or read_criteria(None, task)}
+        briefed._scoring = replace(self._scoring, **brief)
+        briefed._settings = self._settings | brief
         return briefed
 
     def share(self) -> "Judge":
         """A judge on this one's connection and limits, with its own `usage` and `stop`."""
-        shared, scoring = copy.copy(self), self._scoring
-        clients = {client: client.share() for client in (self._client, scoring.scorer)}
-        shared._client = clients[self._client]
-        reasoner = scoring.reasoner and shared._client
-        shared._scoring = replace(scoring, scorer=clients[scoring.scorer], reasoner=reasoner)
+        shared = copy.copy(self)
+        shared._scoring = replace(self._scoring, clients=[c.share() for c in self._scoring.clients])
         return shared
 
     def stop(self) -> None:
         """Make no more calls to the server."""
-        self._client.stopped = self._scoring.scorer.stopped = True
+        for client in self._scoring.clients:
+            client.stopped = True
 
     @classmethod
     def from_settings(cls, settings: Mapping[str, Any], **changes: Any) -> "Judge":
         """Rebuild a judge. `changes` are constructor arguments, such as another `base_url`."""
         arguments = dict(settings)
-        if (found := arguments.pop("format", None)) != _FORMAT:
-            raise InputError(
-                f"The judge's settings have format {found!r}, and this version reads format "
-                f"{_FORMAT}. Upgrade autopyverifier, or save the settings again."
-            )
+        if arguments.pop("format", None) != _FORMAT:
+            raise InputError("The judge's settings are in another format. Upgrade autopyverifier.")
         try:
             if scorer := arguments.get("scorer"):
                 shared = {
@@ -186,19 +193,18 @@ class Judge:
         `pivots=None` plays a round-robin instead.
         """
         case = self._case(query, _listed(candidates, "candidates"), context, images)
-        methods: set[str | None] = set()
+        methods: set[str] = set()
 
         @cache  # Two candidates meet twice in the same slots.
         def game(pair: Pair) -> Game:
             both = replace(case, outputs=tuple(case.outputs[index] for index in pair))
             first, second = self._scoring.judgements(both)
-            methods.update((first.method, second.method))
+            methods.update(filter(None, (first.method, second.method)))
             return Game(*pair, Comparison(first, second).preference, first.error)
 
         play = partial(map_in_order, game, workers=self.concurrency)
         selection = run_tournament(case.outputs, play, pivots=pivots, seed=seed)
-        method = next((name for name in ("sampled", "logprobs") if name in methods), None)
-        return replace(selection, method=method)
+        return replace(selection, method=max(methods, default=None))  # `sampled` comes last.
 
     def track(
         self,
@@ -214,14 +220,10 @@ class Judge:
         A step is text, a chat message, or `{"text": ..., "images": [...]}`. The judge sees its
         images, up to `earlier_frames` from the steps before it, and `images` at every step.
         """
-        case = self._case(query, [], context, images)
+        if earlier_frames < 0:
+            raise InputError(f"earlier_frames must be 0 or more; got {earlier_frames}.")
         scoring = replace(self._scoring, criteria=self._scoring.criteria or _PROGRESS)
-
-        def score(so_far: Prefix) -> Judgement:
-            shown = replace(case, outputs=(so_far.text,), frames=so_far.frames)
-            return scoring.judgements(shown)[0]
-
-        tracker = Tracker(score, self.concurrency, earlier_frames)
+        tracker = Tracker(scoring, self._case(query, [], context, images), earlier_frames)
         list(tracker.follow(_listed(steps, "steps")))
         return tracker
 
@@ -242,8 +244,8 @@ class Judge:
 
     def _case(self, query: Any, outputs: Sequence[Any], context: Context, images: Images) -> Case:
         asked, _, fields = make_arguments(query, "", context)
-        texts = [make_arguments("", output, None)[1] for output in outputs]
-        if not self._whole_output:
+        texts = [make_arguments("", output)[1] for output in outputs]
+        if "whole_output" not in self._settings:
             texts = [reply_of(text, asked) for text in texts]
         criterion = fields.pop("criterion", None)
         return Case(asked, tuple(texts), fields, image_urls(images), criterion=criterion)
@@ -253,15 +255,3 @@ def _listed(items: Any, name: str) -> list[Any]:
     if isinstance(items, str | bytes | Mapping) or not isinstance(items, Iterable):
         raise InputError(f"{name} must be a list; got {type(items).__name__}.")
     return list(items)
-
-
-def _check_sizes(granularity: int, repeats: int, *, reasons: bool) -> None:
-    if not isinstance(granularity, int) or not 2 <= granularity <= len(LETTERS):
-        raise InputError(f"granularity must be from 2 to {len(LETTERS)}; got {granularity!r}.")
-    if not isinstance(repeats, int) or repeats < 1:
-        raise InputError(f"repeats must be at least 1; got {repeats!r}.")
-    if repeats > len(ANGLES) and not reasons:
-        raise InputError(
-            f"Without reasoning, more than {len(ANGLES)} repeats would ask the same prompts again; "
-            f"got {repeats}. Use fewer, or turn reasoning on (--reason)."
-        )

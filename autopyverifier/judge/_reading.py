@@ -9,8 +9,6 @@ from autopyverifier.judge._judgement import Reading
 from autopyverifier.llm import Reply, Token
 
 LETTERS = "ABCDEFGHIJKLMNOPQRST"
-_ENOUGH_ON_SCALE = 0.2
-"""If the model wrote no letter, the least probability on the scale that still makes a score."""
 
 _SPACE_MARKS = str.maketrans("▁ĠĊ", "  \n")
 _SPELLING = re.compile(r"[\W_]*([A-Za-z])[\W_]*")
@@ -51,21 +49,18 @@ def read_scores(reply: Reply, scale: Scale, labels: Sequence[str]) -> list[Readi
     tokens = [token._replace(text=token.text.translate(_SPACE_MARKS)) for token in reply.tokens]
     readings = []
     for label in labels:
-        offset = _find_letter(reply.prefill + answer, label, len(labels) == 1, reply.truncated)
-        reading = None
-        if offset is not None and offset >= len(reply.prefill):
-            reading = _read_letter(answer, offset - len(reply.prefill), tokens, scale)
-        one_word = len(answer.split()) < 2 and not reply.reasoning
-        if reading is None and len(labels) == 1 and reply.prefill and one_word:
-            reading = _read_first_token(tokens, scale)
-        if reading is None:
+        place = _find_letter(reply.prefill + answer, label, len(labels) == 1, reply.truncated)
+        offset = place - len(reply.prefill)
+        if offset < 0 or (written := scale.value(answer[offset])) is None:
             return None
-        readings.append(reading)
+        path = _path_to(answer, offset, tokens)
+        spelled = path and scale.value(path[-1].text) is not None
+        readings.append((spelled and _distribution(path, scale)) or Reading({written: 1.0}, None))
     return readings
 
 
-def _find_letter(text: str, label: str, alone: bool, truncated: bool) -> int | None:
-    """Where the score is. Letters that conflict give none, unless the last is called final.
+def _find_letter(text: str, label: str, alone: bool, truncated: bool) -> int:
+    """Where the score is, or -1. Letters that conflict give none, unless the last is final.
 
     A score in the middle of a sentence is not the judge's: it may be quoting the output.
     `alone`: one score was asked for, so the reply may open with the bare letter.
@@ -75,7 +70,7 @@ def _find_letter(text: str, label: str, alone: bool, truncated: bool) -> int | N
     bare = r"|\A[\W_]*" if alone else ""
     claims = list(re.finditer(rf"(?:{stated}{bare}){_LETTER}", text, re.MULTILINE))
     if not claims:
-        return None
+        return -1
     first, last = claims[0], claims[-1]
     if last["final"] and _is_filler(text[last.end() :]):
         return last.start("letter")
@@ -85,49 +80,32 @@ def _find_letter(text: str, label: str, alone: bool, truncated: bool) -> int | N
         if len(claims) > 1:
             claims, rivals = claims[1:], []
         elif truncated or text[first.end()] == ")":
-            return None
+            return -1
         else:
             rivals = _ANY_LETTER.findall(text, first.end())
     letters = {claim["letter"].upper() for claim in claims}.union(rivals)
-    return claims[0].start("letter") if len(letters) == 1 else None
+    return claims[0].start("letter") if len(letters) == 1 else -1
 
 
-def _read_letter(answer: str, offset: int, tokens: list[Token], scale: Scale) -> Reading | None:
-    written = scale.value(answer[offset])
-    if written is None:
-        return None
-    index = _token_at(answer, offset, tokens)
-    if index is None or scale.value(tokens[index].text) is None:
-        return Reading({written: 1.0}, None)
-    start = index
-    while start and _is_filler(tokens[start - 1].text):
-        start -= 1
-    return _distribution(tokens[start : index + 1], scale) or Reading({written: 1.0}, None)
+def _path_to(answer: str, offset: int, tokens: list[Token]) -> list[Token]:
+    """The token at this place in the answer, after any filler that leads up to it.
 
-
-def _token_at(answer: str, offset: int, tokens: list[Token]) -> int | None:
-    """The tokens may also hold thinking before the answer, and a stop token after it."""
+    The tokens may also hold thinking before the answer, and a stop token after it.
+    """
     joined = "".join(token.text for token in tokens)
     start = joined.rfind(answer.strip())
     if start < 0:  # A character that spans tokens is garbled in them.
         start = joined.find(answer[: offset + 1].lstrip())
-    if start < 0:
-        return None
     remaining = start + len(answer[:offset].lstrip())
-    for index, token in enumerate(tokens):
+    path = []
+    for token in tokens if start >= 0 else ():
+        path.append(token)
         remaining -= len(token.text)
         if remaining < 0:
-            return index
-    return None
-
-
-def _read_first_token(tokens: list[Token], scale: Scale) -> Reading | None:
-    """Straight after the prefill is the score's place, even if another token was likelier."""
-    end = next((i for i, token in enumerate(tokens) if not _is_filler(token.text)), 0)
-    if not tokens or scale.value(tokens[end].text) is not None:
-        return None  # It is a letter, so it was passed over as a word: "I cannot".
-    reading = _distribution(tokens[: end + 1], scale)
-    return reading if reading and (reading.on_scale or 0) >= _ENOUGH_ON_SCALE else None
+            return path
+        if not _is_filler(token.text):
+            path.clear()
+    return []
 
 
 def _distribution(path: list[Token], scale: Scale) -> Reading | None:
@@ -150,4 +128,4 @@ def _distribution(path: list[Token], scale: Scale) -> Reading | None:
 
 
 def _is_filler(text: str) -> bool:
-    return not any(character.isalnum() for character in text)
+    return not any(map(str.isalnum, text))

@@ -4,17 +4,10 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import NamedTuple
+from itertools import product
 
 from autopyverifier.judge._judgement import CriterionScore, Judgement, Reading
-from autopyverifier.judge._prompt import (
-    Case,
-    analysis_prompt,
-    meets,
-    only,
-    score_after,
-    score_prompt,
-)
+from autopyverifier.judge._prompt import Case, meets, only, prompt_for, score_after
 from autopyverifier.judge._reading import Scale, read_scores
 from autopyverifier.llm import (
     Client,
@@ -33,93 +26,96 @@ _SCORE_TOKENS = {1: 4, 2: 20}  # By the number of outputs: room for the labels a
 _ANALYSIS_TOKENS = 512
 
 
-class _Repeat(NamedTuple):
-    readings: list[list[Reading]]
-    """For each output, a reading from each reply."""
-    analysis: str
-
-
 @dataclass(frozen=True, slots=True)
 class Scoring:
     """A judge's settings, and the work of applying them to one case."""
 
-    scorer: Client
-    reasoner: Client | None
+    clients: list[Client]
+    """The first writes any analysis, and the last gives the score."""
+    reason: bool
     task: str
     criteria: Mapping[str, str]
     scale: Scale
     repeats: int
+
+    @property
+    def scorer(self) -> Client:
+        return self.clients[-1]
 
     def judgements(self, case: Case) -> list[Judgement]:
         """One for each output. Only a fault that every case would meet is raised."""
         criteria = self.criteria or {"overall": ""}
         if case.criterion is not None:
             criteria = {"criterion": meets(case.criterion, self.scale)}
-        first, *rest = [(name, repeat) for name in criteria for repeat in range(self.repeats)]
+        first, *rest = product(criteria, range(self.repeats))
 
-        def ask(job: tuple[str, int]) -> _Repeat:
+        def ask(job: tuple[str, int]) -> tuple[str, list[list[Reading]]]:
             return self._repeat(case, criteria[job[0]], job[1])
 
         try:
-            done = {first: ask(first)}  # Alone, so that the rest find the row in the prefix cache.
-            done |= zip(rest, map_in_order(ask, rest, self.scorer.concurrency), strict=True)
+            done = [ask(first)]  # Alone, so that the rest find the row in the prefix cache.
+            done += map_in_order(ask, rest, self.scorer.concurrency) if rest else ()
         except ModelSetupError:
             raise
         except ModelError as error:
             failed = Judgement(None, error=str(error), outage=isinstance(error, ModelOutage))
             return [failed] * len(case.outputs)
-        by_name = {name: [done[name, k] for k in range(self.repeats)] for name in criteria}
+
+        def summary(place: int, name: str, slot: int) -> CriterionScore:
+            repeats = done[place * self.repeats :][: self.repeats]
+            readings = [reply[slot] for _, replies in repeats for reply in replies]
+            return CriterionScore.of(name, readings, [text for text, _ in repeats if text])
+
         return [
-            Judgement.of([_summary(name, repeats, slot) for name, repeats in by_name.items()])
+            Judgement.of([summary(place, name, slot) for place, name in enumerate(criteria)])
             for slot in range(len(case.outputs))
         ]
 
-    def _repeat(self, case: Case, criterion: str, repeat: int) -> _Repeat:
+    def _repeat(self, case: Case, criterion: str, repeat: int) -> tuple[str, list[list[Reading]]]:
+        """Any analysis, and from each reply a reading for each output."""
         step = -1 if repeat % 2 else 1  # A pair swaps slots on odd repeats.
         case = replace(case, outputs=case.outputs[::step])
-        if self.reasoner:
-            prompt = analysis_prompt(self.task, case, criterion, repeat)
-            analysis = _analyse(self.reasoner, prompt, repeat)
-            if self.scorer is not self.reasoner:  # It may take only text.
+        prompt = prompt_for(self.task, case, criterion, repeat, None if self.reason else self.scale)
+        analysis = ""
+        if self.reason:
+            analysis = _analyse(self.clients[0], prompt, repeat)
+            if len(self.clients) > 1:  # It may take only text.
                 text_only = replace(case, images=(), frames=())
-                prompt = analysis_prompt(self.task, text_only, criterion, repeat)
+                prompt = prompt_for(self.task, text_only, criterion, repeat, None)
             prompt = score_after(prompt, analysis, self.scale, case)
-        else:
-            prompt, analysis = score_prompt(self.task, self.scale, case, criterion, repeat), ""
-        replies = [self._read(prompt, case.labels, sample=0)]
+        read = partial(self._read, prompt, case.labels)
+        replies = [read(0)]
         if any(reading.on_scale is None for reading in replies[0]):
-            more = range(1, math.ceil(SAMPLES / self.repeats))
-            replies += [self._read(prompt, case.labels, sample) for sample in more]
-        return _Repeat([list(slot) for slot in zip(*replies, strict=True)][::step], analysis)
+            replies += map(read, range(1, math.ceil(SAMPLES / self.repeats)))
+        return analysis, [reply[::step] for reply in replies]
 
     def _read(self, prompt: list[Message], labels: tuple[str, ...], sample: int) -> list[Reading]:
         """Ask for just the scores, and then in an easier way if the model cannot keep to that."""
-        ask = partial(
-            self.scorer.complete,
-            prompt,
-            temperature=1.0 if sample else 0.0,
-            logprobs=_ALTERNATIVES,
-            prefill=f"{labels[0]}:",
-            sample=sample,
-        )
-        replies = [ask(max_tokens=_SCORE_TOKENS[len(labels)])]
-        if readings := read_scores(replies[0], self.scale, labels):
-            return readings
+        useless = []
         try:
-            if len(labels) > 1:
-                return [self._read(only(prompt, label), (label,), sample)[0] for label in labels]
-            if replies[0].truncated:  # It talks first: let it finish.
-                replies.append(ask(max_tokens=_ANALYSIS_TOKENS))
-                if readings := read_scores(replies[1], self.scale, labels):
+            for room in (_SCORE_TOKENS[len(labels)], _ANALYSIS_TOKENS):
+                reply = self.scorer.complete(
+                    prompt,
+                    max_tokens=room,
+                    temperature=1.0 if sample else 0.0,
+                    logprobs=_ALTERNATIVES,
+                    prefill=f"{labels[0]}:",
+                    sample=sample,
+                )
+                if readings := read_scores(reply, self.scale, labels):
                     return readings
-            last = replies[-1]
-            said = (last.generated.strip() or last.reasoning.strip())[:80]
+                useless.append(reply)
+                if len(labels) > 1:
+                    return [self._read(only(prompt, each), (each,), sample)[0] for each in labels]
+                if not reply.truncated:  # Otherwise it talks first: let it finish.
+                    break
+            said = reply.generated.strip() or reply.reasoning.strip()
             raise ModelError(
                 f"{self.scorer.model} gave no score from A to {self.scale.worst}. It said "
-                f"{said!r}. If many rows fail so, use a stronger model, or name one with --scorer."
+                f"{said!r:.80}. If many rows fail so, use a stronger model, or name a --scorer."
             )
         except ModelError:
-            for reply in replies:
+            for reply in useless:
                 self.scorer.forget(reply)
             raise
 
@@ -131,8 +127,3 @@ def _analyse(reasoner: Client, prompt: list[Message], repeat: int) -> str:
     if analysis := reply.text.strip() or reply.reasoning.strip():
         return analysis
     raise ModelError(f"{reasoner.model} was asked for an analysis and said nothing.")
-
-
-def _summary(name: str, repeats: list[_Repeat], slot: int) -> CriterionScore:
-    readings = [reading for repeat in repeats for reading in repeat.readings[slot]]
-    return CriterionScore.of(name, readings, [r.analysis for r in repeats if r.analysis])

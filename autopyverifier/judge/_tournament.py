@@ -56,30 +56,20 @@ def run_tournament(
         raise InputError("There are no candidates to select from.")
     if pivots is not None and pivots < 1:
         raise InputError(f"pivots must be at least 1; got {pivots}.")
-    first_seen: dict[str, int] = {}
-    stands_for = [first_seen.setdefault(text, index) for index, text in enumerate(candidates)]
-    if len(first_seen) == 1:
+    if len(set(candidates)) == 1:
         return Selection(tuple(range(len(candidates))), (None,) * len(candidates), ())
     # Sorting by text first makes the result independent of the order of the candidates.
-    players = [first_seen[text] for text in sorted(first_seen)]
+    players = list(map(candidates.index, sorted(set(candidates))))
     random.Random(seed).shuffle(players)
-    if pivots is None:
-        games = list(play(_round_robin(players)))
-    else:
-        games = _pivot_tournament(players, play, pivots)
+    games = _pivot_tournament(players, play, pivots) if pivots else [*play(_round_robin(players))]
     mass = _win_mass(games)
-    place = {player: place for place, player in enumerate(_ranked(players, mass))}
-    ranked = [index for index, player in enumerate(stands_for) if player in mass]
-    ranked.sort(key=lambda index: place[stands_for[index]])
-    scores = tuple(map(mass.get, stands_for))
-    return Selection(tuple(ranked), scores, tuple(games), _failures(games))
-
-
-def _failures(games: list[Game]) -> str | None:
+    stands_for = list(map(candidates.index, candidates))
+    order = _ranked(players, mass)
+    ranking = [index for index, player in enumerate(stands_for) if player in mass]
+    ranking.sort(key=lambda index: order.index(stands_for[index]))
     errors = [game.error for game in games if game.preference is None]
-    if not errors:
-        return None
-    return f"{len(errors)} of {len(games)} comparisons failed: {errors[0]}"
+    error = f"{len(errors)} of {len(games)} comparisons failed: {errors[0]}" if errors else None
+    return Selection(tuple(ranking), tuple(map(mass.get, stands_for)), tuple(games), error)
 
 
 def _pivot_tournament(players: list[int], play: Play, count: int) -> list[Game]:

@@ -1,14 +1,15 @@
 """Progress along a trajectory: the score of each prefix."""
 
 import asyncio
-from bisect import bisect_left, bisect_right
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from statistics import correlation
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import accumulate, islice
 from typing import Any, NamedTuple
 
-from autopyverifier.errors import InputError
-from autopyverifier.judge._images import Frame, Images, image_urls, images_in
+from autopyverifier.judge._images import Images, image_urls, images_in
 from autopyverifier.judge._judgement import Judgement
+from autopyverifier.judge._prompt import Case
+from autopyverifier.judge._scoring import Scoring
 from autopyverifier.llm import map_in_order
 from autopyverifier.toolkit._messages import as_text
 
@@ -21,7 +22,6 @@ DONE = 0.9
 """Above this, staying level is not a stall."""
 EARLIER_FRAMES = 3
 _BAR_WIDTH = 20
-_PICTURE_ONLY = "(see the picture)"
 
 
 class Progress(NamedTuple):
@@ -40,31 +40,17 @@ class Progress(NamedTuple):
         if self.score is None:
             return f"step {self.step:>3} no score: {self.error}"
         bar = ("#" * round(self.score * _BAR_WIDTH)).ljust(_BAR_WIDTH, ".")
-        line = f"step {self.step:>3} [{bar}] {self.score:.2f}"
-        return f"{line} {self.flag}" if self.flag else line
+        return f"step {self.step:>3} [{bar}] {self.score:.2f} {self.flag or ''}".rstrip()
 
 
-class Prefix(NamedTuple):
-    """What the judge is shown of a trajectory so far."""
-
-    steps: int = 0
-    text: str = ""
-    frames: tuple[Frame, ...] = ()
-
-
+@dataclass(eq=False, repr=False)
 class Tracker:
     """Follows one trajectory. Made by `Judge.track`. A step's score never sees a later step."""
 
-    def __init__(
-        self, score: Callable[[Prefix], Judgement], workers: int, earlier_frames: int
-    ) -> None:
-        if not isinstance(earlier_frames, int) or earlier_frames < 0:
-            raise InputError(f"earlier_frames must be 0 or more; got {earlier_frames!r}.")
-        self._score = score
-        self._workers = workers
-        self._earlier_frames = earlier_frames
-        self._so_far = Prefix()
-        self.history: list[Progress] = []
+    _scoring: Scoring
+    _so_far: Case
+    _earlier_frames: int
+    history: list[Progress] = field(default_factory=list)
 
     def update(self, step: Any = "", *, images: Images = ()) -> Progress:
         """Add a step (text, or a chat message) with any images, and score the trajectory so far."""
@@ -85,43 +71,39 @@ class Tracker:
         scores = [score for score in self.scores if score is not None]
         if len(set(scores)) < 2:
             return None
-        order = sorted(scores)
-        ranks = [(bisect_left(order, score) + bisect_right(order, score)) / 2 for score in scores]
-        return correlation(ranks, range(len(ranks)))
+        from scipy.stats import spearmanr
+
+        return float(spearmanr(scores, range(len(scores))).statistic)
 
     def follow(self, steps: Iterable[Any], images: Images = ()) -> Iterator[Progress]:
         """Add several steps, scoring their prefixes concurrently, and yield each in turn."""
 
-        def judge(prefix: Prefix) -> tuple[Prefix, Judgement]:
-            return prefix, self._score(prefix)
+        def extended(case: Case, step: Any) -> Case:
+            text, urls = _read_step(step)
+            urls += image_urls(images)
+            text = "\n".join([*case.outputs, text or ("(see the picture)" if urls else "")])
+            frames = _kept(case.frames, self._earlier_frames) + urls
+            return replace(case, outputs=(text,), frames=frames, latest=len(urls))
 
-        for prefix, judged in map_in_order(judge, self._prefixes(steps, images), self._workers):
+        def judge(case: Case) -> tuple[Case, Judgement]:
+            return case, self._scoring.judgements(case)[0]
+
+        cases = islice(accumulate(steps, extended, initial=self._so_far), 1, None)
+        for case, judged in map_in_order(judge, cases, self._scoring.scorer.concurrency):
             earlier = [score for score in self.scores if score is not None]
             flag = None if judged.score is None else flag_of([*earlier, judged.score])
-            self._so_far = prefix
-            progress = Progress(prefix.steps, judged.score, flag, judged.error, judged.method)
-            self.history.append(progress)
-            yield progress
-
-    def _prefixes(self, steps: Iterable[Any], images: Images) -> Iterator[Prefix]:
-        prefix = self._so_far
-        for text, own in map(_read_step, steps):
-            urls = own + image_urls(images)
-            number = prefix.steps + 1
-            frames = _kept(prefix.frames, self._earlier_frames)
-            frames += tuple(Frame(number, url) for url in urls)
-            if urls and not text:
-                text = _PICTURE_ONLY
-            prefix = Prefix(number, f"{prefix.text}\n{text}" if prefix.steps else text, frames)
-            yield prefix
+            self._so_far = case
+            step = len(self.history) + 1
+            self.history.append(Progress(step, judged.score, flag, judged.error, judged.method))
+            yield self.history[-1]
 
 
 def step_text(step: Any) -> str:
     """A message keeps its role, as it would among the others of a conversation."""
     if not (isinstance(step, dict) and "role" in step):
         return as_text(step)
-    text, label = as_text([step]), f"{step['role']}: "
-    return label + text if step["role"] in ("user", "assistant") else text
+    text = as_text([step])
+    return f"{step['role']}: {text}" if step["role"] in ("user", "assistant") else text
 
 
 def flag_of(scores: Sequence[float]) -> str | None:
@@ -143,10 +125,6 @@ def _read_step(step: Any) -> tuple[str, tuple[str, ...]]:
     return as_text(step), ()
 
 
-def _kept(frames: tuple[Frame, ...], count: int) -> tuple[Frame, ...]:
+def _kept(frames: tuple[str, ...], count: int) -> tuple[str, ...]:
     """The first frame, from which progress is measured, and then the latest."""
-    if len(frames) <= count:
-        return frames
-    if count == 0:
-        return ()
-    return (frames[0], *frames[len(frames) - count + 1 :])
+    return (frames[:1] + frames[max(len(frames) - count + 1, 1) :])[:count]

@@ -4,7 +4,7 @@ from autopyverifier.llm._client import Client
 from autopyverifier.llm._database import Database
 from autopyverifier.llm._errors import ContextOverflow, ModelError, ModelOutage, ModelSetupError
 from autopyverifier.llm._reply import Message, Reply, Token, Usage, with_text
-from autopyverifier.llm._workers import PerProcess, Workers, map_in_order
+from autopyverifier.llm._workers import PerProcess, Workers, in_order, map_in_order
 
 __all__ = [
     "Client",
@@ -19,6 +19,7 @@ __all__ = [
     "Token",
     "Usage",
     "Workers",
+    "in_order",
     "map_in_order",
     "with_text",
 ]

@@ -142,11 +142,8 @@ def _token(entry: Any) -> Token:
 
 
 def usage_of(completion: Any) -> Usage:
-    def count(*path: str) -> int:
-        value = completion
-        for name in ("usage", *path):
-            value = value.get(name) if isinstance(value, dict) else None
-        return value if isinstance(value, int) else 0
-
-    cached = count("prompt_tokens_details", "cached_tokens") or count("prompt_cache_hit_tokens")
-    return Usage(1, 0, count("prompt_tokens"), count("completion_tokens"), cached)
+    usage = completion.get("usage") or {}
+    details = usage.get("prompt_tokens_details") or {}
+    cached = details.get("cached_tokens") or usage.get("prompt_cache_hit_tokens")
+    counts = usage.get("prompt_tokens"), usage.get("completion_tokens"), cached
+    return Usage(1, 0, *(count or 0 for count in counts))

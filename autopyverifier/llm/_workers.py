@@ -6,17 +6,21 @@ itself, and it survives neither a fork nor a pickle.
 
 import os
 from collections import deque
-from collections.abc import Callable, Generator, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import Future
 from functools import partial
-from threading import Lock, Thread
+from queue import SimpleQueue
+from threading import Event, Lock, Semaphore, Thread
 from typing import Any, Generic, TypeVar
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-AHEAD = 4
-"""Items started for each worker before the oldest must finish, so one slow call stalls no one."""
+AHEAD = 8
+"""Jobs for each worker: how far paid work may run ahead of a reader who might stop."""
+WINDOW = 4096
+"""The most results that wait behind a slow one."""
+_END = object()
 
 
 class PerProcess(Generic[Item]):
@@ -71,35 +75,53 @@ class _Queue:
                     future.set_exception(error)
 
 
+def in_order(
+    items: Iterable[Result | Callable[[], Result]], workers: int
+) -> Generator[Result, None, None]:
+    """Yield each item, or if it is a job, what it returns. Jobs run on `workers` threads.
+
+    Ready items do not use up the places of jobs, so rare jobs still overlap. `items` is read in
+    another thread, so a source that waits for its next item holds no finished result back.
+    """
+    waiting: SimpleQueue[Any] = SimpleQueue()
+    room, room_for_jobs = Semaphore(WINDOW), Semaphore(workers * AHEAD)
+    pool, stopped = Workers(workers), Event()
+
+    def start(job: Callable[[], Result]) -> Future[Result | None]:
+        room_for_jobs.acquire()
+        return pool.submit(lambda: None if stopped.is_set() else job())
+
+    def read() -> None:
+        try:
+            for item in items:
+                waiting.put(start(item) if callable(item) else item)
+                room.acquire()
+                if stopped.is_set():
+                    return
+            waiting.put(_END)
+        except BaseException as error:  # Raised in its place, after the results before it.
+            waiting.put(error)
+
+    Thread(target=read, daemon=True).start()
+    try:
+        while (item := waiting.get()) is not _END:
+            if isinstance(item, BaseException):
+                raise item
+            if isinstance(item, Future):
+                item = item.result()
+                room_for_jobs.release()
+            room.release()
+            yield item
+    finally:
+        stopped.set()
+        room.release()
+        room_for_jobs.release()
+
+
 def map_in_order(
     function: Callable[[Item], Result], items: Iterable[Item], workers: int
 ) -> Generator[Result, None, None]:
-    """`map` on several threads, reading only a bounded number of items ahead.
-
-    If reading an item fails, the results of the items before it still come out first.
-    """
+    """`map` on several threads. Results before an item that cannot be read still come out."""
     if workers == 1:
-        yield from map(function, items)
-        return
-    pool = Workers(workers)
-    pending: deque[Future[Result]] = deque()
-    unreadable: list[Exception] = []
-
-    def readable() -> Iterator[Item]:
-        try:
-            yield from items
-        except Exception as error:
-            unreadable.append(error)
-
-    try:
-        for item in readable():
-            pending.append(pool.submit(partial(function, item)))
-            while pending and (len(pending) >= workers * AHEAD or pending[0].done()):
-                yield pending.popleft().result()
-        while pending:
-            yield pending.popleft().result()
-    finally:
-        for future in pending:
-            future.cancel()
-    if unreadable:
-        raise unreadable[0]
+        return (function(item) for item in items)
+    return in_order((partial(function, item) for item in items), workers)

@@ -40,7 +40,7 @@ class RowBuilder:
         self._shown = [("reference", columns.reference)]
         self._shown += [(name, find(name, keys)) for name in columns.context]
         self._shown_keys = {key for _, key in self._shown}
-        self._used = {find(name, keys) for name in named(replace(columns, label=None))}
+        self._used: set[Any] = {find(name, keys) for name in named(replace(columns, label=None))}
 
     def build(self, number: int, where: str, record: Record) -> Row:
         columns = self._columns

@@ -16,7 +16,6 @@ _BAD = ("0", "false", "f", "no", "n", "fail", "failed", "incorrect", "i", "bad")
 _KNOWN = dict.fromkeys(_GOOD, 1) | dict.fromkeys(_BAD, 0)
 _MISSING = ("", "-", "na", "n/a", "#n/a", "<na>", "nan", "null", "none")
 _NUMBER = re.compile(r"[-+]?(\d+|\d*[.,]\d+)(e[-+]?\d+)?%?")
-_POSITIVE = '--positive WORD (from Python, positive="WORD")'
 
 
 def read_labels(
@@ -25,13 +24,20 @@ def read_labels(
     """A label for each (place, value), and what was taken to mean good, if anything."""
     words = [_word(value) for _, value in cells]
     good = _named(positive, words)
-    if absent := [word for word in good if word not in words and not _is_grade(word, good, words)]:
-        raise InputError(
-            f"No row has the label {absent[0]!r}. The labels are {_tally(words)}. "
-            f"Give those that mean good with {_POSITIVE}."
+
+    def error(problem: str) -> InputError:
+        return InputError(
+            f"{problem}. The column holds {_tally(words)}. Mend it, change --label-column, or say "
+            'which labels mean good with --positive WORD (from Python, positive="WORD").'
         )
-    if not good and any(_still_applies(word, words) for word in _named(learned, words)):
-        positive, good = learned, _named(learned, words)
+
+    absent = [word for word in good if word not in words]
+    for word in absent:  # Of the grades 4 and 5, a small set may hold only one.
+        if absent == good or not word.isdigit():
+            raise error(f"No row has the label {word!r}")
+    inherited = _named(learned, words)
+    if not good and any(_still_applies(word, words) for word in inherited):
+        positive, good = learned, inherited
     # Where "no" means good, so does "false".
     meanings = {_KNOWN[word] for word in good or ["1"] if word in _KNOWN}
     labels: list[int | None] = []
@@ -40,8 +46,10 @@ def read_labels(
             labels.append(1)
         elif word in _MISSING:
             labels.append(None)
-        elif _is_score(word) or isinstance(value, list | dict) or not (good or word in _KNOWN):
-            raise InputError(f"{where}: {_explain(value, word, words)} Or change --label-column.")
+        elif _NUMBER.fullmatch(word) and not word.lstrip("-+").isdigit():
+            raise error(f"{where}: the label {word} is a score: write 1 or 0 by a threshold")
+        elif isinstance(value, list | dict) or not (good or word in _KNOWN):
+            raise error(f"{where}: the label {word[:40]!r} is not 0/1, yes/no or the like")
         else:
             labels.append(int(_KNOWN.get(word) in meanings))
     if good:
@@ -59,11 +67,6 @@ def _named(positive: Positive, words: Sequence[str]) -> list[str]:
     return list(filter(None, named))
 
 
-def _is_grade(word: str, good: Sequence[str], words: Sequence[str]) -> bool:
-    """Of the grades 4 and 5, a small set may hold only one. A word that is absent is a slip."""
-    return word.isdigit() and any(other in words for other in good)
-
-
 def _word(value: Any) -> str:
     word = "" if value is None else str(value).strip().casefold()
     if _NUMBER.fullmatch(word) and not word.endswith("%"):
@@ -76,20 +79,7 @@ def _still_applies(positive: str, words: Sequence[str]) -> bool:
     """A verifier learned from good/bad may be measured on rows that are labelled 1/0."""
     if positive in _KNOWN or positive in words or _NUMBER.fullmatch(positive):
         return True
-    return any(word not in _KNOWN and word not in _MISSING for word in words)
-
-
-def _is_score(word: str) -> bool:
-    return bool(_NUMBER.fullmatch(word)) and not word.lstrip("-+").isdigit()
-
-
-def _explain(value: Any, word: str, words: Sequence[str]) -> str:
-    if _is_score(word):
-        return f"the label {word} is a score, not 0 or 1. Choose a threshold, and write 1 above it."
-    return (
-        f"the label {str(value)[:40]!r} is not 0/1, true/false, yes/no, pass/fail or good/bad. "
-        f"The column holds {_tally(words)}. Mend it, or say which mean good with {_POSITIVE}."
-    )
+    return not {*_KNOWN, *_MISSING}.issuperset(words)
 
 
 def _tally(words: Sequence[str]) -> str:

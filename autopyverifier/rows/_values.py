@@ -134,6 +134,7 @@ def _simpler(value: Any) -> Any:
             return getattr(value, method)()
     if isinstance(value, str):
         return str.__str__(value)
+    kind: Any
     for kind in (list, tuple, int, float):
         if isinstance(value, kind):
             return kind(value)

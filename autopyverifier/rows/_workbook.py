@@ -19,14 +19,14 @@ def read_workbook(
 ) -> Iterator[Placed]:
     """The rows of the first sheet that has the likeliest header."""
     sheets = _load(data, name)
-    candidates = [
-        (rate_header(cells, vocabulary), title, index)
+    ratings = {
+        (title, index): rate_header(cells, vocabulary)
         for title, grid in sheets.items()
         for index, cells in enumerate(grid[:HEADER_SEARCH])
-    ]
-    if not candidates:
+    }
+    if not ratings:
         return
-    _, title, start = max(candidates, key=lambda candidate: candidate[0])
+    title, start = max(ratings, key=ratings.__getitem__)
     if len(sheets) > 1 or start:
         notify(f"{name}: reading the sheet {title!r}, from the header on line {start + 1}.")
     width = max(map(len, sheets[title]))
@@ -34,7 +34,7 @@ def read_workbook(
         (f"{name}:{number}", cells + [""] * (width - len(cells)))
         for number, cells in enumerate(sheets[title], 1)
     ]
-    if full := [where for where, cells in lines if any(len(str(c)) == _CELL_LIMIT for c in cells)]:
+    if full := [where for where, cells in lines if _CELL_LIMIT in map(len, map(str, cells))]:
         notify(
             f"Warning: cells have {_CELL_LIMIT:,} characters, the most that a spreadsheet holds, "
             f"and were probably cut short ({some(full)}). Use JSONL for long outputs."

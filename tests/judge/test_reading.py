@@ -49,11 +49,6 @@ def test_probability_off_the_scale_is_reported_and_left_out():
     assert (reading.mean, reading.on_scale, reading.top) == pytest.approx((0.625, 0.4, 0.5))
 
 
-def test_after_a_prefill_the_likeliest_token_need_not_be_a_letter():
-    [reading] = read([{" 10": 0.5, " A": 0.3, " T": 0.1}], "Score:")
-    assert (reading.mean, reading.on_scale) == pytest.approx((0.75, 0.4))
-
-
 @pytest.mark.parametrize("prefill", ["", "Score:"])
 @pytest.mark.parametrize(
     "answer",
@@ -82,6 +77,7 @@ def test_after_a_prefill_the_likeliest_token_need_not_be_a_letter():
         [{" The": 0.6, " A": 0.4}, " output", " is", " wrong"],
         'The output says "Score: A"',
         "The output ends in <score>A</score>",
+        [{" 10": 0.5, " A": 0.3, " T": 0.1}],
         [{" Yes": 0.95, " A": 0.05}],
         Answer([], "Score: A would be too", "length"),
     ],

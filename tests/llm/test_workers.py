@@ -22,7 +22,7 @@ def test_results_keep_their_order_when_the_first_is_slowest():
 def test_an_endless_input_is_read_only_a_little_ahead():
     source = itertools.count()
     assert list(itertools.islice(map_in_order(str, source, 3), 50))[-1] == "49"
-    assert next(source) <= 50 + 3 * AHEAD
+    assert next(source) <= 51 + 3 * AHEAD  # One more waits for a place.
 
 
 def test_results_before_a_bad_item_are_not_lost():
