@@ -50,18 +50,17 @@ def show_card(verifier: "Verifier", out: Path) -> None:
     for paragraph in summarise(card):
         say("\n" + textwrap.fill(paragraph, 96))
     say(f"\nThe full report is {out / 'report.html'}")
-    if (out / "test_verifier.py").exists():
-        say("It holds rows of your data, as does test_verifier.py, which guards your edits.")
+    say("It holds rows of your data, as does test_verifier.py, which guards your edits.")
     for caution in cautions(card):
         say(f"\nWarning: {caution}")
 
 
 def _describe(check: "CheckCard") -> str:
-    notes = [check.direction, _ORIGINS.get(check.origin)]
-    if check.stand_in:
-        notes.append("a stand-in")
-    if check.confirmed is False:
-        notes.append("its fails are uncovered")
-    known = ", ".join(filter(None, notes))
-    name = f"{check.name} ({known})" if known else check.name
+    notes = [
+        check.direction,
+        _ORIGINS.get(check.origin),
+        "a stand-in" if check.stand_in else None,
+        "its fails are uncovered" if check.confirmed is False else None,
+    ]
+    name = f"{check.name} ({', '.join(filter(None, notes))})".removesuffix(" ()")
     return f"{name}: {check.description}".removesuffix(": ")

@@ -1,7 +1,9 @@
 """`--min` and `--max`: the figures that a CI job demands."""
 
-import math
+import operator
+import re
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import Annotated, Any, NamedTuple
 
 import typer
@@ -34,10 +36,8 @@ class Gate(NamedTuple):
         value = result[name]
         if isinstance(value, Mapping):
             value = value[part or "value"]
-        if value is None:
-            met = False
-        else:
-            met = value >= self.limit if self.side == "min" else value <= self.limit
+        holds = operator.ge if self.side == "min" else operator.le
+        met = value is not None and holds(value, self.limit)
         return {"figure": self.figure, self.side: self.limit, "value": value, "met": met}
 
 
@@ -62,19 +62,15 @@ def exit_if_short(gates: Sequence[Gate], result: Mapping[str, Any]) -> None:
 def _read(side: str, text: str, figures: str) -> Gate:
     figure, _, number = text.partition("=")
     figure = figure.strip().lower().replace("-", "_")
-    ends = ("", ".value", ".low", ".high")
-    if not any(figure in figures.replace(".*", end).split() for end in ends):
-        advice = " Add .low or .high for an end of an interval." if ".*" in figures else ""
+    stem = re.sub(r"\.(?:value|low|high)$", ".*", figure)
+    if "*" in figure or {stem, f"{stem}.*"}.isdisjoint(figures.split()):
         raise InputError(
             f"--{side} {text}: give FIGURE=VALUE, such as pass_rate=0.9. The figures are "
-            f"{', '.join(figures.replace('.*', '').split())}.{advice}"
+            f"{', '.join(figures.replace('.*', '[.low|.high]').split())}."
         )
-    try:
-        limit = float(number[:-1]) / 100 if number.endswith("%") else float(number)
-    except ValueError:
-        limit = math.nan
-    if figure not in _COUNTS and not 0 <= limit <= 1:
-        raise InputError(f"--{side} {text}: give a share from 0 to 1, such as {figure}=0.9.")
-    if not limit >= 0:
-        raise InputError(f"--{side} {text}: give a count, such as {figure}=100.")
-    return Gate(side, figure, round(limit, 10))
+    is_count = figure in _COUNTS
+    with suppress(ValueError):
+        limit = float(number.replace("%", "e-2"))
+        if limit >= 0 and (is_count or limit <= 1):
+            return Gate(side, figure, limit)
+    raise InputError(f"--{side} {text}: give {'a count' if is_count else 'a share from 0 to 1'}.")

@@ -20,6 +20,8 @@ if TYPE_CHECKING:
     from autopyverifier.hybrid import Hybrid
     from autopyverifier.verifier import Verdict
 
+Pair = tuple[Row, "Verdict"]
+
 
 @with_columns
 @with_judge_flags
@@ -62,24 +64,23 @@ def run(
         uses = [judge.column, loaded.by]
         rows = read_rows(data, columns, learned=loaded.columns, notify=say, uses=uses)
         if not has_judge:
-            exit_if_short(gates, write_verdicts(stream(rows), out, data))
-            return
-        from autopyverifier.hybrid import Hybrid, with_columns_of
+            figures = write_verdicts(stream(rows), out, data)
+        else:
+            from autopyverifier.hybrid import Hybrid, with_columns_of
 
-        hybrid = Hybrid(loaded, judge.open(loaded))
-        checked = stream(with_columns_of(hybrid.opinions, rows))
-        with closing(_routed(hybrid, checked, max_calls)) as pairs:
-            exit_if_short(gates, write_verdicts(pairs, out, data, has_judge=True))
+            hybrid = Hybrid(loaded, judge.open(loaded))
+            checked = _noting_failures(stream(with_columns_of(hybrid.opinions, rows)))
+            with closing(_routed(hybrid, checked, max_calls)) as pairs:
+                figures = write_verdicts(pairs, out, data, has_judge=True)
+    exit_if_short(gates, figures)
 
 
-def _routed(
-    hybrid: "Hybrid", pairs: Iterable[tuple[Row, "Verdict"]], max_calls: int | None
-) -> Generator[tuple[Row, "Verdict"], None, None]:
+def _routed(hybrid: "Hybrid", pairs: Iterable[Pair], max_calls: int | None) -> Generator[Pair]:
     with judging(hybrid.opinions):
-        yield from hybrid.route(_noting_failures(pairs), max_calls)
+        yield from hybrid.route(pairs, max_calls)
 
 
-def _noting_failures(pairs: Iterable[tuple[Row, "Verdict"]]) -> Iterator[tuple[Row, "Verdict"]]:
+def _noting_failures(pairs: Iterable[Pair]) -> Iterator[Pair]:
     """The judge covers for a broken check, so without a word only the bill would show it."""
     failures = 0
     for row, verdict in pairs:

@@ -42,14 +42,13 @@ def write_verdicts(
             write(row, verdict)
             if data == "-" or verdict.source == "judge":
                 sys.stdout.flush()
-            counts.update(
-                ["rows", verdict.passed, "covered" if verdict.covered else verdict.source]
-            )
+            counts.update([verdict.passed, "covered" if verdict.covered else verdict.source])
             scores += verdict.score or 0
             if verdict.error and not first_error:
                 first_error = f"{row.where}: {verdict.error}"
             advance()
-    total, passed, failed, covered = (counts[key] for key in ("rows", True, False, "covered"))
+    passed, failed, covered = counts[True], counts[False], counts["covered"]
+    total = passed + failed + counts[None]
     say(f"{counted(total, 'row')}: {passed:,} passed, {failed:,} failed, {covered:,} covered.")
     if has_judge:
         left = f" {counts['code']:,} more kept the code's guess." if counts["code"] else ""
@@ -86,8 +85,8 @@ def _destination(out: Path | None) -> Iterator[Write]:
     if out is None:
         yield _json_lines(sys.stdout)
         return
-    is_device = out.exists() and not out.is_file()
-    draft = out if is_device else Path(f"{out.resolve()}.partial")
+    target = out.resolve()
+    draft = out if out.exists() and not out.is_file() else Path(f"{target}.partial")
     with ExitStack() as stack:
         if out.suffix.lower() == ".parquet":
             from autopyverifier.integrations._parquet import parquet_writer
@@ -100,8 +99,8 @@ def _destination(out: Path | None) -> Iterator[Write]:
         except BaseException:
             say(f"The verdicts so far are in {draft}.")
             raise
-    if not is_device:
-        draft.replace(out.resolve())
+    if draft != out:  # A device or a pipe is written in place.
+        draft.replace(target)
 
 
 def _json_lines(stream: TextIO) -> Write:

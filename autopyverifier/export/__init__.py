@@ -13,9 +13,9 @@ from autopyverifier.export._card import (
 )
 from autopyverifier.export._checks import check_names, write_checks
 from autopyverifier.export._doubt import Familiar
-from autopyverifier.export._link import Linked, Symbol, link, reach
+from autopyverifier.export._link import Linked, link, reach
 from autopyverifier.export._literals import paragraph
-from autopyverifier.export._module import Definition, Module
+from autopyverifier.export._module import Definition, Module, Symbol
 from autopyverifier.export._parse import SourceError
 from autopyverifier.export._rewrite import rename
 from autopyverifier.export._rule import (
@@ -29,7 +29,7 @@ from autopyverifier.export._rule import (
     Thresholds,
 )
 from autopyverifier.export._script import MEASURES, render_script, script_names, with_thresholds
-from autopyverifier.export._seal import fingerprint, script_hash, sealed_as
+from autopyverifier.export._seal import fingerprint, quoted_fingerprint, script_hash, sealed_as
 from autopyverifier.export._tests import render_tests
 
 __all__ = [
@@ -60,6 +60,7 @@ __all__ = [
     "fingerprint",
     "link",
     "paragraph",
+    "quoted_fingerprint",
     "reach",
     "read_bundle",
     "rename",

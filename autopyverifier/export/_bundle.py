@@ -2,15 +2,13 @@
 
 import ast
 import re
-from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any
 
+from autopyverifier.export._link import unused_name
 from autopyverifier.export._module import Module
 from autopyverifier.export._parse import SourceError
 
 _SPECS = "VERIFIER_SPECS"
-_READS_AN_OBJECT = re.compile(r"""\bx(?:\.get\(|\[["'])""")
-
 _ARGUMENTS = '''
 def bundle_arguments(query, output, context, fields):
     """The `x`, `y` and `context` of the AutoPyVerifier paper's format."""
@@ -26,12 +24,53 @@ _OBJECT_QUERY = """\
         x = {"query": query}
     return {**context, **x}, output, context
 """
-_VERIFY = """
+
+
+class Bundle:
+    """`VERIFIER_SPECS`, a function `name(x, y, context)` for each, and `aggregate`."""
+
+    def __init__(self, source: str, specs: list[dict[str, Any]]) -> None:
+        self.titles, self._fields = {}, {}
+        uses: dict[str, list[str]] = {}
+        for spec in specs:
+            name, fields = str(spec["name"]), spec.get("requires") or []
+            self.titles[name] = " ".join(str(spec.get("description") or name).split()).rstrip(".")
+            self._fields[name] = [fields] if isinstance(fields, str) else list(fields)
+            for field in self._fields[name]:
+                uses.setdefault(field, []).append(self.titles[name])
+        self.requires = {field: "; ".join(titles) for field, titles in uses.items()}
+        """The fields that a model must extract from each row, with what each is used for."""
+        pairs = (f'"{name}": bool({name}(*arguments))' for name in self.titles)
+        self._results = "{" + ", ".join(pairs) + "}"
+        # The paper hands a row's query over as it stands, which may be a JSON object.
+        if re.search(r"""\bx(?:\.get\(|\[["'])""", source):
+            self._source = f"{source}\nimport json\n{_ARGUMENTS}{_OBJECT_QUERY}"
+        else:
+            self._source = f"{source}\n{_ARGUMENTS}{_TEXT_QUERY}"
+
+    def as_checks(self) -> str:
+        """A check for each function, and one for their aggregate."""
+        source = self._source
+        for name, title in {**self.titles, "aggregate": "The bundle accepts it"}.items():
+            check = unused_name(f"check_{name.removeprefix('check_')}", re.findall(r"\w+", source))
+            fields = self._fields.get(name, list(self.requires))
+            results = "" if name in self.titles else f"{self._results}, "
+            source += f"""
+def {check}(query, output, context):
+    {title + "."!r}
+    arguments = bundle_arguments(query, output, context, {fields!r})
+    return bool({name}({results}*arguments))
+"""
+        return source
+
+    def as_script(self) -> str:
+        """A `verify` that follows `aggregate`. No bound was measured, so it covers nothing."""
+        return f"""{self._source}
 def verify(query, output, context=None):
-    arguments = bundle_arguments(query, output, context or {{}}, {fields!r})
-    results = {results}
+    arguments = bundle_arguments(query, output, context or {{}}, {list(self.requires)!r})
+    results = {self._results}
     passed = bool(aggregate(results, *arguments))
-    titles = {titles!r}
+    titles = {self.titles!r}
     deciders = [name for name in results if results[name] == passed] or list(results)
     reason = "; ".join(titles[name] + (": yes" if results[name] else ": no") for name in deciders)
     failed = () if passed else [titles[name] for name in deciders]
@@ -39,93 +78,17 @@ def verify(query, output, context=None):
 """
 
 
-class Spec(NamedTuple):
-    name: str
-    description: str
-    requires: tuple[str, ...]
-
-
-@dataclass(frozen=True)
-class Bundle:
-    """`VERIFIER_SPECS`, a function `name(x, y, context)` for each, and `aggregate`."""
-
-    source: str
-    specs: tuple[Spec, ...]
-
-    @property
-    def requires(self) -> dict[str, str]:
-        """The fields that a model must extract from each row, with what each is used for."""
-        uses: dict[str, list[str]] = {}
-        for spec in self.specs:
-            for field in spec.requires:
-                uses.setdefault(field, []).append(spec.description)
-        return {field: "; ".join(descriptions) for field, descriptions in uses.items()}
-
-    def as_checks(self) -> str:
-        """A check for each function, and one for their aggregate."""
-        checks = [
-            self._check(
-                spec.name, spec.description, spec.requires, f"bool({spec.name}(*arguments))"
-            )
-            for spec in self.specs
-        ]
-        whole = f"bool(aggregate({self._results()}, *arguments))"
-        checks.append(
-            self._check("aggregate", "The bundle accepts it", tuple(self.requires), whole)
-        )
-        return self._base() + "".join(checks)
-
-    def as_script(self) -> str:
-        """A `verify` that follows `aggregate`. No bound was measured, so it covers nothing."""
-        titles = {spec.name: spec.description for spec in self.specs}
-        parts = {"fields": list(self.requires), "results": self._results(), "titles": titles}
-        return self._base() + _VERIFY.format(**parts)
-
-    def _base(self) -> str:
-        # The paper hands a row's query over as it stands, which may be a JSON object.
-        if _READS_AN_OBJECT.search(self.source):
-            return f"{self.source}\nimport json\n{_ARGUMENTS}{_OBJECT_QUERY}"
-        return f"{self.source}\n{_ARGUMENTS}{_TEXT_QUERY}"
-
-    def _results(self) -> str:
-        pairs = (f'"{spec.name}": bool({spec.name}(*arguments))' for spec in self.specs)
-        return "{" + ", ".join(pairs) + "}"
-
-    def _check(self, name: str, description: str, fields: tuple[str, ...], value: str) -> str:
-        check = "check_" + name.removeprefix("check_")
-        while re.search(rf"\b{check}\b", self.source):
-            check += "_holds"
-        docstring = description.replace("\\", "\\\\").replace('"', '\\"')
-        return (
-            f'\ndef {check}(query, output, context):\n    """{docstring}."""\n'
-            f"    arguments = bundle_arguments(query, output, context, {list(fields)!r})\n"
-            f"    return {value}\n"
-        )
-
-
 def read_bundle(source: str) -> Bundle | None:
     """The bundle in this source, or `None` if it is not one. Raises SourceError."""
-    if _SPECS not in source:
-        return None
-    module = Module(source)
+    module = Module(source if _SPECS in source else "")
     if not module.defining(_SPECS) or module.defining("bundle_arguments"):
         return None
     try:
-        listed = ast.literal_eval(getattr(module.defining(_SPECS)[-1].node, "value", ""))
-        specs = tuple(map(_read_spec, listed))
+        first, *others = ast.literal_eval(getattr(module.defining(_SPECS)[-1].node, "value", ""))
+        bundle = Bundle(source, [first, *others])
     except (AttributeError, KeyError, SyntaxError, TypeError, ValueError):
-        specs = ()
-    if not specs:
-        raise SourceError(f"write {_SPECS} as a plain list of {{name, description, requires}}")
-    for name in (*(spec.name for spec in specs), "aggregate"):
+        raise SourceError(f"write {_SPECS} as a plain list of {{name, description}}") from None
+    for name in (*bundle.titles, "aggregate"):
         if not module.defining(name):
             raise SourceError(f"the bundle does not define {name!r}: add that function")
-    return Bundle(source, specs)
-
-
-def _read_spec(spec: dict[str, str]) -> Spec:
-    name, requires = str(spec["name"]), spec.get("requires") or ()
-    description = str(spec.get("description") or name)
-    text = "".join(c if c.isprintable() else " " for c in description)
-    fields = (requires,) if isinstance(requires, str) else tuple(map(str, requires))
-    return Spec(name, text.strip().rstrip("."), fields)
+    return bundle

@@ -127,10 +127,9 @@ class Card:
 
     def as_dict(self) -> dict[str, Any]:
         """What `card.json` holds."""
-        present = {key: value for key, value in asdict(self).items() if value is not None}
-        stored = {"format": FORMAT, **present, "gameable": present.get("gameable")}
-        plain: dict[str, Any] = json.loads(json.dumps(stored))
-        return plain
+        plain = json.loads(json.dumps(asdict(self)))
+        present = {key: value for key, value in plain.items() if value is not None}
+        return {"format": FORMAT, **present, "gameable": plain["gameable"]}
 
     def of(self, script: str) -> Self:
         """The card, tied to the finished script."""

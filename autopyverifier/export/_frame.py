@@ -9,7 +9,7 @@ import json
 import math
 import os
 import sys
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from autopyverifier.toolkit import chat_text, reply_of
@@ -18,7 +18,8 @@ from autopyverifier.toolkit._rubrics import kind_of, read_rubric, whole_verdict
 
 Check = Callable[..., Any]
 Context = dict[str, Any]
-Values = Mapping[Check, Any]
+Values = dict[Check, Any]
+Line = tuple[float, list[Check]]
 
 PASS_AT = 0.5
 SURE_PASS = math.inf
@@ -32,11 +33,11 @@ def run_checks(query: str, output: str, reply: str, context: Context) -> Values:
     return {}
 
 
-def decide(values: Values) -> Iterator[tuple[float, list[Check]]]:
+def decide(values: Values) -> Iterator[Line]:
     yield 0.5, []
 
 
-def doubt_values(values: Values, deciders: Sequence[Check]) -> tuple[str | None, str]:
+def doubt_values(values: Values, deciders: list[Check]) -> tuple[str | None, str]:
     """Why the checks' values cannot be vouched for, if they cannot."""
     if None in values.values():
         return "unread", "A check could not tell."
@@ -50,8 +51,8 @@ def unfamiliar(query: str, output: str, reply: str, context: Context, passed: bo
 def read_row(row: Context) -> tuple[Any, Any, Any, Context]:
     """A line's id, query, output and context."""
     context = dict(row.get("metadata") or {})
-    if row.get("reference") is not None:
-        context["reference"] = row["reference"]
+    if (reference := row.get("reference")) is not None:
+        context["reference"] = reference
     return row.get("id"), row.get("query"), row["output"], context
 
 
@@ -81,12 +82,8 @@ def no_verdict(error: str) -> Verdict:
 def grade(query: str, output: str, context: Context) -> Verdict:
     reply = reply_of(output, query)
     values = run_checks(query, output, reply, context)
-    steps = list(decide(values))
-    score, deciders = steps[0]
+    score, deciders = settle(decide(values))
     passed = score >= PASS_AT
-    if not passed:  # Every line that fails it counts, and not just the first.
-        failing = [checks for mark, checks in steps[:-1] if mark < PASS_AT]
-        deciders = [check for checks in failing for check in checks] or deciders
 
     doubt, remark = doubt_values(values, deciders)
     if not doubt and (remark := unfamiliar(query, output, reply, context, passed)):
@@ -94,13 +91,20 @@ def grade(query: str, output: str, context: Context) -> Verdict:
     if not doubt and SURE_FAIL < score < SURE_PASS:
         doubt = "unsure"
 
-    reasons = [describe(check, values[check]) for check in deciders]
+    reasons = map(describe, deciders, map(values.get, deciders))
     reason = " ".join(dict.fromkeys([*reasons, remark])).strip()
-    read, expected = answers_in(*map(values.get, [*deciders, *values]))
-    failed = () if passed else tuple(map(title_of, dict.fromkeys(deciders)))
-    return Verdict(
-        passed, score, not doubt, reason, "code", None, read, expected, doubt, (), failed
-    )
+    answers = answers_in(*map(values.get, deciders), *values.values())
+    failed = () if passed else tuple(map(title_of, deciders))
+    return Verdict(passed, score, not doubt, reason, "code", None, *answers, doubt, (), failed)
+
+
+def settle(lines: Iterator[Line]) -> Line:
+    """The first line that holds. If it fails the row, every other that does counts too."""
+    (score, deciders), *later = lines
+    for mark, checks in later[:-1]:
+        if max(score, mark) < PASS_AT:
+            deciders += [check for check in checks if check not in deciders]
+    return score, deciders
 
 
 def grade_rubric(query: str, output: str, context: Context) -> Verdict:
@@ -109,8 +113,7 @@ def grade_rubric(query: str, output: str, context: Context) -> Verdict:
     if "criterion" in context and not own:
         return grade_criterion(query, output, context)
     criteria = read_rubric(RUBRIC or own)
-    contexts = [{**context, "criterion": item["criterion"]} for item in criteria]
-    parts = [verify(query, output, each) for each in contexts]
+    parts = [verify(query, output, dict(context, criterion=item["criterion"])) for item in criteria]
     return Verdict(**whole_verdict(criteria, parts, PASS_MARK))
 
 
@@ -177,7 +180,7 @@ def unproven(values: Values) -> str:
     return ", ".join(name for value in values.values() for name in getattr(value, "unproven", ()))
 
 
-def applying(values: Values, checks: Sequence[Check]) -> list[Check]:
+def applying(values: Values, checks: list[Check]) -> list[Check]:
     return [check for check in checks if values[check] is not None]
 
 
@@ -186,13 +189,12 @@ def ramp(value: float, low: float, high: float) -> float:
     return min(max((value - low) / (high - low), 0), 1)
 
 
-def add_up(base: float, points: Mapping[Check, float]) -> tuple[float, list[Check]]:
+def add_up(base: float, points: Values) -> Line:
     """The score that these log-odds give, with each check that pushed it to its side."""
     score = round(1 / (1 + math.exp(-sum(points.values(), base))), 4)
     sign = 1 if score >= PASS_AT else -1
     first, *others = sorted(points, key=lambda check: -sign * points[check])
-    pushed = [check for check in others if sign * points[check] > 0.25]
-    return score, [first, *pushed]
+    return score, [first, *(check for check in others if sign * points[check] > 0.25)]
 
 
 def as_json(verdict: Verdict) -> dict[str, Any]:
@@ -211,9 +213,8 @@ def print_verdicts(path: str) -> int:
                 verdict = verify(*arguments)
             except Exception as error:
                 name, verdict = None, no_verdict(f"this is no JSON with an output: {error!r}")
-            print(
-                json.dumps({"id": number if name is None else name, **as_json(verdict)}), flush=True
-            )
+            record = {"id": number if name is None else name, **as_json(verdict)}
+            print(json.dumps(record), flush=True)
             if verdict.error:
                 status = 1
     return status

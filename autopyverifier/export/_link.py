@@ -1,22 +1,12 @@
 """Join functions from several files into one source that holds only what they use."""
 
-import itertools
 import re
-from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from collections import Counter
+from collections.abc import Collection, Container, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-from autopyverifier.export._module import Definition, Module
+from autopyverifier.export._module import Definition, Module, Symbol, toolkit
 from autopyverifier.export._rewrite import rename
-from autopyverifier.export._scopes import bound_names
-
-
-class Symbol(NamedTuple):
-    """A module-level name in one file."""
-
-    module: Module
-    name: str
 
 
 class Piece(NamedTuple):
@@ -26,16 +16,13 @@ class Piece(NamedTuple):
     text: str
 
 
-@dataclass(frozen=True)
-class Linked:
-    """The result of `link`."""
-
+class Linked(NamedTuple):
     names: tuple[str, ...]
     """What each entry is now called."""
-    pieces: tuple[Piece, ...]
+    pieces: list[Piece]
     """In an order that runs."""
 
-    @cached_property
+    @property
     def source(self) -> str:
         return "".join(piece.text + "\n" for piece in self.pieces)
 
@@ -55,30 +42,24 @@ class Linked:
 
 
 def reach(entries: Iterable[Symbol]) -> list[Definition]:
-    """Every definition that these symbols need, each file's in its own order."""
-    entries = list(entries)
-    owners = list(dict.fromkeys(entry.module for entry in entries))
-    pending = [d for entry in entries for d in entry.module.defining(entry.name)]
-    pending += [d for module in owners for d in module.unconditional]
-    found: set[Definition] = set()
-    libraries: dict[Module, None] = {}
-    while pending:
-        definition = pending.pop()
-        if definition in found:
-            continue
-        found.add(definition)
-        for name in definition.uses:
-            if home := definition.module.home_of(name):
-                pending += home.defining(name)
-                if home not in owners:
-                    libraries[home] = None
-    return [d for module in (*libraries, *owners) for d in module.definitions if d in found]
+    """Every definition that these symbols need: the toolkit's, then each file's, in its order."""
+    pending = list(entries)
+    modules = dict.fromkeys(entry.module for entry in pending)
+    found = {definition for module in modules for definition in module.unconditional}
+    pending += [symbol for definition in found for symbol in definition.needs]
+    for module, name in pending:  # It grows as we go.
+        for definition in set(module.defining(name)) - found:
+            found.add(definition)
+            pending += definition.needs
+    if any(definition.module not in modules for definition in found):
+        modules = {toolkit(): None, **modules}
+    return [d for module in modules for d in module.definitions if d in found]
 
 
 def link(
     entries: Sequence[Symbol],
     reserved: Collection[str] = (),
-    called: Mapping[Symbol, str] | None = None,
+    called: Mapping[Symbol, str] = {},
 ) -> Linked:
     """Collect what the entries need. Equal definitions are shared and clashing ones renamed.
 
@@ -86,69 +67,58 @@ def link(
     new names.
     """
     definitions = reach(entries)
-    owner = _owners(entries, definitions)
-    called = dict(called or {})
-    names = _choose_names(entries, definitions, owner, {*reserved, *called.values()}) | called
-    pieces: list[Piece] = []
+    names = {**_choose_names(entries, definitions, {*reserved, *called.values()}), **called}
+    pieces = []
     written: dict[str, Module] = {}
     for definition in definitions:
-        symbols = [
-            Symbol(home, n) for n in definition.uses if (home := definition.module.home_of(n))
-        ]
-        symbols += [Symbol(owner[definition], name) for name in bound_names([definition.node])]
-        changes = {s.name: names[s] for s in symbols if names.get(s, s.name) != s.name}
-        text = rename(definition.text, changes) if changes else definition.text
-        shape = Definition(definition.module, text, 0).shape if changes else definition.shape
-        is_repeat = shape in written and (
-            definition.is_import or written[shape] is not owner[definition]
-        )
-        if not is_repeat:
-            written[shape] = owner[definition]
+        symbols = [*definition.needs, *_bound(definition)]
+        text = rename(definition.text, {s.name: names[s] for s in symbols if names[s] != s.name})
+        shape = Definition(definition.module, text, 0).shape
+        # Only another file's copy is left out: within one file, a statement may run twice.
+        is_again = written.get(shape) is definition.module and not definition.is_import
+        if shape not in written or is_again:
+            written[shape] = definition.module
             pieces.append(Piece(definition, text))
-    return Linked(tuple(names[entry] for entry in entries), tuple(pieces))
+    return Linked(tuple(names[entry] for entry in entries), pieces)
 
 
-def _owners(
-    entries: Sequence[Symbol], definitions: Sequence[Definition]
-) -> dict[Definition, Module]:
-    """The file that each definition stands in, which for a toolkit alias is not its `module`."""
-    owner = {definition: definition.module for definition in definitions}
-    for module in dict.fromkeys(entry.module for entry in entries):
-        owner.update((d, module) for d in module.definitions if d in owner)
-    return owner
+def unused_name(name: str, taken: Container[str]) -> str:
+    """The name, with a number if it is taken."""
+    spelling, number = name, 1
+    while spelling in taken:
+        number += 1
+        spelling = f"{name}_{number}"
+    return spelling
+
+
+def _bound(definition: Definition) -> list[Symbol]:
+    return [Symbol(definition.module, name) for name in definition.binds]
 
 
 def _choose_names(
-    entries: Sequence[Symbol],
-    definitions: Sequence[Definition],
-    owner: dict[Definition, Module],
-    reserved: Collection[str],
+    entries: Sequence[Symbol], definitions: Sequence[Definition], taken: set[str]
 ) -> dict[Symbol, str]:
-    bound = [Symbol(owner[d], name) for d in definitions for name in bound_names([d.node])]
-    symbols = [s for s in dict.fromkeys([*entries, *bound]) if s.name != "*"]
-    free = {name for d in definitions for name in d.uses if d.module.home_of(name) is None}
-    code = "\n".join(definition.text for definition in definitions)
-    spelled = {*re.findall(r"\w+", code), *reserved}
-    rivals: dict[str, list[Symbol]] = {}
-    for symbol in symbols:
-        rivals.setdefault(symbol.name, []).append(symbol)
-    names: dict[Symbol, str] = {}
-    for name, group in rivals.items():
-        numbered = (f"{name}_{number}" for number in itertools.count(2))
-        fresh = (spelling for spelling in numbered if spelling not in spelled)
-        spellings = fresh if name in free or name in reserved else itertools.chain([name], fresh)
-        by_meaning: dict[object, str] = {}
-        for symbol in group:
-            meaning = _meaning(symbol) if len(group) > 1 else None
-            if meaning not in by_meaning:
-                by_meaning[meaning] = next(spellings)
-            names[symbol] = by_meaning[meaning]
+    """Of the symbols that share a name, the first keeps it."""
+    names = dict.fromkeys(entries, "")
+    spelled = set(taken)
+    for definition in definitions:
+        names.update(dict.fromkeys(_bound(definition), ""))
+        taken |= set(definition.uses) - {symbol.name for symbol in definition.needs}
+        spelled.update(re.findall(r"\w+", definition.text))
+    rivals = Counter(symbol.name for symbol in names)
+    chosen: dict[object, str] = {}
+    for symbol in names:
+        name = symbol.name
+        meaning = name, rivals[name] > 1 and _meaning(symbol)
+        if meaning not in chosen:
+            chosen[meaning] = unused_name(name, spelled | taken) if name in taken else name
+            taken.add(chosen[meaning])
+        names[symbol] = chosen[meaning]
     return names
 
 
 def _meaning(symbol: Symbol) -> object:
     """Equal for two files' symbols if one copy can serve both."""
     own = symbol.module.defining(symbol.name)
-    if all(definition.is_import for definition in own):
-        return frozenset(definition.shape for definition in own)
-    return frozenset(definition.shape for definition in reach([symbol]))
+    needed = own if all(definition.is_import for definition in own) else reach([symbol])
+    return frozenset(definition.shape for definition in needed)

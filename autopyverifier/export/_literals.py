@@ -11,17 +11,17 @@ WIDTH = 100
 
 def literal(value: Any) -> str:
     """A constant on one line, with text in double quotes."""
-    if isinstance(value, str) and value.isprintable():
-        is_raw = "\\" in value and '"' not in value and not value.endswith("\\")
-        return f'r"{value}"' if is_raw else json.dumps(value, ensure_ascii=False)
-    if isinstance(value, dict):
-        return f"{{{', '.join(_entries(value))}}}"
-    if isinstance(value, list):
-        return f"[{', '.join(_entries(value))}]"
-    if isinstance(value, tuple):
-        return f"({', '.join(_entries(value))}{',' if len(value) == 1 else ''})"
-    if value is None or isinstance(value, str | int | float):
-        return repr(value)
+    match value:
+        case str() if value.isprintable():
+            is_raw = "\\" in value and '"' not in value and not value.endswith("\\")
+            return f'r"{value}"' if is_raw else json.dumps(value, ensure_ascii=False)
+        case None | str() | int() | float():
+            return repr(value)
+        case tuple([only]):
+            return f"({literal(only)},)"
+        case dict() | list() | tuple():
+            brackets = "{}" if isinstance(value, dict) else repr(value[:0])
+            return brackets[0] + ", ".join(_entries(value)) + brackets[1]
     raise SourceError(f"a {type(value).__name__} cannot be a constant: use JSON values and tuples")
 
 
@@ -34,8 +34,8 @@ def _entries(value: Any) -> list[str]:
 def assignment(name: str, value: Any) -> str:
     """`name = value`. A long table has as many entries to a line as fit."""
     text = literal(value)
-    if len(f"{name} = {text}") <= WIDTH or not (value and isinstance(value, dict | list | tuple)):
-        return f"{name} = {text}"
+    if len(line := f"{name} = {text}") <= WIDTH or text[0] not in "{[(":
+        return line
     lines = [f"{name} = {text[0]}"]
     for entry in _entries(value):
         if len(lines) == 1 or len(f"{lines[-1]} {entry},") > WIDTH:
@@ -49,8 +49,6 @@ def number(value: float) -> str:
 
 
 def paragraph(text: str) -> str:
-    """Text that can stand inside a docstring, wrapped unless it is indented."""
-    if not text.startswith(" "):
-        text = "\n".join(textwrap.fill(line, WIDTH - 2) for line in text.splitlines())
-    text = text.replace("\\", "\\\\").replace('"""', r"\"\"\"")
+    """Wrapped text that can stand inside a docstring."""
+    text = textwrap.fill(text, WIDTH - 2).replace("\\", "\\\\").replace('"""', r"\"\"\"")
     return "".join(c if c.isprintable() or c == "\n" else ascii(c)[1:-1] for c in text)

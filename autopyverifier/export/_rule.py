@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from autopyverifier.export._link import Symbol
+from autopyverifier.export._module import Symbol
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator, Mapping
 
 from autopyverifier.export._doubt import Familiar
 from autopyverifier.export._link import reach
-from autopyverifier.export._literals import literal, number
-from autopyverifier.export._rule import Check, DecisionList, Rule, Scorecard, Step, Term
+from autopyverifier.export._literals import WIDTH, literal, number
+from autopyverifier.export._rule import Check, DecisionList, Rule, Scorecard, Step
 from autopyverifier.rows import Columns
 
 Names = Mapping[Check, str]
@@ -17,53 +17,44 @@ def _function(signature: str, about: str, lines: Iterable[str]) -> str:
 
 
 def run_checks(names: Names, familiar: Familiar) -> str:
-    lines = []
-    for field in familiar.needs:
-        if field != "reference":
-            lines.append(f"require(context, {literal(field)})")
-        elif field in familiar.may_be_empty:
-            lines.append("require_reference(context, [])")
-        else:
-            lines.append("require_reference(context)")
-    lines.append("return {")
+    lines = [f"require(context, {literal(f)})" for f in familiar.needs if f != "reference"]
+    if "reference" in familiar.needs:
+        meant = ", []" if "reference" in familiar.may_be_empty else ""
+        lines.insert(0, f"require_reference(context{meant})")
+    entries = []
     for check, name in names.items():
         call = f"{name}(" if check.origin == "built-in" else f"measure({name}, "
-        lines.append(
-            f"    {name}: {call}query, {'output' if check.reads_whole else 'reply'}, context),"
-        )
+        text = "output" if check.reads_whole else "reply"
+        entries.append(f"{name}: {call}query, {text}, context)")
+    result = [f"return {{{', '.join(entries)}}}"]
+    if len(result[0]) > WIDTH - 4:
+        result = ["return {", *(f"    {entry}," for entry in entries), "}"]
     about = "Each check's value. The reply is the output without reasoning or tool results."
-    return _function("run_checks(query, output, reply, context)", about, [*lines, "}"])
+    return _function("run_checks(query, output, reply, context)", about, lines + result)
 
 
 def decide(rule: Rule, names: Names) -> Iterator[str]:
+    signature = "weigh_checks(values)" if rule.defences else "decide(values)"
     if isinstance(rule.join, Scorecard):
         about = "Each check adds points to the log-odds that the output is good."
-        lines = _add_points(rule.join, names)
+        yield _function(signature, about, _add_points(rule.join, names))
     else:
-        about = (
-            "The first line that holds gives the chance that the output is good, and its checks."
-        )
-        lines = _take_steps(rule.join, names, rule)
-    yield _function("weigh_checks(values)" if rule.defences else "decide(values)", about, lines)
+        about = "The first line that holds gives the chance of a good output, and its checks."
+        yield _function(signature, about, _take_steps(rule.join, names, rule))
     if rule.defences:
+        lines = ["steps = list(weigh_checks(values))", "if steps[0][0] >= PASS_AT:"]
+        for defence in rule.defences:
+            name = names[defence.step.check]
+            lines += [f"    {_condition(defence.step, name)}", f"        yield 0.0, [{name}]"]
         about = "An output that `weigh_checks` would pass scores 0 if a defence stops it."
-        yield _function("decide(values)", about, _defend(rule, names))
-
-
-def _defend(rule: Rule, names: Names) -> Iterator[str]:
-    yield "steps = list(weigh_checks(values))"
-    yield "if steps[0][0] >= PASS_AT:"
-    for defence in rule.defences:
-        name = names[defence.step.check]
-        yield f"    {_condition(defence.step, name)}"
-        yield f"        yield 0.0, [{name}]"
-    yield "yield from steps"
+        yield _function("decide(values)", about, [*lines, "yield from steps"])
 
 
 def _take_steps(join: DecisionList, names: Names, rule: Rule) -> Iterator[str]:
     for step in join.steps:
-        yield _condition(step, names[step.check])
-        yield f"    yield {step.score}, [{names[step.check]}]"
+        name = names[step.check]
+        yield _condition(step, name)
+        yield f"    yield {step.score}, [{name}]"
     # The last line is settled by the checks that could have turned it to the other side.
     passes = join.otherwise >= rule.pass_at
     against = [step.check for step in join.steps if (step.score >= rule.pass_at) != passes]
@@ -75,10 +66,9 @@ def _condition(step: Step, name: str) -> str:
     value = f"values[{name}]"
     if math.isinf(step.threshold):
         return f"if {value} is not None:" if step.below else f"if {value} is None:"
-    is_yes_or_no = step.check.is_boolean and step.threshold == 0.5
-    if is_yes_or_no and step.below:
-        return f"if not {value}:" if step.if_none else f"if {value} == 0:"
-    if is_yes_or_no:
+    if step.check.is_boolean and step.threshold == 0.5:
+        if step.below:
+            return f"if not {value}:" if step.if_none else f"if {value} == 0:"
         return f"if {value} != 0:  # True, or None." if step.if_none else f"if {value}:"
     applies = "is None or" if step.if_none else "is not None and"
     relation = "<" if step.below else ">="
@@ -88,45 +78,42 @@ def _condition(step: Step, name: str) -> str:
 def _add_points(scorecard: Scorecard, names: Names) -> Iterator[str]:
     yield "points = {}"
     for term in scorecard.terms:
-        yield f"value = values[{names[term.check]}]"
-        yield f"points[{names[term.check]}] = {_points(term)}"
+        name, (at_low, at_high) = names[term.check], term.points
+        if_none = f"{term.points_if_none} if value is None else "
+        if term.check.is_boolean and term.values == (0, 1):
+            points = f"{at_high} if value else {at_low}"
+            if term.points_if_none == at_low:
+                if_none = ""
+        else:
+            rise, ends = round(at_high - at_low, 6), ", ".join(map(number, term.values))
+            points = f"{at_low} + {rise} * ramp(value, {ends})".replace("+ -", "- ")
+        yield f"value = values[{name}]"
+        yield f"points[{name}] = {if_none}{points}"
     yield f"yield add_up({scorecard.base}, points)"
-
-
-def _points(term: Term) -> str:
-    at_low, at_high = term.points
-    if_none = f"{term.points_if_none} if value is None else "
-    if term.check.is_boolean and term.values == (0, 1):
-        return f"{'' if term.points_if_none == at_low else if_none}{at_high} if value else {at_low}"
-    low, high = map(number, term.values)
-    rise = f"{round(at_high - at_low, 6):+}"
-    return f"{if_none}{at_low} {rise[0]} {rise[1:]} * ramp(value, {low}, {high})"
 
 
 def doubt_values(rule: Rule, names: Names) -> Iterator[str]:
     """Nothing if the frame's own serves: every check must be read, and there is no other doubt."""
-    lines: list[str] = []
-
-    def doubt(condition: str, remark: str) -> None:
-        lines.extend([f"if {condition}:", f'    return "unfamiliar", {remark}'])
-
+    remarks = {}
     for check, seen in rule.seen.items():
         remark = f'"No labelled row gave that value of {names[check]}."'
-        doubt(f"values[{names[check]}] not in {list(seen)}", remark)
-    if unconfirmed := [names[d.step.check] for d in rule.defences if not d.confirmed]:
+        remarks[f"values[{names[check]}] not in {list(seen)}"] = remark
+    if unconfirmed := ", ".join(names[d.step.check] for d in rule.defences if not d.confirmed):
         remark = '"No label confirms that such outputs are bad."'
-        doubt(f"set(deciders) & {{{', '.join(unconfirmed)}}}", remark)
+        remarks[f"set(deciders) & {{{unconfirmed}}}"] = remark
     if any(".unproven" in part.text for part in reach(check.symbol for check in names)):
         remark = 'f"The labelled rows do not vouch for this: {unproven(values)}."'
-        doubt("unproven(values)", remark)
+        remarks["unproven(values)"] = remark
     # A check that need not apply may give None, unless that is what settles the row.
     needed = [names[check] for check in rule.checks if check not in rule.optional]
     unread = f"not deciders or None in map(values.get, [{', '.join(['*deciders', *needed])}])"
     if len(needed) == len(names) > 0:
         unread = "None in values.values()"
-        if not lines:
+        if not remarks:
             return
-    lines = [f"if {unread}:", '    return "unread", "A check could not tell."', *lines]
+    lines = [f"if {unread}:", '    return "unread", "A check could not tell."']
+    for condition, remark in remarks.items():
+        lines += [f"if {condition}:", f'    return "unfamiliar", {remark}']
     about = "Why the checks' values cannot be vouched for, if they cannot."
     yield _function("doubt_values(values, deciders)", about, [*lines, 'return None, ""'])
 
@@ -138,12 +125,11 @@ def read_row(columns: Columns) -> Iterator[str]:
         return
     lines = [f"context = dict({_cell(columns.metadata, 'metadata')} or {{}})"]
     fields = {"reference": columns.reference, **{name: name for name in columns.context}}
-    for field, column in fields.items():
-        lines.append(f"if (value := {_cell(column, field)}) is not None:")
-        lines.append(f"    context[{literal(field)}] = value")
+    cells = {f"context[{literal(name)}]": _cell(fields[name], name) for name in fields}
     if columns.output not in (None, "output"):
-        lines.append(f"if (value := {_cell(columns.output, 'output')}) is not None:")
-        lines.append('    row["output"] = value')
+        cells['row["output"]'] = _cell(columns.output, "output")
+    for target, cell in cells.items():
+        lines += [f"if (value := {cell}) is not None:", f"    {target} = value"]
     name, query = _cell(columns.id, "id"), _cell(columns.query, "query")
     lines.append(f'return {name}, {query}, row["output"], context')
     about = "A line's id, query, output and context, from the columns that were learned from."
@@ -152,11 +138,11 @@ def read_row(columns: Columns) -> Iterator[str]:
 
 def _cell(column: str | None, usual: str) -> str:
     """The column that was learned from, or else the usual one."""
-    fallback = f"row.get({literal(usual)})"
+    learned, other = literal(column), literal(usual)
     if column is None or column == usual:
-        return fallback
+        return f"row.get({other})"
     if column.startswith(f"{usual}."):
-        return f"cell(row, {literal(column)})"
+        return f"cell(row, {learned})"
     if "." in column:
-        return f"row.get({literal(usual)}, cell(row, {literal(column)}))"
-    return f"row.get({literal(column)}, {fallback})"
+        return f"row.get({other}, cell(row, {learned}))"
+    return f"row.get({learned}, row.get({other}))"

@@ -2,6 +2,7 @@
 
 import ast
 import hashlib
+import html
 import re
 
 from autopyverifier.export._parse import SourceError, parse
@@ -18,17 +19,21 @@ def script_hash(script: str) -> str:
 def fingerprint(script: str) -> str:
     """A hash of the code, which layout, comments, docstrings and Python's version do not change."""
     try:
-        tree = parse(script)
+        return script_hash(ascii(_plain(parse(script))))[:16]
     except SourceError:
         return "unparsable"
-    code = ascii(_plain(tree))
-    return hashlib.sha256(code.encode()).hexdigest()[:16]
 
 
 def sealed_as(script: str) -> str | None:
     """The fingerprint that the script had when it was certified, if it says."""
     match = _SEAL_LINE.search(script)
     return match[1] if match else None
+
+
+def quoted_fingerprint(report: str, sha256: str | None) -> str | None:
+    """For a card with only a script's hash: the fingerprint of the copy that its report quotes."""
+    quotes = map(html.unescape, re.findall("<pre[^>]*>([^<]*)", report))
+    return next((fingerprint(quote) for quote in quotes if script_hash(quote) == sha256), None)
 
 
 def seal(script: str) -> str:

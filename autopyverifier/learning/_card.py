@@ -1,5 +1,6 @@
 """Fill in the card, and say the same in the script's docstring."""
 
+import re
 import textwrap
 from collections.abc import Iterator
 
@@ -9,7 +10,6 @@ from autopyverifier.export import (
     CheckCard,
     Familiar,
     RowCounts,
-    Rule,
     RuleCard,
     reach,
     script_names,
@@ -21,7 +21,7 @@ from autopyverifier.learning._settings import Settings
 from autopyverifier.learning._unchecked import find_unchecked
 from autopyverifier.learning._worth import direction, worth
 from autopyverifier.report import cautions, summarise
-from autopyverifier.rows import Labelled, Row, judge_record
+from autopyverifier.rows import Labelled, judge_record
 from autopyverifier.search import Pool
 from autopyverifier.trust import beats_guessing
 from autopyverifier.verifier import runs_code
@@ -38,10 +38,9 @@ def make_card(
     settings: Settings,
 ) -> Card:
     """Everything but the script's hash, since the script quotes the card."""
-    best = hardened.best
-    rule = best.rule
-    names = script_names(rule)
-    checks = [_describe(pool, hardened, check, name) for check, name in names.items()]
+    rule = hardened.best.rule
+    checks = [_describe(pool, hardened, *named) for named in script_names(rule).items()]
+    code = {d.shape: d.text for d in reach(c.symbol for c in rule.all_checks) if not d.is_import}
     judge = {"judge": settings.labelled_by} if settings.labelled_by else {}
     return Card(
         task=settings.task,
@@ -54,20 +53,20 @@ def make_card(
         ),
         held_out=certified.figures,
         beats_baseline=beats_guessing(certified.figures),
-        cross_validated_macro_f1=round(best.macro_f1, 4),
+        cross_validated_macro_f1=round(hardened.best.macro_f1, 4),
         bound=certified.bound,
         rule=RuleCard(rule.kind, rule.pass_at),
         checks=[check for check in checks if check.name.startswith("check_")],
         defences=[check for check in checks if check.name.startswith("defence_")],
         gameable=hardened.gameable,
         audit=hardened.findings,
-        code_lines=_code_lines(rule),
+        code_lines=len(re.findall(r"(?m)^ *\S", "\n".join(code.values()))),
         needs=familiar.needs,
         unchecked=find_unchecked(pool.rows, named_in(rule)),
         columns=labelled.columns,
         seed=settings.seed,
         labels=(judge | judge_record(labelled.rows)) or None,
-        takes_json=any(map(_is_json_data, labelled.rows)),
+        takes_json=any(re.search(r'{\s*"', row.output) for row in labelled.rows),
         runs_code=runs_code(certified.script),
     )
 
@@ -91,17 +90,6 @@ def _describe(pool: Pool, hardened: Hardened, check: Check, name: str) -> CheckC
     )
 
 
-def _is_json_data(row: Row) -> bool:
-    return '{"' in "".join(row.output.split())
-
-
-def _code_lines(rule: Rule) -> int:
-    definitions = reach(check.symbol for check in rule.all_checks)
-    code = {part.shape: part.text for part in definitions if not part.is_import}
-    lines = "\n".join(code.values()).split("\n")
-    return sum(bool(line.strip()) for line in lines)
-
-
 def script_paragraphs(card: Card) -> Iterator[str]:
     """The exported script's docstring."""
     title = f"A verifier learned by autopyverifier from {card.rows.labelled:,} labelled outputs."
@@ -115,20 +103,16 @@ def script_paragraphs(card: Card) -> Iterator[str]:
     yield from summarise(card)
     if warnings := cautions(card):
         yield " ".join(warnings)
-    yield f"{_requirements(card)} If you edit it, run `autopyverifier certify`."
     needs = [*card.needs, "rubric"] if card.rubric and not card.rubric["criteria"] else card.needs
     context = ", ".join(f'"{field}": ...' for field in needs)
-    arguments = f"query, output, {{{context}}}" if context else "query, output"
-    yield f"    python verifier.py DATA.jsonl\n    verify({arguments}).passed"
-
-
-def _requirements(card: Card) -> str:
-    text = "It needs only Python 3.9 or later."
+    usage = f"Run `python verifier.py DATA.jsonl`, or call `verify(query, output, {{{context}}})`."
     if card.runs_code:
-        text = "It runs the code in each output, so it needs autopyverifier installed, on Linux."
+        usage += " It runs the code in each output, so it needs autopyverifier installed, on Linux."
+    else:
+        usage += " It needs only Python 3.9 or later."
     if card.extracted:
-        text += (
+        usage += (
             f" Its context must hold {', '.join(card.extracted)}, which costs a model call for "
             "every row: see `autopyverifier run --extract`."
         )
-    return text
+    yield f"{usage} If you edit it, run `autopyverifier certify`."

@@ -1,6 +1,6 @@
 """The files that only people read: the report, and the tests that guard their edits."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from autopyverifier.export import Card, render_tests
 from autopyverifier.learning._certify import Certified
@@ -33,27 +33,21 @@ def for_people(
         journal=journal,
         fitting=list(map(FittingRow, pool.rows, hardened.best.scores.tolist())),
     )
-    tests = render_tests(_choose_examples(certified, hardened.counterexamples, pool.sandbox))
+    tests = render_tests(_examples(certified, hardened.counterexamples, pool.sandbox))
     return {"report.html": page, "test_verifier.py": tests.encode(errors="backslashreplace")}
 
 
-def _choose_examples(
+def _examples(
     certified: Certified, counterexamples: Sequence[Row], sandbox: Sandbox
-) -> list[tuple[str, Row, bool]]:
+) -> Iterator[tuple[str, Row, bool]]:
     """Short rows that the script gets right, covered ones first, and counterexamples it fails."""
     pairs = zip(certified.rows, certified.verdicts, strict=True)
-    ranked = sorted(pairs, key=lambda pair: (not pair[1].covered, _size(pair[0])))
-    examples = []
+    ranked = sorted(pairs, key=lambda pair: (not pair[1].covered, len(str(pair[0].arguments))))
     for good, word in ((True, "good"), (False, "bad")):
-        right = [row for row, verdict in ranked if verdict.passed is good and row.label == good]
-        examples += [(f"{word} {row.id}", row, good) for row in right[:_OF_EACH_LABEL]]
+        right = [row for row, verdict in ranked if verdict.passed == row.label == good]
+        yield from ((f"{word} {row.id}", row, good) for row in right[:_OF_EACH_LABEL])
     short = [row for row in counterexamples if len(row.output) <= _LONGEST]
-    verdicts = run_script(certified.script, short, sandbox) if short else []
+    verdicts = run_script(certified.script, short, sandbox)
     failed = [row for row, verdict in zip(short, verdicts, strict=True) if verdict.passed is False]
     for number, row in enumerate(failed[:_COUNTEREXAMPLES], 1):
-        examples.append((f"counterexample {number}", row, False))
-    return examples
-
-
-def _size(row: Row) -> int:
-    return len(row.query) + len(row.output) + len(str(row.context))
+        yield f"counterexample {number}", row, False

@@ -3,11 +3,7 @@
 from autopyverifier.export import script_hash
 from autopyverifier.verifier._engine import Sandboxed, runs_code
 from autopyverifier.verifier._fitted import FITTED, fitted_file, unseen_rows
-from autopyverifier.verifier._folder import (
-    read_text,
-    refuse_overwrite,
-    write_atomically,
-)
+from autopyverifier.verifier._folder import read_text, refuse_overwrite, write_atomically
 from autopyverifier.verifier._load import TIME_LIMIT, load, make_extractor
 from autopyverifier.verifier._mixed import find_task, folder_names, task_name
 from autopyverifier.verifier._out import claim_file, claim_folder

@@ -1,6 +1,5 @@
 """What a call to the user's own reward needs. This source is copied in beside theirs."""
 
-from collections.abc import Sequence
 from typing import Any
 
 Context = dict[str, Any]
@@ -13,22 +12,19 @@ def row_reference(context: Context) -> Any:
 
 
 def verl_extra_info(query: str, context: Context) -> Context:
-    if isinstance(context.get("extra_info"), dict):
-        context = context["extra_info"]
-    return {"question": query, **context}
+    own = context.get("extra_info")
+    return {"question": query, **(own if isinstance(own, dict) else context)}
 
 
-def trl_columns(context: Context, names: Sequence[str], reference: str) -> dict[str, list[Any]]:
+def trl_columns(context: Context, names: tuple[str, ...], reference: str) -> Context:
     """The row as a batch of one. The reward knows the reference by a name of its own."""
-    columns = {name: [context[name]] for name in names if name in context}
-    if reference in context:
-        columns[reference] = [context[reference]]
-    elif reference:
+    columns = {name: [context[name]] for name in (*names, reference) if name in context}
+    if reference and reference not in columns:
         columns[reference] = [row_reference(context)]
     return columns
 
 
-def reward_value(result: Any) -> bool | float | None:
+def reward_value(result: Any) -> Any:
     """The number in what a reward returned: alone, in a batch of one, or as a `score`."""
     if hasattr(result, "tolist"):  # An array or a tensor.
         result = result.tolist()
@@ -38,17 +34,14 @@ def reward_value(result: Any) -> bool | float | None:
         return reward_value(result["score"])
     if hasattr(result, "score"):
         return reward_value(result.score)
-    if result is None or isinstance(result, bool):
+    if result is None or (isinstance(result, (int, float)) and abs(result) < float("inf")):
         return result
-    if isinstance(result, (int, float)) and abs(result) < float("inf"):
-        return float(result)
-    raise ValueError(f"it returned {repr(result)[:60]}: return a bool or a finite number")
+    raise ValueError(f"it returned {result!r:.60}: return a bool or a finite number")
 
 
-def reward_verdict(name: str, result: Any) -> tuple[Any, ...]:
+def reward_verdict(name: str, result: Any) -> Any:
     """No bound was measured for a reward, so it covers nothing."""
     value = reward_value(result)
     if value is None:
-        return None, None, False, "No verdict.", "code", f"{name} returned None"
-    score = min(max(float(value), 0.0), 1.0)
-    return score >= 0.5, score, False, f"{name} returned {value}.", "code", None
+        return None, None, False, "", "code", f"{name} returned None"
+    return value >= 0.5, min(max(value, 0), 1), False, f"{name} returned {value}."

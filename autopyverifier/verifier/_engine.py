@@ -1,8 +1,7 @@
 """Call a script's `verify`, in the sandbox or in this process."""
 
 import re
-from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from autopyverifier.errors import InputError
@@ -14,7 +13,7 @@ Arguments = tuple[str, str, dict[str, Any]]
 
 # A stored script of format 1 has no `doubt`. With its thresholds wide open it covers just the
 # familiar rows, and so tells the two causes apart.
-_SIX_FIELDS = '"passed score covered reason source error"'
+_SIX_FIELDS = r"""(?s)SURE_PASS.*["']passed score covered reason source error["']"""
 _ADD_DOUBT = """
 CERTIFIED, SURE_FAIL, SURE_PASS = (SURE_FAIL, SURE_PASS), 1, 0
 def verify(query, output, context=None, stored=verify):
@@ -22,16 +21,28 @@ def verify(query, output, context=None, stored=verify):
     sure = familiar and not CERTIFIED[0] < score < CERTIFIED[1]
     return (passed, score, sure, *rest, None, None, None if familiar else "unfamiliar")
 """
+_NO_VERIFY = (
+    "it has no `verify` function. Name a reward of your own as FILE.py:FUNCTION, and pass a check "
+    "file to `learn --checks`."
+)
 
 
-class Engine(ABC):
-    @abstractmethod
-    def one(self, arguments: Arguments) -> Verdict: ...
+class Engine:
+    """Runs a function in this process: no isolation and no time limit."""
+
+    def __init__(self, verify: Callable[..., Any]) -> None:
+        self._verify = verify
+
+    def one(self, arguments: Arguments) -> Verdict:
+        try:
+            return as_verdict(self._verify(*arguments))
+        except Exception as error:
+            return no_verdict(f"{type(error).__name__}: {error}")
 
     def many(self, rows: Iterable[Arguments]) -> Iterator[Verdict]:
         return map(self.one, rows)
 
-    def close(self) -> None:  # noqa: B027
+    def close(self) -> None:
         """Stop any processes."""
 
 
@@ -40,18 +51,15 @@ class Sandboxed(Engine):
 
     def __init__(self, script: str, name: str, sandbox: Sandbox) -> None:
         self._sandbox = sandbox
-        try:
-            self._module = Module(_with_doubt(script))
-        except SourceError as error:
-            raise _unloadable(name, str(error)) from None
+        self._module = read_module(_with_doubt(script), name)
         if not self._module.defining("verify"):
-            raise _no_verify(name)
+            raise unloadable(name, _NO_VERIFY)
         self._linked = link([Symbol(self._module, "verify")])
         try:
             self._function = sandbox.load(self._linked.source, "verify")
         except LoadError as error:
             sandbox.close()
-            raise _unloadable(name, self._linked.relocate(str(error), self._module)) from None
+            raise unloadable(name, self._linked.relocate(str(error), self._module)) from None
 
     def one(self, arguments: Arguments) -> Verdict:
         return self._read(self._function(*arguments))
@@ -68,34 +76,34 @@ class Sandboxed(Engine):
         return as_verdict(result)
 
 
-class Trusted(Engine):
-    """Runs the script as ordinary Python: no isolation and no time limit."""
-
-    def __init__(self, script: str, name: str, given: Mapping[str, Any] | None = None) -> None:
-        namespace: dict[str, Any] = {"__name__": __name__, **(given or {})}
-        try:
-            exec(compile(_with_doubt(script), name, "exec"), namespace)
-        except Exception as error:
-            raise _unloadable(name, f"{type(error).__name__}: {error}") from error
-        if "verify" not in namespace:
-            raise _no_verify(name)
-        self._verify = namespace["verify"]
-
-    def one(self, arguments: Arguments) -> Verdict:
-        try:
-            return as_verdict(self._verify(*arguments))
-        except Exception as error:
-            return no_verdict(f"{type(error).__name__}: {error}")
+def in_process(script: str, name: str, **given: object) -> Engine:
+    """Run a script as ordinary Python, which finds the `given` names defined."""
+    namespace: dict[str, Any] = {"__name__": __name__, **given}
+    execute(_with_doubt(script), name, namespace)
+    if "verify" not in namespace:
+        raise unloadable(name, _NO_VERIFY)
+    return Engine(namespace["verify"])
 
 
-def start_engine(script: str, name: str, *, trusted: bool, allow_exec: bool) -> Engine:
-    require_opt_in(script, name, allow_exec)
-    if trusted:
-        return Trusted(script, name)
-    return Sandboxed(script, name, Sandbox(allow_exec=allow_exec))
+def execute(source: str, name: str, namespace: dict[str, Any]) -> None:
+    try:
+        exec(compile(source, name, "exec"), namespace)
+    except (Exception, SystemExit) as error:
+        raise unloadable(name, f"{type(error).__name__}: {error}") from error
 
 
-def require_opt_in(script: str, name: str, allow_exec: bool) -> None:
+def read_module(source: str, name: object) -> Module:
+    try:
+        return Module(source)
+    except SourceError as error:
+        raise unloadable(name, error) from None
+
+
+def unloadable(name: object, problem: object) -> InputError:
+    return InputError(f"{name} cannot be loaded: {problem}")
+
+
+def require_opt_in(script: str, name: object, allow_exec: bool) -> None:
     if runs_code(script) and not allow_exec:
         raise InputError(
             f"{name} runs the code in each output. If that is what you want, pass --allow-exec "
@@ -105,19 +113,8 @@ def require_opt_in(script: str, name: str, allow_exec: bool) -> None:
 
 def runs_code(source: str) -> bool:
     """Whether this source asks for the means to run an output's code."""
-    return re.search(r"(?m)^\s*(?:from|import) autopyverifier_sandbox\b", source) is not None
+    return bool(re.search(r"(?m)^\s*(?:from|import) autopyverifier_sandbox\b", source))
 
 
 def _with_doubt(script: str) -> str:
-    return script + _ADD_DOUBT if _SIX_FIELDS in script and "SURE_PASS" in script else script
-
-
-def _unloadable(name: str, problem: str) -> InputError:
-    return InputError(f"{name} cannot be loaded: {problem}")
-
-
-def _no_verify(name: str) -> InputError:
-    return InputError(
-        f"{name} has no `verify` function. To run a reward of your own, name it: {name}:FUNCTION. "
-        "To turn a check file into a verifier, pass it to `learn --checks`."
-    )
+    return script + _ADD_DOUBT if re.search(_SIX_FIELDS, script) else script

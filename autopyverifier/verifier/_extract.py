@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 from autopyverifier.errors import RunError
@@ -21,28 +21,26 @@ Field: {field}
 The program uses it for: {use}
 
 Reply with one JSON object, {{"value": ...}}, that holds this field. Use null if there is none."""
-_PREFILL = '{"value":'
-_MAX_TOKENS = 1024
 
 
+@dataclass
 class Extractor:
     """One call for each row and field, so that the reply cache serves any set of fields."""
 
-    def __init__(self, client: Client, fields: Mapping[str, str]) -> None:
-        self.client = client
-        self.fields = dict(fields)
+    client: Client
+    fields: Mapping[str, str]
 
     def fill(self, row: Row) -> tuple[Row, str | None]:
         """The row with the fields that it lacked, and the first failure, if there was one."""
         context = dict(row.context)
-        for field, use in self.fields.items():
-            if field not in context:
-                try:
-                    context[field] = self._extract(row, field, use)
-                except ModelSetupError:
-                    raise
-                except ModelError as error:
-                    return row, f"{field!r} could not be extracted: {error}"
+        try:
+            for field in self.fields:
+                if field not in context:
+                    context[field] = self._extract(row, field)
+        except ModelSetupError:
+            raise
+        except ModelError as error:
+            return row, f"{field!r} could not be extracted: {error}"
         return replace(row, context=context), None
 
     def stream(self, rows: Iterable[Row]) -> Iterator[tuple[Row, str | None]]:
@@ -58,12 +56,10 @@ class Extractor:
             )
         return [row for row, _ in filled]
 
-    def _extract(self, row: Row, field: str, use: str) -> Any:
+    def _extract(self, row: Row, field: str) -> Any:
         query, output = (json.dumps(text, ensure_ascii=False) for text in (row.query, row.output))
-        prompt = _PROMPT.format(query=query, output=output, field=field, use=use)
-        reply = self.client.complete(
-            prompt, max_tokens=_MAX_TOKENS, temperature=0, prefill=_PREFILL
-        )
+        prompt = _PROMPT.format(query=query, output=output, field=field, use=self.fields[field])
+        reply = self.client.complete(prompt, max_tokens=1024, temperature=0, prefill='{"value":')
         for _, _, found in json_spans(reply.text):
             for key in ("value", field):
                 if isinstance(found, dict) and key in found:

@@ -1,10 +1,10 @@
 """The problems that a verifier was fitted on, which must never measure it."""
 
-import hashlib
 import json
 from collections import Counter
 from collections.abc import Callable, Sequence
 
+from autopyverifier.export import script_hash
 from autopyverifier.rows import Row, as_drawn, counted, split_as_released
 from autopyverifier.verifier._verifier import Verifier
 
@@ -13,10 +13,8 @@ FITTED = "search/fitted.jsonl"
 
 def fitted_file(rows: Sequence[Row]) -> bytes:
     """A query that only one group asks names its problem, even in a file without the groups."""
-    pairs = {tuple(_problem_keys(row)) for row in rows}
-    groups_asking = Counter(query for _, query in pairs)
-    keys = {within_group for within_group, _ in pairs}
-    keys.update(query for query, count in groups_asking.items() if count == 1)
+    queries = dict(map(_problem_keys, rows))
+    keys = [*queries, *(key for key, groups in Counter(queries.values()).items() if groups == 1)]
     return (json.dumps({"problems": sorted(keys)}) + "\n").encode()
 
 
@@ -54,7 +52,6 @@ def _recover(verifier: Verifier, rows: Sequence[Row], notify: Callable[[str], No
     return listed
 
 
-def _problem_keys(row: Row) -> list[str]:
+def _problem_keys(row: Row) -> tuple[str, str]:
     """Short hashes of the row's query within its group, and of its query alone."""
-    keys = (row.group, row.query), (row.query,)
-    return [hashlib.sha256(ascii(key).encode()).hexdigest()[:12] for key in keys]
+    return script_hash(ascii((row.group, row.query)))[:12], script_hash(ascii((row.query,)))[:12]

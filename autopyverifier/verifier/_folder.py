@@ -32,13 +32,34 @@ def write_atomically(files: Mapping[Path, bytes]) -> None:
             draft_path.unlink()
 
 
+def write_verifier(
+    folder: Path, script: str, card: Mapping[str, Any], companions: Mapping[str, bytes]
+) -> None:
+    files = {**companions, SCRIPT: script.encode()}
+    if card:
+        files[CARD] = as_json(card)
+    has_old_parts = (folder / CARD).exists() and PARTS not in files
+    try:
+        write_atomically({folder / name: content for name, content in files.items()})
+        if has_old_parts:
+            (folder / PARTS).unlink(missing_ok=True)
+    except OSError as error:
+        raise unwritable(folder, error) from error
+
+
+def unwritable(out: Path, error: OSError) -> InputError:
+    return InputError(
+        f"{out} cannot be written ({error.strerror}): free some space, or choose another place."
+    )
+
+
 def refuse_overwrite(folder: Path, replacement: str | None = None) -> None:
     """Raise if writing a verifier to `folder` would destroy someone's work."""
+    card = read_card(folder)
+    theirs = [name for name in _COMPANIONS if not card and (folder / name).exists()]
     if (folder / SCRIPT).exists():
-        known = [read_card(folder).get("script_sha256"), replacement and script_hash(replacement)]
+        known = [card.get("script_sha256"), replacement and script_hash(replacement)]
         theirs = [] if script_hash(read_text(folder / SCRIPT)) in known else [SCRIPT]
-    else:
-        theirs = [] if read_card(folder) else [n for n in _COMPANIONS if (folder / n).exists()]
     if theirs:
         raise InputError(
             f"{folder / theirs[0]} has been edited, or was not written by `learn`. Choose another "
@@ -72,14 +93,10 @@ def read_json(path: Path, newest: int, fix: str) -> dict[str, Any]:
     """A stored object, whose `format` is at most `newest`."""
     try:
         stored: dict[str, Any] = json.loads(read_text(path))
-        is_newer = stored["format"] > newest
+        if stored["format"] > newest:
+            raise InputError(f"{path} has a newer format than {newest}: upgrade autopyverifier.")
     except (json.JSONDecodeError, KeyError, TypeError):
         raise InputError(f"{path} is damaged: restore it, or {fix}.") from None
-    if is_newer:
-        raise InputError(
-            f"{path} has format {stored['format']} and this version reads up to {newest}: "
-            "upgrade autopyverifier."
-        )
     return stored
 
 
@@ -89,7 +106,5 @@ def as_json(stored: Mapping[str, Any]) -> bytes:
 
 def read_companions(folder: Path) -> dict[str, bytes]:
     """The files that belong with a script and its card, by their names within the folder."""
-    paths = [folder / name for name in _COMPANIONS]
-    paths += sorted(folder.glob("search/**/*"))
-    files = filter(Path.is_file, paths)
-    return {file.relative_to(folder).as_posix(): file.read_bytes() for file in files}
+    files = filter(Path.is_file, [*map(folder.joinpath, _COMPANIONS), *folder.glob("search/**/*")])
+    return {file.relative_to(folder).as_posix(): file.read_bytes() for file in sorted(files)}

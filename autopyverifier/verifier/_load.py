@@ -2,16 +2,17 @@
 
 import warnings
 from collections.abc import Mapping
+from functools import partial
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from autopyverifier.errors import InputError
 from autopyverifier.export import SourceError, read_bundle
 from autopyverifier.rows import DATA_SUFFIXES
 from autopyverifier.verifier import _folder
-from autopyverifier.verifier._engine import require_opt_in
-from autopyverifier.verifier._mixed import Mixed, is_mixed, load_mixed, task_name
+from autopyverifier.verifier._engine import require_opt_in, unloadable
+from autopyverifier.verifier._mixed import FORMAT, Mixed, task_name
 from autopyverifier.verifier._reward import RewardFile, split_function
 from autopyverifier.verifier._timed import Program
 from autopyverifier.verifier._verifier import Verifier
@@ -54,10 +55,14 @@ def load(
             "and only for a trusted verifier."
         )
 
-    def load_task(part: Source) -> Verifier:
-        same: dict[str, Any] = {"extract": extract, "base_url": base_url, "time_limit": time_limit}
-        return load(part, trusted=trusted, allow_exec=allow_exec, **same)
-
+    load_task = partial(
+        load,
+        trusted=trusted,
+        time_limit=time_limit,
+        allow_exec=allow_exec,
+        extract=extract,
+        base_url=base_url,
+    )
     if isinstance(path, Mapping):
         if not (path and by):
             raise InputError("A mapping of tasks needs a task, and by= to name their column.")
@@ -65,29 +70,41 @@ def load(
     if isinstance(path, Verifier):
         return Mixed(path.tasks, by) if by and path.by else path
     path, function = split_function(path)
-    if is_mixed(path):
-        return load_mixed(path, load_task, by)
-    file = _find_script(path)
+    file = path / _folder.SCRIPT if path.is_dir() else path
+    listing = path / _folder.TASKS
+    if listing.is_file() and not file.exists():
+        match _folder.read_json(listing, FORMAT, "run `learn --by` again"):
+            case {"by": str(column), "tasks": dict(names)} if names:
+                tasks = {task: load_task(path / str(name)) for task, name in names.items()}
+                return Mixed(tasks, by or column, listing)
+        raise InputError(f"{listing} is damaged: restore it, or run `learn --by` again.")
+    if not file.is_file() or file.name.lower().endswith(DATA_SUFFIXES):
+        fault = "is data, not a verifier" if file.is_file() else "does not exist"
+        raise InputError(
+            f"{file} {fault}. Name first a folder written by `autopyverifier learn`, "
+            "the script in it, or FILE.py:FUNCTION."
+        )
     script = _folder.read_text(file)
+    require_opt_in(script, file, allow_exec)
     if function is not None and not trusted:
-        return _sandboxed_reward(script, file, function, allow_exec)
-    if function is not None:
-        program = Program(script, str(file.absolute()), function, time_limit or TIME_LIMIT)
-        return Verifier(script, path=file, trusted=True, timed=program).__enter__()
-    card = _folder.read_card(file.parent) if file.name == _folder.SCRIPT else {}
-    fields = card.get("extracted", {})
-    try:
-        if bundle := read_bundle(script):
-            script, fields = bundle.as_script(), bundle.requires
-    except SourceError as error:
-        raise InputError(f"{file} cannot be loaded: {error}") from None
-    require_opt_in(script, str(file), allow_exec)
+        return _sandboxed_reward(RewardFile(script, file, function), file, allow_exec)
+    card, fields = {}, {}
+    if function is None:
+        card = _folder.read_card(file.parent) if file.name == _folder.SCRIPT else {}
+        fields = card.get("extracted", {})
+        try:
+            if bundle := read_bundle(script):
+                script, fields = bundle.as_script(), bundle.requires
+        except SourceError as error:
+            raise unloadable(file, error) from None
+    else:
+        time_limit = time_limit or TIME_LIMIT
     verifier = Verifier(
         script,
         card,
         path=file,
         trusted=trusted,
-        timed=Program(script, str(file.absolute()), None, time_limit) if time_limit else None,
+        timed=Program(script, str(file.absolute()), function, time_limit) if time_limit else None,
         allow_exec=allow_exec,
         extractor=make_extractor(extract, base_url, fields),
     )
@@ -101,12 +118,10 @@ def load(
     return verifier if card and not verifier.stale else verifier.__enter__()
 
 
-def _sandboxed_reward(source: str, file: Path, function: str, allow_exec: bool) -> Verifier:
+def _sandboxed_reward(reward: RewardFile, file: Path, allow_exec: bool) -> Verifier:
     """Its script is the file, with a `verify` added."""
-    require_opt_in(source, str(file), allow_exec)
-    reward = RewardFile(source, file, function)
     verifier = Verifier(reward.as_script(), path=file, allow_exec=allow_exec)
-    verifier.asked = reward.call.columns
+    verifier.columns = reward.call.columns
     try:
         return verifier.__enter__()
     except InputError as error:
@@ -114,17 +129,6 @@ def _sandboxed_reward(source: str, file: Path, function: str, allow_exec: bool) 
             f"{error}\nIf you trust the file, pass --trusted (trusted=True in Python): it then "
             "runs outside the sandbox, and may import anything."
         ) from None
-
-
-def _find_script(path: Path) -> Path:
-    file = path / _folder.SCRIPT if path.is_dir() else path
-    if not file.is_file() or file.name.lower().endswith(DATA_SUFFIXES):
-        fault = "is data, not a verifier" if file.is_file() else "does not exist"
-        raise InputError(
-            f"{file} {fault}. Name first a folder written by `autopyverifier learn`, "
-            "the script in it, or FILE.py:FUNCTION."
-        )
-    return file
 
 
 def make_extractor(

@@ -2,15 +2,15 @@
 
 import os
 import re
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 from typing import Any, Self
 
 from autopyverifier.errors import InputError
-from autopyverifier.rows import Columns, Row, Rubric, cell
-from autopyverifier.verifier import _folder
-from autopyverifier.verifier._folder import TASKS, refuse_single
+from autopyverifier.rows import Row, cell
+from autopyverifier.verifier._folder import TASKS, as_json, refuse_single, write_atomically
 from autopyverifier.verifier._verdict import Verdict
 from autopyverifier.verifier._verifier import Verifier
 
@@ -20,53 +20,32 @@ _BATCH = 1024
 
 
 class Mixed(Verifier):
-    """Routes each row by its column `by`. It has no script, and its card holds the tasks' cards."""
+    """Routes each row by its column `by`. It has no script, and its card holds the tasks' cards.
+
+    Its task, rubric and needs are what all tasks share.
+    """
 
     by: str
 
-    def __init__(self, tasks: Mapping[str, Verifier], by: str, folder: Path | None = None) -> None:
+    def __init__(self, tasks: Mapping[str, Verifier], by: str, path: Path | None = None) -> None:
         self._tasks, self.by = dict(tasks), by
-        cards = {name: verifier.card for name, verifier in self.tasks.items()}
-        described = {card.get("task", "") for card in cards.values()}
-        shared = described.pop() if len(described) == 1 else ""
-        super().__init__(
-            "",
-            {"by": by, "task": shared, "tasks": cards},
-            path=None if folder is None else folder / TASKS,
-            allow_exec=any(verifier.allow_exec for verifier in self.tasks.values()),
-        )
+        parts = list(tasks.values())
+        cards = {name: part.card for name, part in tasks.items()}
+        task = _shared([part.card.get("task") for part in parts]) or ""
+        super().__init__("", {"by": by, "task": task, "tasks": cards}, path=path)
+        self.allow_exec = any(part.allow_exec for part in parts)
+        self.stale = any(part.stale for part in parts)
+        self.rubric = _shared([part.rubric for part in parts])
+        self.needs = tuple(n for n in parts[0].needs if all(n in part.needs for part in parts))
+        self.columns = max(parts, key=lambda part: bool(part.card)).columns
+        self.typed_card = None
 
     @property
     def tasks(self) -> Mapping[str, Verifier]:
         return self._tasks
 
     def with_tasks(self, tasks: Mapping[str, Verifier]) -> Verifier:
-        return Mixed({**self.tasks, **tasks}, self.by, self.path and self.path.parent)
-
-    @property
-    def typed_card(self) -> None:
-        return None
-
-    @property
-    def stale(self) -> bool:
-        return any(verifier.stale for verifier in self.tasks.values())
-
-    @property
-    def columns(self) -> Columns:
-        """The tasks were learned from one file, so they share its columns."""
-        return max(self.tasks.values(), key=lambda verifier: bool(verifier.card)).columns
-
-    @property
-    def rubric(self) -> Rubric | None:
-        """The one that all tasks share, if they do."""
-        first, *others = (verifier.rubric for verifier in self.tasks.values())
-        return first if others.count(first) == len(others) else None
-
-    @property
-    def needs(self) -> tuple[str, ...]:
-        """The context fields that every task needs."""
-        first, *others = (verifier.needs for verifier in self.tasks.values())
-        return tuple(field for field in first if all(field in needs for needs in others))
+        return Mixed({**self.tasks, **tasks}, self.by, self.path)
 
     def task_of(self, row: Row) -> str:
         """The task that the row's column names, or else its context."""
@@ -84,24 +63,15 @@ class Mixed(Verifier):
     def verify_row(self, row: Row) -> Verdict:
         """The context may name the task, which its checks do not see."""
         verifier = self.tasks[self.task_of(row)]
-        if self.by in row.context and self.by not in verifier.columns.context:
+        if self.by not in verifier.columns.context:
             row = replace(row, context={k: v for k, v in row.context.items() if k != self.by})
         return verifier.verify_row(row)
 
-    def stream(self, rows: Iterable[Row]) -> Iterator[tuple[Row, Verdict]]:
-        """Judge rows in order, a batch at a time. The rows before a faulty one get verdicts."""
-        batch: list[Row] = []
-        try:
-            for row in rows:
-                self.task_of(row)
-                batch.append(row)
-                if len(batch) == _BATCH:
-                    full, batch = batch, []
-                    yield from self._verify_batch(full)
-        except InputError:
-            yield from self._verify_batch(batch)
-            raise
-        yield from self._verify_batch(batch)
+    def _stream(self, rows: Iterator[Row]) -> Iterator[tuple[Row, Verdict]]:
+        while batch := list(islice(rows, _BATCH)):
+            shares = self.divide(batch).items()
+            checked = {task: iter(list(self.tasks[task].stream(own))) for task, own in shares}
+            yield from (next(checked[self.task_of(row)]) for row in batch)
 
     def save(self, folder: str | os.PathLike[str], *, force: bool = False) -> None:
         """Write an ordinary verifier folder for each task, and `tasks.json` to list them."""
@@ -113,7 +83,7 @@ class Mixed(Verifier):
             verifier.save(place, force=force)
             names[task] = Path(os.path.relpath(place, folder)).as_posix()
         listing = {"format": FORMAT, "by": self.by, "tasks": names}
-        _folder.write_atomically({folder / TASKS: _folder.as_json(listing)})
+        write_atomically({folder / TASKS: as_json(listing)})
 
     def close(self) -> None:
         for verifier in self.tasks.values():
@@ -123,10 +93,9 @@ class Mixed(Verifier):
         """A task's workers wait for its first row."""
         return self
 
-    def _verify_batch(self, batch: Sequence[Row]) -> Iterator[tuple[Row, Verdict]]:
-        shares = self.divide(batch).items()
-        checked = {task: iter(list(self.tasks[task].stream(rows))) for task, rows in shares}
-        return (next(checked[self.task_of(row)]) for row in batch)
+
+def _shared(values: list[Any]) -> Any:
+    return values[0] if values.count(values[0]) == len(values) else None
 
 
 def task_name(value: Any) -> str:
@@ -159,18 +128,3 @@ def folder_names(tasks: Iterable[str]) -> dict[str, str]:
             name = f"{stem}-{number}"
         names[task] = name
     return names
-
-
-def is_mixed(path: Path) -> bool:
-    return (path / TASKS).is_file() and not (path / _folder.SCRIPT).exists()
-
-
-def load_mixed(folder: Path, load_task: Callable[[Path], Verifier], by: str | None) -> Mixed:
-    """Open a folder that `learn --by` wrote."""
-    fix = "run `learn --by` again"
-    listing = _folder.read_json(folder / TASKS, FORMAT, fix)
-    match listing:
-        case {"by": str(column), "tasks": dict(names)} if names:
-            tasks = {task: load_task(folder / str(name)) for task, name in names.items()}
-            return Mixed(tasks, by or column, folder)
-    raise InputError(f"{folder / TASKS} is damaged: restore it, or {fix}.")

@@ -5,7 +5,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from autopyverifier.errors import InputError
-from autopyverifier.verifier._folder import TASKS, refuse_overwrite, refuse_single
+from autopyverifier.verifier._folder import TASKS, refuse_overwrite, refuse_single, unwritable
 
 
 @contextmanager
@@ -43,7 +43,8 @@ def claim_file(file: Path | None, is_ours: Callable[[Path], bool]) -> Iterator[N
     if file is None or (file.exists() and not file.is_file()):
         yield
         return
-    with _locked(file.resolve().with_name(f".{file.resolve().name}.lock"), file):
+    target = file.resolve()
+    with _locked(target.with_name(f".{target.name}.lock"), file):
         if file.exists() and file.stat().st_size and not is_ours(file):
             raise InputError(
                 f"{file} holds something that this command did not write, which would be lost. "
@@ -60,18 +61,15 @@ def _locked(lock: Path, out: Path) -> Iterator[None]:
     with ExitStack() as stack:
         try:
             for folder in reversed(lock.parents):
-                if not folder.is_dir():
+                if folder.is_file():
+                    raise InputError(f"The file {folder} is in the way of {out}: choose another.")
+                if not folder.exists():
                     folder.mkdir(exist_ok=True)
                     stack.callback(_tidy, folder.rmdir)
             stack.enter_context(FileLock(lock, timeout=0))
         except Timeout:
             raise InputError(
                 f"Another command is writing {out}. Wait for it, or choose another --out."
-            ) from None
-        except FileExistsError as error:
-            raise InputError(
-                f"{out} cannot be written, as the file {error.filename} is in the way: "
-                "choose another."
             ) from None
         except OSError as error:
             raise unwritable(out, error) from None
@@ -83,9 +81,3 @@ def _tidy(remove: Callable[[], None]) -> None:
     """A folder that was written to stays, and so does an open file on Windows."""
     with suppress(OSError):
         remove()
-
-
-def unwritable(out: Path, error: OSError) -> InputError:
-    return InputError(
-        f"{out} cannot be written ({error.strerror}): free some space, or choose another place."
-    )

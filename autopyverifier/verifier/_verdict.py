@@ -2,6 +2,7 @@
 
 import importlib
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from typing import Any, Literal, NamedTuple
 
 Doubt = Literal["unread", "unfamiliar", "unsure", "edited"]
@@ -84,23 +85,14 @@ def no_verdict(error: str, source: str = "code") -> Verdict:
 
 def as_verdict(result: Any) -> Verdict:
     """What a script's `verify` returned. People edit scripts, so it is checked."""
-    try:
+    with suppress(TypeError):
         verdict = Verdict(*result)
-        parts, failed = tuple(map(as_verdict, verdict.parts)), tuple(verdict.failed)
-    except TypeError:
-        return _malformed(result)
-    if verdict.error is not None:
-        return no_verdict(str(verdict.error))._replace(parts=parts)
-    score = verdict.score
-    if not (
-        isinstance(verdict.passed, bool) and isinstance(score, int | float) and 0 <= score <= 1
-    ):
-        return _malformed(result)
-    doubt = verdict.doubt or (None if verdict.covered else "unsure")
-    return verdict._replace(
-        score=float(score), covered=not doubt, doubt=doubt, parts=parts, failed=failed
-    )
-
-
-def _malformed(result: object) -> Verdict:
+        parts = tuple(map(as_verdict, verdict.parts))
+        if verdict.error is not None:
+            return no_verdict(str(verdict.error))._replace(parts=parts)
+        match verdict.passed, verdict.score:
+            case bool(), int() | float() as score if 0 <= score <= 1:
+                doubt = verdict.doubt or (None if verdict.covered else "unsure")
+                verdict = verdict._replace(score=float(score), covered=not doubt, doubt=doubt)
+                return verdict._replace(parts=parts, failed=tuple(verdict.failed))
     return no_verdict(f"verify returned {result!r:.80}: return a Verdict with a score from 0 to 1")

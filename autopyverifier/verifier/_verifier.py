@@ -8,14 +8,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 from autopyverifier.errors import InputError
-from autopyverifier.export import Card, fingerprint, script_hash, sealed_as
+from autopyverifier.export import Card, fingerprint, quoted_fingerprint, script_hash, sealed_as
 from autopyverifier.rows import Columns, Row, Rubric, make_arguments, not_a_message, read_rows
 from autopyverifier.verifier import _folder
-from autopyverifier.verifier._engine import Arguments, Engine, start_engine
-from autopyverifier.verifier._out import unwritable
+from autopyverifier.verifier._engine import Arguments, Engine, Sandboxed, in_process, require_opt_in
 from autopyverifier.verifier._rubric import rubric_of
 from autopyverifier.verifier._timed import Program, Timed
 from autopyverifier.verifier._verdict import Verdict, Verdicts, no_verdict
+from autopyverifier_sandbox import Sandbox
 
 if TYPE_CHECKING:
     from autopyverifier.verifier._extract import Extractor
@@ -26,8 +26,6 @@ class Verifier:
 
     by: str | None = None
     """The column that names each row's task, if it has several."""
-    asked = Columns()
-    """The columns that a reward function asks for by name."""
     _running: Engine | None = None
 
     def __init__(
@@ -55,7 +53,7 @@ class Verifier:
         """Whether its checks may run the code in an output."""
         self.extractor = extractor
 
-    @property
+    @cached_property
     def typed_card(self) -> Card | None:
         """The card as an object, or `None` for a script without one."""
         try:
@@ -69,25 +67,27 @@ class Verifier:
     @cached_property
     def stale(self) -> bool:
         """Whether the script's code has changed since it was certified. It then covers nothing."""
-        if self.card.get("script_sha256") == script_hash(self.script):
+        sha256 = self.card.get("script_sha256")
+        if sha256 == script_hash(self.script):
             return False
         certified = self.card.get("fingerprint") or sealed_as(self.script)
+        if self.card and not certified:
+            report = self.companion("report.html") or b""
+            certified = quoted_fingerprint(report.decode(errors="replace"), sha256)
         return certified != fingerprint(self.script) if certified else bool(self.card)
 
-    @property
+    @cached_property
     def columns(self) -> Columns:
-        """The columns that it was learned from."""
-        stored = self.card.get("columns")
-        if not stored:
-            return self.asked
+        """The columns that it was learned from, or that a reward function asks for by name."""
+        stored = self.card.get("columns") or {}
         return Columns(**{**stored, "context": tuple(stored.get("context", ()))})
 
-    @property
+    @cached_property
     def rubric(self) -> Rubric | None:
         """Where its criteria come from, if it was learned on rubrics."""
         return rubric_of(self)
 
-    @property
+    @cached_property
     def needs(self) -> tuple[str, ...]:
         """The context fields without which it gives no verdict."""
         return () if self.stale else tuple(self.card.get("needs", ()))
@@ -115,10 +115,6 @@ class Verifier:
         """Where a task's files are, if `folder` holds this verifier."""
         return folder
 
-    @property
-    def _refuses_data(self) -> bool:
-        return self.card.get("takes_json") is False
-
     def verify(self, query: Any, output: Any, context: Mapping[str, Any] | None = None) -> Verdict:
         """Judge one output. `query` and `output` are text or chat messages."""
         arguments = make_arguments(query, output, context)
@@ -126,10 +122,8 @@ class Verifier:
 
     def verify_row(self, row: Row) -> Verdict:
         """Judge one row, without the threads that `stream` starts."""
-        if self._refuses_data and row.not_a_message:
-            return no_verdict(row.not_a_message)
         row, failure = self.extractor.fill(row) if self.extractor else (row, None)
-        return no_verdict(failure) if failure else self._vouch(self._engine().one(row.arguments))
+        return self._vouch(row, failure, self._engine().one(row.arguments))
 
     def verify_many(self, rows: Any) -> Verdicts:
         """Judge a file, a list of dicts, a DataFrame or a Dataset, on all cores and in order."""
@@ -138,41 +132,38 @@ class Verifier:
 
     def stream(self, rows: Iterable[Row]) -> Iterator[tuple[Row, Verdict]]:
         """Judge rows as they come, in order and in bounded memory."""
-        waiting: deque[tuple[Row, str | None]] = deque()
-        unreadable: list[InputError] = []
+        faults = []
+
+        def until_faulty() -> Iterator[Row]:
+            try:
+                for row in rows:
+                    self.task_of(row)
+                    yield row
+            except InputError as error:  # The rows before a faulty one still get their verdicts.
+                faults.append(error)
+
+        yield from self._stream(until_faulty())
+        if faults:
+            raise faults[0]
+
+    def _stream(self, rows: Iterator[Row]) -> Iterator[tuple[Row, Verdict]]:
         filled = self.extractor.stream(rows) if self.extractor else ((row, None) for row in rows)
+        waiting: deque[tuple[Row, str | None]] = deque()
 
         def arguments() -> Iterator[Arguments]:
-            try:
-                for row, failure in filled:
-                    refusal = row.not_a_message if self._refuses_data else None
-                    waiting.append((row, failure or refusal))
-                    yield row.arguments
-            except InputError as error:  # The rows before a broken one still get their verdicts.
-                unreadable.append(error)
+            for row, failure in filled:
+                waiting.append((row, failure))
+                yield row.arguments
 
         for verdict in self._engine().many(arguments()):
             row, failure = waiting.popleft()
-            yield row, no_verdict(failure) if failure else self._vouch(verdict)
-        if unreadable:
-            raise unreadable[0]
+            yield row, self._vouch(row, failure, verdict)
 
     def save(self, folder: str | PathLike[str], *, force: bool = False) -> None:
         """Write the script, the card, the report and the journal to a folder."""
-        folder = Path(folder)
         if not force:
-            _folder.refuse_overwrite(folder, self.script)
-        replaces_ours = (folder / _folder.CARD).exists()
-        files = self.companions()
-        files[_folder.SCRIPT] = self.script.encode()
-        if self.card:
-            files[_folder.CARD] = _folder.as_json(self.card)
-        try:
-            _folder.write_atomically({folder / name: data for name, data in files.items()})
-            if replaces_ours and _folder.PARTS not in files:
-                (folder / _folder.PARTS).unlink(missing_ok=True)
-        except OSError as error:
-            raise unwritable(folder, error) from error
+            _folder.refuse_overwrite(Path(folder), self.script)
+        _folder.write_verifier(Path(folder), self.script, self.card, self.companions())
 
     def companion(self, name: str) -> bytes | None:
         """A file that belongs with the script, such as `judge.json`."""
@@ -200,10 +191,14 @@ class Verifier:
         return {name: value for name, value in vars(self).items() if name != "_running"}
 
     def __repr__(self) -> str:
-        checks = ", ".join(check["name"] for check in self.card.get("checks", ()))
-        return f"<Verifier {checks or self.by or self.path or 'without checks'}>"
+        return f"<Verifier {self.path or 'in memory'}>"
 
-    def _vouch(self, verdict: Verdict) -> Verdict:
+    def _vouch(self, row: Row, failure: str | None, verdict: Verdict) -> Verdict:
+        """`failure` is that of extracting the row's fields."""
+        if self.card.get("takes_json") is False:
+            failure = failure or row.not_a_message
+        if failure:
+            return no_verdict(failure)
         return verdict.doubted("edited") if self.stale else verdict
 
     def companions(self) -> dict[str, bytes]:
@@ -215,14 +210,18 @@ class Verifier:
         if running := self._running:
             return running
         name = str(self.path or _folder.SCRIPT)
-        engine = (
-            Timed(self._timed)
-            if self._timed
-            else start_engine(self.script, name, trusted=self._trusted, allow_exec=self.allow_exec)
-        )
+        require_opt_in(self.script, name, self.allow_exec)
+        engine: Engine
+        if self._timed:
+            engine = Timed(self._timed)
+            if self._timed.function:
+                self.columns = engine.columns
+        elif self._trusted:
+            engine = in_process(self.script, name)
+        else:
+            engine = Sandboxed(self.script, name, Sandbox(allow_exec=self.allow_exec))
         # Of two threads, one wins. A lock would be copied while held by a fork in a third.
         kept: Engine = vars(self).setdefault("_running", engine)
         if kept is not engine:
             engine.close()
-        self.asked = getattr(kept, "columns", self.asked)
         return kept

@@ -79,6 +79,30 @@ def test_annotations_go_but_fields_stay():
     assert "Any" not in source
 
 
+def test_a_helper_can_be_wrapped_under_its_own_name():
+    _, (check,) = run(
+        "from autopyverifier.toolkit import as_text as flat\n"
+        "def as_text(x): return flat(x) + '!'\ndef check(x): return as_text(x)"
+    )
+    assert check("hi") == "hi!"
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "def check(x: int) :\n    if abs(x):\n        return 1",
+        "def check(x: int, y: str = '):') -> int:\n    return 1",
+        "def check(x: int) \\\n -> int:\n    if abs(x):\n        return 1",
+        "x = [0, 1]\ndef check(y): return [x for x in x][-1]",
+        "class A:\n    x = 0\n    def get(self): return x\nx = 1\ndef check(y): return A().get() + A.x",
+    ],
+)
+def test_odd_headers_and_scopes_keep_their_meaning(source):
+    _, (_, check) = run("x = 5\ndef check(): return x", source)
+    assert check(7) == 1
+    assert "abs" not in source or check(0) is None
+
+
 @pytest.mark.parametrize(
     ("header", "name"),
     [

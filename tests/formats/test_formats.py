@@ -1,5 +1,6 @@
 """What an earlier release stored still opens. Add a folder for a new format; never remake one."""
 
+import ast
 import json
 import shutil
 import sqlite3
@@ -37,6 +38,18 @@ def test_a_script_with_six_fields_has_a_doubt(folder, trusted):
         verdicts = [verifier.verify("2 + 3?", output, {"reference": 5}) for output in outputs]
         assert "reference" in verifier.verify("2 + 3?", "5").error
     assert [verdict.doubt for verdict in verdicts] == [None, "unsure", "unfamiliar"]
+
+
+def test_only_a_change_of_code_is_an_edit_of_a_script_without_a_fingerprint(folder):
+    script = folder / "verifier.py"
+    reformatted = "# Reviewed.\n" + ast.unparse(ast.parse(script.read_text()))
+    script.write_text(reformatted)
+    rows = STORED / "rows.jsonl"
+    with apv.load(STORED / "folder", trusted=True) as then, apv.load(folder) as now:
+        assert not now.stale and now.verify_many(rows) == then.verify_many(rows)
+    script.write_text(reformatted.replace("PASS_AT = 0.5", "PASS_AT = 0.4"))
+    with pytest.warns(UserWarning, match="edited"):
+        assert apv.load(folder, trusted=True).stale
 
 
 def test_a_folder_is_saved_whole(folder, tmp_path):
