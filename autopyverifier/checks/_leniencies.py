@@ -10,8 +10,8 @@ from autopyverifier.rows import Row, content
 from autopyverifier.toolkit._finding import Finding
 
 _LEAST_TO_REFUSE = 2
-_NEVER = "digits split"
-"""It may improve a guess, but no rows can grant it."""
+_NEVER = ("digits split", "order that may count")
+"""These may improve a guess, and rows can refuse them, but no rows can grant them."""
 
 
 def lenient(survey: Survey, compare: Callable[..., Finding | None], *given: Any) -> Call[Any]:
@@ -27,8 +27,7 @@ def leniencies_for(survey: Survey, compare: Callable[..., Any], *given: Any) -> 
         """The leniencies with which the row would pass."""
         names = getattr(survey.value(call(compare, *given, {}), row), "unproven", ())
         granting = call(compare, *given, dict.fromkeys(names, True))
-        is_needed = names and survey.value(granting, row)
-        return [name for name in names if not name.startswith(_NEVER)] if is_needed else []
+        return names if names and survey.value(granting, row) else ()
 
     def fit(rows: Sequence[Row]) -> dict[str, bool]:
         margins: Counter[str] = Counter()
@@ -36,7 +35,10 @@ def leniencies_for(survey: Survey, compare: Callable[..., Any], *given: Any) -> 
             if (key := content(row)) not in known:
                 known[key] = needed(row)
             margins.update(dict.fromkeys(known[key], 1 if row.label == 1 else -1))
-        settled = (name for name, n in margins.items() if n > 0 or n <= -_LEAST_TO_REFUSE)
-        return {name: margins[name] > 0 for name in sorted(settled)}
+        return {
+            name: margin > 0
+            for name, margin in sorted(margins.items())
+            if margin <= -_LEAST_TO_REFUSE or (margin > 0 and not name.startswith(_NEVER))
+        }
 
     return Mined("LENIENCIES", fit)

@@ -18,6 +18,10 @@ _SHORT = 200
 _ROUNDING = 0.001
 TOLERANCES = (0.1, 0.05, 0.04, 0.03, 0.02, 0.01, 0.005, 0.001)
 _DECIMAL = re.compile(r"\.\d*[1-9]|\de-\d|%")
+ASKS_FOR_A_SET = re.compile(
+    r"""(?isx) (?!.*(?:order\b|sort|rank|arrange|respective|creasing|scending|st\ (?:to|first)))
+    .*\b(?:all|roots|solutions|values\ of\ \S+\ (?:for|such|that))\b"""
+)
 _MATHS = re.compile(
     r"""(?sx) (?=.{1,200}$) (?=.*[\d\\=^])
     (?![\w.]*[A-Za-z]{3}[\w.]*$)                            # Not an identifier such as "user42",
@@ -31,6 +35,8 @@ def maths_finding(
     """Whether the two are the same."""
     differences = answer_differences(answer, expected, compare)
     differences = {name for name in differences if not is_in_query(name, query)}
+    if "any order" in differences and not ASKS_FOR_A_SET.match(query):
+        differences.add("order that may count")
     return settled(differences, leniencies, answer, expected)
 
 
@@ -46,9 +52,7 @@ def tolerance_needed(
 ) -> Finding | None:
     """The smallest of the usual tolerances within which the two agree, or else 0.2."""
     if str(expected).lower() in ("no", "false") and re.search(r"\bnot\b|n't", answer):
-        guess = found(TOLERANCES[-1], answer, expected)
-        guess.unproven = ["a denial taken for a no"]
-        return guess
+        return found(TOLERANCES[-1], answer, expected, unproven=["a denial taken for a no"])
     needed = None
     for tolerance in TOLERANCES:
         finding = maths_finding(answer, expected, query, within(tolerance), leniencies)

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from itertools import groupby
+from itertools import chain, groupby
 from typing import Any
 
 __all__ = [
@@ -33,48 +33,67 @@ INNER_GROUP = re.compile(r"[\[({]([^\[\](){}]+)[\])}]")
 BLANK_CELLS = ("0", "_", ".", "?", "*", "-")
 
 
+def folded(value: Any) -> Any:
+    """A text, or the texts in nested lists, in lower case."""
+    if isinstance(value, list):
+        return list(map(folded, value))
+    return value.casefold() if isinstance(value, str) else value
+
+
 def items_in(value: Any) -> list[str]:
     """The words, numbers and signs of a list, in lower case, whatever separates them."""
-    text = LIST_LAYOUT.sub(" ", str(value).replace("−", "-")).casefold()
-    items = [item for item in LIST_ITEM.findall(text) if item != "and"]
-    if not items:  # A list of brackets or stops is made of them.
-        return list("".join(text.split()))
-    return [re.sub(r"(?<=\d)\.0+$", "", item) for item in items]
-
-
-def listed_numbers(value: Any) -> list[float]:
-    """The numbers of a list. Commas and spaces separate them, and never group digits."""
-    text = LIST_LAYOUT.sub(" ", str(value).replace("−", "-"))
-    return [float(number) for number in LISTED_NUMBER.findall(text)]
+    return list(map(str.casefold, written_items(value)))
 
 
 def groups_in(value: Any) -> list[list[str]] | None:
     """The items in each inner bracket of [[a, b], [c]] or (1, 2), (3, 4). None if not nested."""
-    text = str(value).strip()
-    groups = INNER_GROUP.findall(text)
-    outside = INNER_GROUP.sub("", text)
-    is_nested = len(groups) > 1 or (groups and outside)
-    if not is_nested or re.search(r"\w", outside.replace("and", "")):
-        return None
-    return [items_in(group) for group in groups]
+    return folded(written_groups(value)) or None
 
 
 def grid_in(value: Any) -> list[list[str]] | None:
     """The last grid: rows of equally many short cells, in brackets or a row to a line."""
+    return folded(written_grid(value)) or None
+
+
+def without_layout(value: Any) -> str:
+    return LIST_LAYOUT.sub(" ", str(value).replace("−", "-"))
+
+
+def written_items(value: Any) -> list[str]:
+    text = without_layout(value)
+    items = [item for item in LIST_ITEM.findall(text) if item.lower() != "and"]
+    # A list of brackets or stops is made of them.
+    return [re.sub(r"(?<=\d)\.0+$", "", item) for item in items or "".join(text.split())]
+
+
+def listed_numbers(value: Any) -> list[float]:
+    """The numbers of a list. Commas and spaces separate them, and never group digits."""
+    return list(map(float, LISTED_NUMBER.findall(without_layout(value))))
+
+
+def written_groups(value: Any) -> list[list[str]] | None:
+    text = str(value).strip()
+    groups, outside = INNER_GROUP.findall(text), INNER_GROUP.sub("", text)
+    is_nested = len(groups) > 1 or (groups and outside)
+    if not is_nested or re.search(r"\w", outside.replace("and", "")):
+        return None
+    return list(map(written_items, groups))
+
+
+def written_grid(value: Any) -> list[list[str]] | None:
     lines = [line for line in str(value).splitlines() if not re.fullmatch(r"[-+=| ]{9,}", line)]
-    rows = groups_in(value) or [cells_in(line) for line in lines]
+    rows = written_groups(value) or map(cells_in, lines)
     runs = [list(run) for width, run in groupby(rows, key=len) if width > 1]
-    grids = [run for run in runs if len(run) > 1]
-    return grids[-1] if grids else None
+    return next((run for run in reversed(runs) if len(run) > 1), None)
 
 
 def cells_in(line: str) -> list[str]:
     """A line's cells: its items, or its characters if it has no gaps. Prose has none."""
-    if re.search(r"[^\W\d]{4}.*\s\S", line[:200].strip()) or line.startswith(("`", "<")):
+    if re.search(r"^[`<]|[^\W\d]{4}.*\s\S", line[:200]):
         return []
     if re.fullmatch(r"[\w.#*?]+", line.strip()):
-        return list(line.strip().casefold())
-    return items_in(f"| {line}")
+        return list(line.strip())
+    return written_items(f"| {line}")
 
 
 def same_sequence(given: Sequence[Any], wanted: Sequence[Any]) -> bool:
@@ -106,10 +125,5 @@ def fills_in(grid: Sequence[Sequence[str]], puzzle: Sequence[Sequence[str]]) -> 
     """Whether a grid keeps a puzzle's shape and given cells, and leaves none of its blanks."""
     if list(map(len, grid)) != list(map(len, puzzle)):
         return False
-    for row, cells in enumerate(grid):
-        for column, cell in enumerate(cells):
-            given = puzzle[row][column]
-            is_right = cell != given if given in BLANK_CELLS else cell == given
-            if not is_right:
-                return False
-    return True
+    cells = zip(chain(*grid), chain(*puzzle))  # noqa: B905 - for Python 3.9
+    return all((cell == given) != (given in BLANK_CELLS) for cell, given in cells)

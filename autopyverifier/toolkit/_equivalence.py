@@ -20,10 +20,10 @@ from autopyverifier.toolkit._text import SMALL_NUMBERS
 
 # What is ambiguous: each leniency, with what it finds on one side and puts in its place.
 OTHER_READINGS = [
-    ("decimal comma", re.compile(r"^([-\s]*\d+),(?=(?!\d{3}\b)\d+[^\d,]*$)"), r"\1."),
-    ("digits split at a comma", re.compile(r"(?<=\d),(?=\d{3})"), ", "),
-    ("scale word", re.compile(r"(?:m|b|tr)illion"), ""),
-    ("text after the option", re.compile(r"(?s)^(\W*[A-Ja-j]\)) (?!.*\b[A-Ja-j]\)).*"), r"\1"),
+    ("decimal comma", r"^([-\s]*\d+),(?=(?!\d{3}\b)\d+[^\d,]*$)", r"\1."),
+    ("digits split at a comma", r"(?<=\d),(?=\d{3})", ", "),
+    ("scale word", r"(?:m|b|tr)illion", ""),
+    ("text after the option", r"(?s)^(\W*[A-Ja-j]\)) (?!.*\b[A-Ja-j]\)).*", r"\1"),
 ]
 # "x", "a_{1}", "f(x)", "(x, y)" or "Minimum", as the left side of an equation.
 NAME = re.compile(r"(?!\d)[\\\w{} ]*(\([\w, ()]*\))?")
@@ -31,8 +31,8 @@ BRACKETED = re.compile(r"(?s)([(\[{])(.*,.*)([)\]}])")
 SPACING = re.compile(r"\s(?![\d.])|(?<![\d.])\s")
 # The commonest pair, which is different unless spelt alike.
 WHOLE_NUMBERS = re.compile(r"-?[1-9][0-9]*@\$?-?[1-9][0-9]*\$?")
-SAME_WORDS = {"yes": "true", "true": "true", "no": "false", "false": "false"}
-SAME_WORDS.update({word: str(n) for n, word in enumerate(SMALL_NUMBERS)})
+SAME_WORDS = {word: str(n) for n, word in enumerate(SMALL_NUMBERS)}
+SAME_WORDS.update(yes="true", true="true", no="false", false="false")
 EXCLUSIVE_WORDS = {"true", "false", *"abcdefghij"}
 
 
@@ -65,7 +65,7 @@ def compare_answers(answer: str, expected: str, compare: Compare) -> set[str]:
         return {UNREAD}
     if WHOLE_NUMBERS.fullmatch(f"{answer}@{expected}"):
         return {DIFFERENT}
-    differences = compare_lists(plain_maths(answer), plain_maths(expected), compare)
+    differences = compare_written(answer, expected, compare)
     if is_near(differences):
         if "," not in answer and re.search(r"\d,\d{3}", expected):
             differences.add("reference's commas group digits")
@@ -73,15 +73,18 @@ def compare_answers(answer: str, expected: str, compare: Compare) -> set[str]:
             differences.add("leading zero")
         return differences
     for leniency, pattern, other in OTHER_READINGS:
-        for side, text in {"answer": answer, "reference": expected}.items():
-            if pattern.search(text):
-                pair = [
-                    pattern.sub(other, one) if one is text else one for one in (answer, expected)
-                ]
-                needed = compare_lists(plain_maths(pair[0]), plain_maths(pair[1]), compare)
-                if is_near(needed):
-                    return needed | {f"{leniency} in the {side}"}
+        readings = {
+            "answer": (re.sub(pattern, other, answer), expected),
+            "reference": (answer, re.sub(pattern, other, expected)),
+        }
+        for side, pair in readings.items():
+            if pair != (answer, expected) and is_near(needed := compare_written(*pair, compare)):
+                return needed | {f"{leniency} in the {side}"}
     return differences
+
+
+def compare_written(answer: str, expected: str, compare: Compare) -> set[str]:
+    return compare_lists(plain_maths(answer), plain_maths(expected), compare)
 
 
 def compare_lists(text: str, wanted: str, compare: Compare) -> set[str]:
@@ -129,8 +132,6 @@ def compare_members(given: list[str], expected: list[str], compare: Compare) -> 
 
 def compare_items(given: str, expected: str, compare: Compare) -> set[str]:
     """Compare two items, either of which may be an equation or give a name to its value."""
-    if given != expected and WHOLE_NUMBERS.fullmatch(f"{given}@{expected}"):
-        return {DIFFERENT}
     if SPACING.sub("", given) == SPACING.sub("", expected):
         return set()
     (name, values), (wanted_name, wanted) = named_values(given), named_values(expected)
@@ -183,4 +184,5 @@ def compare_values(given: str, expected: str, compare: Compare) -> set[str]:
     given, expected = (SAME_WORDS.get(text.lower(), text) for text in (given, expected))
     if {given.lower(), expected.lower()} <= EXCLUSIVE_WORDS:
         return set() if given == expected else {DIFFERENT}
-    return compare(given, expected)
+    # Letters alone may be a name, a word or a sequence, and need not be a product.
+    return {UNREAD} if re.fullmatch("[A-Za-z ]+", given + expected) else compare(given, expected)

@@ -18,13 +18,15 @@ class Finding(float):
     read: Any
     expected: Any
     where: str
-    unproven: Sequence[str] = ()
+    unproven: Sequence[str]
     """The leniencies that no fitting row has settled. With any, the verdict is not covered."""
 
 
-def found(value: float, read: Any, expected: Any, where: str = "") -> Finding:
+def found(
+    value: float, read: Any, expected: Any, where: str = "", unproven: Sequence[str] = ()
+) -> Finding:
     finding = Finding(value)
-    finding.read, finding.expected, finding.where = read, expected, where
+    vars(finding).update(read=read, expected=expected, where=where, unproven=unproven)
     return finding
 
 
@@ -36,18 +38,15 @@ def is_excused(differences: set[str], leniencies: Mapping[str, bool]) -> bool | 
     return DIFFERENT not in differences and all(granted)
 
 
-def settled(differences: set[str], leniencies: Mapping[str, bool], *details: Any) -> Finding | None:
+def settled(
+    differences: set[str], leniencies: Mapping[str, bool], read: Any, expected: Any, where: str = ""
+) -> Finding | None:
     """The finding that these differences come to. None if something was not read."""
     is_same = is_excused(differences, leniencies)
-    if is_same is None:
-        return None
-    finding = found(is_same, *details)
-    finding.unproven = sorted(differences.difference(leniencies, [DIFFERENT]))
-    return finding
+    unproven = sorted(differences.difference(leniencies, [DIFFERENT]))
+    return None if is_same is None else found(is_same, read, expected, where, unproven)
 
 
 def graded(finding: Finding, value: float) -> Finding:
     """The same finding with a measure in place of its yes or no."""
-    measure = found(value, finding.read, finding.expected, finding.where)
-    measure.unproven = finding.unproven
-    return measure
+    return found(value, **vars(finding))

@@ -10,6 +10,7 @@ from autopyverifier.toolkit._values import (
     loose_form,
     paired_leaves,
     same_json,
+    tidy_form,
 )
 
 __all__ = ["count_matched_calls", "same_calls", "takes_accepted_values"]
@@ -76,22 +77,36 @@ def same_calls(
     return len(calls) == len(expected) == count_matched_calls(calls, expected, form, same)
 
 
+def may_be_known(calls: list[Any], known: list[Any]) -> bool:
+    """Whether calls may be known ones, under a longer name or with arguments given by position."""
+    for name in dict(calls).keys() - dict(known):
+        for other, _ in known:
+            shorter, longer = sorted(map(tidy_form, (name, other)), key=len)
+            if longer.endswith(shorter):
+                return True
+    return positions_in(calls) != positions_in(known)
+
+
+def positions_in(calls: list[Any]) -> set[str]:
+    return {key for _, arguments in calls for key in arguments if str(key).isdigit()}
+
+
 def calls_finding(
     calls: list[Any], expected: list[Any], same: Any, leniencies: Mapping[str, bool]
 ) -> Finding | None:
     """Whether the calls are the expected ones, and the first argument in which they are not."""
+    if len(calls) == len(expected) and may_be_known(calls, expected):
+        return None
     names = [", ".join(sorted(call[0] for call in side)) or "no call" for side in (calls, expected)]
     if names[0] != names[1]:
-        return found(False, *names)
+        return found(False, names[0], names[1])
     pairs = max(
         (paired_calls(calls, expected, form, same) for form in (exact_form, loose_form)), key=len
     )
     leaves = []
     for index, (name, given) in enumerate(calls):
+        free = (i for i, call in enumerate(expected) if call[0] == name and i not in pairs.values())
         if index not in pairs:
-            free = (
-                i for i, call in enumerate(expected) if call[0] == name and i not in pairs.values()
-            )
             pairs[index] = next(free)
         wanted = expected[pairs[index]][1]
         if same is not same_json:

@@ -48,7 +48,9 @@ def compare_expressions(given: str, expected: str) -> set[str]:
                 is_open = len(letters) == len(wanted) or bool(ODD_LETTERS.search(both))
             return {UNREAD if is_open or AMBIGUOUS.search(both) else DIFFERENT}
         differences = set()
-    return differences
+    # Capitals may be matrices or points, whose order counts.
+    ours, theirs = (re.sub(r"\dE|[^A-Z]", "", text) for text in (given, expected))
+    return differences if ours == theirs else differences | {f"{ours} for {theirs}"}
 
 
 def variables_in(text: str) -> set[str]:

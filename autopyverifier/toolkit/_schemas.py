@@ -5,6 +5,7 @@ import re
 from typing import Any
 
 from autopyverifier.toolkit._finding import Finding, found
+from autopyverifier.toolkit._matching import may_be_known
 from autopyverifier.toolkit._values import ABSENT, same_json
 
 __all__ = ["calls_fit_tools", "fits_schema", "has_schema_type", "tool_schemas", "with_defaults"]
@@ -80,9 +81,8 @@ def schema_finding(value: Any, schema: Any) -> Finding:
 
     for read, expected, path in faults(value, schema, "", 0):
         return found(False, read, expected, path.lstrip("."))
-    finding = found(True, value, "what the schema allows")
-    finding.unproven = [f"unchecked {name}" for name in UNCHECKED_KEYWORD.findall(str(schema))]
-    return finding
+    unchecked = [f"unchecked {name}" for name in UNCHECKED_KEYWORD.findall(str(schema))]
+    return found(True, value, "what the schema allows", unproven=unchecked)
 
 
 def unmet_keywords(value: Any, schema: dict[str, Any]) -> list[str]:
@@ -142,9 +142,11 @@ def calls_fit_tools(calls: list[Any], tools: Any, fits: Any = has_schema_type) -
     return bool(tools_finding(calls, tools, fits))
 
 
-def tools_finding(calls: list[Any], tools: Any, fits: Any) -> Finding | bool:
+def tools_finding(calls: list[Any], tools: Any, fits: Any) -> Finding | bool | None:
     """The first tool or argument that is unknown, missing, or not as its schema says."""
     schemas = tool_schemas(tools)
+    if may_be_known(calls, [(name, {}) for name in schemas]):
+        return None
     for name, arguments in calls:
         if name not in schemas:
             return found(False, name, f"one of {list(schemas)}")

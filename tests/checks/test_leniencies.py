@@ -10,15 +10,19 @@ from autopyverifier.checks import Survey
 from autopyverifier.checks.families import BUILT_IN
 from autopyverifier.export import write_checks
 from autopyverifier.rows import Row
+from autopyverifier.toolkit import any_calls, has_schema_type
+from autopyverifier.toolkit._schemas import tools_finding
 from tests.checks.running import load_checks
 
+FIND_ALL = "Find all of them."
 
-def learned(family, name, *examples):
+
+def learned(family, name, *examples, query=FIND_ALL):
     """The check, as a function of an output and a reference, fitted to (output, reference, label)."""
-    rows = [Row("Q", output, {"reference": wanted}, label) for output, wanted, label in examples]
+    rows = [Row(query, output, {"reference": wanted}, label) for output, wanted, label in examples]
     blueprints = [one for one in BUILT_IN[family](Survey(rows)) if one.name == name]
     check = load_checks(write_checks(blueprints, rows))[name]
-    return lambda output, reference, query="Q": check(query, output, {"reference": reference})
+    return lambda output, reference, query=query: check(query, output, {"reference": reference})
 
 
 def outcome(finding):
@@ -60,6 +64,41 @@ def test_each_leniency_of_maths_is_granted_apart():
     assert outcome(check("0101", "101")) == "same?"
     assert outcome(maths(("1, 2", "(1, 2)", 1))("1, 4", "(1, 4]")) == "same?"
     assert check("x = 7, x = 5", "5, 7").unproven == ["name left out"]
+
+
+@pytest.mark.parametrize(
+    "query",
+    ["Give the width and the height.", "List all roots in increasing order.", "Sort all of these."],
+)
+def test_any_order_holds_only_where_the_query_asks_for_a_set(query):
+    assert outcome(maths(("2, 1", "1, 2", 1))("7, 5", "5, 7", query)) == "same?"
+
+
+@pytest.mark.parametrize(("label", "expected"), [(1, "same?"), (0, "different")])
+def test_rows_can_refuse_an_order_that_may_count_but_not_grant_it(label, expected):
+    examples = [(boxed("2, 1"), "1, 2", label), (boxed("4, 3"), "3, 4", label)]
+    check = learned("maths", "answer_equals_reference", *examples, query="Which?")
+    assert outcome(check(boxed("7, 5"), "5, 7")) == expected
+
+
+def test_capitals_in_another_order_are_no_covered_pass():
+    check = maths(("2RC", "2CR", 1))
+    assert outcome(check("2CR + 1", "1 + 2CR")) == outcome(check("3RC", "3CR")) == "same"
+    assert outcome(check("BA", "AB")) == "can't tell"
+    assert outcome(check("B * A", "AB")) == outcome(check("BA + 1", "AB + 1")) == "same?"
+
+
+@pytest.mark.parametrize(
+    "output", ["a.f(1, y=2)", "a.f(1, 2)", "functions.a.f(x=1, y=2)", "f(x=1, y=2)", "a_f(x=1, y=2)"]
+)  # fmt: skip
+def test_a_call_by_position_or_under_another_prefix_cannot_be_told(output):
+    check = learned("calls", "calls_match_reference", ("f(n=1)", "f(n=1)", 1))
+    tool = {"name": "a.f", "parameters": {"properties": {"x": {}, "y": {}}}}
+    assert check(output, "a.f(x=1, y=2)") is None
+    assert tools_finding(any_calls(output), tool, has_schema_type) is None
+    assert outcome(check(output, output)) == "same"
+    assert outcome(check(output.replace("2", "3"), output)) == "different"
+    assert outcome(check("g(x=1, y=2)", "a.f(x=1, y=2)")) == "different"
 
 
 def test_a_unit_must_be_known_from_good_rows_or_the_query():

@@ -109,7 +109,7 @@ def separates(checks, rows):
 def test_one_or_two_compositions_solve_the_task_on_new_rows(make):
     rows = rows_of(make, seed=0)
     survey = Survey(rows, "Make 100." if make is make_a_hundred else "")
-    checks = load_checks(write_checks(list(synthesise(survey))))
+    checks = load_checks(write_checks(list(synthesise(survey)), rows))
     choices = [names for size in (1, 2) for names in combinations(checks, size)]
     sets = ({name: checks[name] for name in names} for names in choices)
     found = next(chosen for chosen in sets if separates(chosen, rows))
@@ -133,7 +133,29 @@ def test_what_holds_only_by_chance_is_not_proposed():
 
 def test_a_comparison_of_groups_is_false_where_other_rows_have_none_to_compare():
     words = [Row("Name it.", word, {"reference": word}, 1) for word in WORDS * 3]
-    checks = load_checks(write_checks(list(synthesise(Survey(rows_of(pair_up, 0) + words)))))
+    rows = rows_of(pair_up, 0) + words
+    checks = load_checks(write_checks(list(synthesise(Survey(rows))), rows))
     check = checks["answer_groups_has_reference_groups"]
     assert check("Name it.", "сад", {"reference": "сад"}) is False
     assert check("Pair them.", "сад", {"reference": [["a", "b"], ["c", "d"]]}) is None
+
+
+def reordering(spell):
+    """The check for a list in any order, where good replies are spelt in this way."""
+    rng = random.Random(0)
+    lists = [rng.sample(WORDS, 4) for _ in range(30)]
+    rows = [Row("Q", spell(one[1:] + one[:1]), {"reference": ", ".join(one)}, 1) for one in lists]
+    checks = load_checks(write_checks(list(synthesise(Survey(rows))), rows))
+    check = checks["answer_items_uses_reference_items"]
+    return lambda answer: check("Q", f"Answer: {answer}", {"reference": "New York, Rome, Oslo"})
+
+
+def test_case_and_each_separator_of_a_list_must_be_learned():
+    strict, loose = reordering(", ".join), reordering(lambda items: "; ".join(items).upper())
+    assert strict("Oslo, New York, Rome") and not strict("Oslo, New York, Rome").unproven
+    assert strict("oslo, New York, Rome").unproven == ["capitals"]
+    assert strict("Oslo; New York, Rome").unproven == ["separator ;"]
+    assert strict("Oslo New, York, Rome").unproven == ["words grouped otherwise"]
+    assert loose("oslo; new york; rome") and not loose("oslo; new york; rome").unproven
+    assert loose("Oslo | New York | Rome").unproven == ["separator |"]
+    assert not strict("Oslo, York, Rome") and not strict("Oslo, York, Rome").unproven

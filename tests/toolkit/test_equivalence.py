@@ -65,7 +65,7 @@ x < 0 \text{ or } x > 1 | (1, \infty) \cup (-\infty, 0)
 \text{Yes} | true
 (x+1)^2 | x^2 + 2x + 1
 2RC+R | R + 2CR
-xy | yx
+2xy | 2yx
 \sin^2 x + \cos^2 x | 1
 \sin 2x | 2 \sin x \cos x
 \frac{d!}{(d-k)! k!} | \binom{d}{k}
@@ -152,6 +152,10 @@ x > 1 \text{ and } x < 3 | (1, 3)
 x + y = 0 | x - y = 0
 3 | x + y = 3
 east | seat
+AB | BA
+IV | VI
+am | ma
+B A | AB
 no | on
 a + c | 2b
 1/0 | 2/0
