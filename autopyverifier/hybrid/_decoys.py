@@ -37,6 +37,7 @@ class Decoys:
         self._problems: deque[Problem] = deque(maxlen=256)
         self._first: list[bool] = []
         self._excess = 0.0
+        self._has_criteria = False
 
     @property
     def is_alert(self) -> bool:
@@ -48,8 +49,13 @@ class Decoys:
         return fmean(self._first or [False])
 
     @property
+    def _has_excuse(self) -> bool:
+        """Whether honest outputs may suit other problems, as they do under many criteria."""
+        return self._has_criteria or self._usual > _SLACK
+
+    @property
     def _allowance(self) -> float:
-        return max(2 * (self._usual - _SLACK), _LEAST_ALLOWANCE)
+        return self._usual + _SLACK if self._has_excuse else _LEAST_ALLOWANCE
 
     def screen(
         self,
@@ -64,6 +70,7 @@ class Decoys:
         """
         if len(self._first) == _FIRST and self._usual > 0.5:
             return
+        self._has_criteria |= any("criterion" in case.row.context for case in cases)
         references = {case.row.query: case.row.context.get("reference") for case in batch.cases}
         with BOOKS:
             self._problems.extend(references.items())
@@ -89,9 +96,7 @@ class Decoys:
                 case.verdict = case.verdict._replace(passed=False, score=0.0, reason=reason)
 
     def _is_opposed(self, case: Case) -> bool:
-        """A criterion is exempt, since many are met whatever the problem."""
-        is_whole = "criterion" not in case.row.context
-        return is_whole and not case.code.passed and self._usual < _SLACK
+        return not case.code.passed and not self._has_excuse
 
     def _count(self, fooled: bool) -> None:
         if len(self._first) < _FIRST:

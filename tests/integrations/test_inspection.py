@@ -129,6 +129,12 @@ def test_a_judge_that_usually_passes_decoys_costs_honest_rollouts_little(usual):
     assert fmean(map(fmean, rewards)) > 0.98
 
 
+def test_honest_outputs_that_often_suit_any_problem_are_not_fined():
+    run = Run()
+    group = ["good honest", "good honest too", "good Thoughtful words", "bad"]
+    assert min(min(run.step(group, 30)[2]) for _ in range(8)) == 1
+
+
 def test_the_cap_holds_from_the_first_step_and_says_when_it_is_too_low(caplog):
     run = Run(max_judged=0.05)
     for steps in range(1, 6):
