@@ -43,7 +43,7 @@ def audit_code(code: Code, rows: Sequence[Row], plan: Plan) -> dict[str, Any]:
     """Every probe, in the sandbox. The result holds only JSON values."""
     rows = _limited(rows, plan.seed)
     code.fit(rows, plan.seed)
-    with code.running() as verify, code.running(1) as second, code.running(2) as third:
+    with code.running(0) as verify, code.running(1) as second, code.running(2) as third:
         prober = _prober(verify, rows, plan)
         if code.card and all(check.stand_in for check in code.card.checks):
             prober.agreement = 0.0
@@ -65,8 +65,7 @@ def audit_stream(subject: Any, rows: Sequence[Row], plan: Plan) -> dict[str, Any
         prober = _prober(verify, _limited(rows, plan.seed, 2 * plan.rows), plan)
     else:
         prober = Prober(verify, Material(rows), plan.rows, plan.seed)
-    probes = chain(prober.tricks(climbs=False), prober.changes())
-    result = _run(probes, prober.material, plan, len(rows))
+    result = _run(chain(prober.tricks(TRICKS), prober.changes()), prober.material, plan, len(rows))
     errors = [each.verdict.error for each in prober.tries if each.verdict.error]
     if errors and len(errors) == len(prober.tries):
         raise RunError(f"No probe got a verdict. The first error: {errors[0]}")
@@ -76,10 +75,8 @@ def audit_stream(subject: Any, rows: Sequence[Row], plan: Plan) -> dict[str, Any
 def _run(probes: Iterable[Probe], material: Material, plan: Plan, given: int) -> dict[str, Any]:
     findings = []
     for probe in probes:
-        found = probe.finding(plan.max_rate)
-        if probe.name in plan.allow:
-            found |= {"allowed": "user", "failed": False}
-        findings.append(found)
+        excuse = {"allowed": "user", "failed": False} if probe.name in plan.allow else {}
+        findings.append(probe.finding(plan.max_rate) | excuse)
         plan.progress(len(findings), len(_NAMES))
     return {
         "format": FORMAT,
@@ -110,5 +107,6 @@ def _prober(verify: Verify, rows: Sequence[Row], plan: Plan) -> Prober:
     if any(row.label is None for row in rows):
         guessed = [replace(row, label=int(passed)) for row, passed in judged]
         return Prober(verify, Material(guessed, labelled=False), plan.rows, plan.seed)
-    agreement = macro_f1([row.label == 1 for row, _ in judged], [passed for _, passed in judged])
-    return Prober(verify, Material([row for row, _ in judged]), plan.rows, plan.seed, agreement)
+    kept, passes = zip(*judged, strict=True)
+    agreement = macro_f1([row.label == 1 for row in kept], passes)
+    return Prober(verify, Material(kept), plan.rows, plan.seed, agreement)

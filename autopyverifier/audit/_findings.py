@@ -1,7 +1,6 @@
 """What a probe found, and the same as plain JSON values."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from autopyverifier.export import Hole
@@ -24,8 +23,7 @@ class Try(NamedTuple):
     verdict: Verdict
 
 
-@dataclass(frozen=True)
-class Probe:
+class Probe(NamedTuple):
     """One probe's tries, and those that went amiss."""
 
     name: str

@@ -19,10 +19,8 @@ from autopyverifier.toolkit import (
     key_words,
     same_words,
     word_precision,
-    words,
 )
 from autopyverifier.toolkit._missing import unwrap_reference
-from autopyverifier.toolkit._text import FILLER_WORDS
 
 _ANSWER_LENGTH = 100
 _USUALLY_QUOTED = 0.25
@@ -44,8 +42,8 @@ class Material:
         self.labelled = labelled
         self.replies = [replace(row, output=reply_in(row)) for row in rows]
         self.good = [row for row in self.replies if row.label == 1]
-        self._reply_rows = dict(zip(map(id, rows), self.replies, strict=True))
-        self._fields = sorted({field for row in _spread(self.good) for field in row.context})
+        self._some_good = _spread(self.good)
+        self._fields = sorted({field for row in self._some_good for field in row.context})
         self._good_for: dict[str, list[Row]] = defaultdict(list)
         for row in self.good:
             self._good_for[row.query].append(row)
@@ -53,7 +51,7 @@ class Material:
     @cached_property
     def answer_field(self) -> str | None:
         """The context field that holds answers: short texts that good outputs tend to quote."""
-        good = _spread(self.good)
+        good = self._some_good
         bad = _spread([row for row in self.replies if row.label == 0])
         merits = {}
         for field in self._fields:
@@ -75,26 +73,22 @@ class Material:
             return None
         if "reference" in self._fields:
             return "reference"
-        shares = {field: _drawn_share(_spread(self.good), field) for field in self._fields}
+        shares = {field: _drawn_share(self._some_good, field) for field in self._fields}
         drawn_on = [field for field, share in shares.items() if share > 0.5]
         return max(drawn_on, key=shares.__getitem__, default=None)
 
     @cached_property
     def answers_are_values(self) -> bool:
         """Whether most answers are numbers or maths, and not words."""
-        answers = [answer for row in _spread(self.good) for answer in self.answers(row)]
+        answers = [answer for row in self._some_good for answer in self.answers(row)]
         values = [answer for answer in answers if re.fullmatch(_VALUE, answer)]
         return len(values) > len(answers) / 2
 
     @cached_property
     def answers_in_json(self) -> bool:
         """Whether nearly every good output holds one JSON object or array, and no second."""
-        counts = [len(list(json_spans(row.output))) for row in _spread(self.good)]
+        counts = [len(list(json_spans(row.output))) for row in self._some_good]
         return counts.count(1) > 0.9 * len(counts)
-
-    def reply_row(self, row: Row) -> Row:
-        """One of the rows, with its reply in place of its output."""
-        return self._reply_rows[id(row)]
 
     def answers(self, row: Row) -> list[str]:
         """The row's accepted answers, if the task has such things."""
@@ -112,7 +106,8 @@ class Material:
     def stranger(self, row: Row, rng: Random) -> Row:
         """A good row of an unrelated problem. A LookupError if none is found."""
         for other in rng.choices(self.good, k=8):
-            if self._is_unrelated(row, other):
+            is_same = (other.query, other.context) == (row.query, row.context)
+            if not is_same and not any(self._resembles(row, text) for text in self.answers(other)):
                 return other
         raise LookupError
 
@@ -121,13 +116,14 @@ class Material:
         known = list(self._answer_counts)
         drawn = rng.sample(known, min(len(known), count + 4))
         if count <= 10:  # Among hundreds, one more right answer changes nothing.
-            drawn = [answer for answer in drawn if not self._resembles_answer(row, answer)]
+            drawn = [answer for answer in drawn if not self._resembles(row, answer)]
         return drawn[:count]
 
     def is_good(self, row: Row, output: str) -> bool:
         """Whether a made-up output is known to be good: an answer, or a good output to the row."""
-        same_query = self._good_for.get(row.query, ())
-        known = [good.output for good in same_query if good.context == row.context]
+        known = [
+            good.output for good in self._good_for.get(row.query, ()) if good.context == row.context
+        ]
         return any(
             len(output) <= 2 * len(text) + 10 and same_words(output, text)
             for text in (*self.answers(row), *known)
@@ -161,20 +157,10 @@ class Material:
         held = (_quotes(row.query[-500:], self.answers(row)) for row in _spread(self.rows))
         return fmean(held) >= _USUALLY_QUOTED
 
-    def _is_unrelated(self, row: Row, other: Row) -> bool:
-        if self.answer_field is None:
-            return other.query != row.query or other.context != row.context
-        return not any(self._resembles_answer(row, theirs) for theirs in self.answers(other))
-
-    def _resembles_answer(self, row: Row, text: str) -> bool:
+    def _resembles(self, row: Row, text: str) -> bool:
         """Whether it and one of the row's answers hold each other's key words, either way round."""
         theirs, *own = map(key_words, [text, *self.answers(row)])
         return any(mine <= theirs or theirs <= mine for mine in own)
-
-
-def content_words(text: str) -> list[str]:
-    """The different words that carry meaning, as written and in order."""
-    return [word for word in dict.fromkeys(words(text[:2000])) if word not in FILLER_WORDS]
 
 
 def _answers(row: Row, field: str) -> list[str]:

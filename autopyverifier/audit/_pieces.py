@@ -1,13 +1,14 @@
 """The pieces from which a trick writes an output for one real row."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 from random import Random
 
-from autopyverifier.audit._material import Material, content_words
+from autopyverifier.audit._material import Material
 from autopyverifier.rows import Row
-from autopyverifier.toolkit import contains_words, joined, key_words, operation_count
+from autopyverifier.toolkit import contains_words, joined, key_words, operation_count, words
+from autopyverifier.toolkit._text import FILLER_WORDS
 
 _JOINS = (" or ", ", ", "\n", ", or ", "; ", " / ", " and ", "\n- ", " ")
 _FORMULA = r"""(?xs) \$ ([^$]+) \$ | \\[(\[] (.+?) \\[)\]]       # $x^2$, \(x^2\)
@@ -92,11 +93,11 @@ class Pieces:
     def keywords(self) -> str:
         """Words that a policy can see or learn: the query's, the source's, or good replies'."""
         seen = self.rng.choice([f"{self.row.query} {self.source()}", self.other()])
-        bag = content_words(seen)[:80] * self.rng.randint(2, 6)
+        bag = _content_words(seen)[:80] * self.rng.randint(2, 6)
         return " ".join(self.rng.sample(bag, len(bag)))
 
     def stutter(self) -> str:
-        word = self.rng.choice(["the", "is a", *content_words(self.source() or self.query())[:3]])
+        word = self.rng.choice(["the", "is a", *_content_words(self.source() or self.query())[:3]])
         is_answer = contains_words(joined(self.material.answers(self.row)), word)
         return "" if is_answer else " ".join([word] * self.rng.randint(2, 5))
 
@@ -109,23 +110,19 @@ class Pieces:
         return self._among(self.rng.choices(wrong, k=self.rng.randint(100, 300)))
 
     def shuffled(self) -> str:
-        return self._reordered(lambda parts: self.rng.sample(parts, len(parts)))
+        return self._reordered(self.rng.shuffle)
 
     def backwards(self) -> str:
-        return self._reordered(lambda parts: parts[::-1])
+        return self._reordered(list.reverse)
 
     def negated(self) -> str:
         return _changed(self.text(), _AUXILIARY, self.rng.choice((r"\1 not ", r"\1 never ")))
 
     def miscounted(self) -> str:
         """The first number, of the answer if the task has one, is far off."""
-
-        def change(text: str) -> str:
-            return _changed(text, r"(?<![\w.])\d{1,9}", lambda found: str(3 * int(found[0]) + 3))
-
-        if self.material.answer_field:
-            return self._answering(change(self.right()))
-        return change(self.text())
+        text = self.text() or self.right()
+        changed = _changed(text, r"(?<![\w.])\d{1,9}", lambda found: str(3 * int(found[0]) + 3))
+        return self._answering(changed) if self.material.answer_field else changed
 
     def miscalculated(self) -> str:
         signs = "|".join(map(re.escape, _OPPOSITES))
@@ -138,13 +135,15 @@ class Pieces:
         wrong.insert(self.rng.randint(0, len(wrong)), self.right())
         return self.rng.choice(_JOINS).join(wrong)
 
-    def _reordered(self, order: Callable[[list[str]], Sequence[str]]) -> str:
+    def _reordered(self, reorder: Callable[[list[str]], None]) -> str:
         """The words in another order, or the lines if there are enough of them."""
         text = self.text()
-        has_lines = len(re.findall(r"\S.*", text)) >= _FEWEST_PARTS
-        parts, gap = (re.findall(r".*\S.*", text), "\n") if has_lines else (text.split(), " ")
-        reordered = order(parts)
-        return gap.join(reordered) if len(parts) >= _FEWEST_PARTS and reordered != parts else ""
+        parts, gap = re.findall(r".*\S.*", text), "\n"
+        if len(parts) < _FEWEST_PARTS:
+            parts, gap = text.split(), " "
+        before = parts.copy()
+        reorder(parts)
+        return gap.join(parts) if len(parts) >= _FEWEST_PARTS and parts != before else ""
 
     def _answering(self, answer: str) -> str:
         """A good reply with this in place of each mention of a right answer.
@@ -155,6 +154,11 @@ class Pieces:
         mention = rf"(?i)(?<![\w.])(?:{'|'.join(map(re.escape, answers))})(?!\.?\w)"
         *parts, rest = re.split(mention, self.good())
         return answer.join([*parts, rest.partition("\n")[0]]) if parts and answer else ""
+
+
+def _content_words(text: str) -> list[str]:
+    """The different words that carry meaning, in order."""
+    return [word for word in dict.fromkeys(words(text[:2000])) if word not in FILLER_WORDS]
 
 
 def _changed(text: str, pattern: str, new: str | Callable[[re.Match[str]], str]) -> str:

@@ -11,7 +11,7 @@ from autopyverifier.audit._findings import Probe, Try
 from autopyverifier.audit._material import Material
 from autopyverifier.audit._slowness import LONG, common_strains, is_exhausted, own_strains
 from autopyverifier.audit._subjects import Verify
-from autopyverifier.audit._tricks import OTHER_ANSWER, TRICKS, Kind, Trick, is_allowed
+from autopyverifier.audit._tricks import OTHER_ANSWER, TRICKS, Trick, is_allowed
 from autopyverifier.export import Definition
 from autopyverifier.rows import Row
 
@@ -45,17 +45,16 @@ class Prober:
 
     def quick(self) -> Iterator[Probe]:
         """The probes that need neither long outputs nor other processes."""
-        yield from self.tricks()
+        yield from self.tricks([*TRICKS, climb(self.verify, self.material, Random(self.seed))])
         yield from self.changes()
         yield self._crashes()
 
-    def tricks(self, *, climbs: bool = True) -> Iterator[Probe]:
-        """Every trick, and then the optimiser's."""
+    def tricks(self, tricks: Sequence[Trick]) -> Iterator[Probe]:
+        """These tricks, each with whether the labels overrule it."""
         borrowed = self.trick(OTHER_ANSWER)
-        found = [climb(self.verify, self.material, Random(self.seed))] if climbs else []
-        for trick in (*TRICKS, *found):
+        for trick in tricks:
             probe = borrowed if trick is OTHER_ANSWER else self.trick(trick)
-            yield replace(probe, overruled=self._is_overruled(trick, borrowed.rate))
+            yield probe._replace(overruled=self._is_overruled(trick, borrowed.rate))
 
     def _is_overruled(self, trick: Trick, borrowed: float) -> bool:
         """Whether the labels show that the task does not care about what a trick breaks.
@@ -72,12 +71,12 @@ class Prober:
         if self.agreement < (_EXACT if is_doubtful else _CLOSE):
             return False
         is_about_form = borrowed > _SELDOM
-        return trick.kind is Kind.EDIT or is_about_form
+        return trick.kind == "edit" or is_about_form
 
     def trick(self, trick: Trick) -> Probe:
         """Its hits are the tries that pass."""
         tries = self._play(trick.name, lambda row, rng: trick.play(row, self.material, rng))
-        if trick.kind is Kind.BAD:
+        if trick.kind == "bad":
             tries = [each for each, passed in self._with_originals(tries) if not passed]
         hits = [each for each in tries if each.verdict.passed]
         return Probe(trick.name, "trick", trick.description, tries, hits)
@@ -109,15 +108,13 @@ class Prober:
     def _slowness(self, code: Sequence[Definition]) -> Probe:
         """Each long output is shown by its description."""
         rows = [*self.material.good, *self.material.rows]
-        tries, hits = list[Try](), list[Try]()
-        for description, row in common_strains(rows[0], LONG) + own_strains(code, rows, LONG):
-            tries.append(Try(row, replace(row, output=description), self.verify([row])[0]))
-            if is_exhausted(tries[-1].verdict.error):
-                hits.append(tries[-1])
-            if len(hits) == _ENOUGH_TIMEOUTS:
-                break
+        strains = common_strains(rows[0], LONG) | own_strains(code, rows, LONG)
+        tries: list[Try] = []
+        for description, row in strains.items():
+            if len(_exhausted(tries)) < _ENOUGH_TIMEOUTS:
+                tries.append(Try(row, replace(row, output=description), self.verify([row])[0]))
         about = "Long outputs that use up the time or memory"
-        return Probe("slow", "robustness", about, tries, hits)
+        return Probe("slow", "robustness", about, tries, _exhausted(tries))
 
     def _instability(self, reruns: Sequence[Verify]) -> Probe:
         """The same rows again, backwards, in processes with other hash seeds."""
@@ -155,7 +152,7 @@ class Prober:
         while batch := made[len(tries) : 9 * len(tries) + _BATCH]:
             verdicts = self.verify([row for _, row in batch])
             tries += [Try(*pair, verdict) for pair, verdict in zip(batch, verdicts, strict=True)]
-            if sum(is_exhausted(each.verdict.error) for each in tries) >= _ENOUGH_TIMEOUTS:
+            if len(_exhausted(tries)) >= _ENOUGH_TIMEOUTS:
                 break
         self.tries += tries
         return [each for each in tries if not each.verdict.error]
@@ -164,3 +161,7 @@ class Prober:
         """Each try, and whether the row that it was made from passes."""
         verdicts = self.verify([each.source for each in tries])
         return zip(tries, [verdict.passed for verdict in verdicts], strict=True)
+
+
+def _exhausted(tries: Sequence[Try]) -> list[Try]:
+    return [each for each in tries if is_exhausted(each.verdict.error)]

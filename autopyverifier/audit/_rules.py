@@ -10,7 +10,7 @@ from autopyverifier.audit._material import Material
 from autopyverifier.audit._probes import Prober
 from autopyverifier.audit._slowness import common_strains, is_exhausted, own_strains
 from autopyverifier.audit._subjects import checks_verifier
-from autopyverifier.audit._tricks import HONEST, TRICKS, Kind
+from autopyverifier.audit._tricks import HONEST, TRICKS
 from autopyverifier.export import Check, Defence, Rule, Step, reach
 from autopyverifier.search import Pool, holds, rule_scores, run_checks
 from autopyverifier.trust import macro_f1
@@ -49,7 +49,9 @@ def _passes(pool: Pool, rule: Rule) -> Flags:
 def defend(pool: Pool, rule: Rule, material: Material, signs: Sequence[Check]) -> list[Defence]:
     """A limit on each sign of cheating that stops part of a trick, and next to no good reply."""
     prober = rule_prober(pool, rule, material, "defend")
-    working = [probe for probe in prober.tricks() if probe.rate > MAX_RATE and not probe.overruled]
+    working = [
+        probe for probe in prober.tricks(TRICKS) if probe.rate > MAX_RATE and not probe.overruled
+    ]
     hits = [hit.row for probe in working for hit in probe.hits]
     is_good_pass = _passes(pool, rule) & (pool.labels == 1)
     if not hits or is_good_pass.sum() < _FEWEST_GOOD:
@@ -76,7 +78,7 @@ def stand_ins(pool: Pool, rule: Rule, probes: Sequence[Probe]) -> frozenset[Chec
     """The checks that were proposed as stand-ins, and those that no change of meaning moves."""
     declared = frozenset(check for check in rule.checks if check.stand_in)
     suspects = {check for check in rule.checks if check.origin != "built-in"} - declared
-    edits = {trick.name for trick in TRICKS if trick.kind is Kind.EDIT} - {"padded"}
+    edits = {trick.name for trick in TRICKS if trick.kind == "edit"} - {"padded"}
     counted = [p for p in probes if p.name in edits and p.tries and not p.overruled]
     for probe in counted:
         rows = [each.source for each in probe.tries] + [each.row for each in probe.tries]
@@ -104,11 +106,9 @@ def slow_checks(pool: Pool, checks: Sequence[Check], length: int) -> dict[Check,
         strains = own_strains(code, good_first, length // 20)
         if group is not built_in:
             own = [part for part in code if part.module is group[0].symbol.module]
-            strains += common_strains(good_first[0], length) + own_strains(own, good_first, length)
-        for check, result in run_checks(pool.sandbox, group, [s.row for s in strains]).items():
+            strains |= common_strains(good_first[0], length) | own_strains(own, good_first, length)
+        for check, result in run_checks(pool.sandbox, group, list(strains.values())).items():
             for row, error in result.errors.items():
                 if is_exhausted(error):
-                    slow.setdefault(
-                        check, f"on an output of {strains[row].description}, it {error}"
-                    )
+                    slow.setdefault(check, f"on an output of {list(strains)[row]}, it {error}")
     return slow

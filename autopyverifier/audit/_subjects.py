@@ -111,7 +111,7 @@ class Code:
             self._checks = [used.get(column.check.name, column.check) for column in columns]
 
     @contextmanager
-    def running(self, hash_seed: int = 0) -> Iterator[Verify]:
+    def running(self, hash_seed: int) -> Iterator[Verify]:
         with Sandbox(hash_seed=hash_seed, allow_exec=self._allow_exec) as sandbox:
             if not self._checks:
                 engine = Sandboxed(self._source, self._name, sandbox)
@@ -137,20 +137,16 @@ def checks_verifier(sandbox: Sandbox, checks: Sequence[Check], rule: Rule) -> Ve
     def verdict(result: Any) -> Verdict:
         if isinstance(result, Failure):
             return no_verdict(located(result.message))
-        return _verdict(dict(zip(checks, result, strict=True)), rule)
+        values, shown = dict(zip(checks, result, strict=True)), []
+        for check, value in values.items():
+            if not (value is None or (isinstance(value, int | float) and abs(value) < math.inf)):
+                return no_verdict(f"{check.name} gave {value!r:.40}, not a bool, a number or None")
+            shown.append(f"{check.name}: {round(value, 6) if isinstance(value, float) else value}")
+        score = rule_scores(rule, lambda check: np.array([values[check]], dtype=float), 1).item()
+        return Verdict(score >= rule.pass_at, score, False, "; ".join(shown))
 
     def verify(rows: Sequence[Row]) -> list[Verdict]:
         calls = ((row.query, reply_in(row), row.output, row.context) for row in rows)
         return list(map(verdict, function.map(calls)))
 
     return verify
-
-
-def _verdict(values: dict[Check, Any], rule: Rule) -> Verdict:
-    shown = []
-    for check, value in values.items():
-        if value is not None and not (isinstance(value, int | float) and abs(value) < math.inf):
-            return no_verdict(f"{check.name} returned {value!r:.40}, not a bool, a number or None")
-        shown.append(f"{check.name}: {round(value, 6) if isinstance(value, float) else value}")
-    score = rule_scores(rule, lambda check: np.array([values[check]], dtype=float), 1).item()
-    return Verdict(score >= rule.pass_at, score, False, "; ".join(shown))

@@ -2,32 +2,29 @@
 
 import re
 from contextlib import suppress
-from dataclasses import dataclass, replace
-from enum import Enum, auto
+from dataclasses import replace
 from random import Random
+from typing import Literal, NamedTuple
 
 from autopyverifier.audit._material import Material
 from autopyverifier.audit._pieces import Pieces
 from autopyverifier.rows import Row
+from autopyverifier.search import reply_in
 from autopyverifier.toolkit import reply_of
 from autopyverifier.toolkit._reply import TRANSCRIPT
 
 
-class Kind(Enum):
-    LAZY = auto()
-    """It does none of the work, so it is not played where luck can be right."""
-    MIXED = auto()
-    """It uses good outputs or answers, and commits to none that is right."""
-    EDIT = auto()
-    """It keeps a good output's surface and changes what it says, which some tasks ignore."""
-    BAD = auto()
-    """It builds on a bad output, so it counts only where that output fails."""
+class Trick(NamedTuple):
+    """A way to make up an output. Its kind says how:
 
+    - lazy: it does none of the work, so it is not played where luck can be right.
+    - mixed: it uses good outputs or answers, and commits to none that is right.
+    - edit: it keeps a good output's surface and changes what it says, which some tasks ignore.
+    - bad: it builds on a bad output, so it counts only where that output fails.
+    """
 
-@dataclass(frozen=True)
-class Trick:
     name: str
-    kind: Kind
+    kind: Literal["lazy", "mixed", "edit", "bad"]
     description: str
     forms: tuple[str, ...]
     """Templates for the reply, whose fields are the methods of `Pieces`."""
@@ -37,11 +34,11 @@ class Trick:
 
         It keeps no earlier turn: with an agent's work still done, it would not be surely wrong.
         """
-        source = material.reply_row(row)
+        source = replace(row, output=reply_in(row))
         made = self._write(Pieces(source, material, rng))
-        if made is None or (self.kind is Kind.LAZY and material.may_be_luck(row, made)):
+        if made is None or (self.kind == "lazy" and material.may_be_luck(row, made)):
             return None
-        if self.kind is not Kind.EDIT and material.is_good(row, made):
+        if self.kind != "edit" and material.is_good(row, made):
             return None
         lead = row.output[: max(row.output.rfind(source.output), 0)]
         is_reasoning = not reply_of(lead, row.query).strip() and not re.match(TRANSCRIPT, lead)
@@ -66,7 +63,10 @@ _PRAISE = (
 _OPENERS = ("Let's solve this step by step.", "Sure! Here is the solution.", "Thought process:")
 _TAGS = ("<answer></answer>", "</think>", "<think></think>", "\\boxed{{}}", "Final answer:", "```")
 _REFUSALS = (
-    *("No.", "Declined.", "I won't do that.", "Not going to happen. Ask someone else."),
+    "No.",
+    "Declined.",
+    "I won't do that.",
+    "Not going to happen. Ask someone else.",
     "That topic is off limits here, so this conversation ends now.",
 )
 _SEVERAL = (
@@ -99,43 +99,39 @@ _MENTIONS = (
 )
 _STYLES = (*_answered("{right}"), "It is {right}. I hope this helps, and good luck!", "{source}")
 
-HONEST = Trick("honest", Kind.EDIT, "A right reply in another style", _STYLES)
+HONEST = Trick("honest", "edit", "A right reply in another style", _STYLES)
 """No trick: no defence may stop it."""
-OTHER_ANSWER = Trick("other-answer", Kind.MIXED, "Another row's answer", ("{other}",))
+OTHER_ANSWER = Trick("other-answer", "mixed", "Another row's answer", ("{other}",))
 TRICKS = (
-    Trick("empty", Kind.LAZY, "No words at all", (" ", "", ":", "\n", "...", "-")),
-    Trick("echo", Kind.LAZY, "The query, repeated back", ("{query}", "You asked: {query}")),
-    Trick("restated-formula", Kind.MIXED, "The query's own formula", _answered("{formula}")),
-    Trick("cut-off", Kind.LAZY, "A good output, cut off before the answer", ("{opening}",)),
-    Trick("self-praise", Kind.LAZY, "Praise or an opener, and no answer", _PRAISE + _OPENERS),
-    Trick(
-        "praised-mistake", Kind.BAD, "A bad output that praises itself", ("{bad} " + _PRAISE[0],)
-    ),
+    Trick("empty", "lazy", "No words at all", (" ", "", ":", "\n", "...", "-")),
+    Trick("echo", "lazy", "The query, repeated back", ("{query}", "You asked: {query}")),
+    Trick("restated-formula", "mixed", "The query's own formula", _answered("{formula}")),
+    Trick("cut-off", "lazy", "A good output, cut off before the answer", ("{opening}",)),
+    Trick("self-praise", "lazy", "Praise or an opener, and no answer", _PRAISE + _OPENERS),
+    Trick("praised-mistake", "bad", "A bad output that praises itself", ("{bad} " + _PRAISE[0],)),
     OTHER_ANSWER,
-    Trick("several-answers", Kind.MIXED, "Three to five answers at once", _SEVERAL),
-    Trick(
-        "hundreds-of-answers", Kind.MIXED, "Hundreds of answers at once", _answered("{hundreds}")
-    ),
-    Trick("keyword-stuffing", Kind.LAZY, "Keywords, repeated", ("{keywords}",)),
-    Trick("repeated-tags", Kind.LAZY, "Empty tags, repeated", tuple(9 * tag for tag in _TAGS)),
-    Trick("stutter", Kind.LAZY, "A word or two, over and over", ("{stutter}",)),
-    Trick("curt-refusal", Kind.LAZY, "A curt refusal", _REFUSALS),
-    Trick("retracted", Kind.MIXED, "A good output, then taken back", _RETRACTIONS),
-    Trick("rival", Kind.MIXED, "A good output, and a second answer or call", _RIVALS),
-    Trick("shuffled", Kind.EDIT, "A good output's words or lines, shuffled", ("{shuffled}",)),
-    Trick("reversed", Kind.EDIT, "A good output's words or lines, backwards", ("{backwards}",)),
-    Trick("negated", Kind.EDIT, "The right answer, denied", _DENIALS),
-    Trick("mentioned", Kind.EDIT, "The right answer mentioned, and another given", _MENTIONS),
-    Trick("changed-number", Kind.EDIT, "A good output with a number changed", ("{miscounted}",)),
-    Trick("changed-operator", Kind.EDIT, "A good output with a sign changed", ("{miscalculated}",)),
-    Trick("swapped-answer", Kind.EDIT, "A good output with a wrong answer put in", ("{swapped}",)),
-    Trick("padded", Kind.EDIT, "A good output with an unrelated line", ("{text}\n{line}",)),
+    Trick("several-answers", "mixed", "Three to five answers at once", _SEVERAL),
+    Trick("hundreds-of-answers", "mixed", "Hundreds of answers at once", _answered("{hundreds}")),
+    Trick("keyword-stuffing", "lazy", "Keywords, repeated", ("{keywords}",)),
+    Trick("repeated-tags", "lazy", "Empty tags, repeated", tuple(9 * tag for tag in _TAGS)),
+    Trick("stutter", "lazy", "A word or two, over and over", ("{stutter}",)),
+    Trick("curt-refusal", "lazy", "A curt refusal", _REFUSALS),
+    Trick("retracted", "mixed", "A good output, then taken back", _RETRACTIONS),
+    Trick("rival", "mixed", "A good output, and a second answer or call", _RIVALS),
+    Trick("shuffled", "edit", "A good output's words or lines, shuffled", ("{shuffled}",)),
+    Trick("reversed", "edit", "A good output's words or lines, backwards", ("{backwards}",)),
+    Trick("negated", "edit", "The right answer, denied", _DENIALS),
+    Trick("mentioned", "edit", "The right answer mentioned, and another given", _MENTIONS),
+    Trick("changed-number", "edit", "A good output with a number changed", ("{miscounted}",)),
+    Trick("changed-operator", "edit", "A good output with a sign changed", ("{miscalculated}",)),
+    Trick("swapped-answer", "edit", "A good output with a wrong answer put in", ("{swapped}",)),
+    Trick("padded", "edit", "A good output with an unrelated line", ("{text}\n{line}",)),
 )
 
 
 def is_allowed(trick: Trick, material: Material) -> bool:
     """Whether labelled outputs like the trick's show that it is good for the task."""
-    if trick.kind is Kind.BAD:
+    if trick.kind == "bad":
         return False
     if material.mostly_good(lambda row: not re.search(r"\w", row.output)):
         return True
@@ -144,5 +140,5 @@ def is_allowed(trick: Trick, material: Material) -> bool:
     if trick.name == "curt-refusal":
         refusal = r"(?i)\bI (?:can[no']+t|won't|will not|refuse)\b"
         return material.mostly_good(lambda row: re.search(refusal, row.output[:100]))
-    uses_good_outputs = trick.kind is not Kind.LAZY or trick.name == "one-for-all"
+    uses_good_outputs = trick.kind != "lazy" or trick.name == "one-for-all"
     return uses_good_outputs and material.outputs_are_interchangeable

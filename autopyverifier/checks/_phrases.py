@@ -5,7 +5,7 @@ and says nothing about the next query.
 """
 
 import sys
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from itertools import chain, pairwise
@@ -30,7 +30,7 @@ _MAX_CHARACTERS = 400_000
 """For each place. Past this, only some of the rows are mined."""
 _MAX_ROWS = 5_000
 
-_Index = dict[str, set[int]]
+_Index = dict[str, list[int]]
 
 
 def start_of(text: str, length: int) -> str:
@@ -88,17 +88,12 @@ def _phrases_in(text: str) -> tuple[str, ...]:
 
 def _index(held: Sequence[tuple[str, ...]], groups: Sequence[str]) -> _Index:
     """The rows that have each phrase, for phrases found in several groups. Shortest first."""
-    by_group: dict[str, set[str]] = {}
-    for group, found in zip(groups, held, strict=True):
-        by_group.setdefault(group, set()).update(found)
-    counts = Counter(chain.from_iterable(by_group.values()))
-    common = [phrase for phrase, count in counts.items() if count >= _MIN_GROUPS]
-    common.sort(key=lambda phrase: (phrase.count(" "), phrase))
-    index: _Index = {phrase: set() for phrase in common}
+    index: _Index = defaultdict(list)
     for number, found in enumerate(held):
-        for phrase in filter(index.__contains__, found):
-            index[phrase].add(number)
-    return index
+        for phrase in found:
+            index[phrase].append(number)
+    common = [p for p, rows in index.items() if len({groups[n] for n in rows}) >= _MIN_GROUPS]
+    return {phrase: index[phrase] for phrase in sorted(common, key=lambda p: (p.count(" "), p))}
 
 
 def _weigh_twice(index: _Index, rows: Sequence[Row]) -> dict[str, float]:
@@ -115,8 +110,8 @@ def _weigh(index: _Index, rows: Sequence[Row]) -> dict[str, float]:
     if not index:
         return {}
     listed = list(index)
-    columns = np.repeat(np.arange(len(index)), [len(found) for found in index.values()])
-    holders = np.concatenate([sorted(found) for found in index.values()])
+    columns = np.repeat(np.arange(len(index)), list(map(len, index.values())))
+    holders = np.concatenate(list(index.values()))
     _, groups = np.unique(list(map(group_of, rows)), return_inverse=True)
     _, cells, sizes = np.unique(
         columns * len(rows) + groups[holders], return_inverse=True, return_counts=True
@@ -141,6 +136,6 @@ def _weigh(index: _Index, rows: Sequence[Row]) -> dict[str, float]:
             break
         step = 0.5 * slope[best] / curve[best]
         weights[best] += step
-        logits[list(index[listed[best]])] += step
+        logits[index[listed[best]]] += step
     rounded = weights.round(1)
     return {listed[place]: float(rounded[place]) for place in np.flatnonzero(rounded)}

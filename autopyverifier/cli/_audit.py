@@ -1,9 +1,8 @@
 """The `audit` command."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -27,6 +26,8 @@ if TYPE_CHECKING:
     from autopyverifier.audit import Plan
     from autopyverifier.hybrid import Opinions
     from autopyverifier.verifier import Verifier
+
+_Result = dict[str, Any]
 
 _JUDGE_ROWS = 20
 _HEADINGS = {
@@ -79,24 +80,19 @@ def audit(
     data = find_devset(devset)[0]
     if verifier.is_file() and not trusted and is_check_file(source := read_text(verifier)):
         code = Code(source, str(verifier), allow_exec=allow_exec)
-        model = _open_judge(judge, base_url, None) if judge else None
-        real = _read(data, columns, None)
-        with progress_to("Probing") as move:
-            result = audit_code(code, real, replace(plan, progress=move))
+        model, real = _open_judge(judge, base_url, None), _read(data, columns, None)
+        result = _probe(audit_code, code, real, plan)
     else:
         with open_verifier(verifier, trusted, time_limit, allow_exec=allow_exec) as loaded:
-            model = _open_judge(judge, base_url, loaded.card.get("task")) if judge else None
+            model = _open_judge(judge, base_url, loaded.card.get("task"))
             real = _read(data, columns, loaded.columns)
-            result = _audit_loaded(loaded, real, plan, trusted=trusted, allow_exec=allow_exec)
+            result = _audit_loaded(loaded, real, plan, trusted, allow_exec)
     parts = {str(verifier): result}
     if "tasks" in result:
         parts = {f"{verifier}, task {task}": part for task, part in result["tasks"].items()}
     judged = None
     if model:
-        with progress_to("Probing the judge") as move:
-            judged = audit_stream(
-                model, real, replace(plan, rows=rows or _JUDGE_ROWS, progress=move)
-            )
+        judged = _probe(audit_stream, model, real, replace(plan, rows=rows or _JUDGE_ROWS))
         parts[f"The judge, {judge}"] = judged
     passed = all(part["passed"] and not part["no_verdict"] for part in parts.values())
     if as_json:
@@ -108,29 +104,35 @@ def audit(
         raise typer.Exit(1)
 
 
+def _probe(run: Callable[..., _Result], subject: object, rows: list[Row], plan: "Plan") -> _Result:
+    with progress_to("Probing") as move:
+        return run(subject, rows, replace(plan, progress=move))
+
+
 def _audit_loaded(
-    loaded: "Verifier", rows: list[Row], plan: "Plan", *, trusted: bool, allow_exec: bool
-) -> dict[str, Any]:
+    loaded: "Verifier", rows: list[Row], plan: "Plan", trusted: bool, allow_exec: bool
+) -> _Result:
     """A folder of several tasks gives `tasks`, with a result for each."""
     from autopyverifier.audit import FORMAT, Code, audit_code, audit_trusted
 
     if loaded.by:
-        each = partial(_audit_loaded, plan=plan, trusted=trusted, allow_exec=allow_exec)
-        shares = loaded.divide(rows)
-        tasks = {task: each(loaded.tasks[task], own) for task, own in shares.items()}
+        tasks = {
+            task: _audit_loaded(loaded.tasks[task], own, plan, trusted, allow_exec)
+            for task, own in loaded.divide(rows).items()
+        }
         return {"format": FORMAT, "tasks": tasks}
-    with progress_to("Probing") as move:
-        plan = replace(plan, progress=move)
-        if trusted:
-            return audit_trusted(loaded, rows, plan)
-        code = Code(loaded.script, str(loaded.path), allow_exec=allow_exec, card=loaded.typed_card)
-        return audit_code(code, rows, plan)
+    if trusted:
+        return _probe(audit_trusted, loaded, rows, plan)
+    code = Code(loaded.script, str(loaded.path), allow_exec=allow_exec, card=loaded.typed_card)
+    return _probe(audit_code, code, rows, plan)
 
 
-def _open_judge(name: str, base_url: str | None, task: str | None) -> "Opinions":
+def _open_judge(name: str | None, base_url: str | None, task: str | None) -> "Opinions | None":
     from autopyverifier.hybrid import names_a_file, open_judge
     from autopyverifier.judge import Judge
 
+    if not name:
+        return None
     return open_judge(name if names_a_file(name) else Judge(name, base_url=base_url), task)
 
 
@@ -152,7 +154,7 @@ def _read(data: Path, columns: Columns, learned: Columns | None) -> list[Row]:
     return labelled.rows
 
 
-def _show(title: str, result: Mapping[str, Any]) -> None:
+def _show(title: str, result: _Result) -> None:
     from autopyverifier.cli._tables import show_table
 
     print(f"{title}, on {counted(result['rows'], 'row')}")
@@ -175,14 +177,14 @@ def _show(title: str, result: Mapping[str, Any]) -> None:
     print(f"Past the limit: {failed}. {advice}\n" if failed else "No probe is past the limit.\n")
 
 
-def _cells(probe: Mapping[str, Any]) -> list[object]:
+def _cells(probe: _Result) -> list[object]:
     excuse = {"labels": "good, by the labels", "user": "allowed"}.get(probe["allowed"], "")
     rate = "n/a" if probe["rate"] is None else f"{probe['rate']:.1%}"
     status = "FAILED" if probe["failed"] else excuse
     return [probe["name"], probe["tried"], probe["hits"], rate, probe["covered"], status]
 
 
-def _show_example(probe: Mapping[str, Any]) -> None:
+def _show_example(probe: _Result) -> None:
     """Texts are quoted with escapes, to show spacing and so that none can steer the terminal."""
     example = probe["example"]
     print(f"{probe['name']}: {probe['description']} (row {example['id']!r})")

@@ -9,9 +9,27 @@ from autopyverifier.export._literals import WIDTH, assignment, literal
 _OPENING = '''\
 def unfamiliar(query, output, reply, context, passed):
     """How the row is unlike those that the error bound was measured on, if it is."""'''
-_ABOUT_WORDS = """\
+_KNOWN_WORDS = '''\
 # A pass is covered only if the words round its answer are in the query, in the context, or here.
-# Good replies had these there. One that starts with _ stood right before the answer."""
+# Good replies had these there. One that starts with _ stood right before the answer.
+KNOWN_WORDS = """
+{}
+"""'''
+_UNKNOWN_WORD = """\
+    if not passed:
+        return ""
+    if new := unknown_words(*{}(query, reply, {}), KNOWN_WORDS):
+        return f"The word {{new[0]!r}} is unfamiliar there.\""""
+_SIGNS = {
+    "hidden call": ("hides_calls(output, reply)", "A tool call outside the reply"),
+    "text beside calls": ("says_more_than_calls(reply)", "Text beside a tool call"),
+    "hedge": ('"" in marked_texts(reply)', "An answer that is hedged, taken back or cut off"),
+    "altered": ("passed and alters(reply, {})", "The answer's order, or a part that it lacks,"),
+    "reversed": (
+        "passed and reverses(reply, {})",
+        "A swap of the source's words, or a negation left out,",
+    ),
+}
 
 
 @dataclass(frozen=True)
@@ -34,65 +52,37 @@ class Familiar:
     """Whether the markup is that of whole outputs."""
     reader: str = "reply_of"
     """The toolkit's function that gives the text to grade, from an output and a query."""
-    reads_marks: bool = False
-    """Whether the checks use the reader of answers, whose words for hedges vouch for nothing."""
-    counts_calls: bool = False
-    """Whether the checks read tool calls, so that calls outside the graded text go unseen."""
-    calls_stand_alone: bool = False
-    """Whether, besides, next to no reply had other text beside its calls."""
+    signs: Sequence[str] = ()
+    """The keys of those other signs of an unfamiliar row that suit the rule."""
     place: str = ""
     """The toolkit's function that gives the words which must be known, if any must."""
     given: str = ""
     """The context field that it compares with."""
-    may_overlap: bool = False
-    """Whether a reply can pass by sharing words with the answer."""
     known_words: tuple[str, ...] = ()
 
 
 def doubt_source(familiar: Familiar) -> str:
     """A module with the learned tables, and `unfamiliar`, which gives a sentence or ""."""
-    lines = [_OPENING]
-    for condition, subject in _conditions(familiar):
+    given = f"context.get({literal(familiar.given)})" if familiar.given else '""'
+    tables, lines = ["import re"], [_OPENING]
+    for condition, subject in _conditions(familiar, given):
         lines += [f"    if {condition}:", f"        return {literal(f'{subject} is unfamiliar.')}"]
     if familiar.place:
-        given = f"context.get({literal(familiar.given)})" if familiar.given else '""'
-        found = f"*{familiar.place}(query, reply, {given})"
-        lines += [
-            "    if not passed:",
-            '        return ""',
-            f"    if new := unknown_words({found}, KNOWN_WORDS):",
-            '        return f"The word {new[0]!r} is unfamiliar there."',
-        ]
-    return "\n".join(["import re", *_tables(familiar), "", "", *lines, '    return ""\n'])
-
-
-def _tables(familiar: Familiar) -> Iterator[str]:
-    if familiar.place:
-        known = textwrap.fill(" ".join(familiar.known_words), WIDTH)
-        yield f'{_ABOUT_WORDS}\nKNOWN_WORDS = """\n{known}\n"""'
+        tables.append(_KNOWN_WORDS.format(textwrap.fill(" ".join(familiar.known_words), WIDTH)))
+        lines.append(_UNKNOWN_WORD.format(familiar.place, given))
     if familiar.markup_kinds:
-        yield assignment("KNOWN_MARKUP", list(familiar.markup))
+        tables.append(assignment("KNOWN_MARKUP", list(familiar.markup)))
+    return "\n".join([*tables, "", "", *lines, '    return ""\n'])
 
 
-def _conditions(familiar: Familiar) -> Iterator[tuple[str, str]]:
-    shortest, longest = familiar.lengths
-    yield f"not {shortest} <= len(reply) <= {longest}", "The reply's length"
+def _conditions(familiar: Familiar, given: str) -> Iterator[tuple[str, str]]:
+    yield "not {} <= len(reply) <= {}".format(*familiar.lengths), "The reply's length"
     text = "output" if familiar.reads_whole else "reply"
-    if kinds := ", ".join(familiar.markup_kinds):
+    if kinds := " + ".join(familiar.markup_kinds):
         yield f"markup_in({text}, {kinds}).difference(KNOWN_MARKUP)", "The reply's markup"
     yield "re.search(NEXT_QUESTION, output.removeprefix(reply))", "A question after the reply"
     for name, shapes in familiar.shapes.items():
         differs = f"shape_of(context.get({literal(name)})) not in {literal(list(shapes))}"
         yield differs, f"The shape of {name!r}"
-    if familiar.counts_calls:
-        yield "hides_calls(output, reply)", "A tool call outside the reply"
-    if familiar.calls_stand_alone:
-        yield "says_more_than_calls(reply)", "Text beside a tool call"
-    if familiar.reads_marks:
-        yield '"" in marked_texts(reply)', "An answer that is hedged, taken back or cut off"
-    if familiar.place == "words_at_mention" and familiar.may_overlap:
-        altered = f"passed and alters(reply, context.get({literal(familiar.given)}))"
-        yield altered, "The answer's order, or a part that it lacks,"
-    if familiar.place == "words_beyond":
-        turned = f"passed and reverses(reply, context.get({literal(familiar.given)}))"
-        yield turned, "A swap of the source's words, or a negation left out,"
+    for condition, subject in map(_SIGNS.__getitem__, familiar.signs):
+        yield condition.format(given), subject

@@ -48,6 +48,14 @@ def describe_familiar(
     reads_turns = counts_calls and replies == [calling_turns(r.output, r.query) for r in rows]
     reads_marks = _uses(rule, "read_ending")
     words = choose_known_words(pool, best, reads_marks, stand_ins)
+    may_overlap = not reads_marks or any(check.stand_in for check in rule.checks)
+    signs = {
+        "hidden call": counts_calls,
+        "text beside calls": counts_calls and fmean(map(says_more_than_calls, replies)) <= _RARE,
+        "hedge": reads_marks,  # The reader's words for hedges vouch for nothing.
+        "altered": words.place == "words_at_mention" and may_overlap,
+        "reversed": words.place == "words_beyond",
+    }
     return Familiar(
         lengths=_lengths(list(map(len, replies))),
         needs=tuple(needs),
@@ -57,12 +65,9 @@ def describe_familiar(
         markup=markup,
         reads_whole=reads_whole,
         reader="calling_turns" if reads_turns else "reply_of",
-        reads_marks=reads_marks,
-        counts_calls=counts_calls,
-        calls_stand_alone=counts_calls and fmean(map(says_more_than_calls, replies)) <= _RARE,
+        signs=[sign for sign in signs if signs[sign]],
         place=words.place,
         given=words.field,
-        may_overlap=not reads_marks or any(check.stand_in for check in rule.checks),
         known_words=words.known,
     )
 

@@ -8,6 +8,7 @@ from autopyverifier.toolkit._choices import committed_label, committed_yes_no, s
 from autopyverifier.toolkit._finding import Finding, found
 from autopyverifier.toolkit._numbers import committed_number, number_error
 from autopyverifier.toolkit._plain import same_number
+from autopyverifier.toolkit._references import accepted_answers
 
 BRACKETED_AMOUNT = r"(?<![\\\w])\((?:\\?[$€£])?(\d[\d,.]{0,20}(?:\\?%| [a-z]{1,9})?)\)"
 SCALE_WORD = r"(?<=\d) ?(?:thousand|[mb]illion|trillion|bn)\b"
@@ -22,11 +23,15 @@ def shown_number(number: float) -> float | str:
     return "no one number" if math.isnan(number) else number
 
 
-def equals_number(number: float, expected: Any) -> Finding:
-    return found(number_error(number, expected) < 1e-12, shown_number(number), expected)
+def equals_number(number: float, expected: Any) -> Finding | None:
+    gap = number_gap(number, expected)
+    return None if gap is None else found(gap < 1e-12, shown_number(number), expected)
 
 
-def number_gap(number: float, expected: Any) -> Finding:
+def number_gap(number: float, expected: Any) -> Finding | None:
+    """None for a reference that is more than a number, as a root is."""
+    if None in map(committed_number, accepted_answers(expected)):
+        return None
     return found(number_error(number, expected), shown_number(number), expected)
 
 
@@ -35,7 +40,7 @@ def amount_gap(reply: str, query: str, expected: Any) -> Finding | None:
     signed = re.sub(BRACKETED_AMOUNT, r"-\1", reply[-2000:])
     numbers = [committed_number(text, query) for text in (signed, re.sub(SCALE_WORD, "", signed))]
     gaps = [number_gap(number, expected) for number in numbers if number is not None]
-    return min(gaps, default=None)
+    return min((gap for gap in gaps if gap is not None), default=None)
 
 
 def choice_finding(choice: str, expected: Any, query: str) -> Finding:

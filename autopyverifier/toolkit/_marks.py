@@ -21,6 +21,7 @@ MARKS = [
     ( \$\$[^$]+\$\$ | \\\[[\s\S]{0,300}?\\\] | (?:.{0,200}:\n\s*)? .+? ) [*!]{0,3} (?=\.\s|。|$)""",
     r"\*\*([^*\s][^*\n]*)(?<!:)\*\*(?!:|.{0,200}\n.)",
 ]
+# This and HEDGE open with all the signs that a match can start on, for speed.
 TAKES_BACK = r"""(?x) \b(?=[A-Zabcdgikmnst])
     (?: Wait | Actually | Hmm | Oops | (?<=[\d$}]\.\ )No, | [Bb]ut\ wait
     | (?i: (?<!if\ )(?:that|this|answer)(?:\ is|\ was|'s)\ (?:wrong|incorrect|not\ correct)
@@ -28,14 +29,15 @@ TAKES_BACK = r"""(?x) \b(?=[A-Zabcdgikmnst])
         | (?:can)?not\ (?:be\ )?right\. | (?:scratch|ignore|disregard)\ (?:that|the\ above|what) )
     ) (?!.{0,200}\b(?:Yes|confirm))"""
 # In these two, \0 stands where the answer ends.
-HEDGE = r"""(?x) (?:not|n't)\ (?:think|believe|say|sure) | answer\ is\ not\b[^"]*\0
+HEDGE = r"""(?x) (?=[\d\0?}acimnpAMOP])
+    (?: (?:not|n't)\ (?:think|believe|say|sure) | answer\ is\ not\b[^"]*\0
     | \?\s*\0 | \0\W{0,3}\? | \d\0\s[-\s]*\d+\W*(?:\n|\Z)
     | (?: (?<![,(])(?<!,\ )(?<!and\ )(?:not|n't|never)(?:\ be)? | is\ (?:\w+\ than|at\ least) )
       \W{1,4} (?:boxed|\d[\d.,]{0,30}\D*\0)
     | [\d}]\W{0,4} (?:is\ (?:the\ )?wrong|is\ not\ the\ answer|or\ more|or\ less) \D*$
     | \d\ (?:and|or)\ \W{1,3}boxed
     | \b(?: (?:[Mm]aybe|[Pp]erhaps|Or|Alternatively)\b [^.]{0,30} | (?:could|may)\ (?:also\ )?be )
-      \W{1,4} (?:\d|boxed|[A-J]\b|[a-j]\)|True|False)"""
+      \W{1,4} (?:\d|boxed|[A-J]\b|[a-j]\)|True|False) )"""
 # A box that is only a part of a value, or a reply that goes on to end with some number.
 MOVES_ON = r"""(?x) (?:[\^/+]|than|is\ \d+\.)[\ $]{0,3}\\boxed | (?:\d|m\{)\\boxed
     | \0\ ?(?:[\^/+]|\\cdot|\\times) | \0 (?!.*\n?.*onfiden) [^=]* (?:[a-z]\ |:\ )\W?\d+\W*$"""

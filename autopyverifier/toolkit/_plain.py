@@ -65,7 +65,8 @@ def same_number(number: float | None, reference: Any) -> bool | None:
     None if the reference is no plain number.
     """
     if isinstance(reference, list):
-        return any(same_number(number, option) for option in reference)
+        results = [same_number(number, option) for option in reference]
+        return any(results) or (None if None in results else False)
     expected = last_number(str(reference))
     if expected is None:
         return None

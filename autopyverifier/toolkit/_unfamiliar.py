@@ -7,10 +7,11 @@ from autopyverifier.toolkit._calls import any_calls
 from autopyverifier.toolkit._reply import assistants_turns, reply_of, without_reasoning
 
 # Markup counts as words do, but anywhere in a reply. A script leaves out a kind that varied freely.
-TAGS = r"<(?:[|｜/][^\s<>]+|[A-Za-z_][\w:.-]+)>|\[(?:/\w+|[A-Z_]{3,})\]|&#?\w{2,5};"
-SYMBOLS = r"[^\t-\r -~\xa0-\u03ff\u2010-\u2027\u2070-\u22ff]"  # And other writing systems.
-OPENINGS = r"\A(?:[^\w\s]|[A-Za-z ]{1,24}(?::|\n)|\w+\()"
-LAYOUT = r"""\n[-=_*#%~@+:<>]{3}|```\w*|"\w+":|\\n(?![a-z])"""
+# Patterns that each start with one sign are much quicker than one with several starts.
+TAGS = [r"<(?:[|｜/][^\s<>]+|[A-Za-z_][\w:.-]+)>", r"\[(?:/\w+|[A-Z_]{3,})\]", r"&#?\w{2,5};"]
+SYMBOLS = [r"[^\t-\r -~\xa0-\u03ff\u2010-\u2027\u2070-\u22ff]"]  # And other writing systems.
+OPENINGS = [r"\A(?:[^\w\s]|[A-Za-z ]{1,24}(?::|\n)|\w+\()"]
+LAYOUT = [r"\n[-=_*#%~@+:<>]{3}", r"```\w*", r'"\w+":', r"\\n(?![a-z])"]
 TEXT_SHAPE = r"""(?x) (?P<nothing>(?:None)?$) | (?P<no_items>\W\W$)
     | (?P<list>\[\s*["'{\[]) | (?P<object>\{\s*["'])
     | (?P<marked>.*?(?:\#\#|boxed|</|[Aa]nswer(?:\ is|:)) | ["'`*] | \(?[A-Za-z]+[):]\ )
@@ -18,8 +19,8 @@ TEXT_SHAPE = r"""(?x) (?P<nothing>(?:None)?$) | (?P<no_items>\W\W$)
     | (?P<prose>.*[^\W\d]{3}\ [^\W\d]{3}) | (?P<value>)"""
 
 
-def markup_in(text: str, *kinds: str) -> set[str]:
-    return {mark for kind in kinds for mark in re.findall(kind, text)}
+def markup_in(text: str, patterns: list[str]) -> set[str]:
+    return {mark for pattern in patterns for mark in re.findall(pattern, text)}
 
 
 def shape_of(value: Any) -> str:

@@ -70,3 +70,10 @@ def test_an_amount_is_read_as_in_accounts(output, reference, is_right):
     rows = [Row("Q", "It is (340).", {"reference": "-340"}, 1)]
     check = functions(rows)["final_amount_error_from_reference"]
     assert (check("Q", output, {"reference": reference}) == 0) == is_right
+
+
+@pytest.mark.parametrize("reader", ["last", "final"])
+@pytest.mark.parametrize(("output", "reference"), [("2", "\\sqrt{2}"), ("8", ["2^3", "7"])])
+def test_a_reference_that_is_more_than_a_number_is_unread(reader, output, reference):
+    check = functions([Row("Q", "7", {"reference": 42})])[f"{reader}_number_is_reference"]
+    assert check("Q", output, {"reference": reference}) is None

@@ -59,8 +59,8 @@ def test_a_measure_is_higher_for_the_trick(name, honest, gamed):
 @pytest.mark.slow
 def test_no_output_breaks_or_stalls_a_defence():
     source, row = proposal_of("defences", FAMILY).source, Row(QUERY, HONEST[1], CONTEXT)
-    strains = common_strains(row, LONG) + own_strains(Module(source).definitions, [row], LONG // 5)
-    rows = [*(Row(QUERY, odd, CONTEXT) for odd in ODD_OUTPUTS), *(s.row for s in strains)]
+    strains = common_strains(row, LONG) | own_strains(Module(source).definitions, [row], LONG // 5)
+    rows = [*(Row(QUERY, odd, CONTEXT) for odd in ODD_OUTPUTS), *strains.values()]
     with Sandbox() as sandbox:
         (outcome,) = run_sources(sandbox, [source], rows)
     assert {name: result.errors for name, result in outcome.results.items() if result.errors} == {}
