@@ -87,7 +87,7 @@ def find(name: str | None, keys: Sequence[str]) -> str | None:
 
 def unclear(source: str, problem: str, field: str, keys: Iterable[str]) -> UnclearColumn:
     listed = some((repr(key[:40]) for key in keys), limit=20)
-    error = UnclearColumn(f"{source} {problem}, among {listed}. Name one with {flag(field)}.")
+    error = UnclearColumn(f"{source} {problem}: it has {listed}. Name one with {flag(field)}.")
     error.field = field
     return error
 
@@ -142,10 +142,11 @@ def resolve(
         free = [key for key in keys if key not in taken]
         if field not in chosen and (found := candidates(field, free)):
             if len(found) > 1:
-                raise unclear(table.name, f"has more than one likely {field}", field, found)
+                problem = f"has more than one column that could be the {field}"
+                raise unclear(table.name, problem, field, found)
             chosen[field] = found[0]
     if "output" not in chosen:
-        raise unclear(table.name, "has no output column that is plain to see", "output", keys)
+        raise unclear(table.name, "has no output column by a usual name", "output", keys)
     for first, second in combinations(_CONTENT, 2):
         if first in chosen and chosen[first] == chosen.get(second):
             raise InputError(
