@@ -26,7 +26,8 @@ def found(
     value: float, read: Any, expected: Any, where: str = "", unproven: Sequence[str] = ()
 ) -> Finding:
     finding = Finding(value)
-    vars(finding).update(read=read, expected=expected, where=where, unproven=unproven)
+    finding.read, finding.expected, finding.where = read, expected, where
+    finding.unproven = unproven
     return finding
 
 
@@ -49,4 +50,4 @@ def settled(
 
 def graded(finding: Finding, value: float) -> Finding:
     """The same finding with a measure in place of its yes or no."""
-    return found(value, **vars(finding))
+    return found(value, finding.read, finding.expected, finding.where, finding.unproven)
