@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from itertools import islice
 from pathlib import Path
 
@@ -12,7 +12,7 @@ from autopyverifier.labelling._files import OWN_COLUMNS, SHEET_SUFFIXES, fields,
 from autopyverifier.labelling._keys import as_cell, match
 from autopyverifier.labelling._picking import Picker
 from autopyverifier.report import cut
-from autopyverifier.rows import KEY, SOURCE, counted, read_rows
+from autopyverifier.rows import KEY, SOURCE, Row, counted, read_rows
 
 # How a row was chosen is a hint, so it lies far right.
 _COLUMNS = ("id", "query", "reference", "output", "label", "metadata", "group", KEY, SOURCE)
@@ -32,19 +32,8 @@ def write_sheet(
 
     The sheet shows neither a verdict nor a judge's label, which would sway that person.
     """
-    book, skipped = picker.book, set[str]()
-    nearby = {each.resolve() for at in (Path(), path.parent, data.parent) for each in at.glob("*")}
-    for other in sorted(nearby - {data.resolve()}):
-        if (
-            other.suffix.lower() in (*SHEET_SUFFIXES, ".jsonl")
-            and other.is_file()
-            and is_ours(other)
-        ):
-            rows = read_rows(other, learned=OWN_COLUMNS)
-            handed_out = [row for row in rows if row.record.get(SOURCE) != "judge"]
-            if keys := book.rows.keys() & match(handed_out, book.rows):
-                notify(f"Left out the {counted(len(keys), 'row')} of {other}.")
-                skipped |= keys
+    book = picker.book
+    skipped = set(_handed_out(book.rows, path, data, notify))
     offers = sorted(islice(picker.offers(skipped), size))  # By key, so that no pick comes first.
     if not offers:
         raise InputError("Every row is labelled or in a sheet already, so none is left to pick.")
@@ -61,6 +50,20 @@ def write_sheet(
         "or 0. Then, with the same column flags:\n"
         f"  autopyverifier label {data} --merge {path} --out labels.jsonl"
     )
+
+
+def _handed_out(
+    rows: dict[str, Row], sheet: Path, data: Path, notify: Callable[[str], None]
+) -> Iterator[str]:
+    """The keys in the sheets and files of labels nearby, but for a judge's labels."""
+    folders = (Path(), sheet.parent, data.parent)
+    for path in {each.resolve() for at in folders for each in at.glob("*")} - {data.resolve()}:
+        if path.suffix.lower() in (*SHEET_SUFFIXES, ".jsonl") and path.is_file() and is_ours(path):
+            lines = read_rows(path, learned=OWN_COLUMNS)
+            given = [line for line in lines if line.record.get(SOURCE) != "judge"]
+            if keys := rows.keys() & match(given, rows):
+                notify(f"Left out the {counted(len(keys), 'row')} of {path}.")
+                yield from keys
 
 
 def _delimited(lines: list[list[str]], suffix: str) -> bytes:

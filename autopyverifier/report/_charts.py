@@ -3,7 +3,7 @@
 import json
 import math
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from itertools import groupby
 from typing import Any
@@ -27,12 +27,12 @@ class Axis:
         step = next(unit * size for size in (1, 2, 5, 10) if unit * size >= quarter)
         first = math.floor(round(low / step, 6))
         last = max(math.ceil(round(high / step, 6)), first + 1)
-        self.ticks = [step * place for place in range(first, last + 1)]
+        self.ticks: list[float] = [step * place for place in range(first, last + 1)]
         self.start, self.end = start, end
 
     def __call__(self, value: float) -> float:
         share = (value - self.ticks[0]) / (self.ticks[-1] - self.ticks[0])
-        return float(round(self.start + share * (self.end - self.start), 1))
+        return round(self.start + share * (self.end - self.start), 1)
 
 
 class Chart:
@@ -42,12 +42,6 @@ class Chart:
         self.lines = lines
         xs, ys = zip(*spanning, *(point for line in lines for point in line), strict=True)
         self.x, self.y = Axis(xs, 48, 400), Axis(ys, 206, 26)
-
-
-def known_stretches(records: Iterable[Mapping[str, Any]], x: str, y: str) -> list[list[Point]]:
-    """A line with a gap wherever there is no figure."""
-    stretches = groupby(records, lambda record: record[y] is not None)
-    return [[(each[x], each[y]) for each in stretch] for is_known, stretch in stretches if is_known]
 
 
 def histogram(scored: Sequence[tuple[Row, Verdict]]) -> tuple[Chart, Sequence[Point]]:
@@ -62,14 +56,14 @@ def histogram(scored: Sequence[tuple[Row, Verdict]]) -> tuple[Chart, Sequence[Po
 
 def tradeoff(scored: Sequence[tuple[Row, Verdict]], total: int, limit: float) -> Chart:
     """Error against coverage, as rows are taken from the most trusted down."""
-    points, taken, wrong = [], 0, 0
+    errors: dict[float, float] = {}
+    taken = wrong = 0
     for _, equals in groupby(sorted(scored, key=_trust, reverse=True), _trust):
         for row, verdict in equals:
             taken, wrong = taken + 1, wrong + (verdict.passed != row.label)
-        points.append((taken / total, wrong / taken))
-    thinned = points[:: -(len(points) // _MOST_POINTS + 1)][::-1]
-    start = [(0, error) for _, error in thinned[:1]]
-    return Chart([start + thinned], (0, 0), (1, limit * 1.2))
+        errors.setdefault(0.0, wrong / taken)
+        errors[round(taken / total, 2)] = wrong / taken
+    return Chart([list(errors.items())], (0, 0), (1, limit * 1.2))
 
 
 def _trust(pair: tuple[Row, Verdict]) -> tuple[bool, bool, float]:
@@ -96,7 +90,7 @@ def searches(files: Mapping[str, bytes]) -> Iterator[tuple[bool, Chart, list[dic
         with suppress(KeyError, TypeError, ValueError):
             nodes = list(map(json.loads, files[name].splitlines()))
             nodes.sort(key=lambda node: (not node.get("chosen"), -node["objective"]))
-            nodes = nodes[:_MOST_POINTS]
+            del nodes[_MOST_POINTS:]
             for node in nodes:
                 node["at"] = node["step"] if by_step else len(node["checks"]), node["macro_f1"]
             places = {node["id"]: node["at"] for node in nodes}

@@ -2,9 +2,10 @@
 
 import math
 from collections.abc import Collection, Mapping, Sequence
+from itertools import groupby
 from typing import Any
 
-from autopyverifier.report._charts import Chart, known_stretches
+from autopyverifier.report._charts import Chart
 from autopyverifier.report._pages import render
 
 Record = Mapping[str, Any]
@@ -19,15 +20,13 @@ def render_run(
 ) -> bytes:
     """`history` ends with the figures as they are now. `versions` are those still on disk."""
     history = list(map(_with_evidence, history))
-    lowest = {"precision": run["precision"], "recall": run["recall"]}
-    charts = {
-        name: Chart(
-            known_stretches(history, "rows", name),
-            (0, lowest.get(name, 0)),
-            (max(run["rows"], 4), 1),
-        )
-        for name in ("precision", "recall", "judge_share", "pass_rate")
-    }
+
+    def chart(name: str) -> Chart:
+        """A line with a gap wherever there is no figure."""
+        points = [(point["rows"], point[name]) for point in history]
+        stretches = groupby(points, lambda point: point[1] is not None)
+        lines = [list(stretch) for is_known, stretch in stretches if is_known]
+        return Chart(lines, (0, run.get(name, 0)), (max(run["rows"], 4), 1))
 
     def latest(*kinds: str) -> Record | None:
         return next((event for event in reversed(events) if event["event"] in kinds), None)
@@ -37,7 +36,7 @@ def render_run(
         "report/templates/run.html",
         run=run,
         history=history,
-        charts=charts,
+        chart=chart,
         events=events,
         slip=slip,
         mend=version if slip and version and version["version"] > slip["version"] else None,

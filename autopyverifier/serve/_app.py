@@ -4,7 +4,6 @@ from collections.abc import Iterable
 from typing import Any, Protocol
 
 from fastapi import FastAPI, Request, Response
-from fastapi.exceptions import RequestValidationError
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from starlette.exceptions import HTTPException
 
@@ -38,10 +37,6 @@ def create_app(parts: Iterable[Routes], policy: Policy, metrics: Metrics) -> Fas
     async def unknown(request: Request, error: HTTPException) -> None:
         known = ", ".join(f"{min(route.methods)} {route.path}" for route in routes)
         raise Refused(error.status_code, f"{error.detail}. The routes are {known}.", error.headers)
-
-    @app.exception_handler(RequestValidationError)
-    async def malformed(request: Request, error: RequestValidationError) -> None:
-        raise Refused(400, "{loc[1]}: {msg}.".format_map(error.errors()[0]))
 
     paths = {route.path for route in routes}
     # By keyword, because older Starlettes pass `app` by keyword too.

@@ -1,7 +1,7 @@
 """What `/metrics` reports. Every label has a fixed set of values, so memory stays flat."""
 
 from collections.abc import Callable, Iterable, Mapping
-from functools import partial
+from typing import Any
 
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector
 
@@ -12,50 +12,25 @@ _SECONDS = (0.005, 0.025, 0.1, 0.5, 2.5, 10, 60, 300)
 
 class Metrics:
     def __init__(self) -> None:
-        self.registry = registry = CollectorRegistry()
-        ProcessCollector(registry=registry)
-        self.requests = Counter(
-            "autopyverifier_requests", "Requests answered.", ("route", "status"), registry=registry
+        self.registry = CollectorRegistry()
+        ProcessCollector(registry=self.registry)
+        new = self._new
+        self.requests = new(Counter, "requests", "Requests answered.", "route", "status")
+        self.seconds = new(
+            Histogram, "request_seconds", "Time to answer.", "route", buckets=_SECONDS
         )
-        self.seconds = Histogram(
-            "autopyverifier_request_seconds",
-            "Time to answer a request.",
-            ("route",),
-            registry=registry,
-            buckets=_SECONDS,
-        )
-        self.pending = Gauge(
-            "autopyverifier_pending_requests", "Requests being worked on.", registry=registry
-        )
-        self.judge_errors = Counter(
-            "autopyverifier_judge_errors", "Rows that the judge failed on.", registry=registry
-        )
-        self.completions = Counter(
-            "autopyverifier_completions", "Best-of-N requests.", ("status",), registry=registry
-        )
-        self._verdicts = Counter(
-            "autopyverifier_verdicts",
-            "Verdicts given.",
-            ("result", "source", "covered"),
-            registry=registry,
-        )
-        self._task_verdicts = Counter(
-            "autopyverifier_task_verdicts",
-            "Verdicts given, by task.",
-            ("task", "result", "source", "covered"),
-            registry=registry,
-        )
+        self.pending = new(Gauge, "pending_requests", "Requests being worked on.")
+        self.judge_errors = new(Counter, "judge_errors", "Rows that the judge failed on.")
+        self.completions = new(Counter, "completions", "Best-of-N requests.", "status")
+        labels = ("result", "source", "covered")
+        self._verdicts = new(Counter, "verdicts", "Verdicts given.", *labels)
+        self._task_verdicts = new(Counter, "task_verdicts", "Verdicts by task.", "task", *labels)
 
     def watch(self, figures: Callable[[], Mapping[str, float]]) -> None:
         """Report a hybrid's own figures, as they stand at each request."""
-
-        def read(name: str) -> float:
-            return figures()[name]
-
         for name in figures():
-            meaning = f"The hybrid's {name.replace('_', ' ')}."
-            gauge = Gauge(f"autopyverifier_hybrid_{name}", meaning, registry=self.registry)
-            gauge.set_function(partial(read, name))
+            gauge = self._new(Gauge, f"hybrid_{name}", f"The hybrid's {name}.")
+            gauge.set_function(lambda name=name: figures()[name])
 
     def count(self, verdicts: Iterable[Verdict], task: str | None = None) -> None:
         for verdict in verdicts:
@@ -65,3 +40,6 @@ class Metrics:
             self._verdicts.labels(*labels).inc()
             if task:
                 self._task_verdicts.labels(task, *labels).inc()
+
+    def _new(self, kind: type, name: str, meaning: str, *labels: str, **options: Any) -> Any:
+        return kind(name, meaning, labels, "autopyverifier", registry=self.registry, **options)

@@ -6,8 +6,6 @@ from urllib.parse import quote
 
 import pytest
 
-from autopyverifier.serve._proxy._board import KEPT, Board
-from autopyverifier.serve._proxy._secrets import Secrets
 from tests.fakes import error, script
 from tests.fakes.judging import fields
 from tests.serve.running import proxying
@@ -87,14 +85,14 @@ def test_an_agents_session_names_its_conversation_but_not_its_side_calls(agent):
     assert list(map(len, agent.curves())) == [2, 1, 1]
 
 
-def test_retries_leave_no_empty_cards(agent):
+def test_retries_leave_no_empty_conversations(agent):
     agent.upstream.handler = script(error(503, "Busy."))
     for _ in range(2):
         agent.call(CHAT, {"model": "m", "messages": [user("Add.")]})
     assert not agent.state()["conversations"]
     agent.turn([user("Add.")], 0.5)
     state = agent.state()
-    assert [card["tries"] for card in state["requests"]] == [3]
+    assert [card["status"] for card in state["requests"]] == ["failed", "failed", "unverified"]
     assert len(state["conversations"]) == 1
 
 
@@ -173,12 +171,22 @@ def test_a_key_in_a_prompt_or_a_reply_is_hidden_on_the_page_alone(agent, key):
     assert "It is [key] at 0.5" in shown
 
 
-def test_the_board_is_bounded_and_keeps_held_requests():
-    board = Board()
-    held = board.open(-1, Secrets([]), status="held")
-    for number in range(KEPT + 5):
-        board.open(number, Secrets([]), status="selected")
-    assert len(board.cards) == KEPT and held in board.cards
+def test_the_page_keeps_the_latest_requests_and_every_held_one(toy, model, monkeypatch):
+    monkeypatch.setattr("autopyverifier.serve._proxy._progress.KEPT", 2)
+    with ThreadPoolExecutor() as pool, proxying(model.url, toy, hold=True) as call:
+        history = list(QUESTION)
+        for said in (RIGHT, WRONG):
+            model.handler = script(said)
+            call(CHAT, {"model": "m", "messages": history} | CONTEXT)
+            history += [assistant(said), user("Sure?")]
+        held = pool.submit(call, CHAT, {"model": "m", "messages": history})
+        until(lambda: call("/live.json").body["held"])
+        for text in ("One.", "Two."):
+            call(CHAT, {"model": "m", "messages": [user(text)]})
+        state = call("/live.json").body
+        assert (state["request_ids"], state["held"][0]["request"]) == ([4, 5], 3)
+        assert call.put("/live/continue?conversation=1&request=3") == 204
+        assert held.result().status == 200
 
 
 def test_the_page_is_sent_only_changes(agent):

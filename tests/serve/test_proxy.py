@@ -148,7 +148,7 @@ def test_bad_requests_cost_nothing(upstream, toy):
     faults = [{"messages": []}, {"messages": ["hi"]}, {"n": 4}, {"verifier_context": 1}]
     with proxying(upstream.url, toy) as call:
         assert {call("/v1/chat/completions", ASK | fault).status for fault in faults} == {400}
-        assert call("/live.json?since=soon").status == 400
+        assert call("/live.json?since=soon").status == 422
     assert not upstream.requests
 
 

@@ -11,6 +11,9 @@ from autopyverifier.judge import Game, Selection
 from autopyverifier.llm import Usage, Workers
 from autopyverifier.rows import Row
 from autopyverifier.serve._gate import explain
+from autopyverifier.serve._proxy._ask import Ask
+from autopyverifier.serve._proxy._sampling import Candidate
+from autopyverifier.toolkit import as_text
 from autopyverifier.verifier import Verdict, Verifier
 
 _Result = TypeVar("_Result")
@@ -45,31 +48,44 @@ class Chooser:
     judge: Opinions | None
     patience: float
 
-    async def choose(self, choice: Choice, rows: list[Row], calls: list[str]) -> None:
-        """`calls` holds each row's tool calls. Rows that make the same ones are judged as one."""
+    async def choose(self, ask: Ask, candidates: list[Candidate], is_best_of_n: bool) -> Choice:
+        choice = Choice(range(len(candidates)))
+        if candidates[0].filtered:
+            choice.error = "A content filter stopped every reply."
+        elif ask.unread:
+            choice.skipped = f"The checks and the judge cannot see: {ask.unread}."
+        elif not is_best_of_n:
+            choice.skipped = "This request does not get the best of N."
+        else:
+            try:
+                await self._rank(choice, ask, candidates)
+            except Exception as error:
+                choice.error = str(explain(error))
+        return choice
+
+    async def _rank(self, choice: Choice, ask: Ask, candidates: list[Candidate]) -> None:
+        """Candidates that make the same tool calls are judged as one."""
+        query, calls = as_text(ask.messages), [each.calls for each in candidates]
+        rows = [Row(query, each.text, ask.context) for each in candidates]
         players = [rows[calls.index(made) if made else place] for place, made in enumerate(calls)]
 
-        def rank(judge: Opinions) -> Selection:
+        def tournament(judge: Opinions) -> Selection:
             if not choice.verdicts:
                 return play(judge, players)
             return select(choice.verdicts, lambda places: play(judge, [players[n] for n in places]))
 
+        if self.verifier:
+            choice.verdicts = await asyncio.to_thread(run_code, self.verifier, rows)
+            choice.ranking = select(choice.verdicts, _by_the_code).ranking
         if len(rows) > 1 and calls[0] and len(set(calls)) == 1:
             choice.skipped = "Every candidate makes the same tool calls."
-        try:
-            if self.verifier:
-                choice.verdicts = await asyncio.to_thread(run_code, self.verifier, rows)
-                choice.ranking = select(choice.verdicts, _by_the_code).ranking
-            if self.judge and not choice.skipped:
-                played = await self._ask(self.judge, rank, choice)
-                choice.preferences, choice.comparisons = played.scores, played.comparisons
-                choice.error = played.error
-                choice.ranking = list(dict.fromkeys([*played.ranking, *choice.ranking]))
-                if not played.ranking:
-                    return
-        except Exception as error:
-            choice.error = str(explain(error))
-            return
+        elif self.judge:
+            played = await self._ask(self.judge, tournament, choice)
+            choice.preferences, choice.comparisons = played.scores, played.comparisons
+            choice.error = played.error
+            if not played.ranking:
+                return
+            choice.ranking = list(dict.fromkeys([*played.ranking, *choice.ranking]))
         verdict = choice.verdict
         if set(choice.preferences) - {None} or (verdict is not None and not verdict.error):
             choice.status = "selected"

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 
 from autopyverifier.judge._tracker import flag_of, step_text
 from autopyverifier.serve._proxy._ask import Ask, Json, dialogue
-from autopyverifier.serve._proxy._board import KEPT, Card
+from autopyverifier.serve._proxy._card import KEPT, Card
 
 _TITLE_CHARS = 200
 
@@ -105,7 +105,7 @@ class Conversations:
         self.known.append(conversation)
         conversation.id = conversation.id or next(self._numbers)
         step = earlier[-1].step + 1 if earlier else 1
-        *_, asked, answered = digests([*ask.messages, reply])
+        *_, asked, answered = _digests([*ask.messages, reply])
         point = Point(step, card.id, _turn(ask), asked, answered)
         conversation.points = [*earlier, point][-KEPT:]
         return conversation
@@ -115,7 +115,7 @@ class Conversations:
 
     def _by_history(self, messages: list[Json]) -> Conversation | None:
         """The one that shares the most messages. Going back before its last reply branches it."""
-        lengths = {digest: length for length, digest in enumerate(digests(messages[:-1]))}
+        lengths = {digest: length for length, digest in enumerate(_digests(messages[:-1]))}
         best, found = (0, True), None
         for conversation in reversed(self.known):
             points = [] if conversation.name else conversation.points
@@ -131,7 +131,7 @@ class Conversations:
         return found
 
 
-def digests(messages: list[Json]) -> list[int]:
+def _digests(messages: list[Json]) -> list[int]:
     """A digest of no message, of the first, of the first two, and so on."""
     found = [0]
     for message in messages:
@@ -143,7 +143,7 @@ def _turn(ask: Ask) -> tuple[int, int]:
     """How the dialogue starts, and how many replies it holds. Agents rewrite the rest."""
     roles = [message["role"] for message in ask.messages]
     start = ask.messages[: [*roles, "assistant"].index("assistant")]
-    return digests(dialogue(start))[-1], roles.count("assistant")
+    return _digests(dialogue(start))[-1], roles.count("assistant")
 
 
 def _before(ask: Ask, points: list[Point]) -> list[Point]:

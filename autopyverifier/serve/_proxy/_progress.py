@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import secrets
+from collections import deque
 
 from fastapi import FastAPI, Response
 
@@ -10,7 +11,7 @@ from autopyverifier.hybrid import Opinions
 from autopyverifier.report import render
 from autopyverifier.rows import Row
 from autopyverifier.serve._proxy._ask import Ask
-from autopyverifier.serve._proxy._board import Board, Card, versions
+from autopyverifier.serve._proxy._card import KEPT, Card, versions
 from autopyverifier.serve._proxy._choose import Chooser
 from autopyverifier.serve._proxy._conversations import Conversation, Conversations
 from autopyverifier.serve._wire import Refused, reply
@@ -30,7 +31,8 @@ class Progress:
     """`tracks` spends one more judge call on each request, after the reply, for the curve."""
 
     def __init__(self, chooser: Chooser, tracks: bool, holds: bool) -> None:
-        self.board, self._conversations = Board(), Conversations()
+        self.cards: deque[Card] = deque(maxlen=KEPT)
+        self._conversations = Conversations()
         self._chooser, self._tracks, self._holds = chooser, tracks, holds
         self._scoring: set[asyncio.Task[None]] = set()
         self._held: dict[int, Conversation] = {}
@@ -108,7 +110,6 @@ class Progress:
     async def _changes(self, run: str = "", since: int = 0) -> Response:
         """A page left open across a restart names another run, and is sent everything."""
         since = since if run == self._run else 0
-        cards = self.board.cards
         conversations = sorted(self._conversations.known, key=lambda each: each.id)
         held = [
             {"request": request, "conversation": each.id, "title": each.title, "flag": each.alarm}
@@ -119,9 +120,9 @@ class Progress:
             "version": next(versions),
             "holds": self._holds,
             "held": held,
-            "requests": [card.record for card in cards if card.record["version"] > since],
+            "requests": [card.record for card in self.cards if card.record["version"] > since],
             "conversations": [each.view() for each in conversations if each.version > since],
-            "request_ids": [card.id for card in cards],
+            "request_ids": [card.id for card in self.cards],
             "conversation_ids": [each.id for each in conversations],
         }
         return reply(changes, headers=_HEADERS)

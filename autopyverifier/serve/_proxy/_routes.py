@@ -2,18 +2,17 @@
 
 from dataclasses import dataclass
 from functools import reduce
+from itertools import count
 from typing import Any
 
 from fastapi import FastAPI, Request, Response
 
 from autopyverifier.errors import InputError
-from autopyverifier.rows import Row
 from autopyverifier.serve._metrics import Metrics
 from autopyverifier.serve._proxy._ask import REPORT, Ask, Json, dialogue
-from autopyverifier.serve._proxy._board import Card
+from autopyverifier.serve._proxy._card import Card
 from autopyverifier.serve._proxy._chat import Chat
 from autopyverifier.serve._proxy._choose import Choice, Chooser
-from autopyverifier.serve._proxy._conversations import digests
 from autopyverifier.serve._proxy._messages import Messages
 from autopyverifier.serve._proxy._progress import Progress
 from autopyverifier.serve._proxy._respond import Reply
@@ -21,7 +20,6 @@ from autopyverifier.serve._proxy._responses import Responses, with_upstream_ids
 from autopyverifier.serve._proxy._sampling import Candidate, Sampling, in_words
 from autopyverifier.serve._proxy._upstream import Upstream
 from autopyverifier.serve._wire import Refused, read_object
-from autopyverifier.toolkit import as_text
 
 _PROTOCOLS = {f"/v1{protocol.path}": protocol for protocol in (Chat, Messages, Responses)}
 _PROMPT_CHARS = 100_000
@@ -45,6 +43,7 @@ class Proxy:
         app.api_route("/v1/{path:path}", methods=["GET", "POST", "DELETE"])(self._forward)
         self._progress = Progress(self.chooser, self.track, self.hold)
         self._progress.attach(app)
+        self._numbers = count(1)
 
     async def _accept(self, request: Request) -> Response:
         ask = _PROTOCOLS[request["path"]](request, await read_object(request))
@@ -67,15 +66,10 @@ class Proxy:
             raise self.upstream.explain(error, request) from None
 
     async def _answer(self, ask: Ask) -> Json:
-        secrets = self.upstream.secrets(ask.request)
+        card = Card(next(self._numbers), self.upstream.secrets(ask.request))
         latest = next((m["content"] for m in reversed(dialogue(ask.messages)) if m["content"]), "")
-        card = self._progress.board.open(
-            digests(ask.messages)[-1],
-            secrets,
-            status="waiting",
-            model=ask.model[:200],
-            prompt=secrets.hide(latest)[-_PROMPT_CHARS:],
-        )
+        card.update("waiting", model=ask.model[:200], prompt=card.shown(latest)[-_PROMPT_CHARS:])
+        self._progress.cards.append(card)
         try:
             return await self._best(ask, card)
         finally:
@@ -94,19 +88,9 @@ class Proxy:
             card.update("failed", error=in_words(refused))
             raise refused
         candidates = [each for each in arrived if not each.filtered] or arrived
-        choice = Choice(range(len(candidates)))
-        if candidates[0].filtered:
-            choice.error = "A content filter stopped every reply."
-        elif ask.unread:
-            choice.skipped = f"The checks and the judge cannot see: {ask.unread}."
-        elif len(drawn) < self.sampling.best_of:
-            choice.skipped = "This request does not get the best of N."
-        else:
-            card.update("choosing")
-            query = as_text(ask.messages)
-            rows = [Row(query, each.text, ask.context) for each in candidates]
-            await self.chooser.choose(choice, rows, [each.calls for each in candidates])
-            self.metrics.count(choice.verdicts)
+        card.update("choosing")
+        choice = await self.chooser.choose(ask, candidates, len(drawn) == self.sampling.best_of)
+        self.metrics.count(choice.verdicts)
         ranked = [candidates[place] for place in choice.ranking]
         report = _report(ask, choice, arrived) | {"request": card.id}
         _show(card, choice, [each.place for each in candidates], report)

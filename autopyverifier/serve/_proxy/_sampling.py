@@ -10,7 +10,7 @@ from typing import NamedTuple
 from autopyverifier.errors import InputError
 from autopyverifier.llm._errors import Refusal, failure_in
 from autopyverifier.serve._proxy._ask import Ask, Json, objects, text_of
-from autopyverifier.serve._proxy._board import Card
+from autopyverifier.serve._proxy._card import Card
 from autopyverifier.serve._proxy._upstream import Upstream
 from autopyverifier.serve._wire import Refused
 

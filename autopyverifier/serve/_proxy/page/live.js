@@ -81,7 +81,6 @@ function requestCard(request) {
   const candidates = unanswered && !request.candidates.some((each) => each.text) ? [] : request.candidates;
   const facts = [
     request.conversation && `conversation ${request.conversation}`, request.model,
-    request.tries > 1 && `try ${request.tries}`,
     new Date(request.time * 1000).toLocaleTimeString(), request.tokens && count(request.tokens, "token"),
   ];
   return make("article", { class: "card" },
