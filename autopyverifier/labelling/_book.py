@@ -87,7 +87,8 @@ class Book:
         pairs = zip(match(other.rows, self.rows), other.rows, strict=True)
         labelled = [(key, row) for key, row in pairs if row.label is not None]
         strays = [row for key, row in labelled if key not in self.rows]
-        is_pick = len(strays) < len(labelled) or other.rows[0].record.keys() & {KEY, SOURCE}
+        has_our_columns = other.rows[0].record.keys() & {KEY, SOURCE}
+        is_pick = has_our_columns or len(strays) < len(labelled)
         # A sheet's cells are not whole rows, so its labels only go on rows of the data.
         if strays and is_pick and other.name.lower().endswith(SHEET_SUFFIXES):
             raise InputError(

@@ -41,7 +41,8 @@ def match(rows: Sequence[Row], data: Mapping[str, Row]) -> Iterator[str]:
 
 
 def _agree(first: dict[str, Any], second: dict[str, Any]) -> bool:
-    return all(_plain(first[name]) == _plain(second[name]) for name in first if name in second)
+    shared = first.keys() & second
+    return all(_plain(first[name]) == _plain(second[name]) for name in shared)
 
 
 def as_cell(value: Any) -> str:

@@ -78,7 +78,8 @@ def calls(curve: Sequence[Mapping[str, Any]]) -> Chart:
     """Accuracy as more rows go to the judge: least certain first, and then at random."""
     known = [point for point in curve if None not in point.values()]
     names = ("accuracy", "random_accuracy")
-    return Chart([[(at["judged"], at[name]) for at in known] for name in names], (0, 1), (4, 1))
+    lines = [[(at["judged"], at[name]) for at in known] for name in names]
+    return Chart(lines, (0, 1), (4, 1))
 
 
 def searches(files: Mapping[str, bytes]) -> Iterator[tuple[bool, Chart, list[dict[str, Any]]]]:

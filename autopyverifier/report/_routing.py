@@ -23,7 +23,7 @@ class Routing:
     def __init__(
         self, rows: Sequence[Row], code: Sequence[Verdict], combined: Sequence[Verdict]
     ) -> None:
-        self._rows = rows
+        self._rows, self._total = rows, len(rows)
         self._labels = np.array([row.label for row in rows])
         passes = [[verdict.passed for verdict in verdicts] for verdicts in (code, combined)]
         self._code, self._combined = np.array(passes, dtype=float)  # None becomes NaN.
@@ -42,7 +42,7 @@ class Routing:
     def at_random(self, count: int) -> dict[str, Any]:
         """The mean over draws of `count` rows, and the range that holds 95% of the draws."""
         rng = np.random.default_rng(0)
-        draws = [self._figures(rng.permutation(len(self._rows))[:count]) for _ in range(_DRAWS)]
+        draws = [self._figures(rng.permutation(self._total)[:count]) for _ in range(_DRAWS)]
         accuracy, f1, missing = (_spread([draw[name] for draw in draws]) for name in draws[0])
         return {
             "accuracy": accuracy,
@@ -52,7 +52,7 @@ class Routing:
 
     def curve(self, order: list[int]) -> list[dict[str, Any]]:
         """The figures as a budget grows by a tenth of the rows at a time, until none is left."""
-        sizes = {min(len(self._rows) * step // _STEPS, len(order)) for step in range(_STEPS + 1)}
+        sizes = {min(self._total * step // _STEPS, len(order)) for step in range(_STEPS + 1)}
         return [
             {
                 "judged": size,

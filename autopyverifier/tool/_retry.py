@@ -52,7 +52,8 @@ def retry(
         if verdict.passed:
             return Attempts(output, verdict, history)
         told = tool.feedback(verdict)
-        reasons = "".join(f"- {fault}\n" for fault in told["reasons"] or [told["error"]])
+        faults = told["reasons"] or [told["error"]]
+        reasons = "".join(f"- {fault}\n" for fault in faults)
         complaint = (
             f"A verifier did not accept that answer:\n{reasons}"
             "Answer the request again. Reply with the corrected answer only."

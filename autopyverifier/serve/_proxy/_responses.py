@@ -109,7 +109,8 @@ class Responses(Ask):
                     _PARTS[name], "part", part, where | {f"{name}_index": number}
                 )
         if field:
-            whole, within = piece.get(field, ""), where | {"logprobs": piece.get("logprobs") or []}
+            whole = piece.get(field, "")
+            within = where | {"logprobs": piece.get("logprobs") or []}
             yield self._event(f"{streamed}.delta", **within, delta=whole)
             yield self._event(f"{streamed}.done", **within, **{field: whole})
         yield self._event(f"{kind}.done", **where, **{noun: piece})
