@@ -3,8 +3,9 @@
 Whole outputs are surveyed, since a transcript makes its calls before its last turn.
 """
 
-from collections.abc import Iterator, Sequence
-from functools import cache
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache, partial
+from itertools import product
 from typing import Any
 
 from autopyverifier import toolkit
@@ -20,10 +21,14 @@ from autopyverifier.toolkit import (
     with_defaults,
     without_failed_calls,
 )
-from autopyverifier.toolkit._matching import calls_finding
+from autopyverifier.toolkit._calls import Calls
+from autopyverifier.toolkit._matching import calls_finding, tools_called
 from autopyverifier.toolkit._schemas import tools_finding
 
-Calls = list[tuple[str, dict[str, Any]]]
+_FITS = [
+    ("fit", "have the names, arguments and types", toolkit.has_schema_type),
+    ("fully_fit", "fit the whole of each schema", toolkit.fits_schema),
+]
 
 
 def calls_read(text: str, wanted: Any) -> Calls | None:
@@ -37,7 +42,7 @@ def without_tools(calls: Calls, names: Any) -> Calls:
 
 
 def same_tools(calls: Calls, wanted: Calls) -> bool:
-    return sorted(name for name, _ in calls) == sorted(name for name, _ in wanted)
+    return tools_called(calls) == tools_called(wanted)
 
 
 def share_matched(calls: Calls, wanted: Calls, same: Any, extras_count: bool) -> float:
@@ -59,13 +64,11 @@ def calls(survey: Survey) -> Iterator[Blueprint]:
         count = call(len, call(any_calls, text))
         yield Blueprint(f"number_of_{noun}", "The number of tool calls made.", count, stand_in=True)
         made = required(call(calls_read, text, True), "calls")
-        for field in tools:
-            summary = f"The calls have the names, arguments and types in {field.label}."
-            fit = call(tools_finding, made, field.value, toolkit.has_schema_type)
-            yield Blueprint(f"{noun}_fit_{field.name}", summary, fit)
-            summary = f"The calls fit the whole of each schema in {field.label}."
-            fit = call(tools_finding, made, field.value, toolkit.fits_schema)
-            yield Blueprint(f"{noun}_fully_fit_{field.name}", summary, fit)
+        for field, (name, verb, fits) in product(tools, _FITS):
+            fit = call(tools_finding, made, field.value, fits)
+            yield Blueprint(
+                f"{noun}_{name}_{field.name}", f"The calls {verb} in {field.label}.", fit
+            )
         for field in expected:
             took_effect = noun == list(sources)[-1]
             yield from _against_expected(survey, noun, text, field, tools, took_effect)
@@ -110,9 +113,15 @@ def _against_expected(
     def calls_of(output: str) -> Calls:
         return any_calls(text.on("", output, {}))
 
-    def free_tools(rows: Sequence[Row]) -> list[str]:
-        pairs = [(calls_of(row.output), survey.value(wanted, row) or []) for row in rows]
-        return _free_tools([_differing_tools(*pair, same) for pair in pairs], rows)
+    def differing_tools(row: Row) -> set[str]:
+        """The tools that an output calls otherwise than expected."""
+        sides = calls_of(row.output), survey.value(wanted, row) or []
+        differing = set()
+        for name in dict(sides[0] + sides[1]):
+            ours, theirs = ([one for one in side if one[0] == name] for side in sides)
+            if not calls_finding(ours, theirs, same, {}):
+                differing.add(name)
+        return differing
 
     # These two forgive extra calls, so the rows must show those.
     pairs = zip(survey.rows, expected, strict=True)
@@ -122,7 +131,7 @@ def _against_expected(
         recall = call(share_matched, made, wanted, same, False)
         yield Blueprint(f"{noun}_recall_of_{field.name}", summary, recall, stand_in=True)
     if with_extra_calls >= OFTEN and took_effect:
-        free = Mined(f"free_{noun}", free_tools)
+        free = Mined(f"free_{noun}", partial(_free_tools, differing_tools))
         theirs = named(call(without_tools, wanted, free), "needed")
         every_call = required(call(calls_read, text, theirs), "calls")
         ours = named(call(without_tools, every_call, free), "made")
@@ -131,28 +140,17 @@ def _against_expected(
         yield Blueprint(f"{noun}_that_matter_match_{field.name}", summary, match)
 
 
-def _differing_tools(made: Calls, wanted: Calls, same: Any) -> set[str]:
-    names = {name for name, _ in made + wanted}
-    return {
-        name
-        for name in names
-        if not calls_finding(
-            without_tools(made, names - {name}), without_tools(wanted, names - {name}), same, {}
-        )
-    }
-
-
-def _free_tools(differing: list[set[str]], rows: Sequence[Row]) -> list[str]:
+def _free_tools(differing: Callable[[Row], set[str]], rows: Sequence[Row]) -> list[str]:
     """The tools, such as look-ups, that an output may call as it likes.
 
     They are those that some good output calls otherwise than expected, unless insisting on the
     expected calls would fail more bad outputs than good ones.
     """
-    labelled = list(zip(differing, rows, strict=True))
-    free = {tool for tools, row in labelled if row.label for tool in tools}
+    labelled = [(differing(row), row.label) for row in rows]
+    free = {tool for tools, is_good in labelled if is_good for tool in tools}
 
     def gain(tool: str) -> int:
-        return sum(-1 if row.label else 1 for tools, row in labelled if {tool} <= tools <= free)
+        return sum(-1 if is_good else 1 for tools, is_good in labelled if {tool} <= tools <= free)
 
     while free and gain(best := max(sorted(free), key=gain)) > 0:
         free.remove(best)

@@ -22,17 +22,17 @@ def program_in(query: str, reply: str, entry_point: Any) -> str:
     return query + code if is_body else code
 
 
+def run_field(program: str, field: Any, entry_point: Any) -> list[bool] | None:
+    """Whether each test passes. None if there is none, or if one could not be run."""
+    return outcomes_of(program, tuple(texts(field)), str(entry_point or ""))
+
+
 @lru_cache(maxsize=1)
 def outcomes_of(program: str, tests: tuple[str, ...], entry_point: str) -> list[bool] | None:
-    """Whether each test passes. None if there is none, or if one could not be run."""
     try:
         return run_tests(program, list(tests), entry_point) if tests else None
     except Undecided:
         return None
-
-
-def run_field(program: str, field: Any, entry_point: Any) -> list[bool] | None:
-    return outcomes_of(program, tuple(texts(field)), str(entry_point or ""))
 
 
 def passes_each(outcomes: list[bool], field: Any) -> Finding | bool:
@@ -66,6 +66,5 @@ def tests(survey: Survey) -> Iterator[Blueprint]:
 
 
 def _names_function(field: Field, survey: Survey) -> bool:
-    written = [row.query + row.output for row in survey.rows]
-    pairs = zip(field.values, written, strict=True)
-    return share(f"def {name}(" in text for name, text in pairs) >= 0.5
+    pairs = zip(field.values, survey.rows, strict=True)
+    return share(f"def {name}(" in row.query + row.output for name, row in pairs) >= 0.5

@@ -1,7 +1,7 @@
 """Checks that compare the value that a reply ends on with a field that holds maths."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from typing import Any
 
 from autopyverifier.checks._leniencies import leniencies_for, lenient
@@ -9,7 +9,7 @@ from autopyverifier.checks._survey import RARE, Survey, share
 from autopyverifier.checks._tree import QUERY, REPLY, Blueprint, Expr, call, required
 from autopyverifier.toolkit import committed_value
 from autopyverifier.toolkit._equivalence import answer_differences
-from autopyverifier.toolkit._finding import Finding, found, graded, settled
+from autopyverifier.toolkit._finding import Finding, Leniencies, found, graded, settled
 from autopyverifier.toolkit._measurements import within
 from autopyverifier.toolkit._quantities import Compare, compare_quantities, unit_words
 
@@ -30,7 +30,7 @@ _MATHS = re.compile(
 
 
 def maths_finding(
-    answer: str, expected: Any, query: str, compare: Compare, leniencies: Mapping[str, bool]
+    answer: str, expected: Any, query: str, compare: Compare, leniencies: Leniencies
 ) -> Finding | None:
     """Whether the two are the same."""
     differences = answer_differences(answer, expected, compare)
@@ -48,7 +48,7 @@ def is_in_query(leniency: str, query: str) -> bool:
 
 
 def tolerance_needed(
-    answer: str, expected: Any, query: str, leniencies: Mapping[str, bool]
+    answer: str, expected: Any, query: str, leniencies: Leniencies
 ) -> Finding | None:
     """The smallest of the usual tolerances within which the two agree, or else 0.2."""
     if str(expected).lower() in ("no", "false") and re.search(r"\bnot\b|n't", answer):

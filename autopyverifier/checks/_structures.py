@@ -2,7 +2,7 @@
 
 import ast
 import operator
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from typing import Any
 
@@ -21,7 +21,7 @@ from autopyverifier.toolkit import (
     texts,
     tidy_form,
 )
-from autopyverifier.toolkit._finding import Finding, found, graded
+from autopyverifier.toolkit._finding import Finding, Leniencies, found, graded
 from autopyverifier.toolkit._schemas import schema_finding
 from autopyverifier.toolkit._values import ABSENT, json_finding
 
@@ -47,7 +47,7 @@ def has_keys(value: Any, keys: Any) -> Finding:
     return found(set(texts(keys)) <= set(present), present, keys)
 
 
-def share_alike(value: Any, expected: Any, leniencies: Mapping[str, bool]) -> Finding | None:
+def share_alike(value: Any, expected: Any, leniencies: Leniencies) -> Finding | None:
     """The share of the expected fields that are alike, with the first that is not."""
     finding = json_finding(value, expected, leniencies)
     return None if finding is None else graded(finding, share_of_fields(value, expected, tidy_form))
@@ -63,8 +63,7 @@ def has_types(value: Any, types: dict[str, list[str]]) -> Finding | bool:
 
 
 def is_python(reply: str) -> bool:
-    tree = parse_python(reply)
-    return tree is not None and bool(tree.body)
+    return bool(getattr(parse_python(reply), "body", None))
 
 
 def structures(survey: Survey) -> Iterator[Blueprint]:
@@ -104,18 +103,18 @@ def _json_checks(survey: Survey, fields: Sequence[Field]) -> Iterator[Blueprint]
         summary = "The JSON has the keys and types that good replies have."
         yield Blueprint("json_has_usual_keys_and_types", summary, usual)
     for field in fields:
-        values = [json_field(value) for value in field.values]
-        wanted = (
-            named(call(json_field, field.value), "wanted") if field.mostly(str) else field.value
-        )
-        if share(_is_schema(value) for value in values if value is not None) > 0.5:
+        values = list(map(json_field, field.values))
+        wanted = field.value
+        if field.mostly(str):
+            wanted = named(call(json_field, wanted), "wanted")
+        if share(map(_is_schema, filter(None, values))) > 0.5:
             summary = f"The JSON fits the schema in {field.label}."
             yield Blueprint(
                 f"json_fits_{field.name}", summary, call(schema_finding, _VALUE, wanted)
             )
         elif len(field.path) == 1 and share(map(_are_alike, parsed, values)) >= OFTEN:
             yield from _equality_checks(survey, field, wanted)
-            for key in common_keys([value for value in values if value], 0.5)[:_MAX_KEYS]:
+            for key in common_keys(list(filter(None, values)), 0.5)[:_MAX_KEYS]:
                 ours = named(call(json_field, _VALUE, key), "given")
                 theirs = named(call(json_field, field.value, key), "wanted")
                 summary = f"The JSON's `{mention(key)}` is that of {field.label}."
@@ -135,11 +134,11 @@ def _is_schema(value: Any) -> bool:
 def _are_alike(ours: Any, theirs: Any) -> bool:
     """Whether both are lists, or objects with a key in common."""
     if isinstance(theirs, dict):
-        return _has_some_key(ours, list(theirs))
-    return isinstance(ours, list) and isinstance(theirs, list)
+        return _has_some_key(ours, theirs)
+    return type(ours) is type(theirs) is list
 
 
-def _has_some_key(value: Any, keys: Sequence[str]) -> bool:
+def _has_some_key(value: Any, keys: Iterable[str]) -> bool:
     return isinstance(value, dict) and not set(value).isdisjoint(keys)
 
 

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 import zlib
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
@@ -62,8 +62,7 @@ def thinned(rows: Sequence[Row], most: int) -> Sequence[Row]:
     """At most so many rows, chosen by content so that overlapping sets keep much the same ones."""
 
     def digest(row: Row) -> int:
-        ends = row.query[-200:] + row.output[-200:]
-        return zlib.crc32(ascii(ends).encode())
+        return zlib.crc32(ascii(row.query[-200:] + row.output[-200:]).encode())
 
     return rows if len(rows) <= most else sorted(rows, key=digest)[:most]
 
@@ -130,7 +129,7 @@ class Field:
     @cached_property
     def items(self) -> list[list[str]]:
         """The pieces of text on each row."""
-        return [toolkit.texts(value) for value in self.values]
+        return list(map(toolkit.texts, self.values))
 
     @cached_property
     def accepted(self) -> list[str]:
@@ -241,20 +240,17 @@ class Survey:
             paths += [(key, name) for name in inner]
         fields = [Field(path, self.values(_reader(path))) for path in paths]
         fields = [field for field in fields if any(field.items)]
-        if len(fields) <= _MAX_FIELDS:
-            return fields
-        kept = sorted(fields, key=self.rank)[:_MAX_FIELDS]
-        return [field for field in fields if field in kept]
+        return sorted(fields, key=self.rank)[:_MAX_FIELDS] if fields[_MAX_FIELDS:] else fields
 
     @cached_property
     def tags(self) -> list[str]:
         """The tags that whole outputs often close, in their usual order."""
-        closed = [re.findall(r"</([A-Za-z][\w-]{0,19})>", row.output) for row in self.rows]
-        places: dict[str, list[int]] = {}
-        for tags in closed:
-            for place, tag in enumerate(dict.fromkeys(tags)):
-                places.setdefault(tag, []).append(place)
-        common = [tag for tag in places if len(places[tag]) >= OFTEN * len(closed)]
+        places = defaultdict(list)
+        for row in self.rows:
+            closed = re.findall(r"</([A-Za-z][\w-]{0,19})>", row.output)
+            for place, tag in enumerate(dict.fromkeys(closed)):
+                places[tag].append(place)
+        common = [tag for tag in places if len(places[tag]) >= OFTEN * len(self.rows)]
         return sorted(common, key=lambda tag: fmean(places[tag]))
 
     @property
@@ -289,6 +285,5 @@ def common_keys(values: Sequence[Any], least: float) -> list[str]:
     for value in values:
         items = value if isinstance(value, list) else [value]
         counts.update({key for item in items if isinstance(item, dict) for key in item})
-    enough = least * len(values)
-    common = [key for key in counts if isinstance(key, str) and counts[key] >= enough]
+    common = [key for key in counts if isinstance(key, str) and counts[key] >= least * len(values)]
     return sorted(common, key=lambda key: (-counts[key], key))

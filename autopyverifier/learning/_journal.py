@@ -41,14 +41,10 @@ def _checks(pool: Pool) -> Iterator[dict[str, Any]]:
 
 
 def _candidates(candidates: Sequence[Candidate]) -> Iterator[dict[str, Any]]:
+    sets = [set(candidate.rule.checks) for candidate in candidates]
     for number, candidate in enumerate(candidates):
-        rule = candidate.rule
-        smaller = [
-            other
-            for other, rival in enumerate(candidates)
-            if set(rival.rule.checks) < set(rule.checks)
-            and len(rival.rule.checks) == len(rule.checks) - 1
-        ]
+        rule, own = candidate.rule, sets[number]
+        smaller = [i for i, other in enumerate(sets) if other < own and len(own - other) == 1]
         yield {
             "id": number,
             "parents": smaller,

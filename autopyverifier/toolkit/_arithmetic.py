@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Iterator
 from typing import Any
 
 from autopyverifier.toolkit._expressions import evaluate_maths
@@ -38,35 +39,30 @@ def arithmetic_value(expression: str) -> float:
 
 def operands(expression: str) -> list[float]:
     """The numbers that an expression is made of, without their signs."""
-    return [float(number) for number in re.findall(r"\d+(?:\.\d+)?|\.\d+", expression)]
+    return list(map(float, re.findall(r"\d*\.?\d+", expression)))
 
 
-def equation_chains(text: str) -> list[list[str]]:
+def equation_chains(text: str) -> Iterator[list[str]]:
     """The sides of each run of arithmetic, as ["2 * 3", "6"]. Those with unknowns are left out."""
     for pattern, spelling in ARITHMETIC_SPELLINGS:
         text = re.sub(pattern, spelling, text)
-    text, chains = f"\n{text}", []
+    text = f"\n{text}"
     for run in ARITHMETIC_RUN.finditer(text):
         if not OPERATION.search(run[0]):
             continue
-        sides = [without_stray_brackets(side) for side in run[0].split("=")]
+        sides = list(map(without_stray_brackets, run[0].split("=")))
         if CARRIED_ON.match(text, run.start() - 1) or not OPERATION.search(sides[0]):
             sides.pop(0)
         if sides and CARRIES_ON.match(text, run.end() - 1):
             sides.pop()
-        chains.append([side for side in sides if re.search(r"[\d)]$", side)])
-    return chains
+        yield [side for side in sides if re.search(r"[\d)]$", side)]
 
 
 def without_stray_brackets(side: str) -> str:
     """A side without the brackets that belong to the prose around it."""
     side = side.lstrip(" )").rstrip(" (")
     unclosed = side.count("(") - side.count(")")
-    if unclosed > 0 and side.startswith("(" * unclosed):
-        return side[unclosed:]
-    if unclosed < 0 and side.endswith(")" * -unclosed):
-        return side[:unclosed]
-    return side
+    return side.removeprefix("(" * unclosed).removesuffix(")" * -unclosed)
 
 
 def expressions_in(text: str) -> list[str]:

@@ -31,15 +31,15 @@ def code_block(text: str, name: str = "") -> str | None:
     Where none defines anything, the longest since the last correction. None if there is no fence.
     """
     blocks = fenced_blocks(text)
-    blocks = [block for block in blocks if block.language not in PRINTED] or blocks
+    blocks = [block for block in blocks if block.language.lower() not in PRINTED] or blocks
     if not blocks:
         return None
     wanted = name or main_definition(blocks)
-    defining = [block for block in blocks if wanted and defines(block.code, wanted)]
-    if defining:
-        return defining[-1].code
+    for block in reversed(blocks):
+        if wanted and defines(block.code, wanted):
+            return block.code
     chosen = blocks[0]
-    for block in blocks[1:]:
+    for block in blocks:
         is_revised = REVISION.search(block.lead)
         if len(block.code) > len(chosen.code) or (is_revised and block.language == chosen.language):
             chosen = block
@@ -50,23 +50,21 @@ def whole_program(reply: str, name: str = "") -> str:
     """The reply's code, after the imports and helpers that its other blocks declare."""
     main, blocks = code_block(reply, name) or reply, fenced_blocks(reply)
     wanted = re.escape(name or main_definition(blocks))
-    helpers = []
-    for block in blocks:
-        tree = python_tree(block.code)
+    helpers = ""
+    for _, _, code in blocks:
+        tree = python_tree(code)
         declares = tree and all(isinstance(line, DECLARATIONS) for line in tree.body)
-        if declares and block.code != main and not re.search(rf"\b{wanted}\b", block.code):
-            helpers.append(block.code.strip() + "\n")
-    return "".join(helpers) + main
+        if declares and code != main and not re.search(rf"\b{wanted}\b", code):
+            helpers += code.strip() + "\n"
+    return helpers + main
 
 
 def fenced_blocks(reply: str) -> list[Block]:
     if reply.count("```") % 2 and PREFILLED_FENCE.match(reply):
         reply = "```\n" + reply
-    blocks, position = [], 0
-    for fence in CODE_FENCE.finditer(reply):
-        lead, position = reply[position : fence.start()], fence.end()
-        blocks.append(Block(lead, (fence[1] or "").lower(), fence[2].strip("\r\n")))
-    return blocks
+    parts = CODE_FENCE.split(reply)
+    fences = zip(parts[::3], parts[1::3], parts[2::3])  # noqa: B905 - for Python 3.9
+    return [Block(lead, language or "", code.strip("\r\n")) for lead, language, code in fences]
 
 
 def main_definition(blocks: list[Block]) -> str:

@@ -5,9 +5,10 @@
 
 import re
 from collections.abc import Iterable
+from itertools import repeat
 
 from autopyverifier.toolkit._expressions import exact_value
-from autopyverifier.toolkit._finding import DIFFERENT, UNREAD
+from autopyverifier.toolkit._finding import DIFFERENT, UNREAD, Differences
 from autopyverifier.toolkit._notation import as_interval, plain_maths, split_items
 from autopyverifier.toolkit._quantities import (
     Compare,
@@ -36,28 +37,28 @@ SAME_WORDS.update(yes="true", true="true", no="false", false="false")
 EXCLUSIVE_WORDS = {"true", "false", *"abcdefghij"}
 
 
-def answer_differences(answer: str, expected: object, compare: Compare) -> set[str]:
+def answer_differences(answer: str, expected: object, compare: Compare) -> Differences:
     """How an answer differs from the nearest of those that a reference accepts."""
     if not answer:
         return {DIFFERENT}
     return nearest(compare_answers(answer, one, compare) for one in accepted_answers(expected))
 
 
-def nearest(options: Iterable[set[str]]) -> set[str]:
+def nearest(options: Iterable[Differences]) -> Differences:
     """The least difference. What was not read may be the same, so it is nearer than what is not."""
     return min(options, key=distance, default={UNREAD})
 
 
-def distance(differences: set[str]) -> tuple[bool, bool, int]:
+def distance(differences: Differences) -> tuple[bool, bool, int]:
     return not is_near(differences), UNREAD not in differences, len(differences)
 
 
-def is_near(differences: set[str]) -> bool:
+def is_near(differences: Differences) -> bool:
     """Whether leniencies could excuse them all."""
     return differences.isdisjoint((DIFFERENT, UNREAD))
 
 
-def compare_answers(answer: str, expected: str, compare: Compare) -> set[str]:
+def compare_answers(answer: str, expected: str, compare: Compare) -> Differences:
     """Compare the two as they stand, then in each other way that one of them may be read."""
     if answer == expected.strip("$ "):
         return set()
@@ -83,11 +84,11 @@ def compare_answers(answer: str, expected: str, compare: Compare) -> set[str]:
     return differences
 
 
-def compare_written(answer: str, expected: str, compare: Compare) -> set[str]:
+def compare_written(answer: str, expected: str, compare: Compare) -> Differences:
     return compare_lists(plain_maths(answer), plain_maths(expected), compare)
 
 
-def compare_lists(text: str, wanted: str, compare: Compare) -> set[str]:
+def compare_lists(text: str, wanted: str, compare: Compare) -> Differences:
     """Lists have the same items, each as often. Against a tuple, a bare list keeps its order."""
     given, expected = split_items(text), split_items(wanted)
     if not 0 < len(given) * len(expected) < 2500:
@@ -111,11 +112,11 @@ def compare_lists(text: str, wanted: str, compare: Compare) -> set[str]:
     return compare_members(given, expected, compare if given is shorter else compare_quantities)
 
 
-def compare_in_order(given: list[str], expected: list[str], compare: Compare) -> set[str]:
-    return set().union(*map(compare_items, given, expected, [compare] * len(given)))
+def compare_in_order(given: list[str], expected: list[str], compare: Compare) -> Differences:
+    return set().union(*map(compare_items, given, expected, repeat(compare)))
 
 
-def compare_members(given: list[str], expected: list[str], compare: Compare) -> set[str]:
+def compare_members(given: list[str], expected: list[str], compare: Compare) -> Differences:
     """Pair each item with the nearest expected one, and see what is missing or repeated."""
     table = [[compare_items(ours, theirs, compare) for theirs in expected] for ours in given]
     paired = list(map(nearest, table))
@@ -130,7 +131,7 @@ def compare_members(given: list[str], expected: list[str], compare: Compare) -> 
     return differences | {UNREAD if is_open else DIFFERENT}
 
 
-def compare_items(given: str, expected: str, compare: Compare) -> set[str]:
+def compare_items(given: str, expected: str, compare: Compare) -> Differences:
     """Compare two items, either of which may be an equation or give a name to its value."""
     if SPACING.sub("", given) == SPACING.sub("", expected):
         return set()
@@ -159,13 +160,13 @@ def named_values(item: str) -> tuple[str, list[str]]:
     return "", [first, *rest]
 
 
-def compare_equations(ratio: str) -> set[str]:
+def compare_equations(ratio: str) -> Differences:
     """Two equations are the same if, with all terms on one side, their ratio is constant."""
     first, second = exact_value(ratio, 0.037), exact_value(ratio, 1.3)
     return {"equation rearranged" if first and close_values(first, second) else UNREAD}
 
 
-def compare_values(given: str, expected: str, compare: Compare) -> set[str]:
+def compare_values(given: str, expected: str, compare: Compare) -> Differences:
     """Compare two sets, tuples, intervals, words or quantities."""
     ours, theirs = BRACKETED.fullmatch(given), BRACKETED.fullmatch(expected)
     if ours and theirs:

@@ -12,7 +12,9 @@ from typing import Any
 
 __all__ = ["evaluate_maths"]
 
-MATHS_FUNCTIONS: dict[str, Callable[[Any], Any]] = {
+Tokens = list[str]
+
+MATHS_FUNCTIONS: dict[str, Callable[..., float]] = {
     "sin": math.sin,
     "cos": math.cos,
     "tan": math.tan,
@@ -60,12 +62,12 @@ def exact_value(text: str, sample: float = 1) -> Any:
         return None
 
 
-def take_token(tokens: list[str], *wanted: str) -> str:
+def take_token(tokens: Tokens, *wanted: str) -> str:
     """Remove and return the next token if it is a wanted one."""
     return tokens.pop() if tokens[-1] in wanted else ""
 
 
-def read_sum(tokens: list[str], sample: float, closing: str) -> Any:
+def read_sum(tokens: Tokens, sample: float, closing: str) -> Any:
     total = read_product(tokens, sample, closing)
     while tokens[-1] in ("+", "-"):
         term = read_product(tokens, sample, closing)
@@ -77,7 +79,7 @@ def read_sum(tokens: list[str], sample: float, closing: str) -> Any:
     return stacked(token, total, read_sum(tokens, sample, closing))
 
 
-def read_product(tokens: list[str], sample: float, closing: str) -> Any:
+def read_product(tokens: Tokens, sample: float, closing: str) -> Any:
     value = read_power(tokens, sample)
     while tokens[-1] not in ("+", "-", "over", "choose", closing):
         operator = take_token(tokens, "*", "/")
@@ -101,7 +103,7 @@ def refuse_huge(value: Any, power: Any) -> None:
         raise OverflowError
 
 
-def read_power(tokens: list[str], sample: float) -> Any:
+def read_power(tokens: Tokens, sample: float) -> Any:
     if sign := take_token(tokens, "+", "-"):
         return read_power(tokens, sample) * int(sign + "1")
     value = read_atom(tokens, sample)
@@ -129,7 +131,7 @@ def stacked(name: str, top: Any, bottom: Any) -> Any:
     return quotient(factorial_of(top), factorial_of(bottom) * factorial_of(top - bottom))
 
 
-def read_atom(tokens: list[str], sample: float) -> Any:
+def read_atom(tokens: Tokens, sample: float) -> Any:
     token = tokens.pop()
     if token[0] in "0123456789.":
         return int(token) if token.isdecimal() else Fraction(token)
@@ -158,7 +160,7 @@ def sample_value(name: str, sample: float) -> Any:
     return sample * (2 + (scattered / 173 if sample % 1 else scattered % 59))
 
 
-def read_function(name: str, tokens: list[str], sample: float) -> Any:
+def read_function(name: str, tokens: Tokens, sample: float) -> Any:
     base = read_atom(tokens, sample) if name == "log" and take_token(tokens, "_") else math.e
     power = read_atom(tokens, sample) if take_token(tokens, "^") else 1
     if power == -1:

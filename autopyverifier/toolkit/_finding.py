@@ -7,6 +7,10 @@ Each is `DIFFERENT`, `UNREAD`, or the name of a leniency that would excuse it.
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+Differences = set[str]
+Leniencies = Mapping[str, bool]
+"""Those that the fitting rows have settled: True if granted, and False if refused."""
+
 DIFFERENT, UNREAD = "another value", "not read"
 # How the leniencies begin that even a guess does not take until good rows have needed them.
 FAR_FETCHED = ("text:", "truth as", "whole number", "scale word")
@@ -31,7 +35,7 @@ def found(
     return finding
 
 
-def is_excused(differences: set[str], leniencies: Mapping[str, bool]) -> bool | None:
+def is_excused(differences: Differences, leniencies: Leniencies) -> bool | None:
     """Whether the two are the same, by the leniencies that rows have granted or refused."""
     if UNREAD in differences:
         return None
@@ -40,7 +44,7 @@ def is_excused(differences: set[str], leniencies: Mapping[str, bool]) -> bool | 
 
 
 def settled(
-    differences: set[str], leniencies: Mapping[str, bool], read: Any, expected: Any, where: str = ""
+    differences: Differences, leniencies: Leniencies, read: Any, expected: Any, where: str = ""
 ) -> Finding | None:
     """The finding that these differences come to. None if something was not read."""
     is_same = is_excused(differences, leniencies)

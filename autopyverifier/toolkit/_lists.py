@@ -1,11 +1,11 @@
 """The differences between two lists that a relation finds alike but for case and separators."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from typing import Any
 
 from autopyverifier.toolkit._collections import folded
-from autopyverifier.toolkit._finding import DIFFERENT, settled
+from autopyverifier.toolkit._finding import DIFFERENT, Leniencies, settled
 
 # What the readers of lists pass over.
 SEPARATOR = re.compile(r"""[],;:!'"`$&\\|(){}[\n→，、。；‘’“”]|->|\.(?!\d)|\band\b""")
@@ -18,7 +18,7 @@ def list_finding(
     given: Any,
     written: str,
     source: Any,
-    leniencies: Mapping[str, bool],
+    leniencies: Leniencies,
 ) -> float | None:
     """Whether a relation holds between two lists, which were read from `written` and `source`.
 

@@ -1,10 +1,12 @@
 """Match tool calls with the expected ones."""
 
-from collections.abc import Callable, Mapping
+from itertools import repeat
 from typing import Any
 
-from autopyverifier.toolkit._finding import Finding, found
+from autopyverifier.toolkit._calls import Calls
+from autopyverifier.toolkit._finding import Finding, Leniencies, found
 from autopyverifier.toolkit._values import (
+    Form,
     exact_form,
     leaves_finding,
     loose_form,
@@ -16,15 +18,15 @@ from autopyverifier.toolkit._values import (
 __all__ = ["count_matched_calls", "same_calls", "takes_accepted_values"]
 
 
-def takes_accepted_values(value: Any, accepted: Any, form: Callable[[Any], Any]) -> bool:
+def takes_accepted_values(value: Any, accepted: Any, form: Form) -> bool:
     """Whether each field has one of the values listed for it. "" or null makes it optional."""
     return same_json(value, nearest_accepted(value, accepted, form), form)
 
 
-def nearest_accepted(value: Any, accepted: Any, form: Callable[[Any], Any]) -> Any:
+def nearest_accepted(value: Any, accepted: Any, form: Form) -> Any:
     """The value to expect: for each field, the listed option that is most like the given one."""
     if isinstance(value, list) and isinstance(accepted, list) and len(value) == len(accepted):
-        return list(map(nearest_accepted, value, accepted, [form] * len(value)))
+        return list(map(nearest_accepted, value, accepted, repeat(form)))
     if not (isinstance(value, dict) and isinstance(accepted, dict)):
         return accepted
     expected = {}
@@ -40,7 +42,7 @@ def nearest_accepted(value: Any, accepted: Any, form: Callable[[Any], Any]) -> A
     return expected
 
 
-def paired_calls(calls: list[Any], expected: list[Any], form: Any, same: Any) -> dict[int, int]:
+def paired_calls(calls: Calls, expected: Calls, form: Form, same: Any) -> dict[int, int]:
     """As many calls as can be, by index, each with the index of an expected call of its own."""
     fitting = [
         [i for i, (name, given) in enumerate(calls) if name == wanted and same(given, values, form)]
@@ -64,20 +66,20 @@ def paired_calls(calls: list[Any], expected: list[Any], form: Any, same: Any) ->
 
 
 def count_matched_calls(
-    calls: list[Any], expected: list[Any], form: Any = exact_form, same: Any = same_json
+    calls: Calls, expected: Calls, form: Form = exact_form, same: Any = same_json
 ) -> int:
     """How many expected calls can each be paired with a call of its own, in any order."""
     return len(paired_calls(calls, expected, form, same))
 
 
 def same_calls(
-    calls: list[Any], expected: list[Any], form: Any = exact_form, same: Any = same_json
+    calls: Calls, expected: Calls, form: Form = exact_form, same: Any = same_json
 ) -> bool:
     """Whether the calls are the expected ones and no others, in any order."""
     return len(calls) == len(expected) == count_matched_calls(calls, expected, form, same)
 
 
-def may_be_known(calls: list[Any], known: list[Any]) -> bool:
+def may_be_known(calls: Calls, known: Calls) -> bool:
     """Whether calls may be known ones, under a longer name or with arguments given by position."""
     for name in dict(calls).keys() - dict(known):
         for other, _ in known:
@@ -87,29 +89,32 @@ def may_be_known(calls: list[Any], known: list[Any]) -> bool:
     return positions_in(calls) != positions_in(known)
 
 
-def positions_in(calls: list[Any]) -> set[str]:
+def positions_in(calls: Calls) -> set[str]:
     return {key for _, arguments in calls for key in arguments if str(key).isdigit()}
 
 
+def tools_called(calls: Calls) -> str:
+    return ", ".join(sorted(name for name, _ in calls)) or "no call"
+
+
 def calls_finding(
-    calls: list[Any], expected: list[Any], same: Any, leniencies: Mapping[str, bool]
+    calls: Calls, expected: Calls, same: Any, leniencies: Leniencies
 ) -> Finding | None:
     """Whether the calls are the expected ones, and the first argument in which they are not."""
     if len(calls) == len(expected) and may_be_known(calls, expected):
         return None
-    names = [", ".join(sorted(call[0] for call in side)) or "no call" for side in (calls, expected)]
-    if names[0] != names[1]:
-        return found(False, names[0], names[1])
-    pairs = max(
-        (paired_calls(calls, expected, form, same) for form in (exact_form, loose_form)), key=len
-    )
+    names, wanted = tools_called(calls), tools_called(expected)
+    if names != wanted:
+        return found(False, names, wanted)
+    pairs = paired_calls(calls, expected, exact_form, same)
+    pairs = max(pairs, paired_calls(calls, expected, loose_form, same), key=len)
     leaves = []
     for index, (name, given) in enumerate(calls):
         free = (i for i, call in enumerate(expected) if call[0] == name and i not in pairs.values())
         if index not in pairs:
             pairs[index] = next(free)
-        wanted = expected[pairs[index]][1]
+        _, values = expected[pairs[index]]
         if same is not same_json:
-            wanted = nearest_accepted(given, wanted, loose_form)
-        leaves += paired_leaves(given, wanted)
-    return leaves_finding(leaves, leniencies, names)
+            values = nearest_accepted(given, values, loose_form)
+        leaves += paired_leaves(given, values)
+    return leaves_finding(leaves, leniencies, (names, wanted))

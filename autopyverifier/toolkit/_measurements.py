@@ -10,7 +10,7 @@ from functools import partial
 
 from autopyverifier.toolkit._equivalence import answer_differences
 from autopyverifier.toolkit._expressions import exact_value
-from autopyverifier.toolkit._finding import is_excused
+from autopyverifier.toolkit._finding import Differences, is_excused
 from autopyverifier.toolkit._quantities import (
     Compare,
     close_values,
@@ -70,18 +70,15 @@ def close_answer(answer: str | None, expected: object, tolerance: float = 0.01) 
     """
     if answer is None:
         return None
-    differences = answer_differences(answer, expected, within(tolerance))
-    return is_excused(
-        differences,
-        {f"scale word in the {side}": tolerance > 0 for side in ("answer", "reference")},
-    )
+    scale_words = {f"scale word in the {side}": tolerance > 0 for side in ("answer", "reference")}
+    return is_excused(answer_differences(answer, expected, within(tolerance)), scale_words)
 
 
 def within(tolerance: float) -> Compare:
     return partial(compare_measurements, tolerance)
 
 
-def compare_measurements(tolerance: float, given: str, expected: str) -> set[str]:
+def compare_measurements(tolerance: float, given: str, expected: str) -> Differences:
     """Bring the two to one unit or one kind of number, by a leniency that says how."""
     (ours, unit), (theirs, wanted) = split_unit(given), split_unit(expected)
     (kind, size), (wanted_kind, wanted_size) = unit_size(unit), unit_size(wanted)
@@ -106,7 +103,7 @@ def unit_size(unit: str) -> tuple[str, float]:
     return unit, 1
 
 
-def compare_rounded(tolerance: float, given: str, expected: str) -> set[str]:
+def compare_rounded(tolerance: float, given: str, expected: str) -> Differences:
     """Two unequal constants may be near enough."""
     differences = compare_expressions(given, expected)
     ours, theirs = exact_value(given), exact_value(expected)
@@ -128,12 +125,9 @@ def compare_rounded(tolerance: float, given: str, expected: str) -> set[str]:
 
 def is_rounding(decimal: str, exact: str, places: int, digits: int) -> bool:
     """Whether a decimal with at least so many places and significant digits is a value rounded."""
-    written = re.fullmatch(r"-?(\d*)\.?(\d*)", decimal)
-    if (
-        not written
-        or len(written[2]) < places
-        or len(decimal.lstrip("-0.").replace(".", "")) < digits
-    ):
+    written = re.fullmatch(r"-?\d*\.?(\d*)", decimal)
+    significant = decimal.lstrip("-0.").replace(".", "")
+    if not written or len(written[1]) < places or len(significant) < digits:
         return False
-    error = abs(exact_value(f"({exact})-({decimal})") or math.inf) * 10 ** len(written[2])
+    error = abs(exact_value(f"({exact})-({decimal})") or math.inf) * 10 ** len(written[1])
     return bool(error < 0.5 or (error == 0.5 and digits))

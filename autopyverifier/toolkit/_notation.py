@@ -105,13 +105,10 @@ def split_items(text: str) -> list[str]:
     first, *parts = text.split(",")
     pieces = [first]
     for part in parts:
-        is_open = len(re.findall(r"[(\[{]", pieces[-1])) > len(re.findall(r"[)\]}]", pieces[-1]))
+        is_open = sum(map(pieces[-1].count, "([{")) > sum(map(pieces[-1].count, ")]}"))
         pieces.append(f"{pieces.pop()},{part}" if is_open else part)
-    items: list[str] = []
-    for piece in filter(str.strip, pieces):
-        item = piece.strip().rstrip(". ")
-        items += dict.fromkeys([item.replace("±", "+"), item.replace("±", "-")])
-    return items
+    items = (piece.strip().rstrip(". ") for piece in pieces if piece.strip())
+    return [item.replace("±", sign) for item in items for sign in ("+-" if "±" in item else "+")]
 
 
 def as_interval(text: str) -> str:
@@ -122,7 +119,7 @@ def as_interval(text: str) -> str:
         return text
     low, above, name, below, high = match.groups()
     opening, closing = "[" if above == "≤" else "(", "]" if below == "≤" else ")"
-    return name + "=" + opening + (low or "-\\infty") + "," + (high or "\\infty") + closing
+    return "{}={}{},{}{}".format(name, opening, low or "-\\infty", high or "\\infty", closing)
 
 
 def operation_count(formula: str) -> int:

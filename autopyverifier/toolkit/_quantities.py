@@ -5,9 +5,9 @@ from collections.abc import Callable
 from typing import Any
 
 from autopyverifier.toolkit._expressions import MATHS_TOKEN, VARIABLE, exact_value
-from autopyverifier.toolkit._finding import DIFFERENT, UNREAD
+from autopyverifier.toolkit._finding import DIFFERENT, UNREAD, Differences
 
-Compare = Callable[[str, str], set[str]]
+Compare = Callable[[str, str], Differences]
 
 QUANTITY = re.compile(
     r"""(.*?(?:[\d})]|\\pi)) \ *
@@ -28,7 +28,7 @@ ODD_LETTERS = re.compile(
 AMBIGUOUS = re.compile(r"log(?! ?_)|(?:/|\^|(?<!\\)sqrt ?)\d+(?:[a-z]|\\pi)|\.\d\d0\b")
 
 
-def compare_expressions(given: str, expected: str) -> set[str]:
+def compare_expressions(given: str, expected: str) -> Differences:
     """They must agree wherever both are defined, at a few sample points.
 
     Two that differ may yet be the same: by rounding, by other names for their variables, or if
@@ -59,7 +59,7 @@ def variables_in(text: str) -> set[str]:
 
 def compare_quantities(
     given: str, expected: str, compare: Compare = compare_expressions
-) -> set[str]:
+) -> Differences:
     """Each word of a unit that only one side has is a leniency of its own."""
     (ours, unit), (theirs, wanted) = split_unit(given), split_unit(expected)
     differences = compare(ours, theirs)
@@ -67,14 +67,13 @@ def compare_quantities(
         return differences
     if unit and wanted:
         return {UNREAD}
+    unit += wanted
     if DIFFERENT not in differences:
         differences.add("no unit on one side")
-    elif unit + wanted in "%°":
+    elif unit in "%°":
         differences = compare(given, expected)
-        if DIFFERENT not in differences:
-            differences.add(f"{unit}{wanted} worked out")
-        return differences
-    return differences | unit_words(unit + wanted)
+        return differences if DIFFERENT in differences else differences | {f"{unit} worked out"}
+    return differences | unit_words(unit)
 
 
 def unit_words(text: str) -> set[str]:
@@ -89,9 +88,9 @@ def split_unit(text: str) -> tuple[str, str]:
 
 def close_values(first: Any, second: Any, tolerance: float = 0) -> bool:
     """Whether they differ by at most this share, or by a float's rounding error."""
-    if isinstance(first, (float, complex)) or isinstance(second, (float, complex)):
-        tolerance += 1e-12
     try:
+        if isinstance(first - second, (float, complex)):
+            tolerance += 1e-12
         return bool(first == second or (tolerance and abs(first / second - 1) <= tolerance))
     except (ArithmeticError, TypeError):
         return False

@@ -1,9 +1,11 @@
 """Check JSON values and tool calls against JSON Schema."""
 
-import operator
 import re
+from collections.abc import Iterator
+from operator import ge, gt, le, lt
 from typing import Any
 
+from autopyverifier.toolkit._calls import Calls
 from autopyverifier.toolkit._finding import Finding, found
 from autopyverifier.toolkit._matching import may_be_known
 from autopyverifier.toolkit._values import ABSENT, same_json
@@ -20,16 +22,13 @@ SCHEMA_TYPES = {
     dict: "object dict",
     object: "null",
 }
-# For each bound: the types that it limits, and how a value, or its length, compares with it.
-SCHEMA_BOUNDS: dict[str, tuple[Any, Any]] = {
-    "minimum": ((int, float), operator.ge),
-    "maximum": ((int, float), operator.le),
-    "exclusiveMinimum": ((int, float), operator.gt),
-    "exclusiveMaximum": ((int, float), operator.lt),
-    "minLength": (str, operator.ge),
-    "maxLength": (str, operator.le),
-    "minItems": (list, operator.ge),
-    "maxItems": (list, operator.le),
+# For each type, its bounds, and how a value or its length compares with them.
+NUMBER_BOUNDS = {"minimum": ge, "maximum": le, "exclusiveMinimum": gt, "exclusiveMaximum": lt}
+SCHEMA_BOUNDS = {
+    int: NUMBER_BOUNDS,
+    float: NUMBER_BOUNDS,
+    str: {"minLength": ge, "maxLength": le},
+    list: {"minItems": ge, "maxItems": le},
 }
 UNCHECKED_KEYWORD = re.compile(
     r"""'( not | if | pattern\w* | multipleOf | uniqueItems | contains | prefixItems | propertyNames
@@ -63,54 +62,57 @@ def fits_schema(value: Any, schema: Any) -> bool:
 def schema_finding(value: Any, schema: Any) -> Finding:
     """The first place where a value does not fit. A keyword that is not checked leaves doubt."""
     definitions = schema_part(schema, "definitions", dict) | schema_part(schema, "$defs", dict)
-    known: dict[tuple[int, int], list[Any]] = {}
+    known: dict[tuple[int, int], list[Finding]] = {}
 
-    def faults(value: Any, schema: Any, path: str, depth: int) -> list[Any]:
-        if not isinstance(schema, dict) or depth > 50:
-            return [(value, ABSENT, path)] if schema is False or depth > 50 else []
+    def faults(value: Any, schema: Any, path: str, depth: int) -> list[Finding]:
+        if schema is False or depth > 50:
+            return [found(False, value, ABSENT, path)]
+        if not isinstance(schema, dict):
+            return []
         place = id(value), id(schema)  # Branches that refer to one definition share the work.
         if place not in known:
             referred = definitions.get(str(schema.get("$ref")).rpartition("/")[2])
-            broken = [(value, keyword, path) for keyword in unmet_keywords(value, schema)]
+            broken = [found(False, value, unmet, path) for unmet in unmet_keywords(value, schema)]
             for part, rule, step in [(value, referred, ""), *schema_children(value, schema)]:
-                broken += faults(part, rule, path + step, depth + 1)
+                broken += faults(part, rule, (path + step).lstrip("."), depth + 1)
             branches = schema_part(schema, "anyOf", list) or schema_part(schema, "oneOf", list)
             tried = [faults(value, branch, path, depth + 1) for branch in branches]
             known[place] = broken[:1] or min(tried, key=len, default=[])
         return known[place]
 
-    for read, expected, path in faults(value, schema, "", 0):
-        return found(False, read, expected, path.lstrip("."))
+    for fault in faults(value, schema, "", 0):
+        return fault
     unchecked = [f"unchecked {name}" for name in UNCHECKED_KEYWORD.findall(str(schema))]
     return found(True, value, "what the schema allows", unproven=unchecked)
 
 
-def unmet_keywords(value: Any, schema: dict[str, Any]) -> list[str]:
+def unmet_keywords(value: Any, schema: dict[str, Any]) -> Iterator[str]:
     """What a value lacks, of the keywords that need no other schema."""
-    unmet = [] if has_schema_type(value, schema) else [f"type {schema['type']}"]
-    if isinstance(value, dict):
-        required = schema_part(schema, "required", list)
-        unmet += [f"the key {key}" for key in required if str(key) not in value]
+    if not has_schema_type(value, schema):
+        yield f"type {schema['type']}"
+    for key in schema_part(schema, "required", list):
+        if isinstance(value, dict) and str(key) not in value:
+            yield f"the key {key}"
     options = [schema["const"]] if "const" in schema else schema_part(schema, "enum", list)
     if options and not any(same_json(value, option) for option in options):
-        unmet.append(f"one of {options}")
+        yield f"one of {options}"
     size = len(value) if isinstance(value, (str, list)) else value
-    for key, (kind, holds) in SCHEMA_BOUNDS.items():
-        applies = isinstance(value, kind) and type(schema.get(key)) in (int, float)
-        if applies and not holds(size, schema[key]):
-            unmet.append(f"{key} {schema[key]}")
-    return unmet
+    for key, holds in SCHEMA_BOUNDS.get(type(value), {}).items():
+        if type(bound := schema.get(key)) in (int, float) and not holds(size, bound):
+            yield f"{key} {bound}"
 
 
-def schema_children(value: Any, schema: dict[str, Any]) -> list[tuple[Any, Any, str]]:
+def schema_children(value: Any, schema: dict[str, Any]) -> Iterator[tuple[Any, Any, str]]:
     """The further values that must fit, with schema and path: fields, items, and each of allOf."""
-    children = [(value, part, "") for part in schema_part(schema, "allOf", list)]
+    for part in schema_part(schema, "allOf", list):
+        yield value, part, ""
     if isinstance(value, dict):
-        fields, other = schema_part(schema, "properties", dict), schema.get("additionalProperties")
-        children += [(item, fields.get(key, other), f".{key}") for key, item in value.items()]
+        fields = schema_part(schema, "properties", dict)
+        for key, item in value.items():
+            yield item, fields.get(key, schema.get("additionalProperties")), f".{key}"
     elif isinstance(value, list):
-        children += [(item, schema.get("items"), f"[{i}]") for i, item in enumerate(value)]
-    return children
+        for index, item in enumerate(value):
+            yield item, schema.get("items"), f"[{index}]"
 
 
 def tool_schemas(tools: Any) -> dict[str, Any]:
@@ -124,7 +126,7 @@ def tool_schemas(tools: Any) -> dict[str, Any]:
     return schemas
 
 
-def with_defaults(calls: list[Any], tools: Any) -> list[tuple[str, dict[str, Any]]]:
+def with_defaults(calls: Calls, tools: Any) -> Calls:
     """The calls, with each argument that is left out set to its default in the tool's schema."""
     schemas, filled = tool_schemas(tools), []
     for name, arguments in calls:
@@ -134,7 +136,7 @@ def with_defaults(calls: list[Any], tools: Any) -> list[tuple[str, dict[str, Any
     return filled
 
 
-def calls_fit_tools(calls: list[Any], tools: Any, fits: Any = has_schema_type) -> bool:
+def calls_fit_tools(calls: Calls, tools: Any, fits: Any = has_schema_type) -> bool:
     """Whether each call names a tool and has its required arguments, no others, and right types.
 
     Pass `fits_schema` to check the options, bounds and inner fields of the arguments too.
@@ -142,7 +144,7 @@ def calls_fit_tools(calls: list[Any], tools: Any, fits: Any = has_schema_type) -
     return bool(tools_finding(calls, tools, fits))
 
 
-def tools_finding(calls: list[Any], tools: Any, fits: Any) -> Finding | bool | None:
+def tools_finding(calls: Calls, tools: Any, fits: Any) -> Finding | bool | None:
     """The first tool or argument that is unknown, missing, or not as its schema says."""
     schemas = tool_schemas(tools)
     if may_be_known(calls, [(name, {}) for name in schemas]):

@@ -3,14 +3,23 @@
 import json
 import re
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from typing import Any
 
-from autopyverifier.toolkit._finding import DIFFERENT, UNREAD, Finding, is_excused, settled
+from autopyverifier.toolkit._finding import (
+    DIFFERENT,
+    UNREAD,
+    Finding,
+    Leniencies,
+    is_excused,
+    settled,
+)
 from autopyverifier.toolkit._overlap import same_words
 from autopyverifier.toolkit._text import texts, words
 
 __all__ = ["exact_form", "loose_form", "same_json", "share_of_fields", "tidy_form"]
+
+Form = Callable[[Any], Any]
 
 ABSENT = LookupError("absent")  # It equals no JSON value, and prints as a word.
 # A number with its sign, its point and whatever parts its digits, or one other character.
@@ -55,25 +64,24 @@ def loose_form(value: Any) -> Any:
     return tidy_form(value)
 
 
-def same_json(value: Any, expected: Any, form: Callable[[Any], Any] = exact_form) -> bool:
+def same_json(value: Any, expected: Any, form: Form = exact_form) -> bool:
     """Whether two JSON values are equal, with their plain values compared in the given form."""
     return all(form(ours) == form(theirs) for ours, theirs, _ in paired_leaves(value, expected))
 
 
-def share_of_fields(value: Any, expected: Any, form: Callable[[Any], Any] = exact_form) -> float:
+def share_of_fields(value: Any, expected: Any, form: Form = exact_form) -> float:
     """The share of the expected values, nested ones too, that are in their place."""
-    leaves = [leaf for leaf in paired_leaves(value, expected) if leaf[1] is not ABSENT]
-    return (
-        sum(form(ours) == form(theirs) for ours, theirs, _ in leaves) / len(leaves) if leaves else 1
-    )
+    leaves = paired_leaves(value, expected)
+    alike = [form(ours) == form(theirs) for ours, theirs, _ in leaves if theirs is not ABSENT]
+    return sum(alike) / len(alike) if alike else 1
 
 
-def json_finding(value: Any, expected: Any, leniencies: Mapping[str, bool]) -> Finding | None:
+def json_finding(value: Any, expected: Any, leniencies: Leniencies) -> Finding | None:
     """Whether two JSON values are the same, and the first place where they are not."""
     return leaves_finding(paired_leaves(value, expected), leniencies, (value, expected))
 
 
-def leaves_finding(leaves: list[Any], leniencies: Mapping[str, bool], whole: Any) -> Finding | None:
+def leaves_finding(leaves: list[Any], leniencies: Leniencies, whole: Any) -> Finding | None:
     """One value that plainly differs decides, whatever is left open about the others."""
     differences: set[str] = set()
     for leaf in reversed(leaves):
@@ -107,20 +115,20 @@ def leaf_differences(ours: Any, theirs: Any) -> set[str]:
     return differences
 
 
-def wording_finding(text: str, accepted: Any, leniencies: Mapping[str, bool]) -> Finding | None:
+def wording_finding(text: str, accepted: Any, leniencies: Leniencies) -> Finding | None:
     """Whether a text has the words of one that is accepted, and no others."""
     options = texts(accepted)
     alike = [option for option in options if same_words(text, option)]
     if not alike:
         return settled({DIFFERENT if options else UNREAD}, leniencies, text, accepted)
-    needed = min((wording_differences(text.strip(), one.strip()) for one in alike), key=len)
+    needed = min((wording_differences(text, one) for one in alike), key=len)
     return settled(needed, leniencies, text, alike[0])
 
 
 def wording_differences(ours: str, theirs: str) -> set[str]:
     """Between texts with the same words: capitals, articles, and each sign or accented letter."""
     signs, wanted = (Counter(re.findall(r"[^a-z\d\s]", text.lower())) for text in (ours, theirs))
-    differences = {f"sign {sign}" for sign in (signs - wanted) + (wanted - signs)}
+    differences = {f"sign {sign}" for sign, _ in signs.items() ^ wanted.items()}
     if words(ours) != words(theirs):
         differences.add("articles")
     if list(filter(str.isupper, ours)) != list(filter(str.isupper, theirs)):
