@@ -11,8 +11,8 @@ from autopyverifier.hybrid._blend import Blend, Calibration
 from autopyverifier.hybrid._budget import within_budget
 from autopyverifier.hybrid._calls import Calls, Memory
 from autopyverifier.hybrid._opinions import Opinions
-from autopyverifier.hybrid._pipeline import in_order
 from autopyverifier.hybrid._policy import AtRandom, Batch, Case, Pair, Policy
+from autopyverifier.llm import in_order
 from autopyverifier.rows import Row
 from autopyverifier.verifier import Verdict, Verifier, combine, no_verdict
 
