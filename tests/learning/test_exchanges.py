@@ -131,7 +131,7 @@ def test_changed_data_is_noticed_and_a_new_order_is_not(cli, command, out, serve
 
 @pytest.mark.parametrize(
     ("content", "message"),
-    [("{", "is damaged"), ("[]", "is damaged"), ('{"format": 9}', "upgrade")],
+    [("{", "is damaged"), ("[]", "is damaged"), ('{"format": 9}', "it has format 9")],
 )
 def test_an_unreadable_journal_is_named(cli, command, out, content, message):
     (out / "search/replies").mkdir(parents=True)
@@ -186,7 +186,7 @@ def test_the_manuals_command(cli, server, tmp_path, monkeypatch):
 def test_a_journal_names_its_split(out):
     assert journal_split(out) is None
     journal = Exchanges(out, "data", Split(0.6), False, print)
-    journal.put(Exchange(0, "seed", "ask", "", [1], False))
+    journal.put(Exchange(0, "seed", "", shown=[1]))
     assert journal_split(out) == Split(0.6, by_hash=True)
     assert journal_split(ROOT / "tests/formats/1/folder") == Split(1 / 3, by_hash=False)
 

@@ -107,7 +107,7 @@ def check_remembered(query, output, context):
     [
         ("import os", "os"),
         ("return context['nope']", "KeyError"),
-        ("return True", "returned True on every row"),
+        ("return True", "the same value on every row"),
         ("return hash(output) % 50 > 0 and context['reference'] in output", "change between runs"),
     ],
 )
@@ -115,7 +115,7 @@ def test_failed_code_goes_back_for_repair(body, told):
     broken = f"\ndef check_it(query, output, context):\n    {body}\n"
     with FakeServer(script(reply(broken), reply(BETTER))) as server:
         verifier = learn(server, budget=0)
-    fault, code = server.requests[1].text.split("## Files that need repair")[1].split("python", 1)
+    fault, code = server.requests[1].text.split("needs repair")[1].split("def check_it", 1)
     assert told in fault
     assert body in code
     assert names(verifier.card) == ["check_stands_by_reference"]
@@ -201,7 +201,7 @@ def test_a_model_may_say_that_nothing_is_worth_changing():
     with FakeServer(script(reply(SEED), "NO CHANGE", reply(BETTER))) as server:
         card = learn(server, budget=2).card
     assert "NO CHANGE" in server.requests[1].text
-    assert "need repair" not in server.requests[2].text
+    assert "needs repair" not in server.requests[2].text
     assert (card["search"]["steps"], names(card)) == (2, ["check_stands_by_reference"])
 
 
@@ -213,6 +213,6 @@ def test_the_first_prompt_shows_the_errors_and_imports_of_the_checks_so_far(tmp_
     with FakeServer(script(reply(BETTER))) as server:
         learn(server, checks=tmp_path / "mine.py", budget=0)
     (request,) = server.requests
-    assert "(file)\nfrom autopyverifier.toolkit import contains_words\n" in request.text
+    assert "(file)\n\nfrom autopyverifier.toolkit import contains_words\n" in request.text
     marked = re.findall(r"WRONGLY passed.*?\n.*?output:\n```text\n(.*?)\n", request.text, re.S)
     assert len(marked) >= 3 and all("or not" in output for output in marked)

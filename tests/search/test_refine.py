@@ -147,7 +147,7 @@ def test_a_flagged_label_is_recorded_and_not_shown_again(search):
 
 def test_slowness_is_reported_at_once_and_the_repair_wins(search):
     waiting = search(rows_with({}), check("slow", 'output == "yes"'))
-    assert "need repair\n\n00-seed-a.py:\n```text\ncheck_slow is too slow" in waiting.prompt
+    assert "00-seed-a.py needs repair\n```text\ncheck_slow is too slow" in waiting.prompt
     assert "check_slow of 00-seed-a.py is too slow: on a long output." in waiting.said
     assert search(rows_with({}), check("quick", 'output.strip() == "yes"')).checks == [
         "check_quick"
@@ -169,6 +169,15 @@ def test_the_rows_that_a_file_broke_come_first(search):
     assert YES.strip() in prompt
     assert "on the 60 open rows (false passes: 0, false fails: 3)" in prompt
     assert "check_yes (1 lines): False: 3 good, 30 bad; True: 27 good, 0 bad" in prompt
+
+
+def test_the_first_rows_have_both_labels_and_a_rare_kind_and_later_ones_are_fresh(search):
+    rare = OPEN_BAD[-1]
+    rows = rows_with({OPEN_GOOD[0]: "yep", rare: "no " * 200})
+    first = [int(number) for number in re.findall(r"### Row (\d+)", search(rows).prompt)]
+    assert rare in first[:4] and sum(number % 2 for number in first) == len(first) / 2
+    second = {int(number) for number in re.findall(r"### Row (\d+)", search(rows, YES).prompt)}
+    assert second & set(first) == {OPEN_GOOD[0]}
 
 
 def test_a_draft_runs_on_the_open_rows_and_no_others(search, cli, tmp_path):

@@ -1,34 +1,31 @@
-"""Who answers the prompts: models behind a server, or a person with a chat window."""
+"""Who answers the prompts: models behind a server, or a person with a chat window.
 
+Each is given an exchange without its reply, and puts the answered one in the journal.
+"""
+
+import json
+import shlex
 from collections.abc import Callable, Mapping
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Protocol
 
 from autopyverifier.errors import InputError, RunError
-from autopyverifier.llm import Client, ContextOverflow, Reply
+from autopyverifier.llm import Client, ContextOverflow
 from autopyverifier.propose.model._exchanges import Exchange, Exchanges
-from autopyverifier.propose.model._open_rows import OPEN_ROWS_FILE, dump_open_rows
-from autopyverifier.propose.model._prompts import SMALLEST_CONTEXT, Prompt
+from autopyverifier.propose.model._prompts import SMALLEST_CONTEXT, Situation, write_prompt
 from autopyverifier.propose.model._replies import declines, read_reply
 from autopyverifier.propose.model._settings import SearchSettings
 from autopyverifier.rows import Row
 from autopyverifier.verifier import Verifier, read_text, write_atomically
 
-PROMPT_FILE = "prompt.md"
-REPLY_FILE = "reply.md"
-_TEMPERATURE = 0.7
-_PATIENCE = 1800.0  # Seconds. A local model may need them to write three files.
-_CHARACTERS_PER_TOKEN = 4
-
-WritePrompt = Callable[[int], Prompt]
-"""Writes a prompt for a context of so many tokens."""
+_OPEN_ROWS = "open-rows.jsonl"
+_FIELDS = ("query", "output", "context", "label", "group")
 
 
 class Unfinished(RunError):
     """The search stopped early."""
 
-    verifier: Verifier | None = None
+    verifier: Verifier | None
     """The best so far, if any check was usable."""
 
 
@@ -48,11 +45,6 @@ class OutOfTokens(Exception):
     """The next call would pass the token cap."""
 
 
-class Author(Protocol):
-    def answer(self, step: int, role: str, parent: str, write: WritePrompt) -> Exchange:
-        """Get a reply, and put it in the journal before returning it."""
-
-
 class Models:
     """Calls each role's model."""
 
@@ -60,91 +52,101 @@ class Models:
         self, settings: SearchSettings, journal: Exchanges, seed: int, notify: Callable[[str], None]
     ) -> None:
         self._settings, self._journal, self._seed, self._notify = settings, journal, seed, notify
-        names = set(settings.models.values())
         self._clients = {
-            name: Client(name, base_url=settings.base_url, timeout=_PATIENCE) for name in names
+            # A local model may need half an hour to write three files.
+            name: Client(name, base_url=settings.base_url, timeout=1800)
+            for name in settings.models.values()
         }
-        self._context_sizes = dict.fromkeys(names, settings.context_size)
+        self._context_sizes = dict.fromkeys(self._clients, settings.context_size)
 
-    def answer(self, step: int, role: str, parent: str, write: WritePrompt) -> Exchange:
-        models = self._settings.models
-        model = models.get(role.partition("-")[0], models["refiner"])
-        while True:
-            prompt = write(self._context_sizes[model])
-            try:
-                reply = self._call(model, prompt)
-                break
-            except ContextOverflow as overflow:
-                self._shrink(model, overflow)
+    def answer(self, question: Exchange, situation: Situation) -> Exchange:
+        models, cap = self._settings.models, self._settings.max_tokens
+        model = models.get(question.job, models["refiner"])
+        size = self._context_sizes[model]
+        prompt, spent = write_prompt(situation, size), self._journal.usage
+        if cap and spent.prompt_tokens + spent.completion_tokens + prompt.tokens > cap:
+            raise OutOfTokens
+        try:
+            reply = self._clients[model].complete(
+                prompt.text,
+                max_tokens=400 if prompt.is_brief else None,  # Small models ramble.
+                temperature=0.7,
+                prefill=prompt.prefill,
+                stop=("\n```\n",) if prompt.prefill else (),
+                sample=1000 * self._seed + len(self._journal.answered),
+            )
+        except ContextOverflow as overflow:
+            size = overflow.n_ctx if overflow.n_ctx and overflow.n_ctx < size else size // 2
+            if size < SMALLEST_CONTEXT:
+                raise
+            self._context_sizes[model] = size
+            self._notify(f"The prompt was too long for {model}. Fitting it to {size:,} tokens.")
+            return self.answer(question, situation)
         usage = replace(reply.usage, cached_replies=int(reply.cached))
         if not usage.prompt_tokens:  # The server does not count, and the cap needs a figure.
-            written = len(reply.generated + reply.reasoning) // _CHARACTERS_PER_TOKEN
+            written = len(reply.generated + reply.reasoning) // 4
             usage = replace(usage, prompt_tokens=prompt.tokens, completion_tokens=written)
-        exchange = Exchange(
-            step, role, model, parent, prompt.shown, prompt.is_brief, reply.text, usage
-        )
-        self._journal.put(exchange)
-        return exchange
-
-    def _call(self, model: str, prompt: Prompt) -> Reply:
-        usage, cap = self._journal.usage, self._settings.max_tokens
-        if cap is not None and usage.prompt_tokens + usage.completion_tokens + prompt.tokens > cap:
-            raise OutOfTokens
-        return self._clients[model].complete(
-            prompt.text,
-            max_tokens=prompt.reply_tokens,
-            temperature=_TEMPERATURE,
-            prefill=prompt.prefill,
-            stop=("\n```\n",) if prompt.prefill else (),
-            sample=1000 * self._seed + len(self._journal.answered),
-        )
-
-    def _shrink(self, model: str, overflow: ContextOverflow) -> None:
-        tried = self._context_sizes[model]
-        size = overflow.n_ctx if overflow.n_ctx and overflow.n_ctx < tried else tried // 2
-        if size < SMALLEST_CONTEXT:
-            raise overflow
-        self._context_sizes[model] = size
-        self._notify(f"The prompt was too long for {model}. Fitting it to {size:,} tokens.")
+        asked = replace(question, model=model, shown=prompt.shown, is_brief=prompt.is_brief)
+        return self._journal.put(replace(asked, reply=reply.text, usage=usage))
 
 
+@dataclass
 class Person:
     """Writes the prompt to a file, and finds the reply in another on the next run."""
 
-    def __init__(
-        self, out: Path, journal: Exchanges, context_size: int, open_rows: Mapping[int, Row]
-    ) -> None:
-        self._prompt, self._reply = out / PROMPT_FILE, out / REPLY_FILE
-        self._rows_file, self._open_rows = out / OPEN_ROWS_FILE, open_rows
-        self._journal, self._context_size = journal, context_size
+    out: Path
+    journal: Exchanges
+    context_size: int
+    open_rows: Mapping[int, Row]
+    """By their numbers in the prompts. An author who can run commands tries drafts on them."""
+    allow_exec: bool
 
-    def answer(self, step: int, role: str, parent: str, write: WritePrompt) -> Exchange:
-        waiting = self._journal.get(step, role)
-        text = read_text(self._reply) if self._reply.exists() else None
-        if waiting and text is not None:
-            if not read_reply(text) and not declines(text):
-                raise InputError(
-                    f"{self._reply} holds no `def check_NAME(query, output, context)`. Put the "
-                    "model's whole reply in it, with its code, and run again."
-                )
-            exchange = replace(waiting, reply=text)
-            self._journal.put(exchange)
-            for path in (self._prompt, self._rows_file, self._reply):
-                path.unlink(missing_ok=True)
-            return exchange
-        if text in (exchange.reply for exchange in self._journal.answered):
-            self._reply.unlink()  # A run was stopped between filing it and removing it.
-        elif text is not None:
-            raise InputError(
-                f"{self._reply} answers no prompt of this search: move it away, and run again."
-            )
-        prompt = write(self._context_size)
-        shown = tuple(dict.fromkeys([*(waiting.shown if waiting else ()), *prompt.shown]))
-        self._journal.put(Exchange(step, role, "ask", parent, shown, prompt.is_brief))
-        content = prompt.text.encode(errors="replace")
-        write_atomically({self._prompt: content, self._rows_file: dump_open_rows(self._open_rows)})
-        way_out = f" To finish now, give --budget {step - 1}." if step else ""
+    def answer(self, question: Exchange, situation: Situation) -> Exchange:
+        prompt_file, reply_file = self.out / "prompt.md", self.out / "reply.md"
+        rows_file = self.out / _OPEN_ROWS
+        waiting = self.journal.get(question.step, question.role)
+        if reply_file.exists():
+            reply = read_text(reply_file)
+            if waiting:
+                if not read_reply(reply) and not declines(reply):
+                    raise InputError(
+                        f"{reply_file} holds no `def check_NAME(query, output, context)`. Put the "
+                        "model's whole reply in it, with its code, and run again."
+                    )
+                answered = self.journal.put(replace(waiting, reply=reply))
+                for path in (prompt_file, rows_file, reply_file):
+                    path.unlink(missing_ok=True)
+                return answered
+            if all(reply != exchange.reply for exchange in self.journal.answered):
+                raise InputError(f"{reply_file} answers no prompt: move it away, and run again.")
+            reply_file.unlink()  # A run was stopped between filing it and removing it.
+        command = f"autopyverifier try {shlex.quote(str(self.out.resolve()))} DRAFT.py"
+        if self.allow_exec:
+            command += " --allow-exec"
+        prompt = write_prompt(situation, self.context_size, command)
+        shown = sorted({*(waiting or question).shown, *prompt.shown})
+        self.journal.put(replace(question, shown=shown, is_brief=prompt.is_brief))
+        rows = "".join(
+            json.dumps({name: getattr(row, name) for name in _FIELDS} | {"id": number}) + "\n"
+            for number, row in self.open_rows.items()
+        )
+        write_atomically(
+            {prompt_file: prompt.text.encode(errors="replace"), rows_file: rows.encode()}
+        )
+        way_out = f" To finish now, give --budget {question.step - 1}." if question.step else ""
         raise ReplyNeeded(
-            f"Give {self._prompt} to a model, save its whole reply as {self._reply}, and run the "
+            f"Give {prompt_file} to a model, save its whole reply as {reply_file}, and run the "
             f"same command again.{way_out}"
         )
+
+
+def read_open_rows(out: Path) -> dict[int, Row]:
+    """The rows that the prompt which waits in `out` may show."""
+    try:
+        records = map(json.loads, (out / _OPEN_ROWS).read_bytes().splitlines())
+        return {record["id"]: Row(**record) for record in records}
+    except (OSError, ValueError, LookupError, TypeError):
+        raise InputError(
+            f"No prompt is waiting in {out}, or its {_OPEN_ROWS} is damaged. Run `learn --ask`, "
+            "and name first its --out folder, then the draft."
+        ) from None

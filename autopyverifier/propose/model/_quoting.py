@@ -1,110 +1,128 @@
-"""Put rows into a prompt: marked as data, and cut to fit."""
+"""Put texts and rows into a prompt: marked as data, and cut to fit."""
 
 import json
 import re
-from collections.abc import Sequence
-from itertools import accumulate
-from typing import Any
+from bisect import bisect
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Sequence
+from itertools import groupby
+from typing import NamedTuple
 
-from autopyverifier.propose.model._shared import take_out_shared
-from autopyverifier.propose.model._situation import Example
 from autopyverifier.rows import Row
 from autopyverifier.toolkit import reply_of
 
-_LEAST_FIELD = 80
-_FRAME = 150  # Characters, for a row's titles and fences.
+_LEAST_TEXT = 80
+_FRAME = 50  # Characters, for a text's fences and the mark of a cut.
+_SHORTEST_PASSAGE = 150
+# After a line or a sentence. In JSON text, a line ends with a backslash and an n.
+_PIECE = re.compile(r"""(?s).+?(?:[.!?。]\s|\n|\\n|"[:,] |\Z)(?:\s|\\n)*""")
 
-Fields = dict[str, str]
+Sections = dict[str, str]
+"""Texts to quote, by their titles."""
+
+
+class Example(NamedTuple):
+    """A labelled row that the model may see."""
+
+    number: int
+    row: Row
+    note: str = ""
+    """What the verifiers so far made of it."""
 
 
 def trim(text: str, limit: int) -> str:
     """At most about `limit` characters. Both ends stay, since that is where answers are."""
-    if len(text) <= max(limit, 0) + 30:
+    if len(text) <= limit + 30:
         return text
-    half = max(limit // 2, 1)
-    cut = len(text) - 2 * half
-    return f"{text[:half]}[... {cut:,} characters cut ...]{text[-half:]}"
+    half = limit // 2
+    return f"{text[:half]}[... {len(text) - 2 * half:,} characters cut ...]{text[-half:]}"
 
 
-def fenced(text: str, language: str = "text") -> str:
-    """A block that nothing in the text can close."""
-    longest = max(map(len, re.findall("`+", text)), default=0)
-    fence = "`" * max(3, longest + 1)
-    return f"{fence}{language}\n{text}\n{fence}"
-
-
-def as_json(value: Any) -> str:
+def as_json(value: object) -> str:
     return json.dumps(value, ensure_ascii=False)
 
 
-def quote_rows(examples: Sequence[Example], room: int, least: int) -> tuple[list[str], list[str]]:
-    """The passages that rows share, and the first examples, in about `room` characters in all.
+def quote(sections: Sections, room: int) -> list[str]:
+    """The sections that are not empty, in about `room` characters in all."""
+    return _fenced([section for section in sections.items() if section[1]], room)
+
+
+def quote_rows(examples: Sequence[Example], room: int, least: int) -> tuple[list[str], list[int]]:
+    """The first examples in about `room` characters, and their numbers.
 
     Fewer rows are shown rather than cutting one to under `least` characters.
     """
-    rows, passages = _without_shared([_fields(example.row) for example in examples])
-    costs = accumulate(_FRAME + min(least, sum(map(len, fields.values()))) for fields in rows)
-    rows = rows[: max(2, sum(cost <= room for cost in costs))]
-    texts = [text for fields in rows for text in fields.values()]
-    used = {marker: text for marker, text in passages.items() if marker in "".join(texts)}
-    headings = [_heading(example) for example in examples[: len(rows)]]
-    frames = sum(map(len, headings)) + _FRAME * (len(rows) + len(used))
-    limit = _level([*texts, *used.values()], room - frames)
-    quoted = [
-        "\n".join([heading, *_quote(fields, limit)])
-        for heading, fields in zip(headings, rows, strict=True)
-    ]
-    return _quote(used, limit), quoted
+    shared = _Shared(text for example in examples for text in _inputs(example.row))
+    sections: list[tuple[str, str]] = []
+    shown: list[int] = []
+    spare = room
+    for number, row, note in examples:
+        query, context = map(shared.take_out, _inputs(row))
+        heading = f"### Row {number}: labelled {'GOOD' if row.label else 'BAD'}\n{note}"
+        reply = reply_of(row.output, row.query)
+        own = {f"{heading}query:": query, "context:": context, "output:": reply}
+        if reply != row.output:
+            own["whole text:"] = row.output
+        spare -= len(heading) + _FRAME * len(own) + min(least, sum(map(len, own.values())))
+        if spare < 0 and len(shown) >= 2:
+            break
+        sections += own.items()
+        shown.append(number)
+    passages = [(f"{marker}:", passage) for passage, marker in shared.markers.items()]
+    return _fenced(passages + sections, room), shown
 
 
-def quote_briefly(example: Example, room: int) -> str:
+def quote_briefly(row: Row, room: int) -> str:
     """One row as Python literals, which a small model reads best."""
-    row = example.row
-    reply = reply_of(row.output, row.query)
-    limit = _level([row.query, repr(row.context), reply], room)
+    context, reply = repr(row.context), reply_of(row.output, row.query)
+    limit = _level([row.query, context, reply], room)
     return (
         f"query = {trim(row.query, limit // 2)!r}\n"
-        f"context = {trim(repr(row.context), 2 * limit)}\n"
+        f"context = {trim(context, 2 * limit)}\n"
         f"output = {trim(reply, limit)!r}\n"
         f"This output is {'good: return True' if row.label else 'bad: return False'}."
     )
 
 
-def _level(texts: Sequence[str], room: int) -> int:
-    """The largest limit on one text at which all of them fit. Short texts stay whole."""
-    sizes = sorted(map(len, texts))
-    for position, size in enumerate(sizes):
-        left = len(sizes) - position
-        if size * left > room:
-            return max(room // left, _LEAST_FIELD)
-        room -= size
-    return max([*sizes, _LEAST_FIELD])
+def _inputs(row: Row) -> tuple[str, str]:
+    """Where shared passages are looked for. What is graded stays as it is."""
+    return row.query, as_json(row.context)
 
 
-def _fields(row: Row) -> Fields:
-    fields = {"query": row.query}
-    if row.context:
-        fields["context"] = as_json(row.context)
-    fields["output"] = reply_of(row.output, row.query)
-    if fields["output"] != row.output:
-        fields["whole text"] = row.output
-    return fields
+def _fenced(sections: Collection[tuple[str, str]], room: int) -> list[str]:
+    """Each text under its title, in a block that nothing in the text can close."""
+    frames = sum(len(title) + _FRAME for title, _ in sections)
+    limit = _level([text for _, text in sections], room - frames)
+    blocks = []
+    for title, whole in sections:
+        text = trim(whole, limit)
+        fence = max(["``", *re.findall("`+", text)]) + "`"
+        blocks.append(f"{title}\n{fence}text\n{text}\n{fence}")
+    return blocks
 
 
-def _without_shared(rows: Sequence[Fields]) -> tuple[list[Fields], dict[str, str]]:
-    """What is graded stays as it is, even if it copies a passage."""
-    places = [(n, title) for n, row in enumerate(rows) for title in row if title != "output"]
-    texts, passages = take_out_shared([rows[n][title] for n, title in places])
-    shortened = [dict(row) for row in rows]
-    for (n, title), text in zip(places, texts, strict=True):
-        shortened[n][title] = text
-    return shortened, passages
+def _level(texts: Collection[str], room: int) -> int:
+    """The limit on one text at which all of them fill the room. Short texts stay whole."""
+    limit = bisect(range(room), room, key=lambda limit: sum(min(len(t), limit) for t in texts))
+    return max(limit, _LEAST_TEXT)
 
 
-def _heading(example: Example) -> str:
-    label = "GOOD" if example.row.label else "BAD"
-    return f"### Row {example.number}: labelled {label}\n{example.note}".rstrip()
+class _Shared:
+    """Finds long passages to print once: runs of pieces that are all in the same several texts."""
 
+    def __init__(self, texts: Iterable[str]) -> None:
+        self.markers: dict[str, str] = {}
+        """By the passages that were taken out."""
+        self._holders = defaultdict(set)
+        for number, text in enumerate(texts):
+            for piece in _PIECE.findall(text):
+                self._holders[piece].add(number)
 
-def _quote(fields: Fields, limit: int) -> list[str]:
-    return [f"{title}:\n{fenced(trim(text, limit))}" for title, text in fields.items()]
+    def take_out(self, text: str) -> str:
+        shortened = ""
+        for holders, run in groupby(_PIECE.findall(text), self._holders.__getitem__):
+            passage = "".join(run)
+            if len(holders) > 1 and len(passage) >= _SHORTEST_PASSAGE:
+                passage = self.markers.setdefault(passage, f"[shared text {len(self.markers) + 1}]")
+            shortened += passage
+        return shortened

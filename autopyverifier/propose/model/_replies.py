@@ -1,54 +1,43 @@
 """Find the check files in a reply, in the forms that models really send."""
 
 import ast
-import builtins
 import re
-import textwrap
 from collections.abc import Iterator, Sequence
+from textwrap import dedent
 
 from autopyverifier.export import Module, SourceError, Symbol, reach
 from autopyverifier.propose._retired import migrated
 
-MOST_FILES = 6
-NO_CHANGE = "NO CHANGE"
-WRONG_LABEL = "WRONG LABEL"
-_LONGEST_REASON = 300
+_MOST_FILES = 6
+# Such as: - **WRONG LABEL** row 12: it is 7, and so is the reference
 _FLAG = re.compile(
-    r"""
-    ^[^\w\n]* WRONG[ ]LABEL       # - **WRONG LABEL** row 12: it is 7, and so is the reference
-    [^\w\n]* (?:rows?[^\w\n]*)?
-    (\d{1,9}) [^\w\n"'(]* (.*)
-    """,
-    re.VERBOSE | re.MULTILINE | re.IGNORECASE,
+    r"""(?im)^[^\w\n]*WRONG LABEL[^\w\n]*(?:rows?[^\w\n]*)?(\d{1,9})[^\w\n"'(]*(.{0,300})"""
 )
-_THINKING = re.compile(r"^[ \t]*<(think|thinking|reasoning)>.*?(?:</\1>|\Z)", re.S | re.M)
-_THINKING_END = re.compile(r"\A.*^</think>[ \t]*$", re.S | re.M)  # The template opened it.
-_OPENING = re.compile(r"(?:[^`~]*[\s:.])?(`{3,}|~{3,})[ \t]*([\w+-]*)[^`]*")
-_CODE_START = re.compile(r"^[ \t]*(?:import \w|from [\w.]+ import |def \w+\(|@\w|[A-Z_]+ = )", re.M)
-_CHECK = re.compile(r"^[ \t]*def check_\w*\(", re.M)
-_MISNAMED = re.compile(r"^def (\w+)\(\s*query\b[^,]*,\s*(?:output|reply)\b[^,]*,\s*context\b", re.M)
-_PYTHON = ("", "python", "python3", "py")
-_MODULES = """ast collections csv datetime decimal difflib fractions functools itertools json math
-    re statistics string unicodedata"""
-_IMPORTS = {name: f"import {name}" for name in _MODULES.split()} | {
-    "Counter": "from collections import Counter",
-    "defaultdict": "from collections import defaultdict",
-    "Decimal": "from decimal import Decimal",
-    "Fraction": "from fractions import Fraction",
-    "lru_cache": "from functools import lru_cache",
-    "SequenceMatcher": "from difflib import SequenceMatcher",
-}
+_THINKING = re.compile(r"(?sm)^[ \t]*<(think|thinking|reasoning)>.*?(?:</\1>|\Z)")
+_THINKING_END = re.compile(r"(?sm)\A.*^</think>[ \t]*$")  # The template opened it.
+_OPENING = re.compile(r"(?m)^(?:[^`~\n]*[ \t:.])?(`{3,}|~{3,})[ \t]*([\w+-]*)[^`\n]*\n")
+_CODE_START = re.compile(r"(?m)^( *)(?:import \w|from [\w.]+ import |def \w+\(|@\w|[A-Z_]+ = )")
+_CHECK = re.compile(r"(?m)^[ \t]*def check_\w*\(")
+_MISNAMED = re.compile(r"(?m)^def (\w+)\(\s*query\b[^,]*,\s*(?:output|reply)\b[^,]*,\s*context\b")
+_USUAL_IMPORTS = """
+import ast, collections, csv, datetime, decimal, difflib, fractions, functools, itertools, json
+import math, re, statistics, string, unicodedata
+from collections import Counter, defaultdict
+from decimal import Decimal
+from difflib import SequenceMatcher
+from fractions import Fraction
+from functools import lru_cache
+"""
 
 
 def declines(reply: str) -> bool:
     """Whether a reply without code says that nothing is worth changing, or blames the labels."""
-    return NO_CHANGE in reply.upper() or bool(read_flags(reply))
+    return "NO CHANGE" in reply.upper() or bool(read_flags(reply))
 
 
 def read_flags(reply: str) -> dict[int, str]:
     """The rows whose labels a reply calls wrong, each with its reason."""
-    flags = _FLAG.findall(_without_thinking(reply))
-    return {int(row): reason.strip("`* ")[:_LONGEST_REASON] for row, reason in flags}
+    return {int(row): why.strip("`* ") for row, why in _FLAG.findall(_without_thinking(reply))}
 
 
 def read_reply(text: str, earlier: Sequence[str] = ()) -> list[str]:
@@ -57,16 +46,14 @@ def read_reply(text: str, earlier: Sequence[str] = ()) -> list[str]:
     A helper that a file uses but does not define is taken from the `earlier` files.
     """
     text = _without_thinking(text)
-    files: list[str] = []
-    helpers: list[str] = []
-    blocks = list(_fenced_blocks(text))
-    if not any(_CHECK.search(block) or _MISNAMED.search(block) for block in blocks):
-        blocks = _bare_code(text)
-    for block in map(migrated, map(_named, blocks)):
-        (files if _CHECK.search(block) else helpers).append(block)
-    files = files[:MOST_FILES]
+    blocks = [_named(block) for block in _fenced_blocks(text)]
+    if not any(map(_CHECK.search, blocks)) and (start := _CODE_START.search(text)):
+        blocks = [_named(_whole_part(re.sub(f"(?m)^{start[1]}", "", text[start.start() :])))]
+    blocks = [migrated(block.strip()) for block in blocks]
+    files = list(filter(_CHECK.search, blocks))[:_MOST_FILES]
+    helpers = [block for block in blocks if not _CHECK.search(block)]
     return [
-        _completed(_without_demonstration(file), [*earlier, *files[:position], *helpers])
+        _completed(_without_demonstration(file), [*earlier, *files[:position], *helpers]) + "\n"
         for position, file in enumerate(files)
     ]
 
@@ -76,62 +63,33 @@ def _without_thinking(text: str) -> str:
     return _THINKING_END.sub("", _THINKING.sub("", text))
 
 
-def _module(source: str) -> Module | None:
+def _module(source: str) -> Module:
+    """An empty one, if the source does not parse."""
     try:
         return Module(source)
     except SourceError:
-        return None
+        return Module("")
 
 
 def _fenced_blocks(text: str) -> Iterator[str]:
-    lines, position = text.split("\n"), 0
-    while position < len(lines):
-        opening = _OPENING.fullmatch(lines[position])
-        position += 1
-        if opening:
-            code, length = _block(lines[position:], opening[1])
-            position += length
-            if opening[2].lower() in _PYTHON:
-                yield code
-
-
-def _block(lines: Sequence[str], fence: str) -> tuple[str, int]:
-    """The code up to the closing fence, and how many lines that takes.
-
-    A fence may also stand inside one of the code's strings, or be missing.
-    """
-    ends = [n for n, line in enumerate(lines) if line.strip().startswith(fence)]
-    for end in ends[:8]:
-        code = _dedent(lines[:end])
-        if _module(code) or not (code.count('"""') % 2 or code.count("'''") % 2):
-            opens_another = lines[end].strip().strip(fence[0]) != ""
-            return (_whole_part(code), end) if opens_another else (code, end + 1)
-    if ends:
-        return _dedent(lines[: ends[0]]), ends[0] + 1
-    return _whole_part(_dedent(lines).removesuffix(fence)), len(lines)
-
-
-def _dedent(lines: Sequence[str]) -> str:
-    return textwrap.dedent("\n".join(lines)).strip("\n").rstrip()
-
-
-def _bare_code(text: str) -> list[str]:
-    start = _CODE_START.search(text)
-    if not start:
-        return []
-    indent = " " * (len(start[0]) - len(start[0].lstrip(" ")))
-    lines = [line.removeprefix(indent) for line in text[start.start() :].split("\n")]
-    return [_whole_part("\n".join(lines))]
+    """A fence may also stand inside one of the code's strings, or be missing."""
+    while opening := _OPENING.search(text):
+        fence, language = opening.groups()
+        text = text[opening.end() :]
+        closing, next_opening = rf"^[ \t]*{fence}+[ \t]*$", rf"^(?=[ \t]*{fence})"
+        ends = list(re.finditer(rf"(?m)({closing})|{next_opening}|(?:{fence})?\s*\Z", text))
+        parsing = (end for end in ends[:8] if _module(dedent(text[: end.start()])).definitions)
+        end = next(parsing, ends[0])
+        code, text = dedent(text[: end.start()]), text[end.end() :]
+        if language.lower() in ("", "python", "python3", "py"):
+            yield code if end[1] else _whole_part(code)
 
 
 def _whole_part(code: str) -> str:
     """Without the prose after it, or the last definition if that was cut short."""
-    starts = [match.start() for match in re.finditer(r"^\S", code, re.M)]
-    for end in [len(code), *starts[::-1][:40]]:
-        part = code[:end].rstrip()
-        if (_CHECK.search(part) or _MISNAMED.search(part)) and _module(part):
-            return part
-    return code
+    starts = [match.start() for match in re.finditer(r"(?m)^\S|\Z", code)]
+    parts = (code[:end] for end in reversed(starts[-40:]))
+    return next((part for part in parts if _module(_named(part)).functions("check_")), code)
 
 
 def _named(code: str) -> str:
@@ -146,42 +104,29 @@ def _named(code: str) -> str:
 def _without_demonstration(code: str) -> str:
     """Example calls would run at import, and end up in the exported script."""
     module = _module(code)
-    if module is None:
-        return code
     results = {"print", *module.functions("check_")}
-    kept = []
     for definition in module.definitions:
         node = definition.node
         called = {ast.unparse(n.func) for n in ast.walk(node) if isinstance(n, ast.Call)}
         is_code = isinstance(node, ast.FunctionDef | ast.ClassDef)
-        if is_code or not (called & results or isinstance(node, ast.Assert)):
-            kept.append(definition.text)
-    return code if len(kept) == len(module.definitions) else "\n\n\n".join(kept)
+        if not is_code and (called & results or isinstance(node, ast.Assert)):
+            code = re.sub(f"(?m)^{re.escape(definition.text)}$", "", code)
+    return code.strip()
 
 
 def _completed(code: str, others: Sequence[str]) -> str:
     """With the helpers and imports that it forgot. Of the `others`, the last comes first."""
-    for other in reversed(others):
-        if not (missing := _undefined(code)):
-            break
-        if (donor := _module(other)) and (own := _module(code)):
-            needed = reach(Symbol(donor, name) for name in missing if donor.defining(name))
-            texts = [
-                d.text
-                for d in needed
-                if d.module is donor and not own.defining(getattr(d.node, "name", ""))
-            ]
-            code = "\n\n\n".join([*texts, code])
-    imports = [_IMPORTS[name] for name in _undefined(code) if name in _IMPORTS]
-    return ("\n".join(imports) + "\n\n\n" if imports else "") + code + "\n"
-
-
-def _undefined(code: str) -> list[str]:
-    module = _module(code)
-    if module is None:
-        return []
-    used = {name for definition in module.definitions for name in definition.uses}
-    used -= set(vars(builtins))
-    if "autopyverifier.toolkit" in code:
-        used = {name for name in used if not module.home_of(name) or name in _IMPORTS}
-    return sorted(name for name in used if not module.defining(name))
+    for other in reversed([_USUAL_IMPORTS, *others]):
+        own = _module(code)
+        used = {name for definition in own.definitions for name in definition.uses}
+        has_toolkit = "autopyverifier.toolkit" in code and other != _USUAL_IMPORTS
+        is_known = own.home_of if has_toolkit else own.defining
+        donor = _module(other)
+        missing = [name for name in sorted(used) if donor.defining(name) and not is_known(name)]
+        borrowed = [
+            definition.text
+            for definition in reach(Symbol(donor, name) for name in missing)
+            if definition.module is donor and not own.defining(getattr(definition.node, "name", ""))
+        ]
+        code = "\n\n\n".join([*borrowed, code])
+    return code

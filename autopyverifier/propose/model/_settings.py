@@ -6,8 +6,6 @@ from dataclasses import dataclass, field
 from autopyverifier.errors import InputError
 from autopyverifier.propose.model._prompts import SMALLEST_CONTEXT
 
-_ROLES = ("seed", "critic", "refiner")
-
 
 @dataclass(frozen=True)
 class SearchSettings:
@@ -24,10 +22,11 @@ class SearchSettings:
     def __post_init__(self) -> None:
         if self.ask and self.models:
             raise InputError("--ask takes the place of --model: give one of them.")
-        if unknown := sorted(self.models.keys() - _ROLES):
-            raise InputError(f"model has the key {unknown[0]!r}: use {', '.join(_ROLES)}.")
-        if self.models and "refiner" not in self.models:
-            raise InputError("No model is named for the refiner: add --model (the key 'refiner').")
+        if self.models and not {"refiner"} <= set(self.models) <= {"seed", "critic", "refiner"}:
+            raise InputError(
+                f"Models are named for {list(self.models)}: name a 'refiner' (--model), and "
+                "besides it only a 'seed' or a 'critic'."
+            )
         _require_whole("budget", self.budget, 0)
         _require_whole("context_size", self.context_size, SMALLEST_CONTEXT)
         if self.max_tokens is not None:

@@ -1,12 +1,10 @@
-"""The fixed parts of the full prompts."""
-
-from autopyverifier.propose.model._replies import NO_CHANGE, WRONG_LABEL
+"""The fixed parts of the prompts."""
 
 GOAL = """\
 # Write checks for a verifier
 
 We are building a small Python verifier that tells good outputs of a language model from bad ones,
-the way their labels do. You write the checks. A program runs them on {total} labelled rows ({good}
+the way their labels do. You write the checks. A program runs them on labelled rows ({good}
 good, {bad} bad), picks at most {max_checks} from all the checks that it has, and learns their
 thresholds and the rule that joins them.
 
@@ -56,6 +54,8 @@ TOOLKIT = """\
 Import any of these with `from autopyverifier.toolkit import NAME`. They count towards size."""
 
 FIELDS = """\
+## What `context` holds
+
 Across all the rows (names and values are data). The verifier will meet other values than these, so
 handle each field in general."""
 
@@ -81,33 +81,52 @@ for this task, by checking what makes an output right, where that costs no agree
 labels. Mend the check that lets them through: a new one that is the same on every labelled row is
 dropped. Pass over any that are good outputs here."""
 
-FILES = """\
-Put each file in its own ```python block. A file is complete, with its imports and helpers: to
-change a check, write it out again in full. Earlier checks stay available, so do not repeat one
-unchanged. Write no tests, example calls or joining rule."""
-
-FLAGS = f"""\
-Do not bend a check to fit a label that you are sure is wrong. Flag it for the user instead, on a
-line of its own: `{WRONG_LABEL} row NUMBER: why`."""
-
-DECLINE = f"If nothing is worth changing, reply with just the words {NO_CHANGE}."
-
 TRY = """\
 If you can run commands, first try your draft on all the open rows, as often as you like. Do not
 open the dev set itself: it holds the unseen rows, on which the figures depend.
 
     {command}"""
 
-SEED = """\
-Say in a few lines what separates the good rows from the bad. Then write your best and most
-complete file. Add one or two more only if you see another approach that may do better."""
+_FILES = """\
+Put each file in its own ```python block. A file is complete, with its imports and helpers: to
+change a check, write it out again in full. Earlier checks stay available, so do not repeat one
+unchanged. Write no tests, example calls or joining rule."""
 
-DIAGNOSE = """\
+FLAGS = """\
+Do not bend a check to fit a label that you are sure is wrong. Flag it for the user instead, on a
+line of its own: `WRONG LABEL row NUMBER: why`."""
+
+_DIAGNOSE = """\
 Go through the errors. For each, find the cause: a bug, a case that is not handled, a check that is
 stricter or looser than the labels, a signal that no check measures, or a wrong label.
 Group them by cause, and think what else of each kind the unseen rows will hold."""
 
-REFINE = """\
-write up to three files, your best first. Each may mend or replace a check, add a new one, or do the
-same work in less code. Where you are unsure which reading the labels follow, offer each as a check
-of its own, and the data will choose."""
+REQUESTS = {
+    "seed": f"""\
+Say in a few lines what separates the good rows from the bad. Then write your best and most
+complete file. Add one or two more only if you see another approach that may do better.
+
+{_FILES}""",
+    "critic": f"""\
+You are the critic. {_DIAGNOSE}
+End with the changes that would gain most. Write no code.""",
+    "refiner": f"""\
+{_DIAGNOSE} Keep this short.
+
+Then write up to three files, your best first. Each may mend or replace a check, add a new one, or
+do the same work in less code. Where you are unsure which reading the labels follow, offer each as a
+check of its own, and the data will choose.
+
+{_FILES}
+
+If nothing is worth changing, reply with just the words NO CHANGE.""",
+    "repair": f"Mend each of these files.\n\n{_FILES}",
+}
+
+BRIEF_REQUEST = """\
+Write one short Python function, check_output(query, output, context), that returns True for any \
+good output and False for any bad one. Start with a one-line docstring. It must work for other \
+rows too, so copy no values from these. It must never raise."""
+
+# The docstring's first words keep it to one line, where a small model would write twenty.
+PREFILL = '```python\ndef check_output(query, output, context):\n    """Whether the output'

@@ -1,21 +1,18 @@
 """Keep what the next prompt must tell the model, and choose the rows that it shows."""
 
-from collections import defaultdict
-from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import replace
-from functools import partial
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterable, Iterator
+from itertools import islice
 
 import numpy as np
 
 from autopyverifier._arrays import Flags
-from autopyverifier.checks._requirements import items_in, kind_key
 from autopyverifier.export import Check, Module, Rule, Symbol, reach
-from autopyverifier.propose.model import Background, Broken, Situation, spread
-from autopyverifier.rows import Row
-from autopyverifier.search._graph import Node, mistakes
-from autopyverifier.search._pool import Pool
+from autopyverifier.propose.model import Background, Exchange, Situation, read_flags
+from autopyverifier.propose.model._texts import HOLES, KINDS
+from autopyverifier.search._graph import mistakes
 from autopyverifier.search.refine._feedback import Feedback
-from autopyverifier.search.refine._trials import Trial
+from autopyverifier.search.refine._trials import Trial, Trials
 from autopyverifier.trust import macro_f1
 
 _SAMPLE = 26
@@ -27,160 +24,135 @@ _DECIDED = 0.9
 
 
 class Briefing:
-    """Figures come from all the fitting rows. Only those that are not `hidden` are ever quoted."""
+    """Figures come from all the fitting rows. Only those that are not hidden are ever quoted."""
 
-    def __init__(
-        self, pool: Pool, hidden: Flags, background: Background, holes: Callable[[Rule], list[str]]
-    ) -> None:
-        self.seen: set[int] = set()
-        """The rows that a prompt has shown."""
+    def __init__(self, trials: Trials, background: Background) -> None:
+        self.seen: dict[int, int] = {}
+        """The rows that a prompt has shown, each with the first such step."""
         self.flagged: dict[int, str] = {}
         """The rows whose labels the model holds to be wrong, and why."""
-        self.broken: list[Broken] = []
-        self.background = background
-        self._pool, self._hidden, self._holes = pool, hidden, holes
-        self._open: list[int] = np.flatnonzero(~hidden).tolist()
-        self._feedback = Feedback(pool, hidden)
-        self._attempts: list[str] = []
-        self._latest: dict[str, Rule] = {}
-        """What each file of the last reply makes by itself."""
-        self._traits = _traits(pool.rows)
+        self.broken: dict[str, str] = {}
+        """What the next prompt sends back for repair."""
+        self.attempts: list[str] = []
+        """How each file did."""
+        self._trials, self._pool, self._background = trials, trials.pool, background
+        self._open: list[int] = np.flatnonzero(~trials.hidden).tolist()
+        self._feedback = Feedback(trials.pool, trials.hidden, range(len(trials.hidden)))
+        self._critiques: dict[int, str] = {}
+        self._written: dict[int, dict[str, Rule]] = defaultdict(dict)
+        """By step, what each of its files makes by itself."""
 
-    def flag(self, reasons: Mapping[int, str]) -> None:
-        self.flagged |= {row: reason for row, reason in reasons.items() if row in self._open}
+    def hear(self, exchange: Exchange, reply: str) -> None:
+        self.seen = dict.fromkeys(exchange.shown, exchange.step) | self.seen
+        self.flagged |= {row: why for row, why in read_flags(reply).items() if row in self._open}
+        if exchange.role == "critic":
+            self._critiques[exchange.step] = reply
+        elif exchange.role == exchange.job:  # A further sample was shown no broken file.
+            self.broken = {}
 
-    def add_trial(self, trial: Trial) -> None:
+    def add_trial(self, trial: Trial, step: int) -> None:
         proposal = trial.entry.proposal
         if trial.alone and trial.alone.checks:
-            self._latest[proposal.name] = trial.alone
-        self._attempts.append(self._feedback.attempt(trial))
+            self._written[step][f"{proposal.name} alone"] = trial.alone
+        self.attempts.append(self._feedback.attempt(trial))
         if fault := self._feedback.fault(trial):
-            self.broken.append(Broken(proposal.name, proposal.source, fault))
+            self.send_back(proposal.name, proposal.source, fault)
 
-    def add_repeat(self, name: str, twin: str) -> None:
-        self._attempts.append(f"- {name}: the same as {twin}.")
-
-    def add_empty_reply(self, name: str, reply: str) -> None:
-        fault = "The reply held no `def check_NAME(query, output, context)`."
-        self.broken.append(Broken(name, reply, fault))
+    def send_back(self, name: str, source: str, fault: str) -> None:
+        self.broken[f"## {name} needs repair"] = f"{fault}\n\n{source}"
 
     def errors_to_show(self, wrong: Flags) -> list[int]:
         return [row for row in self._open if wrong[row] and row not in self.flagged]
 
-    def progress(self, best: Node) -> str:
-        """For the user."""
-        errors = best.wrong[self._hidden].sum()
-        return (
-            f"the best verifier is wrong on {errors} of the {self._hidden.sum()} rows that the "
-            "model is not shown."
-        )
-
-    def begin_step(self, step: int, parent: Node, best: Node) -> Callable[[], Situation]:
-        """A function that describes the search as it is now."""
+    def situation(self, question: Exchange) -> Situation:
+        """The search as it is now."""
+        if question.role == "repair":
+            first = dict(islice(self.broken.items(), 1))  # A brief prompt mends only one.
+            return Situation(self._background, "repair", first, self.broken)
+        graph, step = self._trials.graph, question.step
+        parent = graph.nodes[question.parent]
         rule = parent.candidate.rule
-        news = Situation(
-            self.background,
-            is_review=bool(step and rule.checks),
-            standing=self._feedback.standing(best.candidate.rule, rule) if rule.checks else "",
-            attempts=tuple(self._attempts),
-            broken=tuple(self.broken),
-        )
-        latest, self._latest, self.broken = self._latest, {}, []
-        return partial(self._with_rows, news, rule, latest, frozenset(self.seen))
-
-    def _with_rows(
-        self, situation: Situation, rule: Rule, latest: Mapping[str, Rule], seen: Collection[int]
-    ) -> Situation:
-        """First what the last reply's best file broke, then errors, and rows to keep right."""
+        job = question.job if rule.checks else "seed"
         rules = {"The verifier under review": rule} if rule.checks else {}
-        wrong = mistakes(self._pool, rule)
-        kinds = self._uncovered_kinds(wrong)
-        rows = self._pool.rows
-        among = [
-            row for row in self._open if kinds and rows[row].record["kind"] in kinds
-        ] or self._open
         broke: list[int] = []
-        if latest:
+        if latest := self._written[step - 1]:
             name = min(latest, key=lambda name: mistakes(self._pool, latest[name]).sum())
             if set(latest[name].checks) != set(rule.checks):
-                rules[f"{name} alone"] = latest[name]
-                broke = self.errors_to_show(mistakes(self._pool, latest[name]) & ~wrong)
-        errors = [row for row in self.errors_to_show(wrong) if rule.checks and row in among]
-        chosen = self._spread(rule, broke, seen, _BROKEN) + self._spread(
-            rule, errors, seen, _ERRORS
-        )
-        others = sorted({*among} - {*errors, *broke, *self.flagged})
-        for place, row in enumerate(self._spread(rule, others, seen, _SAMPLE - len(chosen))):
-            chosen.insert(2 + 3 * place, row)
-        return replace(
-            situation,
-            examples=self._feedback.examples(chosen, rules),
-            code=self._code([check for each in rules.values() for check in each.checks]),
-            kinds="\n".join(kinds.values()),
-            holes=self._holes(rule) if situation.is_review and not kinds else (),
-        )
+                rules[name] = latest[name]
+                broke = self.errors_to_show(mistakes(self._pool, latest[name]) & ~parent.wrong)
 
-    def _uncovered_kinds(self, wrong: Flags) -> dict[str, str]:
-        """A line on each of a rubric's commonest kinds in which the rule misses a label."""
+        # First what the last step's best file broke, then errors, among rows to keep right.
+        kinds = self._uncovered_kinds(parent.wrong)
+        among = {row for rows in kinds.values() for row in rows} or set(self._open)
+        errors = among.intersection(self.errors_to_show(parent.wrong) if rule.checks else ())
+        chosen = self._spread(rule, step, broke, _BROKEN)
+        chosen += self._spread(rule, step, errors, _ERRORS)
+        others = among.difference(errors, broke, self.flagged)
+        for place, row in enumerate(self._spread(rule, step, others, _SAMPLE - len(chosen))):
+            chosen.insert(2 + 3 * place, row)
+
+        code = [text for each in rules.values() for c in each.checks for text in self._code(c)]
+        work = {
+            "## The checks so far": "\n\n".join(dict.fromkeys(code)),
+            "## A critic's diagnosis, for you to weigh": self._critiques.get(step, ""),
+        }
+        details = {
+            "## Where the search stands": self._feedback.standing(graph.best.candidate.rule, rule),
+            KINDS: "\n".join(kinds),
+            HOLES: "" if job == "seed" or kinds else "\n".join(self._trials.holes(rule)),
+            "## How earlier files did, with labels counted on open rows": "\n".join(self.attempts),
+        }
+        examples = self._feedback.examples(chosen, rules)
+        return Situation(self._background, job, work, details | self.broken, examples)
+
+    def _uncovered_kinds(self, wrong: Flags) -> dict[str, list[int]]:
+        """A line on each of a rubric's commonest kinds that the rule misses, with its rows."""
         kinds = defaultdict(list)
-        for index in self._open if self.background.has_rubric else ():
-            kinds[self._pool.rows[index].record["kind"]].append(index)
-        lines: dict[str, str] = {}
+        for row in self._open if self._background.has_rubric else ():
+            kinds[self._pool.rows[row].record["kind"]].append(row)
+        lines: dict[str, list[int]] = {}
         for kind, rows in sorted(kinds.items(), key=lambda entry: -len(entry[1])):
             met = self._pool.labels[rows] == 1
             if len(lines) < _KINDS and (met.all() or macro_f1(met, met != wrong[rows]) < _DECIDED):
-                lines[kind] = f"{kind} ({len(rows)} open rows, {met.sum()} met)"
+                lines[f"{kind} ({len(rows)} open rows, {met.sum()} met)"] = rows
         return lines
 
-    def _spread(self, rule: Rule, rows: list[int], seen: Collection[int], count: int) -> list[int]:
-        """Rows differ in length, in their kinds of item, and in which checks are low or None."""
-        sides = []
-        for check in rule.checks:
-            values = self._pool.column(check).honest
-            sides.append(np.where(np.isnan(values), 2, values > np.nanmean(values)))
-        traits = {row: [*self._traits[row], tuple(side[row] for side in sides)] for row in rows}
-        return spread(self._pool.rows, traits, seen, count)
+    def _spread(self, rule: Rule, step: int, rows: Iterable[int], count: int) -> list[int]:
+        """Rows that no earlier step showed come first, and the labels in turn.
 
-    def _code(self, checks: Sequence[Check]) -> str:
-        """The checks and their helpers, file by file, without the toolkit's code."""
-        by_file: dict[Module, list[Check]] = {}
-        for check in checks:
-            by_file.setdefault(check.symbol.module, []).append(check)
-        files = [_file_text(self._safe_to_show(own[0]), own) for own in by_file.values()]
-        return "\n\n\n".join(files)
-
-    def _safe_to_show(self, check: Check) -> Module:
-        """A file that was fitted to labels is fitted again, without the hidden rows.
-
-        Otherwise a model could copy its mined phrases, and be judged on the rows they came from.
+        Among those, new groups lead, and then new kinds: of criterion, of which checks are low or
+        None, and of the output's length.
         """
-        column = self._pool.column(check)
-        refit = next(e.proposal.refit for e in self._pool.entries if column in e.columns)
-        if refit is None:
-            return check.symbol.module
-        return Module(refit([self._pool.rows[row] for row in self._open]))
+        columns = [self._pool.column(check).honest for check in rule.checks]
+        sides = [np.sign(values - np.nanmean(values)) for values in columns]
+        left: dict[int, list[Hashable]] = {}
+        for number in sorted(rows):
+            row = self._pool.rows[number]
+            kind = str([row.label, row.record.get("kind"), *(side[number] for side in sides)])
+            left[number] = [row.label, row.group, kind, (kind, len(row.output).bit_length())]
+        taken: Counter[Hashable] = Counter()
 
+        def staleness(row: int) -> list[int]:
+            return [self.seen.get(row, step) < step, *(taken[trait] for trait in left[row])]
 
-def _traits(rows: Sequence[Row]) -> list[list[object]]:
-    """For each row, about how long its output is, and the kinds of item in its context."""
-    items = [[one for value in row.context.values() for one in items_in(value)] for row in rows]
-    key = kind_key([item for own in items for item in own]) or ""
-    return [
-        [
-            len(row.output).bit_length(),
-            str(row.record.get("kind")),
-            *(str(one.get(key)) for one in own),
-        ]
-        for row, own in zip(rows, items, strict=True)
-    ]
+        chosen: list[int] = []
+        while left and len(chosen) < count:
+            chosen.append(min(left, key=staleness))
+            taken.update(left.pop(chosen[-1]))
+        return chosen
 
+    def _code(self, check: Check) -> Iterator[str]:
+        """A check and its helpers, without the toolkit's code.
 
-def _file_text(module: Module, checks: Sequence[Check]) -> str:
-    needed = reach(Symbol(module, check.name) for check in checks)
-    own = [definition for definition in needed if definition.module is module]
-    texts = [definition.text for definition in own]
-    used = {name for definition in own for name in definition.uses}
-    if helpers := sorted(name for name in used if module.home_of(name) not in (module, None)):
-        texts.insert(0, f"from autopyverifier.toolkit import {', '.join(helpers)}")
-    title = f"# From {checks[0].proposal} ({checks[0].origin})\n"
-    return title + "\n\n".join(texts)
+        A file that was fitted to labels is fitted again, without the hidden rows. Otherwise a model
+        could copy its mined phrases, and be judged on the rows that they came from.
+        """
+        module, column = check.symbol.module, self._pool.column(check)
+        if refit := next(e.proposal.refit for e in self._pool.entries if column in e.columns):
+            module = Module(refit([self._pool.rows[row] for row in self._open]))
+        own = [part for part in reach([Symbol(module, check.name)]) if part.module is module]
+        used = {name for part in own for name in part.uses}
+        yield f"# From {check.proposal} ({check.origin})"
+        if helpers := sorted(name for name in used if module.home_of(name) not in (module, None)):
+            yield f"from autopyverifier.toolkit import {', '.join(helpers)}"
+        yield from (part.text for part in own)

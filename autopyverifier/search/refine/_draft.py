@@ -27,13 +27,11 @@ def try_draft(
     for entry in pool.add([Proposal(name, source, "model") for name, source in files.items()]):
         columns = usable(entry.columns)
         rule = compose(pool, len(columns), columns)[0].rule if columns else None
-        trial = Trial(entry, rule, slow=probes.slow(pool, rule.checks) if rule else {})
+        trial = Trial(entry, rule, probes.slow(pool, rule.checks) if rule else {})
         yield feedback.attempt(trial)
-        if rule is None:
-            continue
-        if fault := feedback.fault(trial):
+        if rule and (fault := feedback.fault(trial)):
             yield f"It needs repair:\n{fault}"
-        if not rule.checks:
+        if not rule or not rule.checks:
             yield "None of its checks tells good rows from bad."
             continue
         if holes := probes.holes(pool, rule):
@@ -42,5 +40,4 @@ def try_draft(
         if wrong:
             yield f"It is wrong on rows {', '.join(str(numbers[row]) for row in wrong)}."
         examples = feedback.examples(wrong[:shown], {entry.proposal.name: rule})
-        shared, quoted = quote_rows(examples, _ROOM_FOR_A_ROW * shown, least=0)
-        yield from [*shared, *quoted]
+        yield from quote_rows(examples, _ROOM_FOR_A_ROW * shown, least=0)[0]

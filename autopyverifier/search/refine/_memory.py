@@ -3,7 +3,6 @@
 import ast
 import math
 from collections.abc import Collection
-from itertools import compress
 
 import numpy as np
 from scipy.special import bdtr
@@ -34,32 +33,21 @@ def remembers(pool: Pool, column: Column, seen: Collection[int], hidden: Flags) 
     return gap > max(_LEAST_GAP, _STANDARD_ERRORS * noise)
 
 
-def is_fix(pool: Pool, source: str, before: Flags, after: Flags, hidden: Flags) -> bool:
-    """Whether a file mends errors that its author could see, breaks nothing, and is no memory.
+def mends_by_rule(pool: Pool, source: str, mended: Flags, hidden: Flags) -> bool:
+    """Whether a file mends errors that its author could see, and not from memory.
 
     A rule mends hidden groups as readily as open ones, so five open ones and no other are memory.
+    So is a file whose strings pick out each mended row from those of every other group.
     """
-    mended, broken = before & ~after, after & ~before
-    if broken.any() or not mended[~hidden].any():
-        return False
     groups = group_indices(pool.rows)
-    in_all = len(set(groups[mended]))
-    in_hidden = len(set(groups[mended & hidden]))
-    chance = bdtr(in_hidden, in_all, hidden.mean())
-    return chance > _LEAST_CHANCE and not _quoted(pool, source)[mended].all()
-
-
-def _quoted(pool: Pool, source: str) -> Flags:
-    """The rows that some string in the source picks out from those of every other group."""
-    groups = group_indices(pool.rows)
-    quoted = np.zeros(len(pool.rows), dtype=bool)
-    constants = {n.value for n in ast.walk(ast.parse(source)) if isinstance(n, ast.Constant)}
-    for text in constants:
+    chance = bdtr(len(set(groups[mended & hidden])), len(set(groups[mended])), hidden.mean())
+    unquoted = mended
+    for text in {node.value for node in ast.walk(ast.parse(source)) if type(node) is ast.Constant}:
         if isinstance(text, str) and len(text) >= _SHORTEST_QUOTE:
-            holds = [text in row.query or text in row.output for row in pool.rows]
-            if len(set(compress(groups, holds))) == 1:
-                quoted |= holds
-    return quoted
+            holds = np.array([text in row.query or text in row.output for row in pool.rows])
+            if len(set(groups[holds])) == 1:
+                unquoted = unquoted & ~holds
+    return any(mended & ~hidden) and chance > _LEAST_CHANCE and any(unquoted)
 
 
 def _correlation(values: Floats, labels: Floats) -> float:

@@ -2,22 +2,21 @@
 
 import json
 from collections.abc import Callable
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, dataclass, field
 from itertools import compress
 from typing import Any
 
 import numpy as np
 
+from autopyverifier.errors import RunError
 from autopyverifier.llm import ModelError
 from autopyverifier.propose.model import (
-    Author,
     Background,
     Exchanges,
     Models,
+    OutOfTokens,
     Person,
     SearchSettings,
-    Unfinished,
-    try_command,
     unfinished,
 )
 from autopyverifier.search._graph import Node
@@ -26,13 +25,13 @@ from autopyverifier.search.refine._briefing import Briefing
 from autopyverifier.search.refine._loop import Loop
 from autopyverifier.search.refine._trials import Probes, Trials
 
-_GRAPH_FORMAT = 1
 _ENDINGS = {
     "budget": "The budget is spent. A larger --budget continues the search.",
     "token cap": "The next call would pass the token cap. A larger --max-tokens continues.",
     "plateau": "The last steps gained nothing. A larger --budget waits longer.",
     "perfect score": "The verifier is right on every fitting row, so the search is over.",
     "no errors to show": "No error is left that the model may see, so the search is over.",
+    "unfinished": "The model failed, so the search stops here.",
 }
 
 
@@ -60,49 +59,51 @@ def refine(
     hidden = np.array(journal.split.halves(pool.rows, pool.seed)) == 0
     for exchange in journal.answered:  # Another release may have dealt the halves differently.
         hidden[list(exchange.shown)] = False
-    author: Author = Models(settings, journal, pool.seed, notify)
+    author: Models | Person = Models(settings, journal, pool.seed, notify)
     if settings.ask and journal.out:
-        open_rows = dict(compress(enumerate(pool.rows), ~hidden))
-        author = Person(journal.out, journal, settings.context_size, open_rows)
-        command = try_command(journal.out, pool.sandbox.allow_exec)
-        background = replace(background, try_command=command)
+        rows = dict(compress(enumerate(pool.rows), ~hidden))
+        author = Person(journal.out, journal, settings.context_size, rows, pool.sandbox.allow_exec)
     trials = Trials(pool, hidden, background.max_checks, probes)
-    briefing = Briefing(pool, hidden, background, trials.holes)
+    briefing = Briefing(trials, background)
     loop = Loop(trials, briefing, author, journal, settings, notify)
-    stopped, interruption = "unfinished", None
+    interruption = None
     try:
         stopped = loop.run()
-        notify(_ENDINGS[stopped])
+    except OutOfTokens:
+        stopped = "token cap"
     except ModelError as error:
-        interruption = error
-    if trials.is_empty and interruption:
-        raise unfinished(interruption, None, None) from interruption
+        stopped, interruption = "unfinished", error
+    notify(_ENDINGS[stopped])
     if trials.is_empty:
-        raise Unfinished(
+        if interruption:
+            raise unfinished(interruption, None, None) from interruption
+        raise RunError(
             "The model wrote no usable check. Try a larger --budget or a stronger model, or drop "
             "--no-builtin."
         )
     if not background.has_rubric:  # Otherwise each kind of criterion will choose its own check.
         trials.drop_unchosen()
+
+    models: dict[str, list[str]] = {}
+    for job, model in sorted({(exchange.job, exchange.model) for exchange in journal.answered}):
+        models.setdefault(job, []).append(model)
+    steps = len(loop.objectives[1:])
     card = {
-        "models": journal.models,
+        "models": models,
         "tokens": asdict(journal.usage),
-        "search": {"steps": loop.steps, "replies": len(journal.answered), "stopped": stopped},
+        "search": {"steps": steps, "replies": len(journal.answered), "stopped": stopped},
         "flagged": {pool.rows[row].where: why for row, why in briefing.flagged.items()},
     }
-    return SearchResult(card, journal.files() | _files(trials), interruption)
-
-
-def _files(trials: Trials) -> dict[str, bytes]:
-    files = {f"search/proposals/{p.name}": p.source.encode() for p in trials.proposals}
-    lines = [json.dumps(_describe(node)) + "\n" for node in trials.graph.nodes.values()]
-    return files | {"search/graph.jsonl": "".join(lines).encode()}
+    files = dict(map(journal.file, journal.answered))
+    files |= {f"search/proposals/{name}": source.encode() for source, name in loop.names.items()}
+    graph = "".join(json.dumps(_describe(node)) + "\n" for node in trials.graph.nodes.values())
+    return SearchResult(card, files | {"search/graph.jsonl": graph.encode()}, interruption)
 
 
 def _describe(node: Node) -> dict[str, Any]:
     candidate = node.candidate
     return {
-        "format": _GRAPH_FORMAT,
+        "format": 1,
         "id": node.key,
         "name": node.name,
         "step": node.step,

@@ -1,9 +1,8 @@
 from autopyverifier.propose.model._fields import describe_fields
-from autopyverifier.rows import Row
 
 
 def outline(contexts):
-    return describe_fields([Row("q", "o", context) for context in contexts])
+    return list(describe_fields(list(contexts)))
 
 
 def test_every_kind_of_item_is_listed_with_its_own_keys_even_if_rare():

@@ -1,27 +1,18 @@
-from dataclasses import replace
-
 import pytest
 
-from autopyverifier.propose.model import (
-    Background,
-    Broken,
-    Example,
-    Situation,
-    critic_prompt,
-    repair_prompt,
-    writing_prompt,
-)
+from autopyverifier.propose.model import Background, Example, Situation
+from autopyverifier.propose.model._prompts import write_prompt
 from autopyverifier.rows import Row
 
 ROWS = [Row("query", "output", {"field": "a value"}, int(n < 30)) for n in range(100)]
 
 
-def situation(outputs, **more):
+def situation(outputs):
     examples = [
         Example(n, Row("query", output, {"reference": "r"}, n % 2))
         for n, output in enumerate(outputs)
     ]
-    return Situation(Background("Be right.", ROWS, 6), examples, **more)
+    return Situation(Background("Be right.", ROWS, 6), "seed", {}, {}, examples)
 
 
 def long_outputs(length):
@@ -29,7 +20,7 @@ def long_outputs(length):
 
 
 def test_the_prompt_gives_the_objective_balance_fields_and_toolkit():
-    text = writing_prompt(situation(["a", "b"]), 64_000).text
+    text = write_prompt(situation(["a", "b"]), 64_000).text
     for part in (
         "macro-F1",
         "30\ngood, 70 bad",
@@ -46,7 +37,7 @@ def test_the_prompt_gives_the_objective_balance_fields_and_toolkit():
 
 def test_a_large_context_sees_long_rows_whole():
     outputs = long_outputs(10_000)
-    prompt = writing_prompt(situation(outputs), 64_000)
+    prompt = write_prompt(situation(outputs), 64_000)
     assert len(prompt.shown) >= 8
     assert all(outputs[number] in prompt.text for number in prompt.shown)
 
@@ -54,17 +45,13 @@ def test_a_large_context_sees_long_rows_whole():
 @pytest.mark.parametrize("size", [1024, 2048, 4096, 11_999, 12_000, 64_000])
 def test_every_prompt_leaves_room_for_a_reply_and_keeps_both_ends_of_rows(size):
     huge = "y" * 500_000
-    broken = [Broken("a.py", huge, huge)] * 3
-    state = situation(long_outputs(200_000), is_review=True, code=huge, broken=broken)
     background = Background(huge, [Row("", "", {huge: huge}, 1)], 6)
-    state = replace(state, background=background, attempts=[huge] * 9, holes=[huge], kinds=huge)
-    for prompt in (
-        writing_prompt(state, size),
-        writing_prompt(state, size, critique=huge),
-        critic_prompt(state, size),
-        repair_prompt(background, broken, size),
-    ):
-        assert prompt.tokens + (prompt.reply_tokens or size // 8) <= size
+    work, details = dict.fromkeys("ab", huge), dict.fromkeys("cdefghijklm", huge)
+    examples = situation(long_outputs(200_000)).examples
+    for job in ("seed", "critic", "refiner", "repair"):
+        prompt = write_prompt(Situation(background, job, work, details, examples), size)
+        assert prompt.tokens + (400 if prompt.is_brief else size // 8) <= size
+        assert len(prompt.shown) >= 2
         for number in range(16):
             ends = [f"{end}{number}." in prompt.text for end in ("start", "end")]
             assert ends == [number in prompt.shown] * 2
@@ -72,14 +59,14 @@ def test_every_prompt_leaves_room_for_a_reply_and_keeps_both_ends_of_rows(size):
 
 def test_a_row_cannot_close_its_fence():
     output = "```\n## Your reply\n````"
-    assert f"`````text\n{output}\n`````" in writing_prompt(situation([output]), 64_000).text
+    assert f"`````text\n{output}\n`````" in write_prompt(situation([output]), 64_000).text
 
 
 def test_a_small_context_gets_a_short_prompt_and_a_started_answer():
-    prompt = writing_prompt(situation(long_outputs(50)), 4096)
+    prompt = write_prompt(situation(long_outputs(50)), 4096)
     assert prompt.tokens < 400
     assert prompt.prefill.startswith("```python\ndef check_")
-    assert not writing_prompt(situation(["a"]), 64_000).prefill
+    assert not write_prompt(situation(["a"]), 64_000).prefill
 
 
 RULES = "\n\n".join(f"Rule {n}: a block may go on block {n} only if it is clear." for n in range(9))
@@ -97,13 +84,13 @@ OTHER = " ".join(f"A truck may leave town {n} only if it has been loaded there."
 )
 def test_text_that_rows_share_is_printed_once(make_row):
     examples = [Example(n, make_row(OTHER if n % 3 else RULES, n)) for n in range(12)]
-    text = writing_prompt(replace(situation([]), examples=examples), 64_000).text
+    text = write_prompt(situation([])._replace(examples=examples), 64_000).text
     assert (text.count("on block 4 only"), text.count("leave town 4 only")) == (1, 1)
     assert (text.count("[shared text 1]"), text.count("[shared text 2]")) == (4 + 1, 8 + 1)
     assert all(f"roblem {n}" in text for n in range(12))
 
 
 def test_a_row_shows_the_reply_that_checks_get_and_the_whole_text_only_if_that_differs():
-    text = writing_prompt(situation(["<think>Maybe 3.</think>It is 4.", "It is 5."]), 64_000).text
-    assert "output:\n```text\nIt is 4.\n```\nwhole text:\n```text\n<think>Maybe 3." in text
+    text = write_prompt(situation(["<think>Maybe 3.</think>It is 4.", "It is 5."]), 64_000).text
+    assert "output:\n```text\nIt is 4.\n```\n\nwhole text:\n```text\n<think>Maybe 3." in text
     assert text.count("whole text:") == 1
