@@ -5,8 +5,6 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from autopyverifier.errors import InputError
-
 if TYPE_CHECKING:
     from autopyverifier.verifier import Verifier
 
@@ -32,8 +30,6 @@ def open_verifier(
     """`load`, except that on the command line even a trusted script has a time limit."""
     from autopyverifier.verifier import TIME_LIMIT, load
 
-    if time_limit is not None and not trusted:
-        raise InputError("--time-limit goes with --trusted. The sandbox has a limit of its own.")
     if trusted and time_limit is None:
         time_limit = TIME_LIMIT
     return load(path, trusted=trusted, time_limit=time_limit, **options)

@@ -4,7 +4,7 @@ import json
 import sys
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TextIO
 
@@ -87,18 +87,19 @@ def _destination(out: Path | None) -> Iterator[Write]:
         return
     target = out.resolve()
     draft = out if out.exists() and not out.is_file() else Path(f"{target}.partial")
-    with ExitStack() as stack:
+    try:
         if out.suffix.lower() == ".parquet":
             from autopyverifier.integrations._parquet import parquet_writer
 
-            write = stack.enter_context(parquet_writer(draft))
+            with parquet_writer(draft) as write:
+                yield write
         else:
-            write = _json_lines(stack.enter_context(draft.open("w", buffering=1, newline="\n")))
-        try:
-            yield write
-        except BaseException:
+            with draft.open("w", buffering=1, newline="\n") as file:
+                yield _json_lines(file)
+    except BaseException:
+        if draft.exists():
             say(f"The verdicts so far are in {draft}.")
-            raise
+        raise
     if draft != out:  # A device or a pipe is written in place.
         draft.replace(target)
 

@@ -8,6 +8,7 @@ import collections
 import json
 import math
 import os
+import re
 import sys
 from collections.abc import Callable, Iterator
 from typing import Any
@@ -29,7 +30,7 @@ PASS_MARK = 0.5
 EXACT: dict[str, Check] = {}
 
 
-def run_checks(query: str, output: str, reply: str, context: Context) -> Values:
+def run_checks(*row: Any) -> Values:
     return {}
 
 
@@ -44,11 +45,11 @@ def doubt_values(values: Values, deciders: list[Check]) -> tuple[str | None, str
     return None, ""
 
 
-def unfamiliar(query: str, output: str, reply: str, context: Context, passed: bool) -> str:
+def unfamiliar(*row: Any) -> str:
     return ""
 
 
-def read_row(row: Context) -> tuple[Any, Any, Any, Context]:
+def read_row(row: Context) -> tuple[Any, ...]:
     """A line's id, query, output and context."""
     context = dict(row.get("metadata") or {})
     if (reference := row.get("reference")) is not None:
@@ -142,8 +143,9 @@ def answers_in(*values: Any) -> tuple[str | None, str | None]:
 
 
 def shorten(value: Any) -> str | None:
-    text = f"{value:.15g}" if isinstance(value, float) else " ".join(str(value).split())
-    return None if value is None else text[:80] + "..." * (len(text) > 80)
+    if isinstance(value, float):
+        return f"{value:.15g}"
+    return None if value is None else re.sub("(?<=.{80}).+", "...", " ".join(str(value).split()))
 
 
 def describe(check: Check, value: Any) -> str:

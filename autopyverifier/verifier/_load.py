@@ -52,7 +52,7 @@ def load(
     if time_limit is not None and not (trusted and 0 < time_limit <= _LONGEST_LIMIT):
         raise InputError(
             f"The time limit is {time_limit!r}: give seconds from above 0 to {_LONGEST_LIMIT:,}, "
-            "and only for a trusted verifier."
+            "and only with --trusted (trusted=True in Python). The sandbox has a limit of its own."
         )
 
     load_task = partial(

@@ -66,16 +66,15 @@ class Verdicts(list[Verdict]):
 
     index: Any
 
-    def __init__(self, verdicts: Iterable[Verdict], rows: object = None) -> None:
+    def __init__(self, verdicts: Iterable[Verdict], rows: Any = None) -> None:
         super().__init__(verdicts)
-        self._labels = getattr(rows, "index", None) if hasattr(rows, "itertuples") else None
-        if self._labels is not None:
-            self.index = self._labels
+        if hasattr(rows, "itertuples"):
+            self.index = rows.index
 
     def to_frame(self) -> Any:
         """A pandas DataFrame with a column for each field, which joins the rows' own."""
         pandas = importlib.import_module("pandas")
-        return pandas.DataFrame(list(self), index=self._labels, columns=Verdict._fields)
+        return pandas.DataFrame(list(self), vars(self).get("index"), Verdict._fields)
 
 
 def no_verdict(error: str, source: str = "code") -> Verdict:

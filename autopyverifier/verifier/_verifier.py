@@ -46,7 +46,7 @@ class Verifier:
         """What `card.json` holds. Empty for a script without one."""
         self.path = path
         """The script's file, if it was loaded from one."""
-        self._files = files
+        self._files = dict(files or {})
         self._trusted = trusted
         self._timed = timed
         self.allow_exec = allow_exec
@@ -117,8 +117,8 @@ class Verifier:
 
     def verify(self, query: Any, output: Any, context: Mapping[str, Any] | None = None) -> Verdict:
         """Judge one output. `query` and `output` are text or chat messages."""
-        arguments = make_arguments(query, output, context)
-        return self.verify_row(Row(*arguments, not_a_message=not_a_message(output)))
+        row = Row(*make_arguments(query, output, context), not_a_message=not_a_message(output))
+        return self.verify_row(row)
 
     def verify_row(self, row: Row) -> Verdict:
         """Judge one row, without the threads that `stream` starts."""
@@ -167,13 +167,16 @@ class Verifier:
 
     def companion(self, name: str) -> bytes | None:
         """A file that belongs with the script, such as `judge.json`."""
-        if self._files is not None or self.path is None:
-            return (self._files or {}).get(name)
-        file = self.path.parent / name
-        return file.read_bytes() if file.is_file() else None
+        if name not in self._files and self.path and (file := self.path.parent / name).is_file():
+            return file.read_bytes()
+        return self._files.get(name)
+
+    def companions(self) -> dict[str, bytes]:
+        stored = _folder.read_companions(self.path.parent) if self.card and self.path else {}
+        return stored | self._files
 
     def add_companion(self, name: str, content: bytes) -> None:
-        self._files = {**self.companions(), name: content}
+        self._files[name] = content
 
     def close(self) -> None:
         """Stop the worker processes. They start again if the verifier is used."""
@@ -200,11 +203,6 @@ class Verifier:
         if failure:
             return no_verdict(failure)
         return verdict.doubted("edited") if self.stale else verdict
-
-    def companions(self) -> dict[str, bytes]:
-        if self._files is None and self.card and self.path:
-            return _folder.read_companions(self.path.parent)
-        return dict(self._files or {})
 
     def _engine(self) -> Engine:
         if running := self._running:
