@@ -1,7 +1,7 @@
 """The `compare` command."""
 
 import json
-from dataclasses import replace
+from dataclasses import asdict, replace
 from typing import Annotated
 
 import typer
@@ -51,6 +51,6 @@ def compare(
 
 def _either(first: Columns, second: Columns) -> Columns:
     """The columns that either was learned from. Where both name one, the first's."""
-    named = {field: name for field, name in vars(first).items() if name}
+    named = {field: name for field, name in asdict(first).items() if name}
     named["context"] = tuple(dict.fromkeys(first.context + second.context))
     return replace(second, **named)

@@ -46,13 +46,13 @@ def _show_records(title: str, records: Mapping[Any, Record], *keys: str) -> None
     show_table([title, *(key.replace("_", " ") for key in keys)], lines)
 
 
-def _figure(record: Record, key: str) -> str:
+def _figure(record: Record, key: str, interval: bool = False) -> str:
     match value := record[key]:
         case int():
             return f"{value:,}"
         case float():
             return f"{value:.3f}"
-    return score(value) if key in _SCORES else percent(value)
+    return score(value) if key in _SCORES else percent(value, interval)
 
 
 def show_evaluation(result: Record) -> None:
@@ -62,7 +62,7 @@ def show_evaluation(result: Record) -> None:
     good = ["labelled good", cells["true_pass"], cells["false_fail"]]
     bad = ["labelled bad", cells["false_pass"], cells["true_fail"]]
     show_table([counted(result["rows"], "row"), "passed", "failed"], [good, bad])
-    lines = ([name, _figure(result, key)] for key, name in _FIGURES.items())
+    lines = ([name, _figure(result, key, interval=True)] for key, name in _FIGURES.items())
     show_table(["Figure", "Value (95% interval)"], lines)
     if routing:
         hybrid = "Hybrid, calibrated" if routing["calibrated"] else "Hybrid"
