@@ -73,7 +73,8 @@ def prompt_for(
     fields["Context"] = others or None
     fields |= zip(["Output 1", "Output 2"] if pair else ["Output"], case.outputs, strict=True)
     lines = [_quoted(label, value) for label, value in fields.items() if value is not None]
-    text = "\n".join(filter(None, [*lines, criterion, ANGLES[repeat % len(ANGLES)], request]))
+    lines += [criterion, ANGLES[repeat % len(ANGLES)], request]
+    text = "\n".join(filter(None, lines))
     pictures = _pictures(case)
     content = with_text(pictures, after=text) if pictures else text
     return [{"role": "system", "content": system}, {"role": "user", "content": content}]

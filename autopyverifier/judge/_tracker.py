@@ -40,7 +40,8 @@ class Progress(NamedTuple):
         if self.score is None:
             return f"step {self.step:>3} no score: {self.error}"
         bar = ("#" * round(self.score * _BAR_WIDTH)).ljust(_BAR_WIDTH, ".")
-        return f"step {self.step:>3} [{bar}] {self.score:.2f} {self.flag or ''}".rstrip()
+        line = f"step {self.step:>3} [{bar}] {self.score:.2f}"
+        return f"{line} {self.flag}" if self.flag else line
 
 
 @dataclass(eq=False, repr=False)
@@ -127,4 +128,5 @@ def _read_step(step: Any) -> tuple[str, tuple[str, ...]]:
 
 def _kept(frames: tuple[str, ...], count: int) -> tuple[str, ...]:
     """The first frame, from which progress is measured, and then the latest."""
-    return (frames[:1] + frames[max(len(frames) - count + 1, 1) :])[:count]
+    excess = max(len(frames) - count, 0)
+    return frames[:1] + frames[1 + excess :] if count else ()

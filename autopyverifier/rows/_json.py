@@ -48,7 +48,9 @@ def read_json_document(lines: Iterable[str], name: str) -> Iterator[Placed]:
         start = gap.end()
         line += breaks
         rows += 1
-        where = f"{name}:{line}" if breaks or rows == 1 else f"{name}:{line} (row {rows})"
+        where = f"{name}:{line}"
+        if rows > 1 and not breaks:
+            where += f" (row {rows})"
         try:
             value, end = DECODER.raw_decode(text, start)
         except (ValueError, RecursionError) as error:

@@ -72,7 +72,8 @@ def _giveaways(rows: Sequence[Row]) -> Iterator[tuple[str, float]]:
         keys = [(value, row.group) for value, row in zip(values, rows, strict=True)]
         overall, own = totals(values), totals(keys)
         votes = [overall[key[0]] - own[key] for key in keys]
-        return sum(abs(w) for vote, w in zip(votes, weights, strict=True) if vote * w > 1e-15)
+        pairs = zip(votes, weights, strict=True)
+        return sum(abs(weight) for vote, weight in pairs if vote * weight > 1e-15)
 
     def by_threshold(values: list[Any]) -> float:
         found = totals(value if isinstance(value, int | float) else None for value in values)
