@@ -8,7 +8,6 @@ from functools import cache, partial
 from itertools import product
 from typing import Any
 
-from autopyverifier import toolkit
 from autopyverifier.checks._leniencies import lenient
 from autopyverifier.checks._survey import OFTEN, RARE, Field, Survey, share
 from autopyverifier.checks._tree import REPLY, Blueprint, Expr, Mined, call, named, required
@@ -16,18 +15,21 @@ from autopyverifier.rows import Row
 from autopyverifier.toolkit import (
     any_calls,
     count_matched_calls,
+    has_schema_type,
     same_json,
+    takes_accepted_values,
     tidy_form,
+    tool_schemas,
     with_defaults,
     without_failed_calls,
 )
 from autopyverifier.toolkit._calls import Calls
 from autopyverifier.toolkit._matching import calls_finding, tools_called
-from autopyverifier.toolkit._schemas import tools_finding
+from autopyverifier.toolkit._schemas import schema_finding, tools_finding
 
 _FITS = [
-    ("fit", "have the names, arguments and types", toolkit.has_schema_type),
-    ("fully_fit", "fit the whole of each schema", toolkit.fits_schema),
+    ("fit", "have the names, arguments and types", has_schema_type),
+    ("fully_fit", "fit the whole of each schema", schema_finding),
 ]
 
 
@@ -66,16 +68,14 @@ def calls(survey: Survey) -> Iterator[Blueprint]:
         made = required(call(calls_read, text, True), "calls")
         for field, (name, verb, fits) in product(tools, _FITS):
             fit = call(tools_finding, made, field.value, fits)
-            yield Blueprint(
-                f"{noun}_{name}_{field.name}", f"The calls {verb} in {field.label}.", fit
-            )
+            yield field.check(f"{noun}_{name}", f"The calls {verb} in {{}}.", fit)
         for field in expected:
             took_effect = noun == list(sources)[-1]
             yield from _against_expected(survey, noun, text, field, tools, took_effect)
 
 
 def _holds_tools(field: Field) -> bool:
-    return share("'properties'" in str(toolkit.tool_schemas(one)) for one in field.present) > 0.5
+    return share("'properties'" in str(tool_schemas(one)) for one in field.present) > 0.5
 
 
 def _holds_calls(field: Field) -> bool:
@@ -88,26 +88,25 @@ def _against_expected(
     expected = list(map(any_calls, field.values))
     values = (value for row in expected for _, arguments in row for value in arguments.values())
     lists_options = share(isinstance(value, list) for value in values) >= 0.95
-    same = toolkit.takes_accepted_values if lists_options else same_json
+    same = takes_accepted_values if lists_options else same_json
     wanted = named(call(any_calls, field.value), "wanted")
     made = required(call(calls_read, text, wanted), "calls")
 
-    summary = f"The calls are those in {field.label}, in any order."
     match = lenient(survey, calls_finding, made, wanted, same)
-    yield Blueprint(f"{noun}_match_{field.name}", summary, match)
-    summary = f"The tools called are those in {field.label}, whatever the arguments."
+    yield field.check(f"{noun}_match", "The calls are those in {}, in any order.", match)
+    summary = "The tools called are those in {}, whatever the arguments."
     named_alike = call(same_tools, made, wanted)
-    yield Blueprint(f"{noun}_name_the_tools_in_{field.name}", summary, named_alike, stand_in=True)
+    yield field.check(f"{noun}_name_the_tools_in", summary, named_alike, stand_in=True)
     summary = "The share of the expected calls that are made, less for extra ones."
     parts = call(share_matched, made, wanted, same, True)
-    yield Blueprint(f"share_of_parts_in_{field.name}", summary, parts, stand_in=True)
+    yield field.check("share_of_parts_in", summary, parts, stand_in=True)
     if tools and not lists_options:
         # Naming an argument's default value is the same call as leaving it out.
         ours = named(call(with_defaults, made, tools[0].expr), "made")
         theirs = named(call(with_defaults, wanted, tools[0].expr), "needed")
-        summary = f"The calls, with defaults, are those in {field.label}."
+        summary = "The calls, with defaults, are those in {}."
         match = lenient(survey, calls_finding, ours, theirs, same)
-        yield Blueprint(f"filled_{noun}_match_{field.name}", summary, match)
+        yield field.check(f"filled_{noun}_match", summary, match)
 
     @cache
     def calls_of(output: str) -> Calls:
@@ -127,17 +126,17 @@ def _against_expected(
     pairs = zip(survey.rows, expected, strict=True)
     with_extra_calls = share(len(calls_of(row.output)) > len(own) for row, own in pairs)
     if with_extra_calls >= RARE:
-        summary = f"The share of the calls in {field.label} that are made."
+        summary = "The share of the calls in {} that are made."
         recall = call(share_matched, made, wanted, same, False)
-        yield Blueprint(f"{noun}_recall_of_{field.name}", summary, recall, stand_in=True)
+        yield field.check(f"{noun}_recall_of", summary, recall, stand_in=True)
     if with_extra_calls >= OFTEN and took_effect:
         free = Mined(f"free_{noun}", partial(_free_tools, differing_tools))
         theirs = named(call(without_tools, wanted, free), "needed")
         every_call = required(call(calls_read, text, theirs), "calls")
         ours = named(call(without_tools, every_call, free), "made")
-        summary = f"The calls that matter are those in {field.label}."
+        summary = "The calls that matter are those in {}."
         match = call(calls_finding, ours, theirs, same, {})
-        yield Blueprint(f"{noun}_that_matter_match_{field.name}", summary, match)
+        yield field.check(f"{noun}_that_matter_match", summary, match)
 
 
 def _free_tools(differing: Callable[[Row], set[str]], rows: Sequence[Row]) -> list[str]:

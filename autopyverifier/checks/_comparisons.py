@@ -1,9 +1,9 @@
 """Checks that compare a view of the reply with a field: view x measure x field."""
 
-import itertools
-import operator
 import re
 from collections.abc import Callable, Iterator, Sequence
+from itertools import combinations, product
+from operator import sub
 from typing import Any, Literal, NamedTuple
 
 from autopyverifier import toolkit
@@ -42,8 +42,7 @@ def contains_each(text: str, field: Any) -> bool | None:
 
 
 def weakest_sentence(text: str, source: str) -> float:
-    shares = (word_precision(sentence, source) for sentence in sentences(text))
-    return min(shares, default=0)
+    return min((word_precision(sentence, source) for sentence in sentences(text)), default=0)
 
 
 def negation_differs(text: str, source: str) -> bool:
@@ -77,59 +76,59 @@ class _Measure(NamedTuple):
 
 # fmt: off
 _MEASURES = (
-    _Measure("contains", "{v} contains {f}.", "best", contains_words, "items fits"),
-    _Measure("matches", "The agreement of {v} with {f}, in words, spelling and numbers.",
+    _Measure("contains", "{v} contains {}.", "best", contains_words, "items fits"),
+    _Measure("matches", "The agreement of {v} with {}, in words, spelling and numbers.",
              "new", toolkit.answer_match, "main items context short"),
-    _Measure("covers", "The share of the key words of {f} that {v} has.",
+    _Measure("covers", "The share of the key words of {} that {v} has.",
              "best", toolkit.word_recall, "items"),
-    _Measure("covers_new_in", "The share of the words of {f}, beyond the query's, that {v} has.",
+    _Measure("covers_new_in", "The share of the words of {}, beyond the query's, that {v} has.",
              "new", toolkit.word_recall, "main whole items context"),
-    _Measure("spells", "The share of {f}, beyond the query's words, that {v} spells out.",
+    _Measure("spells", "The share of {}, beyond the query's words, that {v} spells out.",
              "new", toolkit.letter_recall, "main whole items context brief short"),
-    _Measure("stays_within", "The share of the key words of {v} that are in {f}.",
+    _Measure("stays_within", "The share of the key words of {v} that are in {}.",
              "best", word_precision, "main items"),
-    _Measure("adds_only", "The share of what {v} adds to the query that is in {f}.",
+    _Measure("adds_only", "The share of what {v} adds to the query that is in {}.",
              "new", word_precision, "main whole items context"),
-    _Measure("spelled_from", "The share of what {v} adds to the query that is spelled as in {f}.",
+    _Measure("spelled_from", "The share of what {v} adds to the query that is spelled as in {}.",
              "new", toolkit.letter_precision, "main whole items context short"),
-    _Measure("overlaps", "The overlap of key words between {v} and {f}.",
+    _Measure("overlaps", "The overlap of key words between {v} and {}.",
              "best", toolkit.word_f1, "main items"),
-    _Measure("covers_all_of", "The share of the key words in all of {f} that {v} has.",
+    _Measure("covers_all_of", "The share of the key words in all of {} that {v} has.",
              "pooled", toolkit.word_recall, "several"),
-    _Measure("mentions_each_of", "{v} contains every item of {f}.",
+    _Measure("mentions_each_of", "{v} contains every item of {}.",
              "each", contains_each, "several few fits"),
-    _Measure("supported_by", "The share of the key words of {v} found anywhere in {f}.",
+    _Measure("supported_by", "The share of the key words of {v} found anywhere in {}.",
              "pooled", word_precision, "main whole several"),
-    _Measure("words_not_in", "The number of key words in {v} that {f} lacks.",
+    _Measure("words_not_in", "The number of key words in {v} that {} lacks.",
              "pooled", toolkit.unsupported_words),
-    _Measure("adds_to", "The amount that {v} adds to {f}, for its length.",
+    _Measure("adds_to", "The amount that {v} adds to {}, for its length.",
              "pooled", toolkit.novelty, "whole"),
-    _Measure("spelling_found_in", "The share of the runs of letters in {v} that are in {f}.",
+    _Measure("spelling_found_in", "The share of the runs of letters in {v} that are in {}.",
              "pooled", toolkit.letter_precision, "main whole prose short"),
-    _Measure("words_not_in_query_or", "The number of key words that {v} adds to {f} and the query.",
+    _Measure("words_not_in_query_or", "The number of key words that {v} adds to {} and the query.",
              "with query", toolkit.unsupported_words, "main whole context"),
-    _Measure("copied_from", "The share of the word pairs of {v} that are copied from {f}.",
+    _Measure("copied_from", "The share of the word pairs of {v} that are copied from {}.",
              "pooled", toolkit.copied_share, "main whole prose short"),
-    _Measure("weakest_sentence_in", "The share of the least supported sentence that is in {f}.",
+    _Measure("weakest_sentence_in", "The share of the least supported sentence that is in {}.",
              "pooled", weakest_sentence, "main prose whole short"),
-    _Measure("names_not_in", "The number of names that {v} adds to {f} and the query.",
+    _Measure("names_not_in", "The number of names that {v} adds to {} and the query.",
              "with query", toolkit.unsupported_names, "main whole context short"),
-    _Measure("numbers_not_in", "The count of numbers in {v} that {f} lacks.",
+    _Measure("numbers_not_in", "The count of numbers in {v} that {} lacks.",
              "pooled", toolkit.unsupported_numbers, "main numbers short"),
-    _Measure("numbers_agree_with", "The share of the numbers in {v} that agree with {f}.",
+    _Measure("numbers_agree_with", "The share of the numbers in {v} that agree with {}.",
              "best", toolkit.numbers_agree, "main items numbers short"),
-    _Measure("number_near", "The nearness of a number in {v} to the one in {f}.",
+    _Measure("number_near", "The nearness of a number in {v} to the one in {}.",
              "best", toolkit.number_closeness, "main items numbers brief short"),
-    _Measure("dates_agree_with", "The dates in {v} agree with those in {f}.",
+    _Measure("dates_agree_with", "The dates in {v} agree with those in {}.",
              "best", toolkit.dates_agree, "main items context dates short"),
-    _Measure("has_surname_of", "{v} has the last word of the name in {f}.",
+    _Measure("has_surname_of", "{v} has the last word of the name in {}.",
              "best", toolkit.shares_name, "main items brief names"),
-    _Measure("abbreviates", "{v} and {f} are a name and its acronym.",
+    _Measure("abbreviates", "{v} and {} are a name and its acronym.",
              "best", toolkit.abbreviates, "main whole items brief names short"),
-    _Measure("denies", "{v} negates {f}.", "best", toolkit.denies, "main items brief whole short"),
-    _Measure("negation_differs_from", "{v} differs from {f} in having a negation.",
+    _Measure("denies", "{v} negates {}.", "best", toolkit.denies, "main items brief whole short"),
+    _Measure("negation_differs_from", "{v} differs from {} in having a negation.",
              "pooled", negation_differs, "main whole short"),
-    _Measure("length_against", "The length of {v} as a multiple of the length of {f}.",
+    _Measure("length_against", "The length of {v} as a multiple of the length of {}.",
              "pooled", relative_length, "main whole"),
 )
 _CONTRASTS = (
@@ -146,34 +145,29 @@ def comparisons(survey: Survey) -> Iterator[Blueprint]:
     close = [field for field in chosen if field.is_given or survey.echo(field) >= _CLEAR]
     rivals = [field for field in close if field.path and _has_items(field)][:3]
     answers = rivals[:2] or chosen[:1]
-    for field, view in itertools.product(chosen, survey.views):
+    for field, view in product(chosen, survey.views):
         if view.name and (field not in answers or field.size > LONG):
             continue
         traits = _traits(view, field, is_main=field in answers + close[:3])
         if traits >= {"items", "alike"}:
             equals = lenient(survey, wording_finding, view.text, field.answers)
-            summary = f"{view.label} has the wording of {field.label}."
-            yield Blueprint(view.named(f"equals_{field.name}"), summary, equals)
+            yield field.check(view.named("equals"), view.label + " has the wording of {}.", equals)
         for measure in _MEASURES:
             if traits.issuperset(measure.needs.split()):
-                name = view.named(f"{measure.name}_{field.name}")
-                summary = measure.summary.format(v=view.label, f=field.label)
-                yield Blueprint(name, summary, measure.of(view, field), stand_in=True)
-    for one, other in itertools.combinations(rivals, 2):
-        for view in survey.views[:2]:
-            if view.size + one.size + other.size <= LONG:
-                yield from _contrasts(view, one, other)
-
-
-def _contrasts(view: View, one: Field, other: Field) -> Iterator[Blueprint]:
-    """Which field the reply is nearer to: one may hold right answers, and one wrong ones."""
-    for measure in _CONTRASTS:
-        first = required(measure.of(view, one), "first")
-        second = required(measure.of(view, other), "second")
-        name = view.named(f"{measure.name}_{one.name}_than_{other.name}")
-        summary = f"The nearness of {view.label} to {one.label} less that to {other.label}"
-        value = call(operator.sub, first, second)
-        yield Blueprint(name, f"{summary}, {measure.summary}.", value, stand_in=True)
+                summary = measure.summary.replace("{v}", view.label)
+                value = measure.of(view, field)
+                yield field.check(view.named(measure.name), summary, value, stand_in=True)
+    # Which field the reply is nearer to: one may hold right answers, and one wrong ones.
+    for (one, other), view, measure in product(
+        combinations(rivals, 2), survey.views[:2], _CONTRASTS
+    ):
+        if view.size + one.size + other.size <= LONG:
+            first = required(measure.of(view, one), "first")
+            second = required(measure.of(view, other), "second")
+            name = view.named(f"{measure.name}_{one.name}_than_{other.name}")
+            summary = f"The nearness of {view.label} to {one.label} less that to {other.label}"
+            value = call(sub, first, second)
+            yield Blueprint(name, f"{summary}, {measure.summary}.", value, stand_in=True)
 
 
 def _text_fields(survey: Survey) -> list[Field]:

@@ -56,13 +56,11 @@ def tests(survey: Survey) -> Iterator[Blueprint]:
     for field in fields:
         if share(_TEST.search("\n".join(pieces)) for pieces in field.items) >= 0.5:
             outcomes = required(call(run_field, program, field.expr, entry_point), "outcomes")
-            summary = f"The code passes every test in {field.label}."
-            yield Blueprint(
-                f"passes_{field.name}", summary, call(passes_each, outcomes, field.expr)
-            )
-            summary = f"The share of the tests in {field.label} that the code passes."
+            passes = call(passes_each, outcomes, field.expr)
+            yield field.check("passes", "The code passes every test in {}.", passes)
+            summary = "The share of the tests in {} that the code passes."
             passed = call(share_passed, outcomes)
-            yield Blueprint(f"share_of_parts_in_{field.name}", summary, passed, stand_in=True)
+            yield field.check("share_of_parts_in", summary, passed, stand_in=True)
 
 
 def _names_function(field: Field, survey: Survey) -> bool:

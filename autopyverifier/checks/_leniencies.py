@@ -7,14 +7,13 @@ from typing import Any
 from autopyverifier.checks._survey import Survey
 from autopyverifier.checks._tree import Call, Mined, call
 from autopyverifier.rows import Row, content
-from autopyverifier.toolkit._finding import Finding
 
 _LEAST_TO_REFUSE = 2
 _NEVER = ("digits split", "order that may count")
 """These may improve a guess, and rows can refuse them, but no rows can grant them."""
 
 
-def lenient(survey: Survey, compare: Callable[..., Finding | None], *given: Any) -> Call[Any]:
+def lenient(survey: Survey, compare: Callable[..., Any], *given: Any) -> Call[Any]:
     """A call to a comparison whose last argument is a table of leniencies, mined for it."""
     return call(compare, *given, leniencies_for(survey, compare, *given))
 

@@ -15,7 +15,10 @@ from autopyverifier.toolkit._quantities import Compare, compare_quantities, unit
 
 _MAX_FIELDS = 8
 _SHORT = 200
-_ROUNDING = 0.001
+_COMPARISONS = [
+    ("equals", "is equivalent to {}", compare_quantities),
+    ("is_close_to", "equals {}, to within rounding", call(within, 0.001)),
+]
 TOLERANCES = (0.1, 0.05, 0.04, 0.03, 0.02, 0.01, 0.005, 0.001)
 _DECIMAL = re.compile(r"\.\d*[1-9]|\de-\d|%")
 ASKS_FOR_A_SET = re.compile(
@@ -72,14 +75,11 @@ def maths(survey: Survey) -> Iterator[Blueprint]:
     for field in sorted(fields, key=survey.rank)[:_MAX_FIELDS]:
         for name, subject, text in readings:
             given = text, field.value, QUERY
-            summary = f"{subject} is equivalent to {field.label}."
-            is_same = lenient(survey, maths_finding, *given, compare_quantities)
-            yield Blueprint(f"{name}_equals_{field.name}", summary, is_same)
-            summary = f"{subject} equals {field.label}, to within rounding."
-            is_close = lenient(survey, maths_finding, *given, call(within, _ROUNDING))
-            yield Blueprint(f"{name}_is_close_to_{field.name}", summary, is_close)
+            for verb, phrase, compare in _COMPARISONS:
+                is_same = lenient(survey, maths_finding, *given, compare)
+                yield field.check(f"{name}_{verb}", f"{subject} {phrase}.", is_same)
             if share(map(_DECIMAL.search, field.accepted)) >= RARE:
-                summary = f"The relative gap between {subject} and {field.label}."
+                summary = f"The relative gap between {subject} and {{}}."
                 table = leniencies_for(survey, maths_finding, *given, call(within, TOLERANCES[0]))
                 needed = call(tolerance_needed, *given, table)
-                yield Blueprint(f"{name}_gap_from_{field.name}", summary, needed)
+                yield field.check(f"{name}_gap_from", summary, needed)

@@ -77,9 +77,10 @@ def structures(survey: Survey) -> Iterator[Blueprint]:
         names = [listed or [] for listed in survey.values(defined)]
         for field in fields:
             if share(map(operator.contains, names, field.values)) >= OFTEN:
-                summary = f"The code defines the function that {field.label} names."
                 defines = call(operator.contains, defined, field.value)
-                yield Blueprint(f"defines_{field.name}", summary, defines)
+                yield field.check(
+                    "defines", "The code defines the function that {} names.", defines
+                )
 
 
 def _holds_json(reply: str) -> bool:
@@ -108,22 +109,19 @@ def _json_checks(survey: Survey, fields: Sequence[Field]) -> Iterator[Blueprint]
         if field.mostly(str):
             wanted = named(call(json_field, wanted), "wanted")
         if share(map(_is_schema, filter(None, values))) > 0.5:
-            summary = f"The JSON fits the schema in {field.label}."
-            yield Blueprint(
-                f"json_fits_{field.name}", summary, call(schema_finding, _VALUE, wanted)
-            )
+            fits = call(schema_finding, _VALUE, wanted)
+            yield field.check("json_fits", "The JSON fits the schema in {}.", fits)
         elif len(field.path) == 1 and share(map(_are_alike, parsed, values)) >= OFTEN:
             yield from _equality_checks(survey, field, wanted)
             for key in common_keys(list(filter(None, values)), 0.5)[:_MAX_KEYS]:
                 ours = named(call(json_field, _VALUE, key), "given")
                 theirs = named(call(json_field, field.value, key), "wanted")
-                summary = f"The JSON's `{mention(key)}` is that of {field.label}."
+                summary = f"The JSON's `{mention(key)}` is that of {{}}."
                 equal = lenient(survey, json_finding, ours, theirs)
-                yield Blueprint(f"json_{slug(key)}_matches_{field.name}", summary, equal)
+                yield field.check(f"json_{slug(key)}_matches", summary, equal)
         elif share(map(_has_some_key, parsed, field.items)) >= OFTEN:
-            summary = f"The JSON has every key that {field.label} names."
             has_all = call(has_keys, _VALUE, field.value)
-            yield Blueprint(f"json_has_keys_in_{field.name}", summary, has_all)
+            yield field.check("json_has_keys_in", "The JSON has every key that {} names.", has_all)
 
 
 def _is_schema(value: Any) -> bool:
@@ -145,15 +143,14 @@ def _has_some_key(value: Any, keys: Iterable[str]) -> bool:
 def _equality_checks(survey: Survey, field: Field, wanted: Expr[Any]) -> Iterator[Blueprint]:
     table = leniencies_for(survey, json_finding, _VALUE, wanted)
     equal = call(json_finding, _VALUE, wanted, table)
-    yield Blueprint(f"json_equals_{field.name}", f"The JSON equals {field.label}.", equal)
+    yield field.check("json_equals", "The JSON equals {}.", equal)
     if field.mostly(dict, str):
-        summary = f"The JSON has just the keys of {field.label}."
-        yield Blueprint(f"json_has_keys_of_{field.name}", summary, call(has_keys, _VALUE, wanted))
-        summary = f"The share of the fields in {field.label} that match."
-        alike = call(share_alike, _VALUE, wanted, table)
-        yield Blueprint(f"json_fields_of_{field.name}", summary, alike)
+        same_keys = call(has_keys, _VALUE, wanted)
+        yield field.check("json_has_keys_of", "The JSON has just the keys of {}.", same_keys)
+        summary = "The share of the fields in {} that match."
+        yield field.check("json_fields_of", summary, call(share_alike, _VALUE, wanted, table))
         parts = call(share_of_fields, _VALUE, wanted, tidy_form)
-        yield Blueprint(f"share_of_parts_in_{field.name}", summary, parts, stand_in=True)
+        yield field.check("share_of_parts_in", summary, parts, stand_in=True)
 
 
 def _usual_types(survey: Survey, rows: Sequence[Row]) -> dict[str, list[str]]:

@@ -5,7 +5,7 @@ import unicodedata
 import zlib
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cache, cached_property
 from statistics import fmean
 from typing import Any, TypeVar
@@ -16,7 +16,6 @@ from autopyverifier.checks._tree import (
     QUERY,
     REPLY,
     Blueprint,
-    Call,
     Expr,
     call,
     named,
@@ -67,89 +66,48 @@ def thinned(rows: Sequence[Row], most: int) -> Sequence[Row]:
     return rows if len(rows) <= most else sorted(rows, key=digest)[:most]
 
 
-@dataclass(frozen=True, eq=False)
 class View:
-    """The reply or a part of it, with its text on each sampled row."""
+    """The reply, whose name is empty, or a part of it, with its text on each sampled row."""
 
-    name: str
-    """Empty for the reply itself."""
-    text: Expr[str]
-    values: Sequence[str]
-
-    @property
-    def label(self) -> str:
-        return f"the {self.name.replace('_', ' ') or 'reply'}"
-
-    @cached_property
-    def size(self) -> float:
-        """Mean length in characters."""
-        return fmean(map(len, self.values))
+    def __init__(self, name: str, text: Expr[str], values: Sequence[str]) -> None:
+        self.name, self.text, self.values = name, text, values
+        self.label = f"the {name.replace('_', ' ') or 'reply'}"
+        self.size = fmean(map(len, values))
 
     def named(self, check: str) -> str:
         """A check's name, saying which part it reads."""
         return f"{self.name}_{check}" if self.name else check
 
 
-@dataclass(frozen=True, eq=False)
 class Field:
-    """The query, or a place in the context, with its value on each sampled row."""
+    """The query, whose path is empty, or a key of the context, perhaps with a key inside it."""
 
-    path: tuple[str, ...]
-    """A context key, perhaps with a key inside it. Empty for the query."""
-    values: Sequence[Any]
+    def __init__(self, path: tuple[str, ...], values: Sequence[Any]) -> None:
+        self.path, self.values = path, values
+        self.name = slug("_".join(path) or "query")
+        self.is_given = path in ((), ("reference",))
+        self.label = f"the {self.name}" if self.is_given else f"`{mention('.'.join(path))}`"
+        self.expr = _reader(path)
+        """The step that reads it, which gives None where it is missing."""
+        self.value: Expr[Any] = required(self.expr, self.name) if path else QUERY
+        """The same, as a step without which a check does not apply."""
+        self.present = [value for value in values if value is not None]
+        self.items = list(map(toolkit.texts, values))
+        """The pieces of text on each sampled row."""
+        self.size = fmean(sum(map(len, pieces)) for pieces in self.items)
+        """Mean length in characters."""
+        self.count = fmean([len(pieces) for pieces in self.items if pieces] or [0])
+        self.structured = share(map(_is_structured, self.present)) >= 0.5
+        """Whether values are objects or lists of lists, whose pieces are not answers each."""
 
-    @property
-    def name(self) -> str:
-        return slug("_".join(self.path) or "query")
-
-    @property
-    def label(self) -> str:
-        return f"the {self.name}" if self.is_given else f"`{mention('.'.join(self.path))}`"
-
-    @property
-    def is_given(self) -> bool:
-        """Whether it is the query or the reference."""
-        return self.path in ((), ("reference",))
-
-    @cached_property
-    def expr(self) -> Expr[Any]:
-        """Its value, which is None where it is missing."""
-        return _reader(self.path)
-
-    @cached_property
-    def value(self) -> Expr[Any]:
-        """Its value, as a step without which a check does not apply."""
-        return required(self.expr, self.name) if isinstance(self.expr, Call) else self.expr
-
-    @cached_property
-    def present(self) -> list[Any]:
-        """The values that are not missing."""
-        return [value for value in self.values if value is not None]
-
-    @cached_property
-    def items(self) -> list[list[str]]:
-        """The pieces of text on each row."""
-        return list(map(toolkit.texts, self.values))
+    def check(self, name: str, summary: str, value: Expr[Any], stand_in: bool = False) -> Blueprint:
+        """A check against this field, which ends its name and stands for `{}` in its summary."""
+        return Blueprint(f"{name}_{self.name}", summary.format(self.label), value, stand_in)
 
     @cached_property
     def accepted(self) -> list[str]:
         """The answers that its values accept, on all rows together."""
         return toolkit.accepted_answers(self.present)
-
-    @cached_property
-    def size(self) -> float:
-        """Mean length in characters."""
-        return fmean(sum(map(len, pieces)) for pieces in self.items)
-
-    @cached_property
-    def count(self) -> float:
-        """Mean number of pieces of text, on rows that have any."""
-        return fmean([len(pieces) for pieces in self.items if pieces] or [0])
-
-    @cached_property
-    def structured(self) -> bool:
-        """Whether values are objects or lists of lists, whose pieces are not answers each."""
-        return share(map(_is_structured, self.present)) >= 0.5
 
     @cached_property
     def wraps_answers(self) -> bool:
@@ -177,13 +135,9 @@ def _is_structured(value: Any) -> bool:
     return isinstance(value, dict)
 
 
-def _reader(path: tuple[str, ...]) -> Expr[Any]:
-    if not path:
-        return QUERY
-    outer = call(dict.get, CONTEXT, path[0])
-    if len(path) == 1:
-        return outer
-    return named(call(toolkit.member, outer, path[1]), slug("_".join(path)))
+def _reader(path: tuple[str, ...]) -> Any:
+    outer = call(dict.get, CONTEXT, path[0]) if path else QUERY
+    return named(call(toolkit.member, outer, path[1]), slug("_".join(path))) if path[1:] else outer
 
 
 class Survey:
@@ -252,10 +206,6 @@ class Survey:
                 places[tag].append(place)
         common = [tag for tag in places if len(places[tag]) >= OFTEN * len(self.rows)]
         return sorted(common, key=lambda tag: fmean(places[tag]))
-
-    @property
-    def reference(self) -> Field | None:
-        return next((field for field in self.fields if field.path == ("reference",)), None)
 
     def _echo(self, field: Field) -> float:
         """The share of key words that replies and a field have in common, in the better way."""

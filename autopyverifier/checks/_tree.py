@@ -20,15 +20,16 @@ class Expr(Generic[T_co]):
     def on(self, query: str, reply: str, context: dict[str, Any]) -> T_co | None:
         """The value, or None if a required step has none."""
         try:
-            return self._value({"query": query, "reply": reply, "context": context})
+            value: T_co = _value(self, {"query": query, "reply": reply, "context": context})
         except _NoValue:
             return None
-
-    def _value(self, inputs: dict[str, Any]) -> T_co:
-        raise ValueError("A mined table has a value only once its check is written.")
+        return value
 
     def walk(self) -> Iterator["Expr[Any]"]:
         """Every node of the tree, each after those that it needs."""
+        for argument in getattr(self, "arguments", ()):
+            if isinstance(argument, Expr):
+                yield from argument.walk()
         yield self
 
 
@@ -37,9 +38,6 @@ class Input(Expr[T_co]):
     """One of a check's three arguments."""
 
     name: str
-
-    def _value(self, inputs: dict[str, Any]) -> Any:
-        return inputs[self.name]
 
 
 QUERY = Input[str]("query")
@@ -53,9 +51,6 @@ class Table(Expr[T_co]):
 
     name: str
     value: T_co
-
-    def _value(self, inputs: dict[str, Any]) -> T_co:
-        return self.value
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,18 +74,21 @@ class Call(Expr[T_co]):
     """The variable that holds the result. A call without one is written in place."""
     is_required: bool = False
 
-    def _value(self, inputs: dict[str, Any]) -> T_co:
-        values = [a._value(inputs) if isinstance(a, Expr) else a for a in self.arguments]
-        result = self.function(*values)
-        if result is None and self.is_required:
-            raise _NoValue
-        return result
 
-    def walk(self) -> Iterator[Expr[Any]]:
-        for argument in self.arguments:
-            if isinstance(argument, Expr):
-                yield from argument.walk()
-        yield self
+def _value(node: Any, inputs: dict[str, Any]) -> Any:
+    match node:
+        case Input(name):
+            return inputs[name]
+        case Table(_, value):
+            return value
+        case Mined():
+            raise ValueError("A mined table has a value only once its check is written.")
+        case Call(function, arguments, _, is_required):
+            result = function(*(_value(argument, inputs) for argument in arguments))
+            if result is None and is_required:
+                raise _NoValue
+            return result
+    return node
 
 
 def call(function: Callable[..., T], /, *arguments: Any) -> Call[T]:
@@ -103,10 +101,9 @@ def named(step: Call[T], name: str) -> Call[T]:
     return replace(step, name=name)
 
 
-def required(step: Call[T | None], name: str) -> Call[T]:
+def required(step: Call[Any], name: str) -> Call[Any]:
     """A named step. Where it gives None, so does the check."""
-    function: Callable[..., Any] = step.function
-    return Call(function, step.arguments, name, is_required=True)
+    return replace(step, name=name, is_required=True)
 
 
 @dataclass(frozen=True)

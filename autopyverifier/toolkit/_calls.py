@@ -107,7 +107,7 @@ def calls_in_code(code: str) -> Calls:
     """The calls of a program that is nothing but calls and lists of them."""
     if len(code) > LONGEST_CALLS or not (tree := python_tree(code)):
         return []
-    nodes = []
+    nodes: list[Any] = []
     for statement in tree.body:
         value = statement.value if isinstance(statement, ast.Expr) else None
         nodes += getattr(value, "elts", [value])

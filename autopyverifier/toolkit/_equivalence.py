@@ -122,10 +122,9 @@ def compare_members(given: list[str], expected: list[str], compare: Compare) -> 
     paired = list(map(nearest, table))
     differences = set().union(*paired)
     places, wanted = sorted(map(list.index, table, paired)), sorted(map(expected.index, expected))
-    if is_near(differences) and places == wanted:
-        return differences | {"any order"}
     if is_near(differences) and set(places) == set(wanted):
-        return differences | {UNREAD if expected[1:] else "said twice"}
+        repeated = UNREAD if expected[1:] else "said twice"
+        return differences | {"any order" if places == wanted else repeated}
     # Ranges may narrow or adjoin one another, and a missing item may be a remark.
     is_open = UNREAD in set().union(*table[0]) or re.search(r"[][<≤>≥]", "".join(given + expected))
     return differences | {UNREAD if is_open else DIFFERENT}

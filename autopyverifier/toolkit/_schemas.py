@@ -32,7 +32,8 @@ SCHEMA_BOUNDS = {
 }
 UNCHECKED_KEYWORD = re.compile(
     r"""'( not | if | pattern\w* | multipleOf | uniqueItems | contains | prefixItems | propertyNames
-    | m..Properties | dependen\w+ | unevaluated\w+ )':""",
+    | m..Properties | dependen\w+ | unevaluated\w+ | items(?=':\ \[)
+    | \$ref(?!':\ '\#/(?:\$defs|definitions)/[^/']+') )':""",
     re.X,
 )
 
@@ -98,8 +99,8 @@ def unmet_keywords(value: Any, schema: dict[str, Any]) -> Iterator[str]:
         yield f"one of {options}"
     size = len(value) if isinstance(value, (str, list)) else value
     for key, holds in SCHEMA_BOUNDS.get(type(value), {}).items():
-        if type(bound := schema.get(key)) in (int, float) and not holds(size, bound):
-            yield f"{key} {bound}"
+        if type(schema.get(key)) in (int, float) and not holds(size, schema[key]):
+            yield f"{key} {schema[key]}"
 
 
 def schema_children(value: Any, schema: dict[str, Any]) -> Iterator[tuple[Any, Any, str]]:
@@ -144,9 +145,10 @@ def calls_fit_tools(calls: Calls, tools: Any, fits: Any = has_schema_type) -> bo
     return bool(tools_finding(calls, tools, fits))
 
 
-def tools_finding(calls: Calls, tools: Any, fits: Any) -> Finding | bool | None:
+def tools_finding(calls: Calls, tools: Any, fits: Any) -> Finding | None:
     """The first tool or argument that is unknown, missing, or not as its schema says."""
     schemas = tool_schemas(tools)
+    unproven: list[str] = []
     if may_be_known(calls, [(name, {}) for name in schemas]):
         return None
     for name, arguments in calls:
@@ -156,7 +158,8 @@ def tools_finding(calls: Calls, tools: Any, fits: Any) -> Finding | bool | None:
         required = list(map(str, schema_part(schemas[name], "required", list)))
         for key in [*required, *arguments]:
             value = arguments.get(key, ABSENT)
-            unset = value is None and key not in required
-            if value is ABSENT or key not in fields or not (unset or fits(value, fields[key])):
+            fit = (value is None and key not in required) or fits(value, fields.get(key))
+            if value is ABSENT or key not in fields or not fit:
                 return found(False, value, fields.get(key, ABSENT), key)
-    return True
+            unproven += getattr(fit, "unproven", ())
+    return found(True, list(dict(calls)), "calls that fit the tools", unproven=unproven)

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from autopyverifier.toolkit import calls_fit_tools, fits_schema, tool_schemas
-from autopyverifier.toolkit._schemas import schema_finding
+from autopyverifier.toolkit._schemas import schema_finding, tools_finding
 
 PERSON = {
     "type": "object",
@@ -89,3 +89,11 @@ def test_a_misfit_says_where_and_an_unchecked_keyword_leaves_doubt():
     assert (finding.where, finding.read, finding.expected) == ("pets[1].age", -2, "minimum 0")
     assert not schema_finding({}, schema).unproven
     assert schema_finding("x", {"pattern": "^a"}).unproven == ["unchecked pattern"]
+
+
+@pytest.mark.parametrize("schema", [{"pattern": "^a"}, {"$ref": "#"}, {"items": [{"const": 1}]}])
+def test_what_is_not_checked_leaves_doubt_in_a_tool_too(schema):
+    tool = {"name": "f", "parameters": {"properties": {"x": schema, "y": PERSON}}}
+    assert tools_finding([("f", {"x": "b"})], tool, schema_finding).unproven
+    checked = tools_finding([("f", {"y": {"name": "Al"}})], tool, schema_finding)
+    assert checked and not checked.unproven
