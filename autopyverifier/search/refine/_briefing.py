@@ -9,6 +9,7 @@ import numpy as np
 from autopyverifier._arrays import Flags
 from autopyverifier.export import Check, Module, Rule, Symbol, reach
 from autopyverifier.propose.model import Background, Exchange, Situation, read_flags
+from autopyverifier.propose.model._quoting import trim
 from autopyverifier.propose.model._texts import HOLES, KINDS
 from autopyverifier.search._graph import mistakes
 from autopyverifier.search.refine._feedback import Feedback
@@ -19,6 +20,7 @@ _SAMPLE = 26
 _ERRORS = 14
 _BROKEN = 6
 _KINDS = 20
+_LONGEST_HOLE = 700
 _DECIDED = 0.9
 """The macro-F1 from which a kind of criterion needs no further check."""
 
@@ -96,10 +98,11 @@ class Briefing:
             "## The checks so far": "\n\n".join(dict.fromkeys(code)),
             "## A critic's diagnosis, for you to weigh": self._critiques.get(step, ""),
         }
+        holes = [] if job == "seed" or kinds else self._trials.holes(rule)
         details = {
             "## Where the search stands": self._feedback.standing(graph.best.candidate.rule, rule),
             KINDS: "\n".join(kinds),
-            HOLES: "" if job == "seed" or kinds else "\n".join(self._trials.holes(rule)),
+            HOLES: "\n".join(trim(hole, _LONGEST_HOLE) for hole in holes),
             "## How earlier files did, with labels counted on open rows": "\n".join(self.attempts),
         }
         examples = self._feedback.examples(chosen, rules)
