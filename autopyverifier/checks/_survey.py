@@ -87,9 +87,10 @@ class Field:
         self.name = slug("_".join(path) or "query")
         self.is_given = path in ((), ("reference",))
         self.label = f"the {self.name}" if self.is_given else f"`{mention('.'.join(path))}`"
-        self.expr = _reader(path)
+        step = _reader(path)
+        self.expr: Expr[Any] = step
         """The step that reads it, which gives None where it is missing."""
-        self.value: Expr[Any] = required(self.expr, self.name) if path else QUERY
+        self.value: Expr[Any] = required(step, self.name) if path else QUERY
         """The same, as a step without which a check does not apply."""
         self.present = [value for value in values if value is not None]
         self.items = list(map(toolkit.texts, values))

@@ -49,8 +49,10 @@ def compare_expressions(given: str, expected: str) -> Differences:
             return {UNREAD if is_open or AMBIGUOUS.search(both) else DIFFERENT}
         differences = set()
     # Capitals may be matrices or points, whose order counts.
-    ours, theirs = (re.sub(r"\dE|[^A-Z]", "", text) for text in (given, expected))
-    return differences if ours == theirs else differences | {f"{ours} for {theirs}"}
+    ours, theirs = (
+        set(re.findall("[A-Z]{2,}", re.sub("[^-+A-Z]", "", text))) for text in (given, expected)
+    )
+    return differences | {f"product {capitals}" for capitals in ours ^ theirs}
 
 
 def variables_in(text: str) -> set[str]:

@@ -83,7 +83,7 @@ def test_rows_can_refuse_an_order_that_may_count_but_not_grant_it(label, expecte
 
 def test_capitals_in_another_order_are_no_covered_pass():
     check = maths(("2RC", "2CR", 1))
-    assert outcome(check("2CR + 1", "1 + 2CR")) == outcome(check("3RC", "3CR")) == "same"
+    assert outcome(check("2AB + C", "C + 2AB")) == outcome(check("3RC", "3CR")) == "same"
     assert outcome(check("BA", "AB")) == "can't tell"
     assert outcome(check("B * A", "AB")) == outcome(check("BA + 1", "AB + 1")) == "same?"
 
