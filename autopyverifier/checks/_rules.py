@@ -5,16 +5,17 @@ other requirements would not.
 """
 
 import math
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import cycle
+from heapq import nlargest
+from itertools import cycle, product
 from typing import Any, NamedTuple
 
 from autopyverifier.checks._measures import measures
 from autopyverifier.checks._survey import group_of
 from autopyverifier.rows import Row
 from autopyverifier.toolkit import tally
-from autopyverifier.toolkit._requirements import satisfies
+from autopyverifier.toolkit._requirements import Rule, satisfies
 
 _MAX_KEYS = 6
 _MAX_RULES = 80
@@ -24,26 +25,26 @@ _SHORTLIST = 40
 _FALSE_ALARM = 1.5
 _PER_NAT = 0.4
 _MAX_SURPRISE = 3.0
-_KINSHIP = 1.0
 _MOST_WRONG = 0.2
 _LOOKUPS = ("starts with", "ends with", "uses of", "words from")
 _YES_OR_NO = ("starts", "ends", "wrappers", "JSON")
 _FIXED_BOUNDS = (("==", 0), (">=", 1), ("==", 1), ("==", 2))
 _RELATIONS = (">=", "<", "<=", ">", "==")
 
-When = tuple[tuple[str, str], ...]
-"""A kind's key and value, then perhaps those of a setting, such as "at least"."""
+Item = dict[str, Any]
+When = tuple[tuple[str, object], ...]
+"""A kind's key and value, then those of each setting, such as "at least"."""
 
 
 class Asked(NamedTuple):
     """One requirement of one row."""
 
     row: int
-    item: dict[str, Any]
+    item: Item
     reply: str
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Trial:
     """How one rule fares, whatever the labels are."""
 
@@ -51,53 +52,58 @@ class Trial:
     what: str
     relation: str
     bound: int | str
+    unread: set[str]
+    """The item's few-valued keys that it takes no notice of."""
     price: float
-    keepers: frozenset[int]
-    breakers: frozenset[int]
+    keepers: set[int]
+    breakers: set[int]
     surprise: float
     """How unlikely a reply to another requirement is to keep it, in nats."""
 
     @property
-    def ties(self) -> set[tuple[object, ...]]:
-        """What it may share with its kind's other settings, and its setting's other kinds."""
-        if len(self.when) == 1:
-            return set()
-        kind, (_, setting) = self.when
-        return {(kind, self.what, self.bound), (setting, self.relation)}
+    def ties(self) -> set[object]:
+        """What it may share with its kind's other settings, and its settings' other kinds."""
+        kind, *settings = self.when
+        relations = [(value, self.relation) for _, value in settings]
+        return {(kind, self.what, self.bound), *relations}
 
 
 def try_rules(
-    when: When, case: Sequence[Asked], others: Sequence[str], count: Callable[[str, str], int]
+    when: When,
+    case: Sequence[Asked],
+    options: set[str],
+    others: Sequence[str],
+    count: Callable[[str, str], int],
 ) -> Iterator[Trial]:
     """Every count, relation and bound. `count` is `tally` with a memory."""
-    phrases = [key for key in _keys(case, str, list) if key != when[0][0]]
-    numbers = _keys(case, int, float)
-    lookups = [f"{lookup} {key}" for key in phrases for lookup in _LOOKUPS]
+    phrases = [key for key in keys_of(case, str, list) if key != when[0][0]]
+    numbers = keys_of(case, int, float)
+    lookups = {f"{lookup} {key}": key for key, lookup in product(phrases, _LOOKUPS)}
+    limits = [(relation, key) for key, relation in product(numbers, _RELATIONS)]
     counted = measures([asked.reply for asked in case], others)
-    strangers = [asked._replace(reply=reply) for asked, reply in zip(case, cycle(others))]
-    for rank, what in enumerate(dict.fromkeys([*lookups, *counted])):
-        if what in lookups:
-            counts = [tally(asked.reply, what, asked.item) for asked in (*case, *strangers)]
-        else:
-            counts = [count(asked.reply, what) for asked in (*case, *strangers)]
-        for order, (relation, bound) in enumerate(_bounds(what, numbers)):
+    for rank, what in enumerate(lookups | dict.fromkeys(counted)):
+        # Each requirement's count on its own reply, and on a reply to another.
+        counts = [
+            [
+                tally(text, what, asked.item) if what in lookups else count(text, what)
+                for text in (asked.reply, other)
+            ]
+            for asked, other in zip(case, cycle(others))
+        ]
+        unread = options - {lookups.get(what), *dict(when)}
+        bounds = _FIXED_BOUNDS if what.startswith(_YES_OR_NO) else [*_FIXED_BOUNDS, *limits]
+        for order, (relation, bound) in enumerate(bounds):
             price = _price(what, bound, has_parameters=bool(phrases or numbers))
             price += 1e-3 * rank + 1e-5 * order  # Ties go to the more usual rule.
             outcomes = _outcomes(case, counts, relation, bound)
-            yield Trial(when, what, relation, bound, price, *outcomes)
+            yield Trial(when, what, relation, bound, unread, price, *outcomes)
 
 
-def _keys(case: Sequence[Asked], *types: type) -> list[str]:
+def keys_of(case: Sequence[Asked], *types: type) -> list[str]:
     """The keys that hold values of these types."""
     entries = (entry for asked in case for entry in asked.item.items())
     keys = {key for key, value in entries if isinstance(key, str) and type(value) in types}
     return sorted(keys)[:_MAX_KEYS]
-
-
-def _bounds(what: str, numbers: Sequence[str]) -> Iterator[tuple[str, int | str]]:
-    yield from _FIXED_BOUNDS
-    if not what.startswith(_YES_OR_NO):
-        yield from ((relation, key) for key in numbers for relation in _RELATIONS)
 
 
 def _price(what: str, bound: int | str, *, has_parameters: bool) -> float:
@@ -110,38 +116,33 @@ def _price(what: str, bound: int | str, *, has_parameters: bool) -> float:
 
 
 def _outcomes(
-    case: Sequence[Asked], counts: Sequence[int], relation: str, bound: int | str
-) -> tuple[frozenset[int], frozenset[int], float]:
-    """The rows that keep a rule, those that break it, and its surprise.
-
-    `counts` are of the case's own replies, and then of as many others.
-    """
-    keepers, breakers, tried, lucky = set(), set(), 0, 0
-    for place, (row, item, _) in enumerate(case):
+    case: Sequence[Asked], counts: list[list[int]], relation: str, bound: int | str
+) -> tuple[set[int], set[int], float]:
+    """The rows that keep a rule, those that break it, and its surprise."""
+    tried, breakers, lucky = [], set(), 0
+    for (row, item, _), (own, other) in zip(case, counts, strict=True):
         limit = item.get(bound) if isinstance(bound, str) else bound
         if isinstance(limit, int | float):
-            if satisfies(counts[place], relation, limit):
-                keepers.add(row)
-            else:
+            tried.append(row)
+            lucky += satisfies(other, relation, limit)
+            if not satisfies(own, relation, limit):
                 breakers.add(row)
-            tried += 1
-            lucky += satisfies(counts[len(case) + place], relation, limit)
-    surprise = math.log((tried + 1) / (lucky + 1))
-    return frozenset(keepers - breakers), frozenset(breakers), surprise
+    return set(tried) - breakers, breakers, math.log((len(tried) + 1) / (lucky + 1))
 
 
 class Chooser:
     """Greedily takes the rules that are worth their price on some labelled rows."""
 
     def __init__(self, rows: dict[int, Row]) -> None:
-        self._groups = {place: group_of(row) for place, row in rows.items()}
-        self._good = {place for place, row in rows.items() if row.label}
-        self._uncaught = set(rows) - self._good
+        self._groups = {key: group_of(row) for key, row in rows.items()}
+        self._good = {key for key, row in rows.items() if row.label}
+        self._uncaught = rows.keys() - self._good
         self._settled: set[When] = set()
-        self._ties: set[tuple[object, ...]] = set()
+        self._ties: set[object] = set()
 
-    def choose(self, cases: Sequence[Sequence[Trial]]) -> list[Trial]:
-        trials = [trial for case in cases for trial in self._shortlist(case)]
+    def table(self, cases: list[list[Trial]]) -> list[Rule]:
+        """The rules for `broken_requirements`."""
+        trials = [trial for case in cases for trial in nlargest(_SHORTLIST, case, self._earnings)]
         chosen: list[Trial] = []
         while trials and len(chosen) < _MAX_RULES:
             best = max(trials, key=self._gain)
@@ -151,43 +152,45 @@ class Chooser:
             self._settled.add(best.when)
             self._ties |= best.ties
             self._uncaught -= best.breakers
-        return chosen
+        return [
+            (dict(rule.when), rule.what, rule.relation, rule.bound, *self._doubts(rule, chosen))
+            for rule in sorted(chosen, key=lambda rule: str(rule.when))
+        ]
 
-    def doubts(self, rule: Trial, chosen: Sequence[Trial]) -> list[str]:
+    def _doubts(self, rule: Trial, chosen: list[Trial]) -> list[str]:
         """Why a chosen rule is only a guess, if it is. The rules of a case stand together."""
         own = [trial for trial in chosen if trial.when == rule.when]
+        if unread := set.intersection(*(trial.unread for trial in own)):
+            return [f"ignores {min(unread)}"]
         rows = self._groups.keys() & (rule.keepers | rule.breakers)
         broken = {row for trial in own for row in trial.breakers} & rows
         explained = {row for trial in chosen if trial not in own for row in trial.breakers}
-        kept, caught = (rows - broken) & self._good, broken - self._good - explained
+        kept = self._count_groups((rows - broken) & self._good)
+        caught = self._count_groups(broken - self._good - explained)
         # Of so many rules, one catches the bad replies to a single query by luck.
-        nats = max(trial.surprise for trial in own) * self._count_groups(kept)
-        if not (kept and caught) or (self._count_groups(caught) == 1 and nats < _MAX_SURPRISE):
+        is_luck = caught == 1 and kept * max(trial.surprise for trial in own) < _MAX_SURPRISE
+        if is_luck or not (kept and caught):
             return ["too few rows"]
         wrong = (broken & self._good) | (rows & self._uncaught)
         return ["often wrong"] if len(wrong) > _MOST_WRONG * len(rows) else []
 
-    def _shortlist(self, trials: Sequence[Trial]) -> list[Trial]:
-        return sorted(trials, key=self._earnings, reverse=True)[:_SHORTLIST]
-
     def _gain(self, trial: Trial) -> float:
         if trial.when in self._settled:
             # One query's replies fail alike, so a further rule must catch those of several.
-            caught = trial.breakers & self._uncaught
-            return len(caught) - self._cost(trial) if self._count_groups(caught) > 1 else 0
+            return self._profit(trial) * (self._count_groups(trial.breakers & self._uncaught) > 1)
         ties = len(self._ties & trial.ties)
         if ties < 2 and self._good.isdisjoint(trial.keepers):
             return 0  # Any rule that every reply breaks would fit as well.
-        return self._earnings(trial) + _KINSHIP * ties
+        return self._earnings(trial) + ties
 
     def _earnings(self, trial: Trial) -> float:
         """What it earns as the first rule of its case."""
         nats = trial.surprise * self._count_groups(trial.keepers & self._good)
-        caught = trial.breakers & self._uncaught
-        return len(caught) + min(_MAX_SURPRISE, _PER_NAT * nats) - self._cost(trial)
+        return self._profit(trial) + min(_MAX_SURPRISE, _PER_NAT * nats)
 
-    def _cost(self, trial: Trial) -> float:
-        return trial.price + _FALSE_ALARM * len(trial.breakers & self._good)
+    def _profit(self, trial: Trial) -> float:
+        caught, false_alarms = trial.breakers & self._uncaught, trial.breakers & self._good
+        return len(caught) - _FALSE_ALARM * len(false_alarms) - trial.price
 
-    def _count_groups(self, rows: Iterable[int]) -> int:
+    def _count_groups(self, rows: set[int]) -> int:
         return len({self._groups[row] for row in rows})

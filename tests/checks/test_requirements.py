@@ -1,6 +1,8 @@
 import random
 from dataclasses import replace
 
+import pytest
+
 from autopyverifier.checks import Survey
 from autopyverifier.checks._requirements import requirements
 from autopyverifier.propose import proposal_of
@@ -75,7 +77,7 @@ def test_a_rule_that_caught_one_row_by_luck_is_only_guessed():
     rows = rows_for({"plain": ("{}", "{}; да"), "vague": ("{}", "{}")})
     rows = [row for row in rows if row.label or row.context["asks"][0]["type"] == "plain"]
     vague = {"asks": [{"type": "vague"}]}
-    rows += [Row("odd", "дом, лес", vague, 0)] * 4
+    rows += [Row("odd", "дом, лес", vague, 0) for _ in range(4)]
     assert proposed(rows)["breaks_asks"]("q", "дом, лес", vague).unproven == ["too few rows"]
 
 
@@ -92,3 +94,31 @@ def test_a_fold_learns_nothing_from_the_labels_of_other_rows():
 def test_there_are_no_rules_without_kinds():
     rows = [Row("q", "o", {"asks": [{"id": str(n)}]}, n % 2) for n in range(30)]
     assert not any(name.startswith("breaks") for name in proposed(rows))
+
+
+def limit_rows(sides, filler=""):
+    """Beside two other kinds, a limit on words whose `side` takes these values."""
+    rng = random.Random(0)
+    rows = rows_for({"plain": ("{}", "{}; да"), "quoted": ("«{}»", "«да» {}")}, 60)
+    for n in range(60):
+        size, limit, side = rng.randint(2, 9), rng.randint(4, 7), sides[n % len(sides)]
+        is_good = (size >= limit) == (side == sides[0])
+        asks = [{"type": "size", "n": limit, "side": side}]
+        reply = " ".join([filler or "дом", *["лес"] * (size - 1)])
+        rows.append(Row(f"s{n}", reply, {"asks": asks}, int(is_good)))
+    return rows
+
+
+@pytest.mark.parametrize(("seen", "unseen"), [("at least", "less than"), (True, False)])
+def test_a_setting_that_no_row_had_gets_no_rule(seen, unseen):
+    check = proposed(limit_rows([seen]))["breaks_asks"]
+    asked = {"type": "size", "n": 2}
+    kept = check("q", "дом лес поле", {"asks": [{**asked, "side": seen}]})
+    assert kept == 0 and not kept.unproven
+    assert check("q", "дом лес поле", {"asks": [{**asked, "side": unseen}]}) is None
+
+
+def test_a_rule_that_ignores_a_setting_is_only_guessed():
+    check = proposed(limit_rows(["more"], filler="more"))["breaks_asks"]
+    asks = [{"type": "size", "n": 2, "side": "fewer"}]
+    assert check("q", "дом лес поле", {"asks": asks}).unproven == ["ignores side"]
