@@ -1,33 +1,37 @@
 """Choose a few checks and the rule that joins them, by grouped cross-validation."""
 
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
+from itertools import islice, product
 
 import numpy as np
 from threadpoolctl import threadpool_limits  # type: ignore[import-untyped]
 
-from autopyverifier._arrays import Flags, Floats, Indices
-from autopyverifier.export import DecisionList, Rule, Scorecard
+from autopyverifier._arrays import Flags, Floats
+from autopyverifier.export import DecisionList, Rule
 from autopyverifier.rows import assign_folds
-from autopyverifier.search._lists import ListFitter
+from autopyverifier.search._lists import ListFitter, pass_rate
 from autopyverifier.search._objective import pass_mark, quality
 from autopyverifier.search._pool import FOLDS, Column, Pool
-from autopyverifier.search._price import Prices, price
+from autopyverifier.search._price import price
 from autopyverifier.search._scorecard import ScorecardFitter
-from autopyverifier.search._scoring import join_scores
+from autopyverifier.search._scoring import Join, join_scores
 from autopyverifier.trust import macro_f1
 
-Join = Scorecard | DecisionList
-Grower = Callable[[Floats, int], Iterable[Join]]
+Grower = Callable[[Flags], Iterable[Join]]
+"""Fits one kind of rule to some rows: with one check, then two, and so on."""
 
 _ENOUGH_TRIALS = 2000
+_FOR_SPLITS = 0.05
+"""The share of its error by which a list must win. Its splits follow noisy labels, most of all
+where one label is rare, so a narrow win over a slope does not last on new rows."""
 _LARGE = 200  # Lines.
-_DRAWBACKS: tuple[Callable[[Column], bool], ...] = (
+_DRAWBACKS: list[Callable[[Column], bool]] = [
     lambda column: column.check.reads_whole,
     lambda column: column.check.stand_in,
     lambda column: column.size > _LARGE,
-)
+]
 
 
 @dataclass(frozen=True)
@@ -38,7 +42,7 @@ class Candidate:
     macro_f1: float
     size: float
     objective: float
-    scores: Floats = field(repr=False)
+    scores: Floats
     """Out-of-fold, for each fitting row."""
 
 
@@ -50,21 +54,25 @@ def compose(
 ) -> list[Candidate]:
     """One candidate for each kind of rule and number of checks, best first.
 
-    The whole greedy search is run again inside each fold, so a lucky choice of check earns
-    nothing. `columns` narrows the pool, and `judged` the rows that count.
+    `columns` narrows the pool, and `judged` the rows that count.
     """
     columns = pool.usable() if columns is None else columns
     judged = np.ones(len(pool.rows), dtype=bool) if judged is None else judged
+
+    def search(among: Sequence[Column]) -> Iterator[Candidate]:
+        for grow, handicap in _growers(among, pool.labels):
+            for found in _validate(pool, grow, judged, max_checks):
+                yield replace(found, objective=found.objective - handicap * (1 - found.macro_f1))
+
     with threadpool_limits(1, "blas"):  # Threads only spin on products this small.
-        search = _Search(pool, max_checks, judged)
-        candidates = search.candidates(columns)
+        candidates = _ranked(search(columns))
         # One check that does a bit of everything wins the first greedy step, and would hide
         # plainer ones that do as well together.
         for has_drawback in _DRAWBACKS:
-            best = _ranked(candidates)[0].rule
-            if any(has_drawback(pool.column(check)) for check in best.checks):
-                candidates += search.candidates([c for c in columns if not has_drawback(c)])
-    return _ranked(candidates)
+            if any(has_drawback(pool.column(check)) for check in candidates[0].rule.checks):
+                plainer = [column for column in columns if not has_drawback(column)]
+                candidates = _ranked([*candidates, *search(plainer)])
+    return candidates
 
 
 def _ranked(candidates: Iterable[Candidate]) -> list[Candidate]:
@@ -75,71 +83,47 @@ def _ranked(candidates: Iterable[Candidate]) -> list[Candidate]:
     return list(best.values())
 
 
-class _Search:
-    """Grows every kind of rule, on all the judged rows and without each fold of them."""
-
-    def __init__(self, pool: Pool, max_checks: int, judged: Flags) -> None:
-        self._pool, self._max_checks, self._judged = pool, max_checks, judged
-        # Few rows make one cross-validation noisy, and cheap to repeat.
-        repeats = int(np.clip(_ENOUGH_TRIALS // judged.sum(), 1, 4))
-        self._foldings: list[Indices] = [pool.folds]
-        for repeat in range(1, repeats):
-            self._foldings.append(np.array(assign_folds(pool.rows, FOLDS, pool.seed + repeat)))
-
-    def candidates(self, columns: Sequence[Column]) -> list[Candidate]:
-        labels = self._pool.labels
-        growers: list[Grower] = [lambda weights, _: [_constant(labels, weights)]]
-        if columns:
-            prices = Prices(columns)
-            lists = ListFitter(columns, labels, prices)
-            growers.append(partial(lists.grow, all_of=True))
-            growers.append(partial(lists.grow, all_of=False))
-            growers.append(ScorecardFitter(columns, labels, prices).grow)
-        found = [candidate for grow in growers for candidate in self._validate(grow)]
-        # Over one check a scorecard is a threshold, which a decision list says plainly.
-        return [each for each in found if each.rule.kind != "scorecard" or each.rule.checks[1:]]
-
-    def _validate(self, grow: Grower) -> list[Candidate]:
-        """A candidate for each length that this kind of rule grows to."""
-        labels = self._pool.labels
-        joins = list(grow(self._judged.astype(float), self._max_checks))
-        if not joins:
-            return []
-        scores = np.zeros((len(joins), len(self._foldings), len(labels)))
-        passes = np.zeros(scores.shape, dtype=bool)
-        for repeat, folds in enumerate(self._foldings):
-            for fold in np.unique(folds):
-                held_out = folds == fold
-                train = self._judged & ~held_out
-                weights = train.astype(float)
-                path = list(grow(weights, len(joins))) or [_constant(labels, weights)]
-                # Each rule stands for its own length, and for any that the path does not reach.
-                for length, join in enumerate(path):
-                    rule, fitted = self._with_mark(join, train)
-                    scores[length:, repeat, held_out] = fitted[held_out]
-                    passes[length:, repeat, held_out] = fitted[held_out] >= rule.pass_at
-        return [self._candidate(*each) for each in zip(joins, scores, passes, strict=True)]
-
-    def _with_mark(self, join: Join, train: Flags) -> tuple[Rule, Floats]:
-        """The whole rule, and its score for every row."""
-        pool = self._pool
-        scores = join_scores(join, lambda check: pool.column(check).honest, len(train))
-        return Rule(join, pass_mark(scores[train], pool.limits) if join.checks else 0.5), scores
-
-    def _candidate(self, join: Join, scores: Floats, passes: Flags) -> Candidate:
-        """`scores` and `passes` are out-of-fold, with a row for each repeat."""
-        pool, rows = self._pool, self._judged
-        rule, labels = self._with_mark(join, rows)[0], pool.labels[rows]
-        # A row on which a check failed is simply wrong.
-        failed = pool.failed(rule.checks)[rows]
-        judged_scores = np.where(failed, 1 - labels, scores[:, rows])
-        judged_passes = np.where(failed, labels == 0, passes[:, rows])
-        size = pool.size(rule.checks)
-        f1 = macro_f1(np.tile(labels, len(passes)), judged_passes.ravel())
-        objective = quality(f1, labels, judged_scores) - price(rule.checks, size, len(labels))
-        return Candidate(rule, f1, size, objective, scores[0])
+def _growers(columns: Sequence[Column], labels: Floats) -> list[tuple[Grower, float]]:
+    """Each kind of rule, with its handicap."""
+    if not columns:
+        return [(lambda rows: (), 0)]
+    lists = ListFitter(columns, labels)
+    return [
+        (partial(lists.grow, all_of=True), _FOR_SPLITS),
+        (lists.grow, _FOR_SPLITS),
+        (ScorecardFitter(columns, labels).grow, 0),
+    ]
 
 
-def _constant(labels: Floats, weights: Floats) -> DecisionList:
-    rate = (weights @ labels + 0.5) / (weights.sum() + 1)
-    return DecisionList((), round(float(rate), 3))
+def _validate(pool: Pool, grow: Grower, judged: Flags, max_checks: int) -> Iterator[Candidate]:
+    """A candidate for each length that one kind of rule grows to.
+
+    The whole greedy search is run again inside each fold, so a lucky choice of check earns nothing.
+    """
+    rules = [rule for rule, _ in _path(pool, grow, judged, max_checks)]
+    # Few rows make one cross-validation noisy, and cheap to repeat.
+    repeats = np.clip(_ENOUGH_TRIALS // judged.sum(), 1, 4)
+    folds = np.array([assign_folds(pool.rows, FOLDS, pool.seed + n) for n in range(repeats)])
+    scores = np.zeros((len(rules), *folds.shape))
+    passes = scores.astype(bool)
+    for repeat, fold in product(range(repeats), range(FOLDS)):
+        held_out = folds[repeat] == fold
+        path = _path(pool, grow, judged & ~held_out, len(rules) - 1)
+        # Each rule stands for its own length, and for any that the path does not reach.
+        for length, (rule, fitted) in enumerate(path):
+            scores[length:, repeat, held_out] = fitted[held_out]
+            passes[length:, repeat, held_out] = fitted[held_out] >= rule.pass_at
+    labels = np.tile(pool.labels[judged], repeats)
+    for rule, scored, passed in zip(rules, scores, passes, strict=True):
+        failed = pool.failed(rule.checks)  # A row on which a check failed is simply wrong.
+        f1 = macro_f1(labels, np.where(failed, 1 - pool.labels, passed)[:, judged].ravel())
+        merit = quality(f1, labels, np.where(failed, 1 - pool.labels, scored)[:, judged].ravel())
+        cost = price(list(map(pool.column, rule.checks)), len(pool.labels[judged]))
+        yield Candidate(rule, f1, pool.size(rule.checks), merit - cost, scored[0])
+
+
+def _path(pool: Pool, grow: Grower, rows: Flags, longest: int) -> Iterator[tuple[Rule, Floats]]:
+    """Rules fitted to these rows, from one with no check up, each with its score for every row."""
+    for join in [DecisionList((), pass_rate(pool.labels[rows])), *islice(grow(rows), longest)]:
+        scores = join_scores(join, pool.honest, len(rows))
+        yield Rule(join, pass_mark(scores[rows], pool.limits) if join.checks else 0.5), scores

@@ -3,7 +3,7 @@
 import hashlib
 import math
 from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
 from autopyverifier._arrays import Flags, Floats
 from autopyverifier.export import Rule
@@ -30,7 +30,7 @@ class Node:
     """For each fitting row."""
     feasible: bool
     """Both of its verdicts are, with confidence, right more often than not."""
-    parents: list["Node"] = field(repr=False)
+    parents: list["Node"]
     visits: int = 0
     objective: float = -math.inf
     """The best of any recipe that reached it."""
@@ -45,17 +45,18 @@ class Graph:
         self._pool, self._judged = pool, judged
         self.nodes: dict[str, Node] = {}
 
-    def add(self, candidate: Candidate, name: str, step: int, parents: Iterable[Node]) -> Node:
+    def add(self, candidate: Candidate, name: str, step: int, parents: Iterable[Node], *, is_fix: bool = False) -> Node:
         """The verifier's node, which is an old one if an equal program is known."""
-        key = self._key(candidate.rule)
-        if key not in self.nodes:
-            wrong = mistakes(self._pool, candidate.rule)
-            feasible, earlier = self._is_feasible(wrong), list(dict.fromkeys(parents))
-            self.nodes[key] = Node(key, name, step, candidate, wrong, feasible, earlier)
-        node = self.nodes[key]
+        pool, rule = self._pool, candidate.rule
+        values = sorted(pool.column(check).values.tobytes() for check in rule.checks)
+        key = hashlib.sha256(b"".join([rule.kind.encode(), *values])).hexdigest()[:12]
+        wrong = mistakes(pool, rule)
+        earlier = list(dict.fromkeys(parents))
+        new = Node(key, name, step, candidate, wrong, self._is_feasible(wrong), earlier)
+        node = self.nodes.setdefault(key, new)
         node.objective = max(node.objective, candidate.objective)
-        if candidate.size < node.candidate.size and not node.is_fix:
-            node.candidate, node.wrong = candidate, mistakes(self._pool, candidate.rule)
+        if is_fix or (candidate.size < node.candidate.size and not node.is_fix):
+            node.candidate, node.wrong, node.is_fix = candidate, wrong, is_fix
         return node
 
     def add_fix(self, candidate: Candidate, name: str, step: int, parent: Node) -> Node:
@@ -64,10 +65,7 @@ class Graph:
         Its own figures are not from the judged rows alone, so it ranks just above its parent.
         """
         candidate = replace(candidate, objective=parent.objective + _JUST_ABOVE)
-        node = self.add(candidate, name, step, [parent])
-        node.candidate, node.wrong = candidate, mistakes(self._pool, candidate.rule)
-        node.is_fix = True
-        return node
+        return self.add(candidate, name, step, [parent], is_fix=True)
 
     @property
     def best(self) -> Node:
@@ -84,15 +82,10 @@ class Graph:
 
         def promise(node: Node) -> float:
             novelty = math.sqrt(math.log(1 + total) / (1 + node.visits))
-            bonus = _FEASIBLE_BONUS if node.feasible else 0
-            return node.objective + bonus + weight * novelty
+            return node.objective + _FEASIBLE_BONUS * node.feasible + weight * novelty
 
         with_checks = [node for node in self.nodes.values() if node.candidate.rule.checks]
         return max(with_checks or self.nodes.values(), key=promise)
-
-    def _key(self, rule: Rule) -> str:
-        values = sorted(self._pool.column(check).values.tobytes() for check in rule.checks)
-        return hashlib.sha256(b"".join([rule.kind.encode(), *values])).hexdigest()[:12]
 
     def _is_feasible(self, wrong: Flags) -> bool:
         passed = (self._pool.labels == 1) != wrong
@@ -104,7 +97,7 @@ class Graph:
 
 def scores_of(pool: Pool, rule: Rule) -> Floats:
     """A rule's score on each fitting row."""
-    return rule_scores(rule, lambda check: pool.column(check).honest, len(pool.rows))
+    return rule_scores(rule, pool.honest, len(pool.rows))
 
 
 def mistakes(pool: Pool, rule: Rule) -> Flags:

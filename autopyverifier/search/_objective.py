@@ -1,9 +1,8 @@
 """How good a rule's scores are, and where its pass mark goes."""
 
 import numpy as np
-from scipy.special import logit
 
-from autopyverifier._arrays import Floats, sigmoid
+from autopyverifier._arrays import Flags, Floats
 from autopyverifier.trust import Limits
 
 _MARKS = np.linspace(0.2, 0.8, 13).round(2)
@@ -17,19 +16,17 @@ def pass_mark(scores: Floats, limits: Limits) -> float:
     far that every row gets one verdict.
     """
     passes = scores >= _MARKS[:, None]
-    passed = passes.sum(axis=1)
-    good = scores.sum()
-    true_passes = passes @ scores
-    true_fails = len(scores) - passed - good + true_passes
-    of_passes = true_passes / np.maximum(passed + good, 1e-9)
-    of_fails = true_fails / np.maximum(2 * len(scores) - passed - good, 1e-9)
-    expected = (of_passes + of_fails).round(4)
-    even = float(_MARKS[np.argmax(expected - 1e-3 * np.abs(_MARKS - 0.5))])
-    shift = np.log(limits.fails / limits.passes)
-    moved = float(sigmoid(logit(even) + shift).round(3))
-    lowest = float(scores[scores > scores.min()].min(initial=even))
-    highest = float(scores.max(initial=even))
-    return min(max(moved, lowest), highest)
+    expected = (_f1(passes, scores) + _f1(~passes, 1 - scores)).round(4)
+    even = _MARKS[np.argmax(expected - 1e-3 * abs(_MARKS - 0.5))]
+    odds = even / (1 - even) * limits.fails / limits.passes
+    lowest = scores[scores > scores.min()].min(initial=even)
+    return float(np.clip(round(odds / (1 + odds), 3), lowest, scores.max(initial=even)))
+
+
+def _f1(chosen: Flags, chances: Floats) -> Floats:
+    """Half the F1 that each choice of rows expects, if each row belongs with its chance."""
+    halves: Floats = chosen @ chances / (chosen.sum(axis=1) + chances.sum() + 1e-9)
+    return halves
 
 
 def quality(f1: float, labels: Floats, scores: Floats) -> float:

@@ -1,6 +1,8 @@
 """Run check files in the sandbox, and turn what comes back into arrays."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from itertools import groupby
+from operator import attrgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +13,8 @@ from autopyverifier.export import Check, Linked, Module, SourceError, Symbol, li
 from autopyverifier.rows import Row
 from autopyverifier.toolkit import reply_of
 from autopyverifier_sandbox import Failure, Program, Sandbox
+
+Progress = Callable[[int, int], None] | None
 
 _NO_CHECK = "it has no check: define a top-level `def check_NAME(query, output, context)`"
 _LARGEST = 1e30  # Beyond this, squares and differences of values overflow.
@@ -39,8 +43,7 @@ def run_sources(
     sandbox: Sandbox,
     sources: Sequence[str],
     rows: Sequence[Row],
-    progress: Callable[[int, int], None] | None = None,
-    prefix: str | tuple[str, ...] = "check_",
+    progress: Progress = None,
     *,
     whole: bool = False,
 ) -> list[Outcome | str]:
@@ -48,34 +51,24 @@ def run_sources(
 
     Checks get each row's reply, or with `whole` its whole output.
     """
-    modules: dict[int, Module] = {}
-    outcomes: list[Outcome | str] = [_NO_CHECK] * len(sources)
-    for place, source in enumerate(sources):
-        try:
-            if (module := Module(source)).functions(prefix):
-                modules[place] = module
-        except SourceError as error:
-            outcomes[place] = str(error)
-    files = {module: list(module.functions(prefix)) for module in modules.values()}
-    for place, outcome in zip(modules, _run(sandbox, files, rows, whole, progress), strict=True):
-        outcomes[place] = outcome
-    return outcomes
+    loaded = list(map(_load, sources))
+    files = {file: list(file.functions("check_")) for file in loaded if isinstance(file, Module)}
+    outcomes = _run(sandbox, files, rows, whole, progress)
+    return [outcomes[file] if isinstance(file, Module) else file for file in loaded]
 
 
 def run_checks(
     sandbox: Sandbox, checks: Sequence[Check], rows: Sequence[Row]
 ) -> dict[Check, Result]:
-    """Run checks on any rows. Those of one file share a process."""
-    outcomes = {}
-    for whole in {check.reads_whole for check in checks}:
-        files: dict[Module, list[str]] = {}
-        for check in dict.fromkeys(check for check in checks if check.reads_whole == whole):
-            files.setdefault(check.symbol.module, []).append(check.name)
-        for module, outcome in zip(files, _run(sandbox, files, rows, whole), strict=True):
-            if isinstance(outcome, str):
-                raise RunError(f"A file of checks loaded once, and now does not: {outcome}")
-            outcomes[module, whole] = outcome.results
-    return {check: outcomes[check.symbol.module, check.reads_whole][check.name] for check in checks}
+    """Run checks on any rows. Neighbours from one file share a process."""
+    results = {}
+    for (module, whole), own in groupby(checks, attrgetter("symbol.module", "reads_whole")):
+        names = {check.name: check for check in own}
+        outcome = _run(sandbox, {module: list(names)}, rows, whole)[module]
+        if isinstance(outcome, str):
+            raise RunError(f"A file of checks loaded once, and now does not: {outcome}")
+        results |= {names[name]: result for name, result in outcome.results.items()}
+    return results
 
 
 def run_alone(sandbox: Sandbox, checks: Sequence[Check], rows: Sequence[Row]) -> list[Result]:
@@ -83,24 +76,34 @@ def run_alone(sandbox: Sandbox, checks: Sequence[Check], rows: Sequence[Row]) ->
     return [run_checks(sandbox, [check], rows)[check] for check in checks]
 
 
+def _load(source: str) -> Module | str:
+    try:
+        module = Module(source)
+    except SourceError as error:
+        return str(error)
+    return module if module.functions("check_") else _NO_CHECK
+
+
 def _run(
     sandbox: Sandbox,
-    files: Mapping[Module, Sequence[str]],
+    files: Mapping[Module, list[str]],
     rows: Sequence[Row],
     whole: bool,
-    progress: Callable[[int, int], None] | None = None,
-) -> Iterator[Outcome | str]:
+    progress: Progress = None,
+) -> dict[Module, Outcome | str]:
     """Run these functions of each file, as one program."""
     links = [link([Symbol(module, name) for name in names]) for module, names in files.items()]
     programs = [Program(linked.source, linked.names) for linked in links]
     arguments = [(row.query, row.output if whole else reply_in(row), row.context) for row in rows]
     returns = sandbox.run_checks(programs, arguments, progress)
+    outcomes: dict[Module, Outcome | str] = {}
     for module, linked, returned in zip(files, links, returns, strict=True):
         if isinstance(returned, Failure):
-            yield linked.relocate(returned.message, module)
+            outcomes[module] = linked.relocate(returned.message, module)
         else:
             results = [_result(returned[name], linked, module) for name in linked.names]
-            yield Outcome(module, dict(zip(files[module], results, strict=True)))
+            outcomes[module] = Outcome(module, dict(zip(files[module], results, strict=True)))
+    return outcomes
 
 
 def _result(values: Sequence[float | Failure | None], linked: Linked, module: Module) -> Result:
@@ -110,7 +113,6 @@ def _result(values: Sequence[float | Failure | None], linked: Linked, module: Mo
         if isinstance(value, Failure)
     }
     values = [None if row in errors else value for row, value in enumerate(values)]
-    array = np.clip(np.array(values, dtype=float), -_LARGEST, _LARGEST)
     # A comparison's yes or no is a float. An int is a count, though no row has yet counted two.
-    is_boolean = int not in map(type, values) and np.isin(np.nan_to_num(array), (0, 1)).all()
-    return Result(array, errors, bool(is_boolean))
+    is_boolean = int not in map(type, values) and set(values) <= {0, 1, None}
+    return Result(np.array(values, dtype=float).clip(-_LARGEST, _LARGEST), errors, is_boolean)

@@ -7,6 +7,7 @@ import numpy as np
 from autopyverifier._arrays import Flags, Floats, sigmoid
 from autopyverifier.export import Check, DecisionList, Rule, Scorecard, Step
 
+Join = Scorecard | DecisionList
 Values = Callable[[Check], Floats]
 
 
@@ -14,7 +15,7 @@ def holds(step: Step, values: Floats) -> Flags:
     return np.where(np.isnan(values), step.if_none, (values < step.threshold) == step.below)
 
 
-def join_scores(join: Scorecard | DecisionList, values: Values, size: int) -> Floats:
+def join_scores(join: Join, values: Values, size: int) -> Floats:
     """The score of each of `size` rows, before defences."""
     if isinstance(join, DecisionList):
         scores = np.full(size, join.otherwise)
@@ -38,13 +39,18 @@ def rule_scores(rule: Rule, values: Values, size: int) -> Floats:
     return scores
 
 
+def known(values: Floats) -> Floats:
+    """The values where the check applies, in order."""
+    return np.sort(values[~np.isnan(values)])
+
+
 def plain_threshold(values: Floats) -> tuple[float, float] | None:
     """The two values that an author would part: none from some in a count, all from a share."""
-    distinct = np.unique(values[~np.isnan(values)])
+    distinct = np.unique(known(values)).tolist()
     if len(distinct) < 2 or distinct[0] < 0:
         return None
-    if distinct[0] == 0 and np.all(distinct == distinct.round()):
-        return 0.0, float(distinct[1])
+    if distinct[0] == 0 and all(map(float.is_integer, distinct)):
+        return 0.0, distinct[1]
     if distinct[-1] == 1:
-        return float(distinct[-2]), 1.0
+        return distinct[-2], 1.0
     return None
