@@ -1,7 +1,5 @@
 """The `learn` command."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
@@ -89,47 +87,40 @@ def learn(
     opinions = judge.open() if judge.is_wanted() else None
     named = asdict(columns)
     roles = {"seed": seed_model, "critic": critic_model, "refiner": model}
-    with _waiting_for_reply(), judging(opinions), progress_to("Running checks") as progress:
-        verifier = learning.learn(
-            devset,
-            task,
-            out=out,
-            force=force,
-            checks=checks or (),
-            builtin=not no_builtin,
-            model={role: name for role, name in roles.items() if name is not None},
-            allow_exec=allow_exec,
-            extract=extract,
-            ask=ask,
-            budget=budget,
-            base_url=base_url,
-            max_tokens=max_tokens,
-            context_size=context_size,
-            judge=opinions,
-            by=by,
-            rubric=rubric,
-            pass_mark=pass_mark,
-            max_checks=max_checks,
-            max_error=max_error,
-            max_pass_error=max_pass_error,
-            max_fail_error=max_fail_error,
-            seed=seed,
-            context=named.pop("context"),
-            positive=named.pop("positive"),
-            encoding=named.pop("encoding"),
-            columns=named,
-            notify=say,
-            progress=progress,
-        )
-    show_card(verifier, out)
-
-
-@contextmanager
-def _waiting_for_reply() -> Iterator[None]:
-    from autopyverifier.learning import ReplyNeeded
-
     try:
-        yield
-    except ReplyNeeded as waiting:
+        with judging(opinions), progress_to("Running checks") as progress:
+            verifier = learning.learn(
+                devset,
+                task,
+                out=out,
+                force=force,
+                checks=checks or (),
+                builtin=not no_builtin,
+                model={role: name for role, name in roles.items() if name is not None},
+                allow_exec=allow_exec,
+                extract=extract,
+                ask=ask,
+                budget=budget,
+                base_url=base_url,
+                max_tokens=max_tokens,
+                context_size=context_size,
+                judge=opinions,
+                by=by,
+                rubric=rubric,
+                pass_mark=pass_mark,
+                max_checks=max_checks,
+                max_error=max_error,
+                max_pass_error=max_pass_error,
+                max_fail_error=max_fail_error,
+                seed=seed,
+                context=named.pop("context"),
+                positive=named.pop("positive"),
+                encoding=named.pop("encoding"),
+                columns=named,
+                notify=say,
+                progress=progress,
+            )
+    except learning.ReplyNeeded as waiting:
         say(str(waiting))
         raise typer.Exit(3) from None
+    show_card(verifier, out)

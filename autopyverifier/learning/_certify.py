@@ -1,7 +1,7 @@
 """Certifying: a frozen script meets rows that no earlier step has seen, and gets its thresholds."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 
 import numpy as np
 
@@ -53,27 +53,25 @@ def certify_script(
     scored = Scored(
         np.array([verdict.score for verdict in drafted], dtype=float),
         np.array([verdict.passed for verdict in drafted], dtype=bool),
-        np.array([row.label == 1 for row in rows], dtype=bool),
+        np.array([row.label for row in rows], dtype=bool),
         group_indices(rows),
     ).only(eligible)
-    certificate = certify(scored, limits, fitting)
-    script = _with_thresholds(script, certificate.thresholds)
+    thresholds, growth = certify(scored, limits, fitting)
+    script = _with_thresholds(script, thresholds)
     verdicts = run_script(script, rows, sandbox)
 
     crossed = np.array([verdict.covered for verdict in drafted], dtype=bool)
     crossed[eligible] = cross_cover(scored, limits, fitting)
     figures = _figures(rows, verdicts, crossed.tolist())
-    growth = certificate.growth if beats_guessing(figures) else None
     bound = Bound(
         max_error=max(limits.passes, limits.fails),
         max_pass_error=limits.passes,
         max_fail_error=limits.fails,
         confidence=CONFIDENCE,
-        sure_fail=certificate.thresholds.sure_fail,
-        sure_pass=certificate.thresholds.sure_pass,
-        labels_needed=None if growth is None else _roughly(growth * labelled),
+        labels_needed=_roughly(growth * labelled) if growth and beats_guessing(figures) else None,
+        **asdict(thresholds),
     )
-    return Certified(script, certificate.thresholds, bound, figures, rows, verdicts)
+    return Certified(script, thresholds, bound, figures, rows, verdicts)
 
 
 def out_of_fold(pool: Pool, best: Candidate) -> Scored:

@@ -1,9 +1,10 @@
 """The step of `learn` that calibrates a judge, and learns where it helps."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 from autopyverifier.hybrid import JUDGE_FILE, Opinions, TooFewRows, calibrate, describe_band
+from autopyverifier.learning._settings import Notify
 from autopyverifier.rows import Row
 from autopyverifier.verifier import Verifier
 
@@ -13,7 +14,7 @@ def add_calibration(
     judge: Opinions,
     rows: Sequence[Row],
     out: Path | None,
-    notify: Callable[[str], None],
+    notify: Notify,
 ) -> None:
     """Give a verifier that was just learned from `rows` its `judge.json`."""
     try:

@@ -1,18 +1,17 @@
 """The one entry point for learning."""
 
 import logging
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import fields, replace
-from functools import partial
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
 from autopyverifier.errors import InputError, RunError
-from autopyverifier.hybrid import AnyJudge, Opinions, open_judge, with_columns_of
+from autopyverifier.hybrid import AnyJudge, open_judge, with_columns_of
 from autopyverifier.learning._judging import add_calibration
 from autopyverifier.learning._rubrics import by_criterion
-from autopyverifier.learning._settings import Settings
+from autopyverifier.learning._settings import Notify, Settings
 from autopyverifier.learning._steps import learn_from
 from autopyverifier.learning._tasks import learn_tasks
 from autopyverifier.propose.model import SearchSettings, unfinished
@@ -26,6 +25,7 @@ from autopyverifier.rows import (
     read_task,
 )
 from autopyverifier.rows._rubric import PASS_MARK
+from autopyverifier.search._running import Progress
 from autopyverifier.trust import Limits
 from autopyverifier.verifier import Verifier, claim_folder
 from autopyverifier.verifier._folder import read_card
@@ -62,8 +62,8 @@ def learn(
     context: str | Iterable[str] = (),
     positive: str | Sequence[str] | None = None,
     encoding: str | None = None,
-    notify: Callable[[str], None] = _log.warning,
-    progress: Callable[[int, int], None] | None = None,
+    notify: Notify = _log.warning,
+    progress: Progress = None,
 ) -> Verifier:
     """Learn a verifier from labelled outputs.
 
@@ -131,33 +131,26 @@ def learn(
         settings = replace(settings, rubric=replace(found, pass_mark=pass_mark))
     if opinions:
         with_columns_of(opinions, labelled.rows)
-    learn_one = partial(_learn_one, judge=opinions, notify=notify, progress=progress)
+
+    def learn_one(labelled: Labelled, settings: Settings) -> Verifier:
+        """The verifier is saved before the judge is asked, so a failing judge loses nothing."""
+        verifier, interruption = learn_from(labelled, settings, notify, progress)
+        if settings.out:
+            if not force:
+                _refuse_worse(verifier.card, settings.out, interruption)
+            verifier.save(settings.out, force=force)
+        if interruption:
+            raise unfinished(interruption, verifier, settings.out) from interruption
+        if opinions:
+            add_calibration(verifier, opinions, labelled.rows, settings.out, notify)
+        return verifier
+
     with claim_folder(settings.out, force=force, by=by):
         if by is not None:
             return learn_tasks(labelled, by, settings, learn_one, notify)
         labelled = by_criterion(labelled)
         check_learnable(labelled, notify)
         return learn_one(labelled, settings)
-
-
-def _learn_one(
-    labelled: Labelled,
-    settings: Settings,
-    judge: Opinions | None,
-    notify: Callable[[str], None],
-    progress: Callable[[int, int], None] | None,
-) -> Verifier:
-    """The verifier is saved before the judge is asked, so a failing judge loses nothing."""
-    verifier, interruption = learn_from(labelled, settings, notify, progress)
-    if settings.out is not None:
-        if not settings.force:
-            _refuse_worse(verifier.card, settings.out, interruption)
-        verifier.save(settings.out, force=settings.force)
-    if interruption:
-        raise unfinished(interruption, verifier, settings.out) from interruption
-    if judge:
-        add_calibration(verifier, judge, labelled.rows, settings.out, notify)
-    return verifier
 
 
 def _refuse_worse(new: Mapping[str, Any], out: Path, interruption: RunError | None) -> None:

@@ -1,12 +1,11 @@
 """Set up the model's proposer for `learn`, with the probes that only the audit has."""
 
-from collections.abc import Callable
 from functools import partial
 
 from autopyverifier.audit import LONG, slow_checks
 from autopyverifier.learning._confirm import drop_unstable
 from autopyverifier.learning._harden import holes
-from autopyverifier.learning._settings import Settings
+from autopyverifier.learning._settings import Notify, Settings
 from autopyverifier.propose.model import Background, Exchanges, Split, fingerprint
 from autopyverifier.search import Pool
 from autopyverifier.search.refine import Probes, SearchResult, refine
@@ -18,9 +17,7 @@ PROBES = Probes(
 )
 
 
-def search_with_model(
-    pool: Pool, settings: Settings, split: Split, notify: Callable[[str], None]
-) -> SearchResult:
+def search_with_model(pool: Pool, settings: Settings, split: Split, notify: Notify) -> SearchResult:
     """Add a model's checks to the pool, if the settings name a model or ask for prompts."""
     if not settings.search.is_wanted:
         return SearchResult()

@@ -2,8 +2,7 @@
 
 import ast
 import re
-from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, astuple, replace
 
 import numpy as np
@@ -16,6 +15,7 @@ from autopyverifier.export._literals import assignment, literal
 from autopyverifier.export._module import toolkit
 from autopyverifier.learning._certify import Certified
 from autopyverifier.learning._confirm import run_script
+from autopyverifier.learning._settings import Notify
 from autopyverifier.propose import Proposal
 from autopyverifier.rows import Labelled, Rubric
 from autopyverifier.search import Candidate, Column, Pool, compose
@@ -32,6 +32,7 @@ _ROWS_TO_GUESS_FROM = 30
 _DECISIVE = 30.0  # Points, which no other checks outweigh.
 _LEAST_F1 = 0.6
 _GOOD_ENOUGH = 0.95
+_ORIGINS = ("built-in", "file", "model")
 _WRITTEN = ("check_criterion", "KINDS", "RUBRIC", "PASS_MARK", "EXACT")
 
 _BY_KIND = '''
@@ -46,7 +47,7 @@ KINDS = {{
 def check_criterion(query, output, context):
     """The criterion is met."""
     kind = kind_of(context["criterion"])
-    check, threshold, below, doubts = KINDS.get(kind, {otherwise})
+    check, threshold, below, doubts = KINDS.get(kind, ({counting}, 1, True, []))
     value = check and check(query, output, context)
     if value is None:
         return None
@@ -60,39 +61,48 @@ def check_criterion(query, output, context):
 class Kinds:
     """Decides each kind of criterion by the user's exact check, or by the best check in a pool."""
 
-    def __init__(self, rubric: Rubric, pool: Pool, notify: Callable[[str], None]) -> None:
+    def __init__(self, rubric: Rubric, pool: Pool, notify: Notify) -> None:
+        """The user's checks whose docstrings say `Decides: CRITERION` leave the pool."""
         self._rubric, self._pool = rubric, pool
-        self._kinds = np.array([row.record["kind"] for row in pool.rows])
-        self._exact = _take_exact_checks(pool)
+        self._kinds = [row.record["kind"] for row in pool.rows]
+        self._exact: dict[str, Check] = {}
+        for column in pool.columns:
+            check = column.check
+            for kind in _kinds_decided(check):
+                column.dropped = EXACT
+                if (first := self._exact.setdefault(kind, check).name) != check.name:
+                    raise InputError(
+                        f"Both {first} and {check.name} decide {kind!r}: keep one of them."
+                    )
         for kind, check in self._exact.items():
-            count = (self._kinds == kind).sum()
-            notify(f"{check.name} decides {kind!r}, which {count:,} fitting rows have.")
+            notify(
+                f"{check.name} decides {kind!r}, which {self._kinds.count(kind):,} fitting rows have."
+            )
 
     def add_check(self) -> Column:
         """Put in the pool the one check that knows the kinds. Where it gives None, none does."""
-        pool = self._pool
-        counted = [c for c in pool.columns if c.check.name == f"check_{BREAKS_CRITERION}"][:1]
+        pool, rules, counting = self._pool, {}, None
         honest = np.full(len(pool.rows), np.nan)
-        for column in counted:
-            honest = 1 - np.minimum(column.honest, 1)
-        rules = {}
-        for kind, count in Counter(self._kinds.tolist()).most_common():
-            rows = self._kinds == kind
-            if count >= _FEWEST_ROWS and (best := self._best_for(rows, honest == pool.labels)):
-                rules[kind] = self._entry(best, rows)
-                applies = ~np.isnan(pool.column(best.rule.checks[0]).honest[rows])
-                honest[rows] = np.where(applies, best.scores[rows] >= best.rule.pass_at, np.nan)
-        (entry,) = pool.add([_proposal(rules, counted)])
-        column = entry.columns[0]
+        for column in pool.columns:
+            if column.check.name == f"check_{BREAKS_CRITERION}" and not counting:
+                counting, honest = column.check, 1 - np.minimum(column.honest, 1)
+                column.dropped = "check_criterion holds it"
+        for kind in dict.fromkeys(self._kinds):
+            rows = np.array([other == kind for other in self._kinds])
+            if found := _best_for(pool, rows, (honest == pool.labels)[rows].mean()):
+                step, passed = found
+                is_poor = (passed != pool.labels)[rows].mean() > max(astuple(pool.limits))
+                doubts = ["often wrong"] if is_poor else []
+                rules[kind] = step.check, min(step.threshold, 1e30), not step.below, doubts
+                honest[rows] = np.where(np.isnan(pool.honest(step.check)), np.nan, passed)[rows]
+        column = pool.add([_proposal(rules, counting)])[0].columns[0]
         column.honest = honest  # As it would be, had each row's fold no say in the choice.
         column.dropped = None  # Even if it knows no kind, it must say so.
-        for other in counted:
-            other.dropped = f"{column.check.name} holds it"
         return column
 
     def source(self) -> str:
         """The script's constants."""
-        code, names = _gather(list(self._exact.values()))
+        code, names = _gather(self._exact.values())
         exact = "".join(f"    {literal(k)}: {names[check]},\n" for k, check in self._exact.items())
         constants = [
             assignment("RUBRIC", self._rubric.criteria),
@@ -103,36 +113,36 @@ class Kinds:
 
     def add_to(self, card: Card, certified: Certified) -> Card:
         """The card with its `rubric`. An exact check is tested on the fitting rows too."""
-        tested = [row for row in self._pool.rows if row.record["kind"] in self._exact]
-        verdicts = [*certified.verdicts, *run_script(certified.script, tested, self._pool.sandbox)]
         exact = {kind: check.name for kind, check in self._exact.items()}
+        tested = [row for row in self._pool.rows if row.record["kind"] in exact]
+        verdicts = [*certified.verdicts, *run_script(certified.script, tested, self._pool.sandbox)]
         kinds = by_kind([*certified.rows, *tested], verdicts, exact)
         needs = [field for field in card.needs if field != "criterion"]
         return replace(card, needs=needs, rubric={**asdict(self._rubric), "kinds": kinds})
 
-    def _best_for(self, rows: Flags, counted: Flags) -> Candidate | None:
-        """A threshold on one check, if it gets more rows right than were `counted` rightly."""
-        pool = self._pool
-        needs_built_in = rows.sum() >= _ROWS_FOR_ANY_CHECK and counted[rows].mean() < _GOOD_ENOUGH
-        columns = [
-            column
-            for column in distinct(pool.usable(), rows)
-            if (needs_built_in or column.check.origin != "built-in")
-            and not column.check.reads_whole
-        ]
-        if not columns:
-            return None
-        best = compose(pool, 1, columns, rows)[0]
-        right = (best.scores >= best.rule.pass_at) == pool.labels
-        is_better = right[rows].sum() > counted[rows].sum() and best.macro_f1 >= _LEAST_F1
-        return best if is_better and best.rule.checks else None
 
-    def _entry(self, best: Candidate, rows: Flags) -> tuple[Check, float, bool, list[str]]:
-        assert isinstance(best.rule.join, DecisionList)
-        (failing,) = best.rule.join.steps
-        wrong = (best.scores >= best.rule.pass_at) != self._pool.labels
-        doubts = ["often wrong"] if wrong[rows].mean() > max(astuple(self._pool.limits)) else []
-        return failing.check, min(failing.threshold, 1e30), not failing.below, doubts
+def _best_for(pool: Pool, rows: Flags, counted: float) -> tuple[Step, Flags] | None:
+    """The step that fails these rows, and its out-of-fold passes, if that beats counting.
+
+    `counted` is the share of the rows that counting gets right.
+    """
+    if rows.sum() < _FEWEST_ROWS:
+        return None
+    needs_built_in = rows.sum() >= _ROWS_FOR_ANY_CHECK and counted < _GOOD_ENOUGH
+    columns = [
+        column
+        for column in distinct(pool.usable(), rows)
+        if (needs_built_in or column.check.origin != "built-in") and not column.check.reads_whole
+    ]
+    for best in compose(pool, 1, columns, rows):
+        passed = best.scores >= best.rule.pass_at
+        is_better = (passed == pool.labels)[rows].mean() > counted and best.macro_f1 >= _LEAST_F1
+        match best.rule.join:
+            case DecisionList(steps=[step]) if is_better:
+                return step, passed
+            case DecisionList(steps=[] | [_]):
+                break
+    return None
 
 
 def compose_after(
@@ -167,43 +177,33 @@ def by_criterion(labelled: Labelled) -> Labelled:
     return replace(labelled, rows=[part for part in parts if part.label is not None])
 
 
-def _take_exact_checks(pool: Pool) -> dict[str, Check]:
-    """The user's checks whose docstrings say `Decides: CRITERION`, by that criterion's kind."""
-    exact: dict[str, Check] = {}
-    for column in pool.columns:
-        check = column.check
-        node = check.symbol.module.defining(check.name)[-1].node
-        if check.origin != "file" or not isinstance(node, ast.FunctionDef):
-            continue
-        for kind in map(kind_of, _DECIDES.findall(ast.get_docstring(node) or "")):
-            column.dropped = EXACT
-            if exact.setdefault(kind, check).name != check.name:
-                raise InputError(
-                    f"Both {exact[kind].name} and {check.name} decide {kind!r}: keep one of them."
-                )
-    return exact
+def _kinds_decided(check: Check) -> list[str]:
+    if check.origin != "file":
+        return []
+    node = check.symbol.module.defining(check.name)[-1].node
+    about = ast.get_docstring(node) if isinstance(node, ast.FunctionDef) else None
+    return list(map(kind_of, _DECIDES.findall(about or "")))
 
 
 def _proposal(
-    rules: Mapping[str, tuple[Check, float, bool, list[str]]], counted: Sequence[Column]
+    rules: Mapping[str, tuple[Check, float, bool, list[str]]], counting: Check | None
 ) -> Proposal:
-    checks = [*(rule[0] for rule in rules.values()), *(column.check for column in counted)]
-    code, names = _gather(checks)
+    code, names = _gather(filter(None, [*(rule[0] for rule in rules.values()), counting]))
     kinds = "".join(
         f"    {literal(kind)}: ({names[check]}, {literal(tuple(rest))[1:]},\n"
         for kind, (check, *rest) in rules.items()
     )
-    otherwise = f"({names[checks[-1]] if counted else None}, 1, True, [])"
-    origins = {check.origin for check in checks}
-    origin = next(name for name in ("model", "file", "built-in") if name in {*origins, "built-in"})
-    return Proposal("kinds", _BY_KIND.format(checks=code, kinds=kinds, otherwise=otherwise), origin)
+    source = _BY_KIND.format(checks=code, kinds=kinds, counting=counting and names[counting])
+    origins = [check.origin for check in names]
+    return Proposal("kinds", source, max(origins, key=_ORIGINS.index, default="built-in"))
 
 
-def _gather(checks: Sequence[Check]) -> tuple[str, dict[Check, str]]:
+def _gather(checks: Iterable[Check]) -> tuple[str, dict[Check, str]]:
     """Checks from several files as the helpers of one, and what each is called there."""
+    checks = dict.fromkeys(checks)
     called = {
         check.symbol: f"{check.name.removeprefix('check_')}_{number}"
-        for number, check in enumerate(dict.fromkeys(checks), 1)
+        for number, check in enumerate(checks, 1)
     }
     helpers = [Symbol(toolkit(), name) for name in ("graded", "kind_of")]
     pieces = link([*helpers, *called], _WRITTEN, called).pieces

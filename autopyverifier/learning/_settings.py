@@ -1,5 +1,6 @@
 """What the user asked `learn` for."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from os import PathLike
 from pathlib import Path
@@ -8,6 +9,8 @@ from autopyverifier.errors import InputError
 from autopyverifier.propose.model import SearchSettings
 from autopyverifier.rows import Rubric
 from autopyverifier.trust import USUAL_LIMITS, Limits
+
+Notify = Callable[[str], None]
 
 
 @dataclass(frozen=True)

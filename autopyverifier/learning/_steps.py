@@ -1,7 +1,7 @@
 """The steps of `learn`, in order."""
 
 import logging
-from collections.abc import Callable, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict, replace
 from functools import partial
 
@@ -18,18 +18,16 @@ from autopyverifier.learning._journal import journal_files
 from autopyverifier.learning._model import search_with_model
 from autopyverifier.learning._parts import parts_files
 from autopyverifier.learning._rubrics import EXACT, Kinds, compose_after
-from autopyverifier.learning._settings import Settings
+from autopyverifier.learning._settings import Notify, Settings
 from autopyverifier.learning._share import choose_split
 from autopyverifier.learning._values import with_seen_values
-from autopyverifier.propose import BuiltinProposer, ExecProposer, FileProposer, Proposer
+from autopyverifier.propose import BuiltinProposer, ExecProposer, FileProposer, Proposal
 from autopyverifier.propose.model import Split
 from autopyverifier.rows import Labelled, Row
 from autopyverifier.search import CONSTANT, Candidate, Pool, compose
+from autopyverifier.search._running import Progress
 from autopyverifier.verifier import Verifier
 from autopyverifier_sandbox import Sandbox
-
-Notify = Callable[[str], None]
-Progress = Callable[[int, int], None]
 
 _log = logging.getLogger(__name__)
 
@@ -38,7 +36,7 @@ def learn_from(
     labelled: Labelled,
     settings: Settings,
     notify: Notify,
-    progress: Progress | None = None,
+    progress: Progress = None,
     held_out: Sequence[Row] | None = None,
 ) -> tuple[Verifier, RunError | None]:
     """The verifier, and what cut the model's search short, if anything did.
@@ -47,10 +45,18 @@ def learn_from(
     """
     files = FileProposer(settings.checks, notify)
     extraction = Extraction(settings, files.requires, labelled.rows)
-    with _open_sandbox(settings, notify) as sandbox:
-        proposers = [*_built_in(settings, notify), files]
+
+    def propose(rows: Sequence[Row]) -> Iterator[Proposal]:
+        if settings.builtin:
+            yield from BuiltinProposer(settings.task, notify).propose(rows)
+            if settings.allow_exec:
+                yield from ExecProposer().propose(rows)
+        yield from files.propose(rows)
+
+    with Sandbox(allow_exec=settings.allow_exec) as sandbox:
+        _check_layers(sandbox.layers, settings, notify)
         if held_out is None:
-            split = choose_split(labelled.rows, proposers, sandbox, settings)
+            split = choose_split(labelled.rows, propose, sandbox, settings)
             fitting, held_out = split.divide(labelled.rows, settings.seed)
         else:
             split, fitting = Split(0), labelled.rows
@@ -58,7 +64,9 @@ def learn_from(
 
         # Propose, compose and attack, on the fitting rows alone.
         pool = Pool(extraction.fill(fitting), sandbox, settings.seed, settings.limits)
-        _fill(pool, proposers, notify, progress)
+        for entry in pool.add(propose(pool.rows), progress):
+            if entry.error:
+                notify(f"Skipped {entry.proposal.name}: {entry.error}")
         kinds = Kinds(settings.rubric, pool, notify) if settings.rubric else None
         search = search_with_model(pool, settings, split, notify)
         hardened = _choose_rule(pool, kinds, settings, notify)
@@ -93,22 +101,6 @@ def learn_from(
     return verifier, search.interruption
 
 
-def _built_in(settings: Settings, notify: Notify) -> list[Proposer]:
-    if not settings.builtin:
-        return []
-    built_in = BuiltinProposer(settings.task, notify)
-    return [built_in, ExecProposer()] if settings.allow_exec else [built_in]
-
-
-def _fill(
-    pool: Pool, proposers: Sequence[Proposer], notify: Notify, progress: Progress | None
-) -> None:
-    for proposer in proposers:
-        for entry in pool.add(proposer.propose(pool.rows), progress):
-            if entry.error:
-                notify(f"Skipped {entry.proposal.name}: {entry.error}")
-
-
 def _choose_rule(pool: Pool, kinds: Kinds | None, settings: Settings, notify: Notify) -> Hardened:
     def recompose() -> list[Candidate]:
         columns = pool.usable()
@@ -126,19 +118,19 @@ def _choose_rule(pool: Pool, kinds: Kinds | None, settings: Settings, notify: No
     deciding = kinds.add_check() if kinds else None
     # Made-up outputs are presumed bad, though an empty one rightly meets "has no commas".
     hardened = harden(pool, recompose, notify, attack=settings.attack and not kinds)
-    rule = with_seen_values(pool, hardened.best)
+    best, *others = hardened.candidates
+    rule = with_seen_values(pool, best)
     if deciding:  # Only the checks that guess may give None.
-        rule = replace(rule, optional=hardened.best.rule.optional)
-    candidates = [replace(hardened.best, rule=rule), *hardened.candidates[1:]]
-    return replace(hardened, candidates=candidates)
+        rule = replace(rule, optional=best.rule.optional)
+    return replace(hardened, candidates=[replace(best, rule=rule), *others])
 
 
-def _open_sandbox(settings: Settings, notify: Notify) -> Sandbox:
-    sandbox = Sandbox(allow_exec=settings.allow_exec)
-    _log.info("Sandbox layers: %s.", ", ".join(sandbox.layers))
-    if settings.allow_exec and "seccomp" not in sandbox.layers:
-        sandbox.close()
+def _check_layers(layers: Sequence[str], settings: Settings, notify: Notify) -> None:
+    listed = ", ".join(layers)
+    _log.info("Sandbox layers: %s.", listed)
+    if "seccomp" in layers:
+        return
+    if settings.allow_exec:
         raise InputError("--allow-exec needs seccomp, which this system lacks: use Linux.")
-    if "seccomp" not in sandbox.layers and (settings.checks or settings.search.is_wanted):
-        notify(f"Without seccomp, the sandbox has only these layers: {', '.join(sandbox.layers)}.")
-    return sandbox
+    if settings.checks or settings.search.is_wanted:
+        notify(f"Without seccomp, the sandbox has only these layers: {listed}.")

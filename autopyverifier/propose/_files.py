@@ -1,8 +1,7 @@
 """The user's own check files."""
 
-import io
-import tokenize
 from collections.abc import Callable, Iterable, Sequence
+from importlib.util import decode_source
 from os import PathLike
 from pathlib import Path
 
@@ -21,27 +20,29 @@ class FileProposer:
         """The fields that bundles in the paper's format want a model to extract, with their use."""
         self._proposals: list[Proposal] = []
         for path, function in map(split_function, paths):
-            if function is None:
-                for file in _python_files(path):
-                    self._add_file(file, notify)
-            else:
+            if function is not None:
                 source = RewardFile(read_text(path), path, function).as_checks()
                 self._proposals.append(Proposal(f"{path.name}:{function}", source, "file"))
+                continue
+            for file in _python_files(path):
+                try:
+                    self._proposals.append(Proposal(file.name, self._read(file), "file"))
+                except (OSError, UnicodeDecodeError, SyntaxError) as error:
+                    notify(f"Skipped {file.name}: it cannot be read as UTF-8 text ({error}).")
+                except SourceError as error:
+                    notify(f"Skipped {file.name}: {error}")
 
     def propose(self, rows: Sequence[Row]) -> list[Proposal]:
         return self._proposals
 
-    def _add_file(self, file: Path, notify: Callable[[str], None]) -> None:
-        try:
-            source = _decode(file.read_bytes())
-            if bundle := read_bundle(source):
-                source, self.requires = bundle.as_checks(), bundle.requires | self.requires
-        except (OSError, UnicodeDecodeError, SyntaxError) as error:
-            notify(f"Skipped {file.name}: it cannot be read as UTF-8 text ({error}).")
-        except SourceError as error:
-            notify(f"Skipped {file.name}: {error}")
-        else:
-            self._proposals.append(Proposal(file.name, source, "file"))
+    def _read(self, file: Path) -> str:
+        data = file.read_bytes()
+        is_utf16 = data.startswith((b"\xff\xfe", b"\xfe\xff"))
+        source = data.decode("utf-16") if is_utf16 else decode_source(data)
+        if bundle := read_bundle(source):
+            self.requires = bundle.requires | self.requires
+            return bundle.as_checks()
+        return source
 
 
 def _python_files(path: Path) -> list[Path]:
@@ -50,9 +51,3 @@ def _python_files(path: Path) -> list[Path]:
         problem = "holds no .py file" if path.exists() else "does not exist"
         raise InputError(f"{path} {problem}: --checks takes a Python file, or a folder of them.")
     return files
-
-
-def _decode(data: bytes) -> str:
-    if data.startswith((b"\xff\xfe", b"\xfe\xff")):
-        return data.decode("utf-16")
-    return data.decode(tokenize.detect_encoding(io.BytesIO(data).readline)[0])

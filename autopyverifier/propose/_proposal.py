@@ -1,8 +1,7 @@
 """What a proposer hands to the pool."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Protocol
 
 from autopyverifier.rows import Row
 
@@ -20,10 +19,3 @@ class Proposal:
     other rows. The pool uses it so that no row is scored by a check that saw its label."""
     stand_ins: frozenset[str] = frozenset()
     """The names of the checks that only go with the label, such as `check_count_words`."""
-
-
-class Proposer(Protocol):
-    """Anything that writes checks."""
-
-    def propose(self, rows: Sequence[Row]) -> Iterable[Proposal]:
-        """Write checks for these labelled rows, which never include the calibration rows."""

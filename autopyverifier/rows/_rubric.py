@@ -12,7 +12,7 @@ from autopyverifier.rows._cells import parse_structure
 from autopyverifier.rows._labels import read_labels
 from autopyverifier.rows._row import Columns, Row
 from autopyverifier.rows._table import ignore
-from autopyverifier.toolkit._rubrics import kind_of, read_rubric, weigh
+from autopyverifier.toolkit._rubrics import Item, full_marks, kind_of, read_rubric, weigh
 
 MET = "met"
 PASS_MARK = 0.5
@@ -23,7 +23,7 @@ _NAMES = ("rubric", "rubrics")
 class Rubric:
     """Where a verifier's criteria come from, and what share of them passes."""
 
-    criteria: list[dict[str, Any]] | None = None
+    criteria: list[Item] | None = None
     """The one rubric for all rows. Without it, each row brings its own."""
     pass_mark: float = PASS_MARK
 
@@ -57,29 +57,22 @@ class Rubric:
         context = tuple(dict.fromkeys([*columns.context, *own]))
         return replace(columns, label=MET, positive=None, context=context)
 
-    def items(self, row: Row) -> list[dict[str, Any]]:
+    def items(self, row: Row) -> list[Item]:
         """The row's criteria, each with its weight."""
         try:
             return self.criteria or read_rubric(_own(row))
         except ValueError as error:
             raise InputError(f"{row.where or 'The row'}: {error}.") from None
 
-    def weights(self, row: Row) -> list[float]:
-        """What meeting each criterion adds to the score."""
-        weights = [item["weight"] for item in self.items(row)]
-        most = sum(weight for weight in weights if weight > 0) or -sum(weights) or 1
-        return [weight / most for weight in weights]
-
     def split(self, row: Row) -> list[Row]:
         """A row for each criterion. One that is for a criterion already stays as it is."""
         if "part" in row.record and "criterion" in row.context:
             return [row]
         shared = {key: value for key, value in row.context.items() if key not in _NAMES}
-        items = self.items(row)
-        labels = self._met(row) if row.label is not None else [None] * len(items)
-        parts = []
-        for place, weight in enumerate(self.weights(row)):
-            criterion = items[place]["criterion"]
+        items, parts = self.items(row), []
+        labels = self._met(row, items) if row.label is not None else [None] * len(items)
+        for place, item in enumerate(items):
+            criterion, weight = item["criterion"], item["weight"] / full_marks(items)
             about = {"part": place, "kind": kind_of(criterion), "criterion_weight": weight}
             part = replace(
                 row,
@@ -97,16 +90,16 @@ class Rubric:
 
         A criterion without a label counts against the row.
         """
-        items, labels = self.items(row), self._met(row)
+        items = self.items(row)
+        labels = self._met(row, items)
         pairs = zip(items, labels, strict=True)
         met = [item["weight"] < 0 if label is None else label == 1 for item, label in pairs]
         passed = int(weigh(items, met, self.pass_mark)[0])
         context = row.context if self.criteria else {**row.context, "rubric": _own(row)}
         return replace(row, context=context, label=None if set(labels) == {None} else passed)
 
-    def _met(self, row: Row) -> list[int | None]:
+    def _met(self, row: Row, items: list[Item]) -> list[int | None]:
         """The labels in `met`, or else in each criterion's own column."""
-        items = self.items(row)
         if MET in row.record or not self.criteria:
             cells = _parsed(row.record.get(MET)) or [None] * len(items)
         else:
@@ -119,7 +112,7 @@ class Rubric:
         return read_labels([(row.where, cell) for cell in cells], None, None, ignore)[0]
 
 
-def _in_column(row: Row, item: dict[str, Any]) -> Any:
+def _in_column(row: Row, item: Item) -> Any:
     for key in ("column", "name", "id", "title", "criterion"):
         if item.get(key) in row.record:
             return row.record[item[key]]

@@ -45,7 +45,15 @@ class Graph:
         self._pool, self._judged = pool, judged
         self.nodes: dict[str, Node] = {}
 
-    def add(self, candidate: Candidate, name: str, step: int, parents: Iterable[Node], *, is_fix: bool = False) -> Node:
+    def add(
+        self,
+        candidate: Candidate,
+        name: str,
+        step: int,
+        parents: Iterable[Node],
+        *,
+        is_fix: bool = False,
+    ) -> Node:
         """The verifier's node, which is an old one if an equal program is known."""
         pool, rule = self._pool, candidate.rule
         values = sorted(pool.column(check).values.tobytes() for check in rule.checks)

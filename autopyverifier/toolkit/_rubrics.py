@@ -3,10 +3,13 @@
 import json
 import math
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
+from itertools import compress
 from typing import Any
 
 __all__ = ["kind_of", "read_criterion"]
+
+Item = dict[str, Any]
 
 QUOTED = r"""(?x) "[^"]*" | “[^”]*” | „[^“”]*[“”] | «[^»]*» | 「[^」]*」 | 『[^』]*』 | `[^`]*`
     | (?<![a-zA-Z0-9]) ['‘] .*? ['’] (?![a-zA-Z0-9])"""
@@ -20,17 +23,17 @@ def kind_of(criterion: str) -> str:
     return " ".join(re.sub(COUNT, "N", kind).split())
 
 
-def read_criterion(criterion: str) -> dict[str, Any]:
+def read_criterion(criterion: str) -> Item:
     """Its "kind", its quoted "terms", and each of its numbers as "number 1", "number 2" and on."""
     terms = [quoted[1:-1].strip() for quoted in re.findall(QUOTED, criterion)]
-    item: dict[str, Any] = {"kind": kind_of(criterion), "terms": terms or None}
+    item: Item = {"kind": kind_of(criterion), "terms": terms or None}
     for place, count in enumerate(re.findall(COUNT, re.sub(QUOTED, " ", criterion)), 1):
         digits = re.sub(r"(?<!^0)\D(?=\d{3}(?!\d))|\s", "", count)
         item[f"number {place}"] = float(digits.replace(",", "."))
     return item
 
 
-def read_rubric(rubric: Any) -> list[dict[str, Any]]:
+def read_rubric(rubric: Any) -> list[Item]:
     """Each item with its "criterion" and "weight", from our layout, HealthBench's or RaR's."""
     if isinstance(rubric, str) and rubric.lstrip().startswith("["):
         rubric = json.loads(rubric)
@@ -52,28 +55,28 @@ def read_rubric(rubric: Any) -> list[dict[str, Any]]:
     return criteria
 
 
-def weigh(
-    criteria: Sequence[Mapping[str, Any]], met: Sequence[bool], pass_mark: float
-) -> tuple[bool, float]:
+def weigh(criteria: list[Item], met: Sequence[bool], pass_mark: float) -> tuple[bool, float]:
     """Whether the row passes, and the weighted share met. A negative weight names a fault."""
-    weights = [item["weight"] for item in criteria]
-    points = sum(weight for place, weight in enumerate(weights) if met[place])
-    most = sum(weight for weight in weights if weight > 0)
+    points = sum(item["weight"] for item in compress(criteria, met))
     # A rubric of faults alone starts from a full score.
-    score = points / most if most else 1 - points / (sum(weights) or 1)
-    score = round(max(score, 0.0), 6)
+    start = all(item["weight"] <= 0 for item in criteria)
+    score = round(max(start + points / full_marks(criteria), 0.0), 6)
     lacks_required = any(item.get("required") for item in shortfalls(criteria, met))
     return score >= pass_mark and not lacks_required, score
 
 
-def shortfalls(criteria: Sequence[Mapping[str, Any]], met: Sequence[bool]) -> list[Any]:
+def full_marks(criteria: list[Item]) -> float:
+    """The sum of the positive weights, or of the faults if there are no others."""
+    weights: list[float] = [item["weight"] for item in criteria]
+    return sum(weight for weight in weights if weight > 0) or -sum(weights) or 1
+
+
+def shortfalls(criteria: list[Item], met: Sequence[bool]) -> list[Any]:
     """The criteria that are not met, and the faults that are."""
     return [item for place, item in enumerate(criteria) if met[place] == (item["weight"] < 0)]
 
 
-def whole_verdict(
-    criteria: Sequence[Mapping[str, Any]], parts: Sequence[Any], pass_mark: float
-) -> dict[str, Any]:
+def whole_verdict(criteria: list[Item], parts: Sequence[Any], pass_mark: float) -> dict[str, Any]:
     """The fields of a row's verdict, from those on its criteria."""
     source = "judge" if any(part.source == "judge" for part in parts) else "code"
     whole = {"source": source, "parts": tuple(parts), "covered": False}

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import logit
 
-from autopyverifier._arrays import Flags, Floats, Indices, sigmoid
+from autopyverifier._arrays import Flags, Floats, Indices
 from autopyverifier.errors import InputError
 from autopyverifier.export import Thresholds
 from autopyverifier.trust._bounds import correlation, effective_share, error_bound, group_size
@@ -29,6 +29,15 @@ class Scored(NamedTuple):
 
     def only(self, rows: Flags) -> "Scored":
         return Scored(self.scores[rows], self.passed[rows], self.good[rows], self.groups[rows])
+
+    @property
+    def wrong(self) -> Flags:
+        return self.passed ^ self.good
+
+    @property
+    def doubts(self) -> Floats:
+        """The chance that each verdict is wrong, if the scores are believed."""
+        return abs(self.passed - self.scores)
 
 
 @dataclass(frozen=True)
@@ -53,20 +62,11 @@ class Limits:
 USUAL_LIMITS = Limits(passes=0.1, fails=0.1)
 
 
-@dataclass(frozen=True)
-class Certificate:
+class Certificate(NamedTuple):
     thresholds: Thresholds
     growth: float | None
     """If nothing is covered: about how many times more labels would cover something, or `None`
     where the verifier errs too often for labels to help."""
-
-
-class _Side(NamedTuple):
-    """The rows with one verdict."""
-
-    sureness: Floats
-    wrong: Flags
-    groups: Indices
 
 
 def certify(held_out: Scored, limits: Limits, fitting: Scored | None = None) -> Certificate:
@@ -75,11 +75,10 @@ def certify(held_out: Scored, limits: Limits, fitting: Scored | None = None) -> 
     The held-out rows alone carry the guarantee. The out-of-fold scores of the `fitting` rows only
     choose where to start, and say how alike the rows of a group are.
     """
-    sure_fail, fail_growth = _one_side(held_out, fitting, -1, limits.fails)
-    sure_pass, pass_growth = _one_side(held_out, fitting, 1, limits.passes)
+    sure_fail, fail_growth = _one_side(held_out, fitting, False, limits.fails)
+    sure_pass, pass_growth = _one_side(held_out, fitting, True, limits.passes)
     growth = min(fail_growth, pass_growth)
-    covers_nothing = sure_fail is None and sure_pass is None
-    is_wanted = covers_nothing and math.isfinite(growth)
+    is_wanted = sure_fail is None and sure_pass is None and growth < math.inf
     return Certificate(Thresholds(sure_fail, sure_pass), growth if is_wanted else None)
 
 
@@ -100,90 +99,56 @@ def cross_cover(held_out: Scored, limits: Limits, fitting: Scored | None = None)
     return covered
 
 
-def _side(rows: Scored, sign: int) -> _Side:
-    """The passes for a `sign` of 1, and the fails for -1."""
-    is_pass = sign > 0
-    mine = rows.only(rows.passed == is_pass)
-    return _Side(sign * mine.scores, mine.good != is_pass, mine.groups)
-
-
 def _one_side(
-    held_out: Scored, fitting: Scored | None, sign: int, limit: float
+    held_out: Scored, fitting: Scored | None, passed: bool, limit: float
 ) -> tuple[float | None, float]:
     """Try thresholds from strict to loose and stop at the first that fails.
 
-    The order is fixed before any held-out label is read, so the tests need no correction.
+    The order is fixed before any held-out label is read, so the tests need no correction. With the
+    threshold comes the factor by which more labels would pass the first test.
     """
-    side = _side(held_out, sign)
-    earlier = None if fitting is None else _side(fitting, sign)
-    thresholds = _thresholds(side)
-    if not thresholds or (earlier is not None and not len(earlier.wrong)):
+    side = held_out.only(held_out.passed == passed)
+    earlier = fitting and fitting.only(fitting.passed == passed)
+    known = earlier or side
+    if not (len(side.scores) and len(known.scores)):
         return None, math.inf
-    alike = 1.0 if earlier is None else correlation(earlier.wrong, earlier.groups)
-    chances = _chances_of_error(side, earlier)
-    forecasts = [_forecast(side, chances, threshold, alike) for threshold in thresholds]
+    alike = correlation(known.wrong, known.groups)
+    chances = _chances_of_error(side, earlier) if earlier else side.doubts
+    doubts = np.unique(side.doubts)
+    ranges = [side.doubts <= most for most in doubts[:: -1 - len(doubts) // _MOST_THRESHOLDS]][::-1]
+
+    def size_of(inside: Flags) -> float:
+        """The effective number of rows. Without fitting rows, a group counts as one."""
+        companions = group_size(side.groups[inside]) - 1
+        return float(inside.sum() / (1 + companions * (alike if earlier else 1)))
+
     # Start where the test is likeliest to pass: enough rows, and few errors expected among them.
-    promise = [(limit - rate) * math.sqrt(size) for rate, size in forecasts]
-    start = int(np.argmax(promise))
-    if earlier is None:
-        alike = correlation(side.wrong, side.groups)
+    promise = [(limit - chances[inside].mean()) * math.sqrt(size_of(inside)) for inside in ranges]
+    start = np.argmax(promise)
     accepted = None
-    for threshold in thresholds[start:]:
-        inside = side.sureness >= threshold
-        wrong, groups = side.wrong[inside], side.groups[inside]
-        size = len(wrong) * effective_share(wrong, groups, alike)
-        if error_bound(float(wrong.mean()), size, CONFIDENCE) > limit:
+    for rows in map(side.only, ranges[start:]):
+        size = len(rows.scores) * effective_share(rows.wrong, rows.groups, alike)
+        if error_bound(rows.wrong.mean(), size, CONFIDENCE) > limit:
             break
-        accepted = abs(threshold)
-    expected, size = forecasts[start]
-    seen = float(side.wrong[side.sureness >= thresholds[start]].mean())
-    return accepted, _growth(max(expected, seen), size, limit)
+        accepted = float(rows.scores[rows.doubts.argmax()])
+    first = ranges[start]
+    rate, size = max(chances[first].mean(), side.wrong[first].mean()), size_of(first)
+    enough = [n for n in _GROWTH_FACTORS if error_bound(rate, n * size, CONFIDENCE) <= limit]
+    return accepted, min(enough, default=math.inf)
 
 
-def _thresholds(side: _Side) -> list[float]:
-    """From strict to loose."""
-    distinct = np.unique(side.sureness)[::-1]
-    if len(distinct) > _MOST_THRESHOLDS:
-        places = np.linspace(0, len(distinct) - 1, _MOST_THRESHOLDS)
-        distinct = distinct[places.astype(int)]
-    return [float(threshold) for threshold in distinct]
-
-
-def _forecast(side: _Side, chances: Floats, threshold: float, alike: float) -> tuple[float, float]:
-    """The error expected at a threshold, and the effective number of held-out rows there."""
-    inside = side.sureness >= threshold
-    size = inside.sum() / (1 + (group_size(side.groups[inside]) - 1) * alike)
-    return float(chances[inside].mean()), float(size)
-
-
-def _chances_of_error(side: _Side, earlier: _Side | None) -> Floats:
-    """A smooth curve of error against score, through the fitting rows if there are any.
+def _chances_of_error(side: Scored, earlier: Scored) -> Floats:
+    """A smooth curve of error against score, through the fitting rows.
 
     Counting their errors instead would start the tests at the end of a lucky run of right ones.
     """
     from sklearn.linear_model import LogisticRegression
 
-    if earlier is None:
-        return sigmoid(_log_doubts(side))
-    doubts = _log_doubts(earlier)
+    fitted, asked = (logit(rows.doubts.clip(0.001, 0.999)) for rows in (earlier, side))
     # Half an imagined row of each kind, so that a side without errors still has a curve.
-    inputs = np.append(doubts, [doubts.mean()] * 2)[:, None]
+    inputs = np.append(fitted, [fitted.mean()] * 2)[:, None]
     wrong = np.append(earlier.wrong, [True, False])
-    weights = np.append(np.ones(len(doubts)), [0.5, 0.5])
+    weights = [1] * len(fitted) + [0.5, 0.5]
     curve = LogisticRegression(C=100, solver="newton-cholesky").fit(inputs, wrong, weights)
-    chances: Floats = curve.predict_proba(_log_doubts(side)[:, None])[:, 1]
+    chances: Floats = curve.predict_proba(asked[:, None])[:, 1]
     return chances
-
-
-def _log_doubts(side: _Side) -> Floats:
-    """The log-odds that each verdict is wrong, by its score. A fail's sureness is minus that."""
-    doubts = np.where(side.sureness > 0, 1 - side.sureness, -side.sureness)
-    log_odds: Floats = logit(doubts.clip(0.001, 0.999))
-    return log_odds
-
-
-def _growth(rate: float, size: float, limit: float) -> float:
-    for factor in _GROWTH_FACTORS:
-        if error_bound(rate, size * factor, CONFIDENCE) <= limit:
-            return factor
-    return math.inf

@@ -1,20 +1,13 @@
 """How far two verifiers differ on the same labelled rows."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from itertools import product
 
 import numpy as np
 
-from autopyverifier._arrays import Flags, Floats
+from autopyverifier._arrays import Floats
 from autopyverifier.rows import Row
-from autopyverifier.trust._metrics import (
-    Figure,
-    _cells,
-    _macro_f1,
-    _resampled,
-    _with_interval,
-    group_indices,
-)
+from autopyverifier.trust._metrics import Figure, _bootstrap, _cells, _macro_f1, group_indices
 
 
 def paired_differences(
@@ -24,27 +17,22 @@ def paired_differences(
 
     Each row is weighed alike for both, so that what they agree on cancels.
     """
-    good = np.array([row.label == 1 for row in rows])
-    cells = _paired_cells(good, np.array(first), np.array(second))
-    imagined = _paired_cells(*np.array(list(product([False, True], repeat=3))).T)
-    resampled = _resampled(cells, group_indices(rows), imagined)
-
-    def difference(figure: Callable[[Floats], Floats]) -> Figure:
-        def gap(both: Floats) -> Floats:
-            return figure(both[..., :4]) - figure(both[..., 4:])
-
-        return _with_interval(gap, cells, resampled)
-
-    return {"macro_f1": difference(_macro_f1), "accuracy": difference(_accuracy)}
+    seen = [row.label == 1 for row in rows], first, second
+    possible = np.transpose(list(product([0, 1], repeat=3)))
+    # For each row, its cell of the first's confusion matrix, and then of the second's.
+    cells, imagined = (
+        np.hstack([_cells(good, one), _cells(good, other)]) for good, one, other in (seen, possible)
+    )
+    gaps = {"macro_f1": _f1_gap, "accuracy": _accuracy_gap}
+    return {
+        name: _bootstrap(gap, cells, group_indices(rows), imagined) for name, gap in gaps.items()
+    }
 
 
-def _paired_cells(good: Flags, first: Flags, second: Flags) -> Floats:
-    """For each row, its cell of the first's confusion matrix, and then of the second's."""
-    labels = good.astype(float)
-    return np.hstack([_cells(labels, passed.astype(float)) for passed in (first, second)])
+def _f1_gap(cells: Floats) -> Floats:
+    return _macro_f1(cells[..., :4]) - _macro_f1(cells[..., 4:])
 
 
-def _accuracy(cells: Floats) -> Floats:
-    right = cells[..., [0, 3]].sum(axis=-1)
-    share: Floats = right / cells.sum(axis=-1)
-    return share
+def _accuracy_gap(cells: Floats) -> Floats:
+    gap: Floats = cells @ [1, 0, 0, 1, -1, 0, 0, -1] / cells[..., :4].sum(axis=-1)
+    return gap

@@ -1,7 +1,8 @@
 """How a verifier fares on each kind of criterion."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
+from statistics import fmean
 from typing import Any
 
 from autopyverifier.rows import Row
@@ -9,7 +10,6 @@ from autopyverifier.toolkit._rubrics import kind_of
 from autopyverifier.verifier import Verdict
 
 _FEWEST_ROWS = 3
-_OTHER = "(rarer kinds)"
 
 
 def by_kind(
@@ -20,11 +20,11 @@ def by_kind(
     `exact` names the user's check for each kind that has one. Labels that contradict it are listed.
     """
     exact = exact or {}
-    kinds = defaultdict(list)
-    for row, verdict in zip(rows, verdicts, strict=True):
-        kinds[kind_of(row.context["criterion"])].append((row, verdict))
-    for kind in [kind for kind in kinds if len(kinds[kind]) < _FEWEST_ROWS and kind not in exact]:
-        kinds[_OTHER] += kinds.pop(kind)
+    named = [kind_of(row.context["criterion"]) for row in rows]
+    counts, kinds = Counter(named), defaultdict(list)
+    for kind, row, verdict in zip(named, rows, verdicts, strict=True):
+        is_listed = counts[kind] >= _FEWEST_ROWS or kind in exact
+        kinds[kind if is_listed else "(rarer kinds)"].append((row, verdict))
     figures = []
     for kind, pairs in sorted(kinds.items(), key=lambda entry: (-len(entry[1]), entry[0])):
         wrong = [(row, verdict) for row, verdict in pairs if verdict.passed != row.label]
@@ -34,7 +34,7 @@ def by_kind(
                 "kind": kind,
                 "rows": len(pairs),
                 "accuracy": round(1 - len(wrong) / len(pairs), 4),
-                "coverage": round(sum(verdict.covered for _, verdict in pairs) / len(pairs), 4),
+                "coverage": round(fmean(verdict.covered for _, verdict in pairs), 4),
                 "exact": exact.get(kind),
                 "contradicted": contradicted,
             }

@@ -19,12 +19,8 @@ _CELLS = ("true_pass", "false_pass", "false_fail", "true_fail")
 
 
 def macro_f1(labels: ArrayLike, passed: ArrayLike) -> float:
-    """The mean of both classes' F1.
-
-    Unlike scikit-learn's, it takes probabilities in either argument, which the pass mark needs.
-    """
-    cells = _cells(np.asarray(labels, dtype=float), np.asarray(passed, dtype=float))
-    return float(_macro_f1(cells.sum(axis=0)))
+    """The mean of both classes' F1. The composer calls it too often for scikit-learn's."""
+    return float(_macro_f1(_cells(labels, passed).sum(axis=0)))
 
 
 def group_indices(rows: Sequence[Row]) -> Indices:
@@ -44,33 +40,28 @@ def measure(rows: Sequence[Row], verdicts: Sequence[Verdict]) -> dict[str, Any]:
     Each rate is `{"value", "low", "high"}`, with a 95% interval that allows for groups, or
     `None` where no row defines it.
     """
-    all_groups = group_indices(rows)
-    all_covered = np.array([verdict.covered for verdict in verdicts], dtype=bool)
+    groups = group_indices(rows)
     scored = np.array([verdict.error is None for verdict in verdicts], dtype=bool)
-    good = np.array([row.label == 1 for row in rows], dtype=bool)[scored]
-    passed = np.array([verdict.passed for verdict in verdicts], dtype=bool)[scored]
-    covered = all_covered[scored]
-    groups = np.unique(all_groups[scored], return_inverse=True)[1]
+    covered = np.array([verdict.covered for verdict in verdicts], dtype=bool)
+    passed = np.array([verdict.passed for verdict in verdicts], dtype=bool)
+    good = np.array([row.label for row in rows]) == 1
     wrong = good != passed
-    cells = _cells(good.astype(float), passed.astype(float))
+    cells = _cells(good, passed)[scored]
 
     def rate(events: Flags, among: Flags) -> Figure | None:
-        return _rate(events[among], groups[among])
+        return _rate(events[among & scored], groups[among & scored])
 
-    everything = np.ones_like(good)
     return {
         "rows": len(rows),
-        "no_verdict": len(rows) - len(good),
+        "no_verdict": len(rows) - len(cells),
         "confusion": dict(zip(_CELLS, map(int, cells.sum(axis=0)), strict=True)),
-        "macro_f1": _with_interval(_macro_f1, cells, _resampled(cells, groups, np.eye(4)))
-        if scored.any()
-        else None,
-        "always_pass_macro_f1": round(macro_f1(good, everything), 4) if scored.any() else None,
-        "accuracy": rate(~wrong, everything),
-        "pass_rate": rate(passed, everything),
+        "macro_f1": _bootstrap(_macro_f1, cells, groups[scored], np.eye(4)) if len(cells) else None,
+        "always_pass_macro_f1": round(macro_f1(good[scored], 1), 4) if len(cells) else None,
+        "accuracy": rate(~wrong, scored),
+        "pass_rate": rate(passed, scored),
         "false_pass_rate": rate(passed, ~good),
         "false_fail_rate": rate(~passed, good),
-        "coverage": _rate(all_covered, all_groups),
+        "coverage": _rate(covered, groups),
         "covered_error": rate(wrong, covered),
         "covered_pass_error": rate(wrong, covered & passed),
         "covered_fail_error": rate(wrong, covered & ~passed),
@@ -79,7 +70,9 @@ def measure(rows: Sequence[Row], verdicts: Sequence[Verdict]) -> dict[str, Any]:
     }
 
 
-def _cells(good: Floats, passed: Floats) -> Floats:
+def _cells(labels: ArrayLike, passes: ArrayLike) -> Floats:
+    """For each row, its cell of the confusion matrix."""
+    good, passed = np.asarray(labels, float), np.asarray(passes, float)
     bad, failed = 1 - good, 1 - passed
     return np.column_stack([good * passed, bad * passed, good * failed, bad * failed])
 
@@ -93,28 +86,25 @@ def _macro_f1(cells: Floats) -> Floats:
     return mean
 
 
-def _resampled(cells: Floats, groups: Indices, imagined: Floats) -> Floats:
-    """Totals of the cells by a Bayesian bootstrap over groups, with half of each `imagined` row.
+def _bootstrap(
+    figure: Callable[[Floats], Floats], cells: Floats, groups: Indices, imagined: Floats
+) -> Figure:
+    """A figure of the cells' totals, by a Bayesian bootstrap over groups.
 
-    Without those, a handful of rows with no mistake would claim certainty.
+    Without half of each `imagined` row, a handful of rows with no mistake would claim certainty.
     """
     totals = np.column_stack([np.bincount(groups, column) for column in cells.T])
     kinds, counts = np.unique(totals, axis=0, return_counts=True)
     counts = np.append(counts, [0.5] * len(imagined))
     weights = np.random.default_rng(0).gamma(counts, size=(_RESAMPLES, len(counts)))
-    resampled: Floats = weights @ np.vstack([kinds, imagined])
-    return resampled
-
-
-def _with_interval(figure: Callable[[Floats], Floats], cells: Floats, resampled: Floats) -> Figure:
-    low, high = np.quantile(figure(resampled), [0.025, 0.975])
+    low, high = np.quantile(figure(weights @ np.vstack([kinds, imagined])), [0.025, 0.975])
     return _figure(float(figure(cells.sum(axis=0))), low, high)
 
 
 def _rate(events: Flags, groups: Indices) -> Figure | None:
     if not len(events):
         return None
-    value = float(events.mean())
+    value = events.mean()
     size = len(events) * effective_share(events, groups)
     low = 1 - error_bound(1 - value, size, 0.975)
     return _figure(value, low, error_bound(value, size, 0.975))

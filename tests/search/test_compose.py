@@ -185,3 +185,13 @@ def test_a_proposal_is_run_once(sandbox):
     (entry,) = pool.entries
     assert pool.add([entry.proposal])[0] is entry
     assert len(pool.entries) == 1
+
+
+def test_a_slope_over_one_check_becomes_rising_steps(sandbox):
+    def make(rng):
+        a = rng.random()
+        return "o", {"a": a}, rng.random() < a
+
+    best = compose(pool_of(sandbox, rows_of(make), READERS.splitlines()[0]), 1)[0].rule
+    scores = [*(step.score for step in best.join.steps), best.join.otherwise]
+    assert len(scores) > 2 and scores == sorted(scores)
