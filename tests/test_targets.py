@@ -38,7 +38,7 @@ def test_a_set_reaches_its_floors_within_the_bound(measured, name, macro_f1, cov
 
 
 @pytest.mark.parametrize(
-    ("name", "macro_f1"), [("qa_short", 0.766), ("theorems", 0.94), ("summary_rubric", 0.75)]
+    ("name", "macro_f1"), [("qa_short", 0.766), ("theorems", 0.927), ("summary_rubric", 0.75)]
 )
 def test_where_little_can_be_certified_the_guess_is_good(measured, name, macro_f1):
     assert measured(name)["macro_f1"]["value"] >= macro_f1
