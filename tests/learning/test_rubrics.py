@@ -120,7 +120,8 @@ def test_healthbench_rows_in_a_data_frame_become_labelled_criteria():
     (whole,) = labelled.rows
     parts = [(p.context, p.label) for p in labelled.rubric.split(whole)]
     assert parts == [({"criterion": "Rät zum Arzt."}, 1), ({"criterion": "Irrt."}, 1)]
-    assert (whole.label, labelled.rubric.weights(whole)) == (1, [1, -0.4])
+    weights = [part.record["criterion_weight"] for part in labelled.rubric.split(whole)]
+    assert (whole.label, weights) == (1, [1, -0.4])
 
 
 def test_each_kind_gets_its_own_rule(learned):
