@@ -28,7 +28,7 @@ _MAX_SURPRISE = 3.0
 _MOST_WRONG = 0.2
 _LOOKUPS = ("starts with", "ends with", "uses of", "words from")
 _YES_OR_NO = ("starts", "ends", "wrappers", "JSON")
-_FIXED_BOUNDS = (("==", 0), (">=", 1), ("==", 1), ("==", 2))
+_FIXED_BOUNDS: list[tuple[str, int | str]] = [("==", 0), (">=", 1), ("==", 1), ("==", 2)]
 _RELATIONS = (">=", "<", "<=", ">", "==")
 
 Item = dict[str, Any]

@@ -61,7 +61,7 @@ def run_checks(
     sandbox: Sandbox, checks: Sequence[Check], rows: Sequence[Row]
 ) -> dict[Check, Result]:
     """Run checks on any rows. Neighbours from one file share a process."""
-    results = {}
+    results: dict[Check, Result] = {}
     for (module, whole), own in groupby(checks, attrgetter("symbol.module", "reads_whole")):
         names = {check.name: check for check in own}
         outcome = _run(sandbox, {module: list(names)}, rows, whole)[module]

@@ -98,7 +98,7 @@ class ScorecardFitter:
                 break
         log_odds = points @ design
         losses = np.logaddexp(0, log_odds) - self._labels * log_odds
-        return _Fit(ramps, design, points, rows @ losses + penalty @ points**2 / 2)
+        return _Fit(ramps, design, points, float(rows @ losses + penalty @ points**2 / 2))
 
     def _scorecard(self, fit: _Fit, rows: Flags) -> Scorecard:
         """Points are centred, so that a check's sign says which way it pushed."""
