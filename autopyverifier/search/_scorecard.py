@@ -51,10 +51,13 @@ class ScorecardFitter:
         fit = self._extend(self._fit([], rows, np.zeros(1)), rows)
         yield self._thresholds(fit, rows)
         while (longer := self._extend(fit, rows)).loss <= fit.loss - _LEAST_GAIN:
-            fit = longer
+            # The oldest choice was made knowing least: make it again.
+            oldest, *others = longer.ramps
+            without = self._fit(others, rows, np.delete(longer.points, [1, 2]))
+            fit = self._extend(without, rows, oldest)
             yield self._scorecard(fit, rows)
 
-    def _extend(self, fit: _Fit, rows: Flags) -> _Fit:
+    def _extend(self, fit: _Fit, rows: Flags, *incumbents: int) -> _Fit:
         """The fit with the best further ramp, or as it is if no column is left."""
         chosen = self._owner[fit.ramps].tolist()
         prices = rows.sum() * self._prices.after(chosen)
@@ -63,7 +66,7 @@ class ScorecardFitter:
         gains = self._screen(fit, rows) - costs
         ranked = np.argsort(-gains.round(3), kind="stable")[: np.isfinite(gains).sum()]
         best_of_each = np.sort(np.unique(self._owner[ranked], return_index=True)[1])
-        shortlist = [*ranked[best_of_each[:_SHORTLIST]], *ranked[:_SHORTLIST]]
+        shortlist = [*incumbents, *ranked[best_of_each[:_SHORTLIST]], *ranked[:_SHORTLIST]]
         start = np.append(fit.points, [0, 0])
         fits = [self._fit([*fit.ramps, ramp], rows, start) for ramp in dict.fromkeys(shortlist)]
         return min(fits, key=lambda f: round(f.loss + costs[f.ramps[-1]], 4), default=fit)
