@@ -75,9 +75,8 @@ class Kinds:
                         f"Both {first} and {check.name} decide {kind!r}: keep one of them."
                     )
         for kind, check in self._exact.items():
-            notify(
-                f"{check.name} decides {kind!r}, which {self._kinds.count(kind):,} fitting rows have."
-            )
+            count = self._kinds.count(kind)
+            notify(f"{check.name} decides {kind!r}, which {count:,} fitting rows have.")
 
     def add_check(self) -> Column:
         """Put in the pool the one check that knows the kinds. Where it gives None, none does."""
