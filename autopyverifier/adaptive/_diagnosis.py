@@ -4,11 +4,10 @@ import math
 
 import numpy as np
 
-from autopyverifier.adaptive._pool import Pool
+from autopyverifier.adaptive._pool import HOPELESS, Pool
 from autopyverifier.rows import counted
 
 _COSTLY = 0.5  # From this share of the rows judged, the cause is looked for.
-_HOPELESS = 0.85
 _CHEAP = 0.15  # The share of the other rows that is judged for the promise offered instead.
 _ASKED_AGAIN = 8
 _GOOD_CODE = 0.9
@@ -37,7 +36,7 @@ def diagnose(pool: Pool, *, has_verifier: bool) -> str | None:
     if agreement >= _GOOD_CODE and sample.asked.mean() > 0.25:
         return f"The pool is too small for spot checks to save much. {cost}"
     cause = "Code can do only part of this job, or the judge errs steadily."
-    if share >= _HOPELESS:
+    if share >= HOPELESS:
         cause = (
             f"Code cannot do this job: the best checks agree with the judge on {agreement:.0%} of "
             "the rows so far, so learning has stopped."

@@ -10,7 +10,7 @@ import numpy as np
 from autopyverifier._arrays import Indices
 from autopyverifier._version import __version__
 from autopyverifier.adaptive._from_judge import Notify, learn_verifier
-from autopyverifier.adaptive._pool import Pool
+from autopyverifier.adaptive._pool import HOPELESS, Pool
 from autopyverifier.errors import InputError
 from autopyverifier.hybrid import run_code
 from autopyverifier.learning import Settings
@@ -56,7 +56,9 @@ class Lessons:
         pool = self._pool
         self._ask_until_both_labels()
         best = self._draft()
-        for _ in range(_MOST_LESSONS - 1 if best else 0):
+        if not best or (not best.card["beats_baseline"] and pool.share_judged() >= HOPELESS):
+            return best
+        for _ in range(_MOST_LESSONS - 1):
             limits = (pool.sample.asked.sum() * 2, _BUDGET_SHARE * pool.budget)
             size = int(min(_LESSON_SHARE * pool.plan().calls, *limits))
             if size < _SMALLEST_LESSON:

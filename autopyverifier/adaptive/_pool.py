@@ -11,6 +11,9 @@ from autopyverifier.hybrid import Batch, Case
 from autopyverifier.trust import Plan, Sample, Targets, make_plan
 from autopyverifier.verifier import Verdict
 
+HOPELESS = 0.85
+"""With this share of the rows left to the judge, the code saves next to nothing."""
+
 
 class Pool:
     """Reused verdicts count against the budget, so that a resumed run ends as it would have."""

@@ -6,6 +6,7 @@ it also says what can be promised when the calls run out.
 """
 
 import math
+from bisect import bisect_left
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -23,7 +24,7 @@ from autopyverifier.trust._sample import (
 )
 
 _RESERVE_SHARES = np.geomspace(0.05, 0.9, 14)  # Of the allowance.
-_LOOSENINGS = np.geomspace(1, 200, 25)  # Of the allowance, where a budget is too small for it.
+_LOOSENINGS = np.geomspace(1, 200, 256)  # Of the allowance, where a budget is too small for it.
 _PARTS = 24  # Each side is planned in this many parts, from the surest to the least sure.
 _STEP = 0.01  # The share of a side's rows that the judge takes over at a time.
 _DOUBTFUL_CHANCE = 0.4  # Rows that the judge is expected to take over are first only sampled.
@@ -118,15 +119,20 @@ def make_plan(sample: Sample, targets: Targets, budget: float = math.inf) -> Pla
     passes = float(np.where(sample.answered, sample.opinions, good).sum())
     error_rates = np.where(sample.passed, 1 - good, good)
     surest_first = np.argsort(sample.doubts(), kind="stable")
-    for loosening in _LOOSENINGS:
+
+    def sides_at(loosening: float) -> list[Side]:
         sides = []
         for side in SIDES:
             places = surest_first[(sample.on(side) & ~sample.asked)[surest_first]]
             allowance = loosening * targets.allowance(side) * passes
             sides.append(_plan_side(places, error_rates[places], allowance))
-        if sum(side.calls for side in sides) <= budget:
-            break
-    return Plan(sample, targets, sides)
+        return sides
+
+    def is_affordable(loosening: float) -> bool:
+        return sum(side.calls for side in sides_at(loosening)) <= budget
+
+    least = 0 if math.isinf(budget) else bisect_left(_LOOSENINGS[:-1], True, key=is_affordable)
+    return Plan(sample, targets, sides_at(_LOOSENINGS[least]))
 
 
 def _plan_side(places: Indices, error_rates: Floats, allowance: float) -> Side:
