@@ -12,7 +12,7 @@ from autopyverifier.hybrid._opinions import Opinions, judge_name
 from autopyverifier.hybrid._policy import Case, Policy
 from autopyverifier.judge import Judgement
 from autopyverifier.verifier import Verdict, Verifier, script_hash, write_atomically
-from autopyverifier.verifier._out import unwritable
+from autopyverifier.verifier._folder import unwritable
 
 FILE = "judge.json"
 FORMAT = 1
