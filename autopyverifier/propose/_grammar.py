@@ -10,7 +10,13 @@ from collections.abc import Callable
 from typing import Any, Literal, NamedTuple
 
 from autopyverifier import toolkit
-from autopyverifier.toolkit import committed_answer, listed_numbers, same_sequence
+from autopyverifier.toolkit import (
+    committed_answer,
+    is_json,
+    listed_numbers,
+    same_sequence,
+    same_words,
+)
 from autopyverifier.toolkit._collections import folded, written_grid, written_groups, written_items
 
 Grid = list[list[str]]
@@ -92,7 +98,7 @@ def number_list(answer: str) -> list[float] | None:
 def json_groups(answer: str) -> list[list[str]] | None:
     """The groups of an answer, for tasks that demand JSON: other notations have none."""
     groups = written_groups(answer)
-    return groups if groups is None or toolkit.is_json(answer) else []
+    return groups if groups is None or is_json(answer) else []
 
 
 def only_number(value: Any) -> float | None:
@@ -149,7 +155,7 @@ def equal_numbers(number: float, wanted: float) -> bool:
 
 
 def same_wording(answer: str, wanted: Any) -> bool:
-    return toolkit.same_words(answer, str(wanted))
+    return same_words(answer, str(wanted))
 
 
 def permute_one_set(lines: Grid) -> bool:

@@ -5,8 +5,9 @@ from itertools import combinations
 
 import pytest
 
-from autopyverifier.checks import Survey
+from autopyverifier.checks import REPLY, Blueprint, Survey, call
 from autopyverifier.export import write_checks
+from autopyverifier.propose._grammar import LINES, ON_GIVEN, ON_REPLY, RELATIONS
 from autopyverifier.propose._synthesis import synthesise
 from autopyverifier.rows import Row
 from tests.checks.running import load_checks
@@ -159,3 +160,9 @@ def test_case_and_each_separator_of_a_list_must_be_learned():
     assert loose("oslo; new york; rome") and not loose("oslo; new york; rome").unproven
     assert loose("Oslo | New York | Rome").unproven == ["separator |"]
     assert not strict("Oslo, York, Rome") and not strict("Oslo, York, Rome").unproven
+
+
+@pytest.mark.parametrize("part", [*ON_REPLY, *ON_GIVEN, *RELATIONS, *LINES], ids=lambda p: p.name)
+def test_every_part_can_be_copied_into_a_script(part):
+    source = write_checks([Blueprint("part", "A part.", call(part.function, REPLY))])
+    assert "autopyverifier" not in source
