@@ -68,7 +68,12 @@ def test_a_bad_row_costs_only_its_own_verdict(call):
         ("/verify", {"text": "42"}, 400, 'key "output"'),
         ("/verify", {"answer": "42"}, 400, 'key "output"'),
         ("/verify", {"response": "42", "completion": "43"}, 400, 'key "output"'),
-        ("/verify", {"output": "42", "prompt": "a", "question": "b"}, 400, "could be the query"),
+        (
+            "/verify",
+            {"output": "42", "prompt": "a", "question": "b"},
+            400,
+            "more than one likely query",
+        ),
         ("/verify_many", RIGHT, 400, "rows: Field required"),
         ("/verify_many", {"rows": [0] * (MAX_ROWS + 1)}, 413, "at most 4,096"),
         (
