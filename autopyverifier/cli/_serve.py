@@ -152,7 +152,7 @@ def serve(
         if adapt and opinions:
             from autopyverifier.adaptive import AdaptiveHybrid
 
-            shared = {name: judge.given.get(name) for name in ("task", "base_url")}
+            shared = _given(task=judge.given.get("task"), base_url=judge.given.get("base_url"))
             adaptive = AdaptiveHybrid(opinions, adapt, loaded, **shared, **promise)
             parts.append(Verifying(stack.enter_context(adaptive), None, metrics, options))
         elif loaded:

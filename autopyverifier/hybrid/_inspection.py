@@ -118,7 +118,7 @@ class Inspection(Policy):
 
     def _open(self, name: str, rollouts: int, coin: float) -> _Prompt:
         """What is known of a prompt, with a new coin if these rollouts start a group."""
-        prompt = self._prompts[name] = self._prompts.pop(name, None) or _Prompt()
+        prompt = self._prompts[name] = self._prompts.pop(name, _Prompt())
         if len(self._prompts) > _MOST_PROMPTS:
             self._prompts.popitem(last=False)
         if rollouts > 1:
