@@ -122,7 +122,7 @@ def plain_message(item: Any) -> dict[str, str] | None:
     """Any library's message as a role and a text."""
     if not isinstance(item, dict):
         return None
-    if type_of(item).endswith("_call_output"):
+    if type_of(item).endswith("_call_output") and "output" in item:
         return message_of("tool", item.get("output"))
     if isinstance(item.get("parts"), list) and item.keys() <= {"role", "parts"}:  # Gemini.
         return message_of(ROLE_FOR.get(str(item.get("role")), "assistant"), item["parts"])
@@ -131,8 +131,10 @@ def plain_message(item: Any) -> dict[str, str] | None:
     role = item.get("role") or ROLE_FOR.get(type_of(item))  # LangChain has types for roles.
     if not (role and "content" in item) and item.get("role") != "assistant":
         return None
-    calls = item.get("tool_calls") or item.get("function_call")
-    return message_of(str(role), item.get("content"), item.get("refusal"), calls)
+    content, calls = item.get("content"), item.get("tool_calls") or item.get("function_call")
+    if isinstance(content, dict) and "type" not in content:
+        content = as_text(content)  # Data, whatever its keys. Only a list holds parts with no type.
+    return message_of(str(role), content, item.get("refusal"), calls)
 
 
 def message_of(role: str, *parts: Any) -> dict[str, str]:
@@ -155,9 +157,7 @@ def part_text(part: Any) -> str:
         with suppress(TypeError, ValueError, RecursionError):
             arguments = json.loads(arguments)
         return json.dumps({"name": name, "arguments": arguments}, ensure_ascii=False)
-    # Gemini's and Bedrock's texts have no type. With other fields beside it, a text is data.
-    filled = {key for key in part if part[key]} - {"thoughtSignature", "thought_signature"}
-    if "type" in part or ("text" in part and filled <= {"text"}):
+    if "type" in part or isinstance(part.get("text"), str):
         return part_text(part.get("text") or part.get("refusal") or part.get("content"))
     return as_text(part)
 

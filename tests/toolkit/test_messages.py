@@ -35,6 +35,8 @@ def call(arguments):
         (assistant(), ""),
         (assistant("4", reasoning_content="2 and 2"), "4"),
         (assistant({"name": "Ada"}), '{"name": "Ada"}'),
+        (assistant({"thought": "Hm", "text": "4"}), '{"thought": "Hm", "text": "4"}'),
+        (assistant([{"thought": "Hm", "answer": 4}]), '{"thought": "Hm", "answer": 4}'),
         (assistant(tool_calls=[call('{"city":"K\\u00f6ln"}')]), CALL),
         (assistant("Wait", tool_calls=[call({"city": "Köln"})] * 2), f"Wait\n{CALL}\n{CALL}"),
         (assistant(tool_calls=[{"name": "weather", "arguments": {"city": "Köln"}}]), CALL),
