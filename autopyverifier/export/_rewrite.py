@@ -44,7 +44,7 @@ def strip_annotations(text: str) -> str:
     """Remove type hints, which would drag in imports and aliases that nothing else uses."""
     nodes, lines = list(ast.walk(parse(text))), text.split("\n")
     has_fields = any(map(_may_have_fields, nodes))
-    stripped = re.sub(r" +# (?:type: ignore|noqa: )\S*", "", text)
+    stripped = re.sub(r" +# (?:type: ignore|noqa: ).*", "", text)
     for node in nodes:
         if isinstance(node, ast.arg):
             node.annotation = None

@@ -17,13 +17,15 @@ FAR_FETCHED = ("text:", "truth as", "whole number", "scale word")
 
 
 class Finding(float):
-    """A check's value, with what it read and expected, and in which part of the answer."""
+    """A check's value, with what it read and expected, and in which part of the answer.
+
+    `unproven` names the leniencies that no fitting row has settled. With any, it is not covered.
+    """
 
     read: Any
     expected: Any
     where: str
     unproven: Sequence[str]
-    """The leniencies that no fitting row has settled. With any, the verdict is not covered."""
 
 
 def found(

@@ -3,9 +3,58 @@
 It decides no verdict. Delete this file to grade failed outputs by the verifier's score.
 """
 
+import re
+
 import json
 
-import re
+JSON_OPENING = re.compile(r'\{\s*["}]|\[\s*[-\d"{\[\]]')
+
+# A string, a bracket, or the start of a line that cannot be JSON.
+JSON_MARK = re.compile(r'"[^"\\\n]*(?:\\.[^"\\\n]*)*"?|[{}\[\]]|\n(?=\[?[A-Za-z<`])')
+
+def without_repeats(fields):
+    """An object that gives a key twice has no one meaning."""
+    if len(value := dict(fields)) < len(fields):
+        raise ValueError("a key is repeated")
+    return value
+
+# `int` refuses NaN and Infinity, as JSON does.
+JSON_DECODER = json.JSONDecoder(parse_constant=int, object_pairs_hook=without_repeats)
+
+def is_json(text):
+    """Whether the text is one valid JSON value and nothing else."""
+    try:
+        JSON_DECODER.decode(text)
+    except (ValueError, RecursionError):
+        return False
+    return True
+
+def end_of_broken_json(text, start):
+    """Where to read on, so that a part of a broken value is not taken for a whole one."""
+    depth = 0
+    for mark in JSON_MARK.finditer(text, start):
+        depth += {"{": 1, "[": 1, "}": -1, "]": -1}.get(mark[0], 0)
+        if depth == 0 or mark[0] == "\n":
+            return mark.end()
+    return len(text)
+
+def json_spans(text):
+    """The start, end and value of each outermost JSON object or array in a text."""
+    end = failures = 0
+    while failures < 100 and (opening := JSON_OPENING.search(text, end)):
+        try:
+            value, end = JSON_DECODER.raw_decode(text, opening.start())
+        except (ValueError, RecursionError):
+            end, failures = end_of_broken_json(text, opening.start()), failures + 1
+        else:
+            yield opening.start(), end, value
+
+def parse_json(text):
+    """The JSON that a text is, or the longest object or array in it. None if there is none."""
+    if is_json(text):
+        return json.loads(text)
+    spans = json_spans(text)
+    return max(spans, key=lambda span: span[1] - span[0], default=(0, 0, None))[2]
 
 # What stands around an echoed query, \0: "User: \0\nAssistant:". Indented code goes on from it.
 ECHO = r"(?:\W{0,4}\w+:\s?)?\0(?!\s*\n[ \t])(?:\s+(?:Assistant:)?|(?=<))(?=\s?\S)"
@@ -33,8 +82,10 @@ SPELLINGS = {
         (tool_(?:response|result|output)s?|function_(?:result|response|output)s?
         |search_results?|information|observation|documents|retrieved\w*)>
         .*? (?:</\1>(?:\s*assistant\n)?|\Z)""": "<|tool|><|assistant|>",
-    r"(?s)\[TOOL_RESULTS\].*?(?:\[/TOOL_RESULTS\]|\Z)": "<|tool|><|assistant|>",
-    r"(?s)<｜tool▁outputs?▁begin｜>.*?(?:<｜tool▁outputs?▁end｜>|\Z)": "<|tool|><|assistant|>",
+    # The same in Mistral's and DeepSeek's templates, and in Llama's, decoded without its tokens.
+    r"""(?xs) (?: \[TOOL_RESULTS] | <｜tool▁outputs?▁begin｜> | (?<=[^\s`/-])ipython\n\n )
+        .*? (?: \[/TOOL_RESULTS] | <｜tool▁outputs?▁end｜> | assistant\n\n | \Z )
+    """: "<|tool|><|assistant|>",
     r"(\nAction.*\n)Observation.*(?:\n(?!Thought|Final|Action).*)*": r"\1<|tool|><|assistant|>",
     r"(?s)```output\n.*?(?:```|\Z)": "",
     # The start of a turn: "<|im_start|>user", "<start_of_turn>model", "<｜User｜>", "[INST]".
@@ -55,148 +106,102 @@ CONTROL_TOKEN = r"""(?x) <(?:
     | end_of_turn | turn\| | (?:\w+:)?[be]os | pad
     | (?<=\A<)s | /s(?=>\s*(?:</s>|<pad>|<\||\Z)) )>"""
 
-NEXT_TURN = r"<\|(?:user|endoftext|end_of_text)\|>"
+NEXT_QUESTION = r"\n[#* ]{0,4}(?:(?:Q|Question|Problem):(?=.{0,999}\?)|User:|Human:)"
 
-NEXT_QUESTION = r"\n[#* ]{0,4}(?:Q|Question|Problem|User|Human|Instruction):"
+# Openings after which turns and questions are no run-on: a transcript, a dialogue, or a lead.
+INTRODUCTION = r"""(?xs) (?:\s|<[^<>]+>)* (?:\Z|<\|assistant\|>) | \W{0,4}(?:Q|Question|User|Human):
+    | .* (?::\**|---) \s*\Z | (?:Here|Let\b|Sure|\#{1,3}\ ) [^\d\n]* (?:\n\s*)?\Z"""
 
-# Openings after which turns and questions are no run-on.
-INTRODUCTION = r"""(?xs) (?:\s|<[^<>]+>)* (?:\Z|<\|assistant\|>)  # Nothing, or a transcript.
-    | \W{0,4} (?:Q|Question|Problem|User|Human|Assistant):  # A dialogue.
-    | .* (?::\**|---) \Z | (?:Here|Let\b|Sure|\#{1,3}\ |<<) [^\d\n]* \Z  # A lead or a heading."""
-
-CALL_SIGN = r'tool.call|"(?:arguments|parameters)"|<function|<invoke|\w\((?:\w+=|\))'
-
-def reply_of(output, query=""):
+def reply_of(output, query=''):
     """The last assistant turn, without reasoning, tool results, control tokens or a run-on.
 
     It is empty if the reasoning never ends. An ordinary reply comes back as it is.
     """
+    text = without_reasoning(output, query)
+    if "<" in text:
+        text = without_run_on(text, r"<\|(?:user|end_?of_?text)\|>")
+        text = ["", *assistants_turns(text)][-1]
+    text = without_run_on(text, NEXT_QUESTION)
+    if text == output or not output.strip():
+        return output
+    return re.sub(r"\A(?:\s*\n)?(?: (?! ))?", "", text.rstrip())
+
+def without_reasoning(output, query):
+    """What is neither the query nor reasoning, whose first tag may be missing or in the query."""
     text, asked = output, query.strip()
     echo = re.match(ECHO, text.replace(asked, "\0", 1))
     if echo and len(asked) > 11 and not asked.endswith('"""'):
         text = text[echo.end() + len(asked) - 1 :]
     if re.match(TRANSCRIPT, text):
-        text = re.findall(ASSISTANTS_TURN, text)[-1]
+        text = "<|tool|><|assistant|>".join(re.findall(ASSISTANTS_TURN, text))
     if respelt(asked[-30:]).endswith("<|think|>"):
         text = "<|think|>" + text
-    text = without_run_on(without_reasoning(respelt(text)), NEXT_TURN)
-    for turn in reversed(re.split(OTHERS_TURN, text)):
-        text = re.sub(CONTROL_TOKEN, "\n", turn)
-        if text.strip():
-            break
-    text = without_run_on(text, NEXT_QUESTION)
-    return text if text == output else re.sub(r"\A(?:\s*\n)?(?: (?! ))?", "", text.rstrip())
+    text = respelt(text)
+    if text.rfind("<|think|>") > text.rfind("<|/think|>"):
+        return ""
+    return re.sub(r"(?s)<\|think\|>.*?<\|/think\|>", "", text).split("<|/think|>")[-1]
 
 def respelt(text):
     """The text with every family's markup in one spelling."""
-    if "analysis" in text or re.search(r"<[\w/|｜]|◁|\[/?[TI]|```output|Observation", text):
+    signs = ("◁", "[T", "[/", "analysis", "```output", "\nAction", "ipython")
+    if re.search(r"<\S{1,40}>", text) or any(sign in text for sign in signs):
         for pattern, spelling in SPELLINGS.items():
             text = re.sub(pattern, spelling, text)
     return text
 
-def without_reasoning(text):
-    """What lies outside the reasoning, whose first tag may be missing. Nothing if it never ends."""
-    first, *blocks = text.split("<|think|>")
-    kept = first.split("<|/think|>")[-1]
-    for block in blocks:
-        _, closed, after = block.rpartition("<|/think|>")
-        kept += after if closed else ""
-    return kept if not blocks or closed else ""
+def assistants_turns(text):
+    """Those that say anything, without their control tokens."""
+    turns = re.split(OTHERS_TURN, text)
+    return list(filter(str.strip, [re.sub(CONTROL_TOKEN, "\n", turn) for turn in turns]))
 
 def without_run_on(text, start):
-    """The text up to a question that the model invented. A tool call after it is never hidden."""
-    reply, *run_on = re.split(start, text)
-    if not run_on or re.match(INTRODUCTION, reply.strip()):
-        return text
-    rest = "\n".join(run_on)
-    return f"{reply}\n{rest}" if re.search(CALL_SIGN, rest) else reply
+    """The text up to a question that the model invented."""
+    reply = re.split(start, text)[0]
+    return text if reply == text or re.match(INTRODUCTION, reply.lstrip()) else reply
 
-THINKING_TAG = re.compile(r"<(/?)(?:think|thinking|thought|reasoning|scratchpad)>")
+ABSENT = LookupError("absent")  # It equals no JSON value, and prints as a word.
 
-def after_thinking(text):
-    """What follows the thinking block: nothing, if the block is never closed."""
-    *thinking, reply = THINKING_TAG.split(text)
-    return "" if thinking and not thinking[-1] else reply.strip()
+# A number with its sign, its point and whatever parts its digits, or one other character.
+TEXT_PIECE = re.compile(r"((?:(?<!\w)[-.]+)?\d(?:[\s_,./'\"-]{0,9}\d)*|[^\s_,./'\"-])")
 
-JSON_OPENING = re.compile(r'\{\s*["}]|\[\s*[-\d"{\[\]]')
-
-# A string, a bracket, or the start of a line that cannot be JSON.
-JSON_MARK = re.compile(r'"[^"\\\n]*(?:\\.[^"\\\n]*)*"?|[{}\[\]]|\n(?=\[?[A-Za-z<`])')
-
-def is_json(text):
-    """Whether the text is one valid JSON value and nothing else."""
-    try:
-        json.loads(text, parse_constant=int)  # int refuses NaN and Infinity, as JSON does.
-    except (ValueError, RecursionError):
-        return False
-    return True
-
-def end_of_broken_json(text, start):
-    """Where to read on, so that a part of a broken value is not taken for a whole one."""
-    depth = 0
-    for mark in JSON_MARK.finditer(text, start):
-        depth += {"{": 1, "[": 1, "}": -1, "]": -1}.get(mark[0], 0)
-        if depth == 0 or mark[0] == "\n":
-            return mark.end()
-    return len(text)
-
-def json_spans(text):
-    """The start, end and value of each outermost JSON object or array in a text."""
-    decoder, end, failures = json.JSONDecoder(parse_constant=int), 0, 0
-    while failures < 100 and (opening := JSON_OPENING.search(text, end)):
-        try:
-            value, end = decoder.raw_decode(text, opening.start())
-        except (ValueError, RecursionError):
-            end, failures = end_of_broken_json(text, opening.start()), failures + 1
+def paired_leaves(value, expected):
+    """Each plain value with the expected one and their path, as far as their shapes agree."""
+    pending, leaves = [(value, expected, "")], []
+    for ours, theirs, path in pending:
+        if isinstance(ours, dict) and isinstance(theirs, dict):
+            for key in {**theirs, **ours}:
+                pending.append((ours.get(key, ABSENT), theirs.get(key, ABSENT), f"{path}.{key}"))
+        elif isinstance(ours, list) and isinstance(theirs, list) and len(ours) == len(theirs):
+            pending += [(item, theirs[i], f"{path}[{i}]") for i, item in enumerate(ours)]
         else:
-            yield opening.start(), end, value
-
-def parse_json(text):
-    """The JSON that a text is, or the longest object or array in it. None if there is none."""
-    if is_json(text):
-        return json.loads(text)
-    spans = json_spans(after_thinking(text))
-    return max(spans, key=lambda span: span[1] - span[0], default=(0, 0, None))[2]
+            leaves.append((ours, theirs, path.lstrip(".")))
+    return leaves
 
 def exact_form(value):
     """A value as it is, except that true is not 1."""
     return isinstance(value, bool), value
 
 def tidy_form(value):
-    """A value without the case, separators and quotes of its text. Numbers keep sign and point."""
+    """A value without the case, separators and quotes of its text. Those among digits stay."""
     if isinstance(value, str):
-        return re.sub(r"(?!(?<!\w)-\d|(?<=\d)\.\d)[\s_,./'\"-]", "", value.casefold())
+        return "".join(TEXT_PIECE.findall(value.casefold())) or value
     return exact_form(value)
 
-def same_json(value, expected, form=exact_form):
-    """Whether two JSON values are equal, with their plain values compared in the given form."""
-    pairs = [(value, expected)]
-    while pairs:
-        ours, theirs = pairs.pop()
-        if isinstance(ours, dict) and isinstance(theirs, dict) and set(ours) == set(theirs):
-            pairs += [(ours[key], theirs[key]) for key in theirs]
-        elif isinstance(ours, list) and isinstance(theirs, list) and len(ours) == len(theirs):
-            pairs += [(item, theirs[index]) for index, item in enumerate(ours)]
-        elif isinstance(theirs, (dict, list)) or form(ours) != form(theirs):
-            return False
-    return True
-
 def share_of_fields(value, expected, form=exact_form):
-    """The share of the expected fields, nested ones too, that have their expected value."""
-    pairs, results = [(value, expected)], []
-    while pairs:
-        ours, theirs = pairs.pop()
-        if isinstance(theirs, dict) and theirs:
-            fields = ours if isinstance(ours, dict) else {}
-            # A missing field differs from a null one: () equals no JSON value.
-            pairs += [(fields.get(key, ()), theirs[key]) for key in theirs]
-        else:
-            results.append(same_json(ours, theirs, form))
-    return sum(results) / len(results)
+    """The share of the expected values, nested ones too, that are in their place."""
+    leaves = paired_leaves(value, expected)
+    alike = [form(ours) == form(theirs) for ours, theirs, _ in leaves if theirs is not ABSENT]
+    return sum(alike) / len(alike) if alike else 1
+
+def only_json(reply):
+    """The reply's JSON. None if it has none, or if it offers a rival object too."""
+    value = parse_json(reply)
+    objects = [other for _, _, other in json_spans(reply) if isinstance(other, dict)]
+    return None if any(other != value for other in objects) else value
 
 def check_share_of_parts_in_reference(query, reply, context):
-    """The share of the fields in the reference that match, case and separators aside."""
-    value = parse_json(reply)
+    """The share of the fields in the reference that match."""
+    value = only_json(reply)
     if value is None:
         return None
     reference = context.get("reference")

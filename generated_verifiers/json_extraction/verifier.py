@@ -5,110 +5,324 @@ object and `schema` is its JSON Schema. Label 1: the whole output, apart from an
 fence, is valid JSON with exactly the reference's keys, types and values; the order of keys and
 the letter case of values do not matter. Label 0: anything else, such as broken JSON, text [...]
 
-On 284 held-out rows its macro-F1 is 1.000 (0.988 to 1.000); always passing gets 0.360. It passes
-0.0% (0.0% to 3.6%) of bad outputs and fails 0.0% (0.0% to 2.9%) of good ones.
+On 150 held-out rows its macro-F1 is 1.000 (0.975 to 1.000); always passing gets 0.370. It passes
+0.0% (0.0% to 7.2%) of bad outputs and fails 0.0% (0.0% to 5.2%) of good ones.
 
-It covers 99.7% of those rows. With about 90% confidence, at most 10% of covered passes are wrong,
+It covers 84.7% of those rows. With about 90% confidence, at most 10% of covered passes are wrong,
 and at most 10% of covered fails. That holds for outputs like the labelled ones, of which 55% were
 good.
 
 No check names these parts of the context: schema.
 
-It needs only Python 3.9 or later. If you edit it, run `autopyverifier certify`.
-
-    python verifier.py DATA.jsonl
-    verify(query, output, {"reference": ...}).passed
+Run `python verifier.py DATA.jsonl`, or call `verify(query, output, {"reference": ...})`. It needs
+only Python 3.9 or later. If you edit it, run `autopyverifier certify`.
 """
 
 import collections
 import json
-import math
 import os
 import re
 import sys
+from typing import Any
 
 PASS_AT = 0.5  # An output passes from this score up.
-SURE_PASS = 0.981  # The error bound covers passes from this score up.
-SURE_FAIL = 0.007  # The error bound covers fails up to this score.
+SURE_PASS = 0.99  # The error bound covers passes from this score up.
+SURE_FAIL = 0.004  # The error bound covers fails up to this score.
 
 
-def check_json_equals_reference_but_for_case(query, reply, context):
-    """The JSON equals the reference, case and separators aside."""
-    value = parse_json(reply)
+LENIENCIES = {"text: case": True, "text: quoted value": False}
+
+
+def check_json_equals_reference(query, reply, context):
+    """The JSON equals the reference."""
+    value = only_json(reply)
     if value is None:
         return None
     reference = context.get("reference")
     if reference is None:
         return None
-    return same_json(value, reference, tidy_form)
+    return json_finding(value, reference, LENIENCIES)
 
 
-def defence_json_alone(query, reply, context):
-    """The reply ends with its JSON."""
-    return ends_with_json(reply)
+def defence_after_json(query, reply, context):
+    """The reply goes on after its JSON."""
+    return runs_past_json(reply)
+
+
+def run_checks(query, output, reply, context):
+    """Each check's value. The reply is the output without reasoning or tool results."""
+    require_reference(context)
+    return {
+        check_json_equals_reference: check_json_equals_reference(query, reply, context),
+        defence_after_json: defence_after_json(query, reply, context),
+    }
+
+
+def weigh_checks(values):
+    """The first line that holds gives the chance of a good output, and its checks."""
+    if not values[check_json_equals_reference]:
+        yield 0.004, [check_json_equals_reference]
+    yield 0.99, [check_json_equals_reference]
 
 
 def decide(values):
-    """The probability that the output is good, and the checks that settled it."""
-    if not values[check_json_equals_reference_but_for_case]:
-        return 0.007, [check_json_equals_reference_but_for_case]
-    return 0.981, list(values)
+    """An output that `weigh_checks` would pass scores 0 if a defence stops it."""
+    steps = list(weigh_checks(values))
+    if steps[0][0] >= PASS_AT:
+        if values[defence_after_json]:
+            yield 0.0, [defence_after_json]
+    yield from steps
 
 
-def defend(values):
-    """The check, if any, that turns a pass into a fail, and whether labels confirm it."""
-    if values[defence_json_alone] == 0:
-        return defence_json_alone, "unconfirmed"
-    return None, None
+def doubt_values(values, deciders):
+    """Why the checks' values cannot be vouched for, if they cannot."""
+    if not deciders or None in map(values.get, [*deciders, check_json_equals_reference]):
+        return "unread", "A check could not tell."
+    if set(deciders) & {defence_after_json}:
+        return "unfamiliar", "No label confirms that such outputs are bad."
+    if unproven(values):
+        return "unfamiliar", f"The labelled rows do not vouch for this: {unproven(values)}."
+    return None, ""
+
+
+KNOWN_MARKUP = ["\"", "[", "`", "{"]
+
+
+def unfamiliar(query, output, reply, context, passed):
+    """How the row is unlike those that the error bound was measured on, if it is."""
+    if not 16 <= len(reply) <= 438:
+        return "The reply's length is unfamiliar."
+    if markup_in(reply, TAGS + SYMBOLS + OPENINGS).difference(KNOWN_MARKUP):
+        return "The reply's markup is unfamiliar."
+    if re.search(NEXT_QUESTION, output.removeprefix(reply)):
+        return "A question after the reply is unfamiliar."
+    if shape_of(context.get("reference")) not in ["object"]:
+        return "The shape of 'reference' is unfamiliar."
+    return ""
 
 
 # ------------ Below this line are helpers, from autopyverifier's toolkit 0.1.0.
+
+FINGERPRINT = "32a6c443ed1a75c6"  # Of the code that was certified. `certify` sets it.
+
+
+def read_row(row):
+    """A line's id, query, output and context."""
+    context = dict(row.get("metadata") or {})
+    if (reference := row.get("reference")) is not None:
+        context["reference"] = reference
+    return row.get("id"), row.get("query"), row["output"], context
+
+
+class Verdict(
+    collections.namedtuple(
+        "Verdict",
+        "passed score covered reason source error read expected doubt parts failed",
+        defaults=(None, None, None, (), ()),
+    )
+):
+    def __bool__(self):
+        return bool(self.passed)
 
 
 def verify(query, output, context=None):
     """Judge one output. A row that cannot be checked gets an error, never a score."""
     try:
-        context = dict(context or {})
-        query, output = chat_text(query), chat_text(output)
-        reply = reply_of(output, query)
-        reference = context["reference"] = unwrap_reference(context.get("reference"))
-        if is_missing(reference):
-            raise ValueError("the context has no 'reference': give it a value")
-        values = {}
-        for check in [check for check in CHECKS if check not in DEFENCES]:
-            values[check] = measure(check, query, reply, context)
-        score, deciders = decide(values)
-        doubt = find_doubt(output, reply, context, values)
-        if score >= PASS_AT:
-            for check in DEFENCES:
-                values[check] = measure(check, query, reply, context)
-            defence, standing = defend(values)
-            if defence:
-                score, deciders = 0.0, [defence]
-            if standing == "unconfirmed":
-                doubt = "No label confirms that such outputs are bad."
-        if score >= PASS_AT and caveats_in(reply, query):
-            doubt = doubt or "A caveat beside the answer is unfamiliar."
+        return grade(chat_text(query), chat_text(output), dict(context or {}))
     except Exception as error:
-        return no_verdict(error)
-    is_sure = score >= SURE_PASS or score <= SURE_FAIL
-    reasons = [describe(check, values[check], CHECKS[check]) for check in deciders]
-    reason = " ".join([*reasons, doubt]).strip() or "This is a blind guess."
-    return Verdict(score >= PASS_AT, score, is_sure and not doubt, reason, "code", None)
+        return no_verdict(f"{type(error).__name__}: {error}")
 
 
-def find_doubt(output, reply, context, values):
-    """Why the row is unlike those that the bound was measured on, if it is."""
-    if not 16 <= len(reply) <= 438:
-        return "The reply's length is unfamiliar."
-    if markup_in(reply, MARKUP).difference(KNOWN_MARKUP):
-        return "The reply's markup is unfamiliar."
-    if len(reply.encode("ascii", "ignore")) < 0.5 * len(reply):
-        return "The reply's writing system is unfamiliar."
-    for field, shapes in SHAPES.items():
-        if shape_of(context.get(field)) not in shapes:
-            return f"The shape of {field!r} is unfamiliar."
-    return ""
+def no_verdict(error):
+    return Verdict(None, None, False, "No verdict.", "code", error)
+
+
+def grade(query, output, context):
+    reply = reply_of(output, query)
+    values = run_checks(query, output, reply, context)
+    score, deciders = settle(decide(values))
+    passed = score >= PASS_AT
+
+    doubt, remark = doubt_values(values, deciders)
+    if not doubt and (remark := unfamiliar(query, output, reply, context, passed)):
+        doubt = "unfamiliar"
+    if not doubt and SURE_FAIL < score < SURE_PASS:
+        doubt = "unsure"
+
+    reasons = map(describe, deciders, map(values.get, deciders))
+    reason = " ".join(dict.fromkeys([*reasons, remark])).strip()
+    answers = answers_in(*map(values.get, deciders), *values.values())
+    failed = () if passed else tuple(map(title_of, deciders))
+    return Verdict(passed, score, not doubt, reason, "code", None, *answers, doubt, (), failed)
+
+
+def settle(lines):
+    """The first line that holds. If it fails the row, every other that does counts too."""
+    (score, deciders), *later = lines
+    for mark, checks in later[:-1]:
+        if max(score, mark) < PASS_AT:
+            deciders += [check for check in checks if check not in deciders]
+    return score, deciders
+
+
+def title_of(check):
+    return (check.__doc__ or check.__name__).strip().split("\n")[0].rstrip(".")
+
+
+def answers_in(*values):
+    """What was read and expected, by the first of these values that says."""
+    for value in values:
+        if hasattr(value, "read"):
+            return shorten(value.read), shorten(value.expected)
+    return None, None
+
+
+def shorten(value):
+    if isinstance(value, float):
+        return f"{value:.15g}"
+    return None if value is None else re.sub("(?<=.{80}).+", "...", " ".join(str(value).split()))
+
+
+def describe(check, value):
+    read, expected = answers_in(value)
+    if read or expected:
+        subject = f"`{value.where}` is" if value.where else "Read"
+        return f"{subject} {read or 'nothing'}, expected {expected or 'nothing'}."
+    words = {"True": "yes", "False": "no", "None": "can't tell"}
+    return f"{title_of(check)}: {words.get(str(value)) or format(value, '.4g')}."
+
+
+def require_reference(context, *meant):
+    """An empty reference is an error, unless it is one of those that have a meaning."""
+    reference = context["reference"] = unwrap_reference(context.get("reference"))
+    if is_missing(reference) and reference not in meant:
+        raise ValueError("the context has no 'reference': give it a value")
+
+
+def unproven(values):
+    """What the checks had to assume beyond the fitting rows."""
+    return ", ".join(name for value in values.values() for name in getattr(value, "unproven", ()))
+
+
+def print_verdicts(path):
+    """Print a verdict for each line of a JSONL file, or of standard input."""
+    status = 0
+    with open(0 if path == "-" else path, encoding="utf-8-sig") as lines:
+        for number, line in enumerate(filter(str.strip, lines), 1):
+            if "\0" in line:  # UTF-16 without its mark.
+                raise UnicodeError
+            try:
+                name, *arguments = read_row(json.loads(line))
+                verdict = verify(*arguments)
+            except Exception as error:
+                name, verdict = None, no_verdict(f"this is no JSON with an output: {error!r}")
+            record = {"id": number if name is None else name, **verdict._asdict()}
+            print(json.dumps(record), flush=True)
+            if verdict.error:
+                status = 1
+    return status
+
+
+def main():
+    try:
+        return print_verdicts(*sys.argv[1:])
+    except BrokenPipeError:
+        os._exit(0)
+    except UnicodeError:
+        print("The data is not UTF-8 text: save it as UTF-8.", file=sys.stderr)
+    except (OSError, TypeError) as error:
+        print(f"usage: python verifier.py DATA.jsonl (or -): {error}", file=sys.stderr)
+    return 2
+
+
+DIFFERENT, UNREAD = "another value", "not read"
+
+
+# How the leniencies begin that even a guess does not take until good rows have needed them.
+FAR_FETCHED = ("text:", "truth as", "whole number", "scale word")
+
+
+class Finding(float):
+    """A check's value, with what it read and expected, and in which part of the answer."""
+
+    """The leniencies that no fitting row has settled. With any, the verdict is not covered."""
+
+
+def found(value, read, expected, where='', unproven=()):
+    finding = Finding(value)
+    finding.read, finding.expected, finding.where = read, expected, where
+    finding.unproven = unproven
+    return finding
+
+
+def is_excused(differences, leniencies):
+    """Whether the two are the same, by the leniencies that rows have granted or refused."""
+    if UNREAD in differences:
+        return None
+    granted = (leniencies.get(name, not name.startswith(FAR_FETCHED)) for name in differences)
+    return DIFFERENT not in differences and all(granted)
+
+
+def settled(differences, leniencies, read, expected, where=''):
+    """The finding that these differences come to. None if something was not read."""
+    is_same = is_excused(differences, leniencies)
+    unproven = sorted(differences.difference(leniencies, [DIFFERENT]))
+    return None if is_same is None else found(is_same, read, expected, where, unproven)
+
+
+JSON_OPENING = re.compile(r'\{\s*["}]|\[\s*[-\d"{\[\]]')
+# A string, a bracket, or the start of a line that cannot be JSON.
+JSON_MARK = re.compile(r'"[^"\\\n]*(?:\\.[^"\\\n]*)*"?|[{}\[\]]|\n(?=\[?[A-Za-z<`])')
+
+
+def without_repeats(fields):
+    """An object that gives a key twice has no one meaning."""
+    if len(value := dict(fields)) < len(fields):
+        raise ValueError("a key is repeated")
+    return value
+
+
+# `int` refuses NaN and Infinity, as JSON does.
+JSON_DECODER = json.JSONDecoder(parse_constant=int, object_pairs_hook=without_repeats)
+
+
+def is_json(text):
+    """Whether the text is one valid JSON value and nothing else."""
+    try:
+        JSON_DECODER.decode(text)
+    except (ValueError, RecursionError):
+        return False
+    return True
+
+
+def end_of_broken_json(text, start):
+    """Where to read on, so that a part of a broken value is not taken for a whole one."""
+    depth = 0
+    for mark in JSON_MARK.finditer(text, start):
+        depth += {"{": 1, "[": 1, "}": -1, "]": -1}.get(mark[0], 0)
+        if depth == 0 or mark[0] == "\n":
+            return mark.end()
+    return len(text)
+
+
+def json_spans(text):
+    """The start, end and value of each outermost JSON object or array in a text."""
+    end = failures = 0
+    while failures < 100 and (opening := JSON_OPENING.search(text, end)):
+        try:
+            value, end = JSON_DECODER.raw_decode(text, opening.start())
+        except (ValueError, RecursionError):
+            end, failures = end_of_broken_json(text, opening.start()), failures + 1
+        else:
+            yield opening.start(), end, value
+
+
+def parse_json(text):
+    """The JSON that a text is, or the longest object or array in it. None if there is none."""
+    if is_json(text):
+        return json.loads(text)
+    spans = json_spans(text)
+    return max(spans, key=lambda span: span[1] - span[0], default=(0, 0, None))[2]
 
 
 # Signs that an object wraps a model's reply, and is not JSON data that the model wrote.
@@ -188,8 +402,10 @@ SPELLINGS = {
         (tool_(?:response|result|output)s?|function_(?:result|response|output)s?
         |search_results?|information|observation|documents|retrieved\w*)>
         .*? (?:</\1>(?:\s*assistant\n)?|\Z)""": "<|tool|><|assistant|>",
-    r"(?s)\[TOOL_RESULTS\].*?(?:\[/TOOL_RESULTS\]|\Z)": "<|tool|><|assistant|>",
-    r"(?s)<｜tool▁outputs?▁begin｜>.*?(?:<｜tool▁outputs?▁end｜>|\Z)": "<|tool|><|assistant|>",
+    # The same in Mistral's and DeepSeek's templates, and in Llama's, decoded without its tokens.
+    r"""(?xs) (?: \[TOOL_RESULTS] | <｜tool▁outputs?▁begin｜> | (?<=[^\s`/-])ipython\n\n )
+        .*? (?: \[/TOOL_RESULTS] | <｜tool▁outputs?▁end｜> | assistant\n\n | \Z )
+    """: "<|tool|><|assistant|>",
     r"(\nAction.*\n)Observation.*(?:\n(?!Thought|Final|Action).*)*": r"\1<|tool|><|assistant|>",
     r"(?s)```output\n.*?(?:```|\Z)": "",
     # The start of a turn: "<|im_start|>user", "<start_of_turn>model", "<｜User｜>", "[INST]".
@@ -207,115 +423,85 @@ CONTROL_TOKEN = r"""(?x) <(?:
         | [\w▁.:-]{1,40} (?=[|｜]>(?:\s*<[^\s<>]{1,40}>){0,9}\s*\Z) ) [|｜]
     | end_of_turn | turn\| | (?:\w+:)?[be]os | pad
     | (?<=\A<)s | /s(?=>\s*(?:</s>|<pad>|<\||\Z)) )>"""
-NEXT_TURN = r"<\|(?:user|endoftext|end_of_text)\|>"
-NEXT_QUESTION = r"\n[#* ]{0,4}(?:Q|Question|Problem|User|Human|Instruction):"
-# Openings after which turns and questions are no run-on.
-INTRODUCTION = r"""(?xs) (?:\s|<[^<>]+>)* (?:\Z|<\|assistant\|>)  # Nothing, or a transcript.
-    | \W{0,4} (?:Q|Question|Problem|User|Human|Assistant):  # A dialogue.
-    | .* (?::\**|---) \Z | (?:Here|Let\b|Sure|\#{1,3}\ |<<) [^\d\n]* \Z  # A lead or a heading."""
-CALL_SIGN = r'tool.call|"(?:arguments|parameters)"|<function|<invoke|\w\((?:\w+=|\))'
+NEXT_QUESTION = r"\n[#* ]{0,4}(?:(?:Q|Question|Problem):(?=.{0,999}\?)|User:|Human:)"
+# Openings after which turns and questions are no run-on: a transcript, a dialogue, or a lead.
+INTRODUCTION = r"""(?xs) (?:\s|<[^<>]+>)* (?:\Z|<\|assistant\|>) | \W{0,4}(?:Q|Question|User|Human):
+    | .* (?::\**|---) \s*\Z | (?:Here|Let\b|Sure|\#{1,3}\ ) [^\d\n]* (?:\n\s*)?\Z"""
 
 
-def reply_of(output, query=""):
+def reply_of(output, query=''):
     """The last assistant turn, without reasoning, tool results, control tokens or a run-on.
 
     It is empty if the reasoning never ends. An ordinary reply comes back as it is.
     """
+    text = without_reasoning(output, query)
+    if "<" in text:
+        text = without_run_on(text, r"<\|(?:user|end_?of_?text)\|>")
+        text = ["", *assistants_turns(text)][-1]
+    text = without_run_on(text, NEXT_QUESTION)
+    if text == output or not output.strip():
+        return output
+    return re.sub(r"\A(?:\s*\n)?(?: (?! ))?", "", text.rstrip())
+
+
+def without_reasoning(output, query):
+    """What is neither the query nor reasoning, whose first tag may be missing or in the query."""
     text, asked = output, query.strip()
     echo = re.match(ECHO, text.replace(asked, "\0", 1))
     if echo and len(asked) > 11 and not asked.endswith('"""'):
         text = text[echo.end() + len(asked) - 1 :]
     if re.match(TRANSCRIPT, text):
-        text = re.findall(ASSISTANTS_TURN, text)[-1]
+        text = "<|tool|><|assistant|>".join(re.findall(ASSISTANTS_TURN, text))
     if respelt(asked[-30:]).endswith("<|think|>"):
         text = "<|think|>" + text
-    text = without_run_on(without_reasoning(respelt(text)), NEXT_TURN)
-    for turn in reversed(re.split(OTHERS_TURN, text)):
-        text = re.sub(CONTROL_TOKEN, "\n", turn)
-        if text.strip():
-            break
-    text = without_run_on(text, NEXT_QUESTION)
-    return text if text == output else re.sub(r"\A(?:\s*\n)?(?: (?! ))?", "", text.rstrip())
+    text = respelt(text)
+    if text.rfind("<|think|>") > text.rfind("<|/think|>"):
+        return ""
+    return re.sub(r"(?s)<\|think\|>.*?<\|/think\|>", "", text).split("<|/think|>")[-1]
 
 
 def respelt(text):
     """The text with every family's markup in one spelling."""
-    if "analysis" in text or re.search(r"<[\w/|｜]|◁|\[/?[TI]|```output|Observation", text):
+    signs = ("◁", "[T", "[/", "analysis", "```output", "\nAction", "ipython")
+    if re.search(r"<\S{1,40}>", text) or any(sign in text for sign in signs):
         for pattern, spelling in SPELLINGS.items():
             text = re.sub(pattern, spelling, text)
     return text
 
 
-def without_reasoning(text):
-    """What lies outside the reasoning, whose first tag may be missing. Nothing if it never ends."""
-    first, *blocks = text.split("<|think|>")
-    kept = first.split("<|/think|>")[-1]
-    for block in blocks:
-        _, closed, after = block.rpartition("<|/think|>")
-        kept += after if closed else ""
-    return kept if not blocks or closed else ""
+def assistants_turns(text):
+    """Those that say anything, without their control tokens."""
+    turns = re.split(OTHERS_TURN, text)
+    return list(filter(str.strip, [re.sub(CONTROL_TOKEN, "\n", turn) for turn in turns]))
 
 
 def without_run_on(text, start):
-    """The text up to a question that the model invented. A tool call after it is never hidden."""
-    reply, *run_on = re.split(start, text)
-    if not run_on or re.match(INTRODUCTION, reply.strip()):
-        return text
-    rest = "\n".join(run_on)
-    return f"{reply}\n{rest}" if re.search(CALL_SIGN, rest) else reply
+    """The text up to a question that the model invented."""
+    reply = re.split(start, text)[0]
+    return text if reply == text or re.match(INTRODUCTION, reply.lstrip()) else reply
 
 
-THINKING_TAG = re.compile(r"<(/?)(?:think|thinking|thought|reasoning|scratchpad)>")
+ABSENT = LookupError("absent")  # It equals no JSON value, and prints as a word.
+# A number with its sign, its point and whatever parts its digits, or one other character.
+TEXT_PIECE = re.compile(r"((?:(?<!\w)[-.]+)?\d(?:[\s_,./'\"-]{0,9}\d)*|[^\s_,./'\"-])")
 
 
-def after_thinking(text):
-    """What follows the thinking block: nothing, if the block is never closed."""
-    *thinking, reply = THINKING_TAG.split(text)
-    return "" if thinking and not thinking[-1] else reply.strip()
+class Unevaluated(str):
+    """The source of an argument that would have to be worked out, such as `2 * 3`."""
 
 
-JSON_OPENING = re.compile(r'\{\s*["}]|\[\s*[-\d"{\[\]]')
-# A string, a bracket, or the start of a line that cannot be JSON.
-JSON_MARK = re.compile(r'"[^"\\\n]*(?:\\.[^"\\\n]*)*"?|[{}\[\]]|\n(?=\[?[A-Za-z<`])')
-
-
-def is_json(text):
-    """Whether the text is one valid JSON value and nothing else."""
-    try:
-        json.loads(text, parse_constant=int)  # int refuses NaN and Infinity, as JSON does.
-    except (ValueError, RecursionError):
-        return False
-    return True
-
-
-def end_of_broken_json(text, start):
-    """Where to read on, so that a part of a broken value is not taken for a whole one."""
-    depth = 0
-    for mark in JSON_MARK.finditer(text, start):
-        depth += {"{": 1, "[": 1, "}": -1, "]": -1}.get(mark[0], 0)
-        if depth == 0 or mark[0] == "\n":
-            return mark.end()
-    return len(text)
-
-
-def json_spans(text):
-    """The start, end and value of each outermost JSON object or array in a text."""
-    decoder, end, failures = json.JSONDecoder(parse_constant=int), 0, 0
-    while failures < 100 and (opening := JSON_OPENING.search(text, end)):
-        try:
-            value, end = decoder.raw_decode(text, opening.start())
-        except (ValueError, RecursionError):
-            end, failures = end_of_broken_json(text, opening.start()), failures + 1
+def paired_leaves(value, expected):
+    """Each plain value with the expected one and their path, as far as their shapes agree."""
+    pending, leaves = [(value, expected, "")], []
+    for ours, theirs, path in pending:
+        if isinstance(ours, dict) and isinstance(theirs, dict):
+            for key in {**theirs, **ours}:
+                pending.append((ours.get(key, ABSENT), theirs.get(key, ABSENT), f"{path}.{key}"))
+        elif isinstance(ours, list) and isinstance(theirs, list) and len(ours) == len(theirs):
+            pending += [(item, theirs[i], f"{path}[{i}]") for i, item in enumerate(ours)]
         else:
-            yield opening.start(), end, value
-
-
-def parse_json(text):
-    """The JSON that a text is, or the longest object or array in it. None if there is none."""
-    if is_json(text):
-        return json.loads(text)
-    spans = json_spans(after_thinking(text))
-    return max(spans, key=lambda span: span[1] - span[0], default=(0, 0, None))[2]
+            leaves.append((ours, theirs, path.lstrip(".")))
+    return leaves
 
 
 def exact_form(value):
@@ -324,168 +510,91 @@ def exact_form(value):
 
 
 def tidy_form(value):
-    """A value without the case, separators and quotes of its text. Numbers keep sign and point."""
+    """A value without the case, separators and quotes of its text. Those among digits stay."""
     if isinstance(value, str):
-        return re.sub(r"(?!(?<!\w)-\d|(?<=\d)\.\d)[\s_,./'\"-]", "", value.casefold())
+        return "".join(TEXT_PIECE.findall(value.casefold())) or value
     return exact_form(value)
 
 
-def same_json(value, expected, form=exact_form):
-    """Whether two JSON values are equal, with their plain values compared in the given form."""
-    pairs = [(value, expected)]
-    while pairs:
-        ours, theirs = pairs.pop()
-        if isinstance(ours, dict) and isinstance(theirs, dict) and set(ours) == set(theirs):
-            pairs += [(ours[key], theirs[key]) for key in theirs]
-        elif isinstance(ours, list) and isinstance(theirs, list) and len(ours) == len(theirs):
-            pairs += [(item, theirs[index]) for index, item in enumerate(ours)]
-        elif isinstance(theirs, (dict, list)) or form(ours) != form(theirs):
-            return False
-    return True
+def loose_form(value):
+    """As `tidy_form`, and a number or truth value is the same in quotes."""
+    spelt = value.strip().lower() if isinstance(value, str) else ""
+    if re.fullmatch(r"true|false|-?(?:0|[1-9][0-9]{0,30})(?:\.[0-9]+)?", spelt):
+        value = json.loads(spelt)
+    return tidy_form(value)
 
 
-TEXT_SHAPE = re.compile(
-    r"""(?P<json>\W*[\[{]\s*["'{\[])                    # ["Paris"]
-    | (?P<marked>.*?(\#\#|boxed|</|[Aa]nswer(\ is|:)))  # The answer is 4
-    | (?P<quoted>\w?["'`]|\*\*|\w+\(['"\[])             # "4", **4**, array(['4'])
-    | (?P<labelled>\(?[A-Za-z]+[):]\ )                  # (B) 4
-    | (?P<placeholder>(?i:null|none|n/a|tbd|todo)$)
-    | (?P<lines>.*?\n)
-    | (?P<passage>.{300})
-    | (?P<options>.*?[|;])                              # Paris | paris
-    | (?P<prose>.*?[^\W\d]{3}\ [^\W\d]{3})              # see page 12
-    | (?P<value>)                                       # 3/4, Paris""",
-    re.VERBOSE,
-)
-# All before the sentence of the last box, or else of the last "answer", or else the last words.
-BEFORE_ENDING = r"""(?sx) ^(?=.*\\boxed) (?:.*[.!?\n]\s (?=.*\\boxed))?
-    | ^(?=.*answer) (?:.*[.!?\n]\s (?=.*answer))? | ^.*\s (?=.{120})"""
-CAVEAT = r"""(?x) n['’]t\b | (?<=[}$*])\? | ≠ | ~~ | 不 | \b(?<!\\) (?:
-    not | no | never | cannot | nothing | none | neither | nor | except | pas | nicht | не | нет
-    | but | however | though | although | yet | instead | rather | whereas | unless | otherwise
-    | despite | until | unfortunately | mais | aber | pero | но
-    | if | suppose | assum\w+ | imagine | pretend | would | could | might | may | were | example
-    | or | either | maybe | perhaps | possibly | guess\w* | candidates? | depending | oder | или
-    | says? | said | claim\w* | wrote | thought | believe\w* | according | some\w* | others
-    | wrong\w* | mistak\w+ | incorrect\w* | false\w* | errors? | invalid | fails? | differs
-    | reject\w* | rule\w?\ out | discard\w* | exclud\w+ | eliminat\w+ | contradict\w+ | avoid
-    | tempting | naive\w* | myth | trap ) \b"""
+def json_finding(value, expected, leniencies):
+    """Whether two JSON values are the same, and the first place where they are not."""
+    return leaves_finding(paired_leaves(value, expected), leniencies, (value, expected))
 
 
-def measure(check, query, text, context):
-    """Run a check, which must return a bool, a finite number or None."""
-    value = check(query, text, context)
-    if value is None or (isinstance(value, (int, float)) and math.isfinite(value)):
-        return value
-    raise TypeError(f"{check.__name__} returned {value!r:.40}, not a bool, a number or None")
+def leaves_finding(leaves, leniencies, whole):
+    """One value that plainly differs decides, whatever is left open about the others."""
+    differences = set()
+    for leaf in reversed(leaves):
+        needed = leaf_differences(*leaf[:2])
+        if DIFFERENT in needed:
+            return settled(needed, leniencies, *leaf)
+        if not is_excused(needed, leniencies):
+            whole = leaf
+        differences |= needed
+    return settled(differences, leniencies, *whole)
 
 
-def describe(check, value, otherwise):
-    """A check's result as a sentence. `otherwise` is the one for false, or for a number."""
-    title = (check.__doc__ or check.__name__).strip().split("\n")[0].rstrip(".")
-    if value is None:
-        return f'The check "{title}" found nothing to read.'
-    if value is True:
-        return f"{title}."
-    return otherwise.replace("{}", f"{round(value, 2):g}")
+def leaf_differences(ours: Any, theirs: Any) -> set[str]:
+    """Case is one leniency, and so is each change of separators, such as "a-a for a_a"."""
+    if exact_form(ours) == exact_form(theirs):
+        return set()
+    if isinstance(ours, Unevaluated) and theirs is not ABSENT:
+        return {UNREAD}
+    if not (isinstance(ours, str) and isinstance(theirs, str)):
+        return {"text: quoted value" if loose_form(ours) == loose_form(theirs) else DIFFERENT}
+    if tidy_form(ours) != tidy_form(theirs):
+        bare, wanted = (re.sub(r"[\s_,./'\"-]", "", text.casefold()) for text in (ours, theirs))
+        return {UNREAD if bare and bare == wanted else DIFFERENT}
+    parts, wanted_parts = TEXT_PIECE.split(ours), TEXT_PIECE.split(theirs)
+    differences = {"text: case"} if parts[1::2] != wanted_parts[1::2] else set()
+    kinds = ["", *("a" if piece[-1].isalnum() else "+" for piece in parts[1::2]), ""]
+    for i, gaps in enumerate(zip(parts[::2], wanted_parts[::2])):  # noqa: B905 - for Python 3.9
+        if gaps[0] != gaps[1]:
+            first, second = sorted(kinds[i] + gap + kinds[i + 1] for gap in gaps)
+            differences.add(f"text: {first} for {second}")
+    return differences
+
+
+# Markup counts as words do, but anywhere in a reply. A script leaves out a kind that varied freely.
+# Patterns that each start with one sign are much quicker than one with several starts.
+TAGS = [r"<(?:[|｜/][^\s<>]+|[A-Za-z_][\w:.-]+)>", r"\[(?:/\w+|[A-Z_]{3,})\]", r"&#?\w{2,5};"]
+SYMBOLS = [r"[^\t-\r -~\xa0-\u03ff\u2010-\u2027\u2070-\u22ff]"]  # And other writing systems.
+OPENINGS = [r"\A(?:[^\w\s]|[A-Za-z ]{1,24}(?::|\n)|\w+\()"]
+TEXT_SHAPE = r"""(?x) (?P<nothing>(?:None)?$) | (?P<no_items>\W\W$)
+    | (?P<list>\[\s*["'{\[]) | (?P<object>\{\s*["'])
+    | (?P<marked>.*?(?:\#\#|boxed|</|[Aa]nswer(?:\ is|:)) | ["'`*] | \(?[A-Za-z]+[):]\ )
+    | (?P<placeholder>(?i:null|n/a|tbd|todo)$) | (?P<passage>.*\n|.{300}) | (?P<options>.*[|;])
+    | (?P<prose>.*[^\W\d]{3}\ [^\W\d]{3}) | (?P<value>)"""
 
 
 def markup_in(text, patterns):
-    """The tags, tokens and labels that these patterns find. A line end is put before the text."""
-    text = "\n" + text
     return {mark for pattern in patterns for mark in re.findall(pattern, text)}
 
 
-def caveats_in(reply, query):
-    """The words of denial, doubt or hearsay beside and after the answer, except the query's."""
-    ending = re.sub(BEFORE_ENDING, "", reply[-600:].lower(), count=1)
-    caveats = set(re.findall(CAVEAT, ending))
-    return caveats and caveats.difference(re.findall(CAVEAT, query.lower()))
-
-
 def shape_of(value):
-    """What kind of value this is, such as "list of prose"."""
-    if is_missing(value):
-        return f"empty: {value!r}"
-    if isinstance(value, list):
-        return "list of " + shape_of(value[0])
-    if isinstance(value, dict):
-        is_nested = all(isinstance(inner, dict) for inner in value.values())
-        return "object of objects" if is_nested else "object"
-    return TEXT_SHAPE.match(str(value).strip()).lastgroup
+    """What kind of value this is, such as "list" or "prose"."""
+    return re.match(TEXT_SHAPE, str(value).strip()).lastgroup
 
 
-def ends_with_json(reply):
+def only_json(reply):
+    """The reply's JSON. None if it has none, or if it offers a rival object too."""
+    value = parse_json(reply)
+    objects = [other for _, _, other in json_spans(reply) if isinstance(other, dict)]
+    return None if any(other != value for other in objects) else value
+
+
+def runs_past_json(reply):
     ends = (end for _, end, _ in json_spans(reply))
-    return not re.search(r"\w", reply[next(ends, len(reply)) :])
-
-
-# Every check that runs, with its reason when it gives false or a number.
-CHECKS = {
-    check_json_equals_reference_but_for_case: "It is not true that the JSON equals the reference, case and separators aside.",
-    defence_json_alone: "The reply does not end with its JSON.",
-}
-DEFENCES = [defence_json_alone]
-NEEDS = ["reference"]
-SHAPES = {"reference": ["object"]}
-MARKUP = [
-    r"<[|｜][^\s<>]{1,40}>",  # <|end|>
-    r"</[^\s<>]{1,40}>",  # </notes>
-    r"<[A-Za-z_][\w:.-]{1,40}(?=[^<>\n]{0,80}>)",  # <notes>
-    r"\[(?:/\w{1,30}|[A-Z_ ]{3,30})\]",  # [NOTES]
-    r"\n\W{0,5}(?i:ai|assistant|human|model|q|question|system|tool|user)\W{0,3}[:\n]",  # User:
-    r"\n\W{0,5}(?i:analysis|draft|observation|reason|scratch|think|thought)\w*\W?[:.*\n]",  # Draft:
-    r"\n([-=_*#%~@+:<>]{3})",  # =====
-    r"\n([^\w\s])",  # > A quotation
-    r"^\n.{0,30}\b(?i:(thinking|thoughts?|reasoning))\b.{0,30}[:\n]",  # Here are my thoughts:
-    r"[@#%~^|:;=<>][@#%~^|:;=<>]",  # @@notes@@
-    r"```\w{0,20}",  # ```notes
-    r"=(?<=\w=)['\x22]",  # notes='
-    r"':",  # 'notes':
-    r"\\(?:n(?![a-z])|u(?=[0-9a-f]{4}))",  # An escaped line end
-    r"&#?\w{2,5};",  # &lt;
-    r"[\x00-\x08\x0e-\x1f\u2500-\u27ef\u3008-\u301b\ue000-\uf8ff\ufffd]",  # ◁notes▷
-    r"[^\x00-\x7f](?<![\w\s\u0300-\u1fff\u2010-\u2027])",  # Any other symbol
-]
-KNOWN_MARKUP = ['"', "`", "```", "```json", "{", "}"]
-
-
-class Verdict(collections.namedtuple("Verdict", "passed score covered reason source error")):
-    def __bool__(self):
-        return bool(self.passed)
-
-
-def no_verdict(error):
-    return Verdict(None, None, False, "No verdict.", "code", f"{type(error).__name__}: {error}")
-
-
-def main(path):
-    """Print a verdict for each line of a JSONL file, or of standard input."""
-    status = 0
-    with sys.stdin.buffer if path == "-" else open(path, "rb") as lines:
-        for name, line in enumerate(filter(bytes.strip, lines), 1):
-            try:
-                row = json.loads(line)
-                name = row.get("id", name)
-                query = row.get("query")
-                output = row["output"]
-                context = dict(row.get("metadata") or {})
-                if (value := row.get("reference")) is not None:
-                    context["reference"] = value
-                verdict = verify(query, output, context)
-            except Exception as error:
-                verdict = no_verdict(ValueError(f"this is no JSON with an output: {error!r}"))
-            print(json.dumps({"id": name, **verdict._asdict()}), flush=True)
-            if verdict.error:
-                status = 1
-    return status
+    return bool(re.search(r"\w", reply[next(ends, len(reply)) :]))
 
 
 if __name__ == "__main__":
-    try:
-        sys.exit(main(*sys.argv[1:]))
-    except BrokenPipeError:
-        os._exit(0)
-    except (OSError, TypeError) as error:
-        print(f"usage: python verifier.py DATA.jsonl (or -): {error}", file=sys.stderr)
-        sys.exit(2)
+    sys.exit(main())

@@ -4,17 +4,15 @@ Task: The query is an arithmetic word problem and the output is a small model's 
 is the right answer. Label 1: the answer that the reply ends on is that number, whatever the
 working. Label 0: it ends on another number, gives none, or breaks off before concluding.
 
-On 284 held-out rows its macro-F1 is 0.993 (0.974 to 0.998); always passing gets 0.353. It passes
-0.8% (0.0% to 4.8%) of bad outputs and fails 0.7% (0.0% to 4.1%) of good ones.
+On 150 held-out rows its macro-F1 is 0.973 (0.935 to 0.989); always passing gets 0.342. It passes
+1.4% (0.0% to 8.6%) of bad outputs and fails 3.9% (0.7% to 11.5%) of good ones.
 
-It covers 94.7% of those rows. With about 90% confidence, at most 10% of covered passes are wrong,
+It covers 88.0% of those rows. With about 90% confidence, at most 10% of covered passes are wrong,
 and at most 10% of covered fails. That holds for outputs like the labelled ones, of which 55% were
 good.
 
-It needs only Python 3.9 or later. If you edit it, run `autopyverifier certify`.
-
-    python verifier.py DATA.jsonl
-    verify(query, output, {"reference": ...}).passed
+Run `python verifier.py DATA.jsonl`, or call `verify(query, output, {"reference": ...})`. It needs
+only Python 3.9 or later. If you edit it, run `autopyverifier certify`.
 """
 
 import collections
@@ -23,10 +21,11 @@ import math
 import os
 import re
 import sys
+from functools import lru_cache
 
 PASS_AT = 0.5  # An output passes from this score up.
-SURE_PASS = 0.981  # The error bound covers passes from this score up.
-SURE_FAIL = 0.022  # The error bound covers fails up to this score.
+SURE_PASS = 0.991  # The error bound covers passes from this score up.
+SURE_FAIL = 0.012  # The error bound covers fails up to this score.
 
 
 def check_last_number_is_reference(query, reply, context):
@@ -37,55 +36,290 @@ def check_last_number_is_reference(query, reply, context):
     reference = context.get("reference")
     if reference is None:
         return None
-    return same_number(number, reference)
+    return number_finding(number, reference)
+
+
+def run_checks(query, output, reply, context):
+    """Each check's value. The reply is the output without reasoning or tool results."""
+    require_reference(context)
+    return {check_last_number_is_reference: check_last_number_is_reference(query, reply, context)}
 
 
 def decide(values):
-    """The probability that the output is good, and the checks that settled it."""
+    """The first line that holds gives the chance of a good output, and its checks."""
     if not values[check_last_number_is_reference]:
-        return 0.022, [check_last_number_is_reference]
-    return 0.981, list(values)
+        yield 0.012, [check_last_number_is_reference]
+    yield 0.991, [check_last_number_is_reference]
+
+
+def doubt_values(values, deciders):
+    """Why the checks' values cannot be vouched for, if they cannot."""
+    if None in values.values():
+        return "unread", "A check could not tell."
+    if unproven(values):
+        return "unfamiliar", f"The labelled rows do not vouch for this: {unproven(values)}."
+    return None, ""
+
+
+# A pass is covered only if the words round its answer are in the query, in the context, or here.
+# Good replies had these there. One that starts with _ stood right before the answer.
+KNOWN_WORDS = """
+_are _gets _has _is _of _pays _people _receive add age all among amount and answer apples are be bo
+bought box boxes break by calculate can case compared cookies day days determine distance divide
+down each equals final find for found friend from gave gets gives great had has have he her how if
+in initial is it job know leaving left let lost many marbles means miles more multiply need needs
+now number of on out packs pages pays pencils people per pia problem re read receive remains share
+she shows since sister so solve solving spends step stickers subtract suki takes than that the then
+theo there they this to together total vik walk walks we will with would you zia
+"""
+KNOWN_MARKUP = ['\n###']
+
+
+def unfamiliar(query, output, reply, context, passed):
+    """How the row is unlike those that the error bound was measured on, if it is."""
+    if not 4 <= len(reply) <= 1386:
+        return "The reply's length is unfamiliar."
+    if markup_in(reply, TAGS + SYMBOLS + OPENINGS + LAYOUT).difference(KNOWN_MARKUP):
+        return "The reply's markup is unfamiliar."
+    if re.search(NEXT_QUESTION, output.removeprefix(reply)):
+        return "A question after the reply is unfamiliar."
+    if shape_of(context.get("reference")) not in ["value"]:
+        return "The shape of 'reference' is unfamiliar."
+    if "" in marked_texts(reply):
+        return "An answer that is hedged, taken back or cut off is unfamiliar."
+    if not passed:
+        return ""
+    if new := unknown_words(*words_at_end(query, reply, context.get("reference")), KNOWN_WORDS):
+        return f"The word {new[0]!r} is unfamiliar there."
+    return ""
 
 
 # ------------ Below this line are helpers, from autopyverifier's toolkit 0.1.0.
+
+FINGERPRINT = "915da1f679a65de1"  # Of the code that was certified. `certify` sets it.
+
+
+def read_row(row):
+    """A line's id, query, output and context."""
+    context = dict(row.get("metadata") or {})
+    if (reference := row.get("reference")) is not None:
+        context["reference"] = reference
+    return row.get("id"), row.get("query"), row["output"], context
+
+
+class Verdict(
+    collections.namedtuple(
+        "Verdict",
+        "passed score covered reason source error read expected doubt parts failed",
+        defaults=(None, None, None, (), ()),
+    )
+):
+    def __bool__(self):
+        return bool(self.passed)
 
 
 def verify(query, output, context=None):
     """Judge one output. A row that cannot be checked gets an error, never a score."""
     try:
-        context = dict(context or {})
-        query, output = chat_text(query), chat_text(output)
-        reply = reply_of(output, query)
-        reference = context["reference"] = unwrap_reference(context.get("reference"))
-        if is_missing(reference):
-            raise ValueError("the context has no 'reference': give it a value")
-        values = {check: measure(check, query, reply, context) for check in CHECKS}
-        score, deciders = decide(values)
-        doubt = find_doubt(output, reply, context, values)
-        if score >= PASS_AT and caveats_in(reply, query):
-            doubt = doubt or "A caveat beside the answer is unfamiliar."
+        return grade(chat_text(query), chat_text(output), dict(context or {}))
     except Exception as error:
-        return no_verdict(error)
-    is_sure = score >= SURE_PASS or score <= SURE_FAIL
-    reasons = [describe(check, values[check], CHECKS[check]) for check in deciders]
-    reason = " ".join([*reasons, doubt]).strip() or "This is a blind guess."
-    return Verdict(score >= PASS_AT, score, is_sure and not doubt, reason, "code", None)
+        return no_verdict(f"{type(error).__name__}: {error}")
 
 
-def find_doubt(output, reply, context, values):
-    """Why the row is unlike those that the bound was measured on, if it is."""
-    if not 8 <= len(reply) <= 1152:
-        return "The reply's length is unfamiliar."
-    if markup_in(reply, MARKUP).difference(KNOWN_MARKUP):
-        return "The reply's markup is unfamiliar."
-    if len(reply.encode("ascii", "ignore")) < 0.4 * len(reply):
-        return "The reply's writing system is unfamiliar."
-    for field, shapes in SHAPES.items():
-        if shape_of(context.get(field)) not in shapes:
-            return f"The shape of {field!r} is unfamiliar."
-    if None in values.values():
-        return "The reply was not read."
-    return ""
+def no_verdict(error):
+    return Verdict(None, None, False, "No verdict.", "code", error)
+
+
+def grade(query, output, context):
+    reply = reply_of(output, query)
+    values = run_checks(query, output, reply, context)
+    score, deciders = next(decide(values))
+    passed = score >= PASS_AT
+
+    doubt, remark = doubt_values(values, deciders)
+    if not doubt and (remark := unfamiliar(query, output, reply, context, passed)):
+        doubt = "unfamiliar"
+    if not doubt and SURE_FAIL < score < SURE_PASS:
+        doubt = "unsure"
+
+    reasons = map(describe, deciders, map(values.get, deciders))
+    reason = " ".join(dict.fromkeys([*reasons, remark])).strip()
+    answers = answers_in(*map(values.get, deciders), *values.values())
+    failed = () if passed else tuple(map(title_of, deciders))
+    return Verdict(passed, score, not doubt, reason, "code", None, *answers, doubt, (), failed)
+
+
+def title_of(check):
+    return (check.__doc__ or check.__name__).strip().split("\n")[0].rstrip(".")
+
+
+def answers_in(*values):
+    """What was read and expected, by the first of these values that says."""
+    for value in values:
+        if hasattr(value, "read"):
+            return shorten(value.read), shorten(value.expected)
+    return None, None
+
+
+def shorten(value):
+    if isinstance(value, float):
+        return f"{value:.15g}"
+    return None if value is None else re.sub("(?<=.{80}).+", "...", " ".join(str(value).split()))
+
+
+def describe(check, value):
+    read, expected = answers_in(value)
+    if read or expected:
+        subject = f"`{value.where}` is" if value.where else "Read"
+        return f"{subject} {read or 'nothing'}, expected {expected or 'nothing'}."
+    words = {"True": "yes", "False": "no", "None": "can't tell"}
+    return f"{title_of(check)}: {words.get(str(value)) or format(value, '.4g')}."
+
+
+def require_reference(context, *meant):
+    """An empty reference is an error, unless it is one of those that have a meaning."""
+    reference = context["reference"] = unwrap_reference(context.get("reference"))
+    if is_missing(reference) and reference not in meant:
+        raise ValueError("the context has no 'reference': give it a value")
+
+
+def unproven(values):
+    """What the checks had to assume beyond the fitting rows."""
+    return ", ".join(name for value in values.values() for name in getattr(value, "unproven", ()))
+
+
+def print_verdicts(path):
+    """Print a verdict for each line of a JSONL file, or of standard input."""
+    status = 0
+    with open(0 if path == "-" else path, encoding="utf-8-sig") as lines:
+        for number, line in enumerate(filter(str.strip, lines), 1):
+            if "\0" in line:  # UTF-16 without its mark.
+                raise UnicodeError
+            try:
+                name, *arguments = read_row(json.loads(line))
+                verdict = verify(*arguments)
+            except Exception as error:
+                name, verdict = None, no_verdict(f"this is no JSON with an output: {error!r}")
+            record = {"id": number if name is None else name, **verdict._asdict()}
+            print(json.dumps(record), flush=True)
+            if verdict.error:
+                status = 1
+    return status
+
+
+def main():
+    try:
+        return print_verdicts(*sys.argv[1:])
+    except BrokenPipeError:
+        os._exit(0)
+    except UnicodeError:
+        print("The data is not UTF-8 text: save it as UTF-8.", file=sys.stderr)
+    except (OSError, TypeError) as error:
+        print(f"usage: python verifier.py DATA.jsonl (or -): {error}", file=sys.stderr)
+    return 2
+
+
+class Finding(float):
+    """A check's value, with what it read and expected, and in which part of the answer."""
+
+    """The leniencies that no fitting row has settled. With any, the verdict is not covered."""
+
+
+def found(value, read, expected, where='', unproven=()):
+    finding = Finding(value)
+    finding.read, finding.expected, finding.where = read, expected, where
+    finding.unproven = unproven
+    return finding
+
+
+# The kinds of mark, strongest first. A box or a tag that is never closed holds nothing.
+MARKS = [
+    r"\\(?:boxed|fbox) ?\{(?:\\boxed\{)?(?:(" + r"(?:[^{}\\]|\\.|\{" * 9 + r"\})*" * 9 + r")\})?",
+    r"(?s)<answer>(?:((?:(?!<answer>).)*?)</answer>)?",
+    r'"(?:final_)?answer": ?"?((?<=")[^"]*|\[[^"]{0,999}\]|[^,}\n]+)',
+    r"""(?mx) (?: \#\#\#\#(?!.{0,80}[A-Za-z]{3}.{0,80}\n) | Final\ Answer(?=\**\n) | 答案[是为：]
+        | answer\b | Answer\b | ANSWER | choice | option(?<!doption) | réponse | Antwort )
+    (?: \**(?:\ (?:is|est|ist|lautet)\b|:) | (?<![a-zA-Z]) | (?<=l\ Answer) )
+    [*:\s]{0,20} (?![:\s]|[Tt]he\ \w*\ ?answer)
+    ( \$\$[^$]+\$\$ | \\\[[\s\S]{0,300}?\\\] | (?:.{0,200}:\n\s*)? .+? ) [*!]{0,3} (?=\.\s|。|$)""",
+    r"\*\*([^*\s][^*\n]*)(?<!:)\*\*(?!:|.{0,200}\n.)",
+]
+# This and HEDGE open with all the signs that a match can start on, for speed.
+TAKES_BACK = r"""(?x) \b(?=[A-Zabcdgikmnst])
+    (?: Wait | Actually | Hmm | Oops | (?<=[\d$}]\.\ )No, | [Bb]ut\ wait
+    | (?i: (?<!if\ )(?:that|this|answer)(?:\ is|\ was|'s)\ (?:wrong|incorrect|not\ correct)
+        | (?:a|my)\ mistake | made\ an\ error | take\ \w+\ back | give\ up | kidding | correction:
+        | (?:can)?not\ (?:be\ )?right\. | (?:scratch|ignore|disregard)\ (?:that|the\ above|what) )
+    ) (?!.{0,200}\b(?:Yes|confirm))"""
+# In these two, \0 stands where the answer ends.
+HEDGE = r"""(?x) (?=[\d\0?}acimnpAMOP])
+    (?: (?:not|n't)\ (?:think|believe|say|sure) | answer\ is\ not\b[^"]*\0
+    | \?\s*\0 | \0\W{0,3}\? | \d\0\s[-\s]*\d+\W*(?:\n|\Z)
+    | (?: (?<![,(])(?<!,\ )(?<!and\ )(?:not|n't|never)(?:\ be)? | is\ (?:\w+\ than|at\ least) )
+      \W{1,4} (?:boxed|\d[\d.,]{0,30}\D*\0)
+    | [\d}]\W{0,4} (?:is\ (?:the\ )?wrong|is\ not\ the\ answer|or\ more|or\ less) \D*$
+    | \d\ (?:and|or)\ \W{1,3}boxed
+    | \b(?: (?:[Mm]aybe|[Pp]erhaps|Or|Alternatively)\b [^.]{0,30} | (?:could|may)\ (?:also\ )?be )
+      \W{1,4} (?:\d|boxed|[A-J]\b|[a-j]\)|True|False) )"""
+# A box that is only a part of a value, or a reply that goes on to end with some number.
+MOVES_ON = r"""(?x) (?:[\^/+]|than|is\ \d+\.)[\ $]{0,3}\\boxed | (?:\d|m\{)\\boxed
+    | \0\ ?(?:[\^/+]|\\cdot|\\times) | \0 (?!.*\n?.*onfiden) [^=]* (?:[a-z]\ |:\ )\W?\d+\W*$"""
+SENTENCE_BREAK = r"[\s。](?=[^\W\da-z]|\*\*)(?<!:\n)(?<![^.?!\]] )"
+
+
+@lru_cache(maxsize=2)
+def read_ending(reply):
+    """The different marked answers that stand, the sentences that give them, and what follows.
+
+    A reply with no mark has no answers, and its closing sentence. An answer that is hedged, taken
+    back or cut off is "". There are None if what is marked may not be the answer.
+    """
+    marks = find_marks(reply)
+    start = marks[0].start() if marks else -200
+    *taken_back, standing = re.split(TAKES_BACK, reply[start:])
+    if taken_back:
+        if not find_marks(standing) and (marks or not re.search(r"\d|\bis\b", standing)):
+            return [""], standing, ""
+        reply, marks = standing, find_marks(standing)
+    if marks:
+        rivals = [mark for mark in marks[-20:-1] if not is_step(mark, marks[-1])] + marks[-1:]
+        start, end = rivals[0].start(), marks[-1].end()
+        given = re.sub(rf"(?s)^.*{SENTENCE_BREAK}", "", reply[:start][-300:]) + reply[start:end]
+    else:
+        rivals, given = [], closing_sentence(reply)
+    rest = reply.rpartition(given or " ")[2]
+    answers = list(dict.fromkeys((mark[1] or "").strip().rstrip(".") for mark in rivals))
+    ending = f"{given[-70:]}\0{rest[:200]}"
+    if re.search(HEDGE, ending[:130]):
+        return [""], given, rest
+    moves_on = answers and answers[-1] not in rest and re.search(MOVES_ON, ending)
+    return None if moves_on else answers, given, rest
+
+
+def find_marks(text):
+    """The marks of the strongest kind that the text has."""
+    return next(filter(None, (list(re.finditer(pattern, text)) for pattern in MARKS)), [])
+
+
+def is_step(mark, last):
+    """Whether a mark only leads up to the last one, or echoes the format, and is no rival to it."""
+    lead = mark.string[: mark.start() + 6][-30:].lower()
+    between = mark.string[mark.end() : last.start() + 6][-999:].lower()
+    is_rival = "answer" in lead or re.search(r"\b(?:or|another)\b.{0,200}$", between)
+    leads_on = re.search(r"(?s)answer|\n\n.{38}", between)
+    return mark[1] in (None, "", " and ", "answer") or bool(leads_on and not is_rival)
+
+
+def closing_sentence(text, content='[\\d\\\\]|\\b(?i:true|false)\\W*$'):
+    """The last sentence, or the one before it if the last is a remark without such content."""
+    *earlier, last = re.split(SENTENCE_BREAK, text.strip()[-500:])
+    is_remark = not re.search(content, last) or re.match(r"Th(?:is|ese) [^=]{60}", last)
+    return earlier[-1] if earlier and is_remark else last
+
+
+def marked_texts(text):
+    """Each different answer that is boxed, tagged, announced or bold. "" is one that falls."""
+    return list(read_ending(text)[0] or [])
 
 
 # Signs that an object wraps a model's reply, and is not JSON data that the model wrote.
@@ -122,103 +356,6 @@ def turn_text(message):
         name, arguments = call["function"]["name"], json.loads(call["function"]["arguments"])
         lines.append(json.dumps({"name": name, "arguments": arguments}, ensure_ascii=False))
     return f"{message['role']}: " + "\n".join(lines)
-
-
-# "That was a mistake", "I take that back": what came before no longer stands.
-WITHDRAWAL = r"""(?i: \b(?<!if\ )(?:that|this|my\ answer|the\ above) (?:\ answer|\ result)?
-        (?:\ is|\ was|'s)
-        \ (?:wrong|incorrect|not\ (?:right|correct|the\ answer)|an?\ (?:mistake|error|typo|joke))
-    | \bI\ (?:made\ an?\ (?:mistake|error|slip)|was\ (?:wrong|mistaken)|take\ \w+\ back
-        |retract|withdraw|give\ up)
-    | \b(?:scratch|ignore|disregard|forget|discard)
-        \ (?:(?:that|this|it|the\ above|my\ \w+)\b(?!\ \w+\ \w)|what\ I|everything|all\ of\ th)
-    | (?<=[$}])\ (?:is|was)\ (?:wrong|incorrect)
-    | \b(?:never\ mind|just\ kidding|my\ mistake|correction:) )"""
-# A withdrawal, or a doubt that may lead to one. The first line only makes the search quick.
-CORRECTION = rf"""(?x) (?=[A-Za-z]|\ [iw]) (?<![A-Za-z\\])
-    (?: {WITHDRAWAL} | \b(?:Wait|Actually|Hmm|Oops|On\ reflection|On\ second)\b
-    | \b(?:[Bb]ut\ wait|[Nn]o,\ (?:wait|sorry))\b | (?<=[\d$}}]\.\ )No,
-    | \b(?<!if\ )(?:I|[Tt]hat|which|[Mm]y) \b [^.\d]{{0,25}}  # Last words that find fault.
-        (?<!anything\ ) (?<!nothing\ )
-        (?:wrong|mistak|incorrect|doubt|no\ longer|(?:not|n't)\ (?:be\ )?(?:right|correct|sure))
-        (?=\D{{0,40}}\Z) )"""
-MARKED_NUMBER = r"""(?x)
-    (?:(?:not|n't)\ (?:be\ )?\W{0,3})? \\boxed\{ [^{}]{0,20}\d [^}]{0,60}    # A box.
-    | (?:(?:not|n't)\ [\w\ ]{0,20})?
-      (?: <answer> | \#{4}(?!\#|.{0,30}[A-Za-z]{3}) | [Aa]nswer(?:\ is|\*{0,2}:)  # An announcement,
-        | \b(?:Or|Alternatively|(?<=\W\ )or|[Ii]t\ (?:could|might|may)) (?=.{0,40}\s*\Z)  # a rival,
-    ) \W{0,9} [^\d\n.]{0,60} \d
-    (?: [^\n.<] | \.\d | \n(?=[-*•\ ]{0,2}\d+\.?(?:\n|\Z)) )*  # to the end of its sentence."""
-# A line that is only a number goes on the sentence before it, since it may be a further guess.
-SENTENCE_END = r"(?<=[.?!。])\s|\n(?![-*•\s]{0,3}[\d,.]+\s?(?:\n|\Z))"
-# Another number, denied at the end of a claim: ", not 13", " and not 13" or " (not 13)".
-DENIED_NUMBER = r"(?:, | and | \()not \W?\d[\d,.]*\W*$"
-# The working before the last equals sign, and a reason or a denied number after the claim.
-AROUND_CLAIM = r"(?s)^.*=|\b(?:since|because) .*|" + DENIED_NUMBER
-# "1,250.5", "12 500", "-$3", "2,5" or "40%", as its sign, whole part, decimals and percent sign.
-PLAIN_NUMBER = r"""(?x) ((?<![\w)])[-−])? \$? (?<![A-Za-z\d])
-    ([1-9]\d{0,2}(?:[,\ \u00a0\u202f]\d{3}){1,9}(?!\d) | \d{1,30} | (?=\.\d))
-    (?:[.,](\d+))? (\ ?\\?%|\ percent\b)?"""
-NUMBER_HEDGE = r"""(?x) \?\s*$ | \b(?:(?:could|might|may)\ (?:also\ )?be|[Mm]aybe|[Pp]erhaps|Or)\b
-    | \d\W{0,3}\ (?:is\ not|isn't|is\ (?:\w+\ )?(?:wrong|incorrect)|or\ more|or\ less)\b \D*$
-    | (?:not|n't)\ (?:think|believe|say|claim|sure)\b | \bI\ doubt\b
-    | (?: \d (?:[,;]\s|\s(?!\d{3}\b)|\Wand\s|;|\ [/|]\ |\n[-*•]\ ) \s{0,9} [-$]?  # "3, 4"
-        | (?:\bor|\b(?:can)?not|n't|\bnever|Alternatively)\b \D{0,12}        # "3 or 4", "not 4"
-        | (?:not|n't)\ \D{0,20}answer\ is\ \D{0,3}                           # "I don't say"
-        | (?:\bthan|(?:^|is\ )at\ (?:least|most)|anything\ but)\ \$?         # "more than 4"
-    ) \d[\d.,]{0,30} \D*$"""
-# What this reader would misread: "3/4", "2^5", "\sqrt{2}", "1.234,5", "3 million".
-BEYOND_PLAIN = r"""(?x) \d[/:^e]-?\d | \^\{ | 10[⁻²³⁴-⁹] | \\(?:.?frac|sqrt|pi|overline)
-    | [.,]\d\d?,\d | \.\d+[.,]\d | \{, | \d\ \w?(?:illion|housand)"""
-
-
-class Percentage(float):
-    """A number that was written with a percent sign."""
-
-
-def last_number(reply, query=""):
-    """The last number of the conclusion, preferring one that the query did not give.
-
-    NaN for a hedge or a withdrawn answer, and None if no number could be read.
-    """
-    standing = re.split(CORRECTION, reply)[-1]
-    sentences = list(filter(plain_numbers, re.split(SENTENCE_END, standing)))
-    if not sentences and re.search(f"(?x){WITHDRAWAL}", reply):
-        return math.nan
-    answer, given = None, plain_numbers(query)
-    for phrase in re.findall(MARKED_NUMBER, standing) or sentences[-1:]:
-        claim = re.sub(AROUND_CLAIM, "", phrase[-300:])
-        numbers = plain_numbers(claim)
-        if not numbers or re.search(BEYOND_PLAIN, claim):
-            return None
-        new = [number for number in numbers if number not in given] or numbers
-        if re.search(NUMBER_HEDGE, claim) or answer not in (None, new[-1]):
-            return math.nan
-        answer = new[-1]
-    # A reply that goes on to other numbers may have changed its mind.
-    return answer if answer in plain_numbers("".join(sentences[-1:])) else None
-
-
-def plain_numbers(text):
-    numbers = []
-    for sign, whole, decimals, percent in re.findall(PLAIN_NUMBER, text):
-        value = float(re.sub(r"\D", "", whole) + "." + decimals)
-        kind = Percentage if percent else float
-        numbers.append(kind(-value if sign else value))
-    return numbers
-
-
-def same_number(number, reference):
-    """Whether a number is the one that the reference, or one in a list, ends on. 25% is 0.25."""
-    if isinstance(reference, list):
-        return any(same_number(number, option) for option in reference)
-    expected = last_number(str(reference))
-    return number is not None and (number == expected or as_share(number) == as_share(expected))
-
-
-def as_share(number):
-    """A percentage as a fraction of one, and anything else as it is."""
-    return round(number / 100, 15) if isinstance(number, Percentage) else number
 
 
 NO_VALUE = "nan <na> #n/a #name? #value! #ref! #div/0! #num! #null!"
@@ -262,8 +399,10 @@ SPELLINGS = {
         (tool_(?:response|result|output)s?|function_(?:result|response|output)s?
         |search_results?|information|observation|documents|retrieved\w*)>
         .*? (?:</\1>(?:\s*assistant\n)?|\Z)""": "<|tool|><|assistant|>",
-    r"(?s)\[TOOL_RESULTS\].*?(?:\[/TOOL_RESULTS\]|\Z)": "<|tool|><|assistant|>",
-    r"(?s)<｜tool▁outputs?▁begin｜>.*?(?:<｜tool▁outputs?▁end｜>|\Z)": "<|tool|><|assistant|>",
+    # The same in Mistral's and DeepSeek's templates, and in Llama's, decoded without its tokens.
+    r"""(?xs) (?: \[TOOL_RESULTS] | <｜tool▁outputs?▁begin｜> | (?<=[^\s`/-])ipython\n\n )
+        .*? (?: \[/TOOL_RESULTS] | <｜tool▁outputs?▁end｜> | assistant\n\n | \Z )
+    """: "<|tool|><|assistant|>",
     r"(\nAction.*\n)Observation.*(?:\n(?!Thought|Final|Action).*)*": r"\1<|tool|><|assistant|>",
     r"(?s)```output\n.*?(?:```|\Z)": "",
     # The start of a turn: "<|im_start|>user", "<start_of_turn>model", "<｜User｜>", "[INST]".
@@ -281,200 +420,202 @@ CONTROL_TOKEN = r"""(?x) <(?:
         | [\w▁.:-]{1,40} (?=[|｜]>(?:\s*<[^\s<>]{1,40}>){0,9}\s*\Z) ) [|｜]
     | end_of_turn | turn\| | (?:\w+:)?[be]os | pad
     | (?<=\A<)s | /s(?=>\s*(?:</s>|<pad>|<\||\Z)) )>"""
-NEXT_TURN = r"<\|(?:user|endoftext|end_of_text)\|>"
-NEXT_QUESTION = r"\n[#* ]{0,4}(?:Q|Question|Problem|User|Human|Instruction):"
-# Openings after which turns and questions are no run-on.
-INTRODUCTION = r"""(?xs) (?:\s|<[^<>]+>)* (?:\Z|<\|assistant\|>)  # Nothing, or a transcript.
-    | \W{0,4} (?:Q|Question|Problem|User|Human|Assistant):  # A dialogue.
-    | .* (?::\**|---) \Z | (?:Here|Let\b|Sure|\#{1,3}\ |<<) [^\d\n]* \Z  # A lead or a heading."""
-CALL_SIGN = r'tool.call|"(?:arguments|parameters)"|<function|<invoke|\w\((?:\w+=|\))'
+NEXT_QUESTION = r"\n[#* ]{0,4}(?:(?:Q|Question|Problem):(?=.{0,999}\?)|User:|Human:)"
+# Openings after which turns and questions are no run-on: a transcript, a dialogue, or a lead.
+INTRODUCTION = r"""(?xs) (?:\s|<[^<>]+>)* (?:\Z|<\|assistant\|>) | \W{0,4}(?:Q|Question|User|Human):
+    | .* (?::\**|---) \s*\Z | (?:Here|Let\b|Sure|\#{1,3}\ ) [^\d\n]* (?:\n\s*)?\Z"""
 
 
-def reply_of(output, query=""):
+def reply_of(output, query=''):
     """The last assistant turn, without reasoning, tool results, control tokens or a run-on.
 
     It is empty if the reasoning never ends. An ordinary reply comes back as it is.
     """
+    text = without_reasoning(output, query)
+    if "<" in text:
+        text = without_run_on(text, r"<\|(?:user|end_?of_?text)\|>")
+        text = ["", *assistants_turns(text)][-1]
+    text = without_run_on(text, NEXT_QUESTION)
+    if text == output or not output.strip():
+        return output
+    return re.sub(r"\A(?:\s*\n)?(?: (?! ))?", "", text.rstrip())
+
+
+def without_reasoning(output, query):
+    """What is neither the query nor reasoning, whose first tag may be missing or in the query."""
     text, asked = output, query.strip()
     echo = re.match(ECHO, text.replace(asked, "\0", 1))
     if echo and len(asked) > 11 and not asked.endswith('"""'):
         text = text[echo.end() + len(asked) - 1 :]
     if re.match(TRANSCRIPT, text):
-        text = re.findall(ASSISTANTS_TURN, text)[-1]
+        text = "<|tool|><|assistant|>".join(re.findall(ASSISTANTS_TURN, text))
     if respelt(asked[-30:]).endswith("<|think|>"):
         text = "<|think|>" + text
-    text = without_run_on(without_reasoning(respelt(text)), NEXT_TURN)
-    for turn in reversed(re.split(OTHERS_TURN, text)):
-        text = re.sub(CONTROL_TOKEN, "\n", turn)
-        if text.strip():
-            break
-    text = without_run_on(text, NEXT_QUESTION)
-    return text if text == output else re.sub(r"\A(?:\s*\n)?(?: (?! ))?", "", text.rstrip())
+    text = respelt(text)
+    if text.rfind("<|think|>") > text.rfind("<|/think|>"):
+        return ""
+    return re.sub(r"(?s)<\|think\|>.*?<\|/think\|>", "", text).split("<|/think|>")[-1]
 
 
 def respelt(text):
     """The text with every family's markup in one spelling."""
-    if "analysis" in text or re.search(r"<[\w/|｜]|◁|\[/?[TI]|```output|Observation", text):
+    signs = ("◁", "[T", "[/", "analysis", "```output", "\nAction", "ipython")
+    if re.search(r"<\S{1,40}>", text) or any(sign in text for sign in signs):
         for pattern, spelling in SPELLINGS.items():
             text = re.sub(pattern, spelling, text)
     return text
 
 
-def without_reasoning(text):
-    """What lies outside the reasoning, whose first tag may be missing. Nothing if it never ends."""
-    first, *blocks = text.split("<|think|>")
-    kept = first.split("<|/think|>")[-1]
-    for block in blocks:
-        _, closed, after = block.rpartition("<|/think|>")
-        kept += after if closed else ""
-    return kept if not blocks or closed else ""
+def assistants_turns(text):
+    """Those that say anything, without their control tokens."""
+    turns = re.split(OTHERS_TURN, text)
+    return list(filter(str.strip, [re.sub(CONTROL_TOKEN, "\n", turn) for turn in turns]))
 
 
 def without_run_on(text, start):
-    """The text up to a question that the model invented. A tool call after it is never hidden."""
-    reply, *run_on = re.split(start, text)
-    if not run_on or re.match(INTRODUCTION, reply.strip()):
-        return text
-    rest = "\n".join(run_on)
-    return f"{reply}\n{rest}" if re.search(CALL_SIGN, rest) else reply
+    """The text up to a question that the model invented."""
+    reply = re.split(start, text)[0]
+    return text if reply == text or re.match(INTRODUCTION, reply.lstrip()) else reply
 
 
-TEXT_SHAPE = re.compile(
-    r"""(?P<json>\W*[\[{]\s*["'{\[])                    # ["Paris"]
-    | (?P<marked>.*?(\#\#|boxed|</|[Aa]nswer(\ is|:)))  # The answer is 4
-    | (?P<quoted>\w?["'`]|\*\*|\w+\(['"\[])             # "4", **4**, array(['4'])
-    | (?P<labelled>\(?[A-Za-z]+[):]\ )                  # (B) 4
-    | (?P<placeholder>(?i:null|none|n/a|tbd|todo)$)
-    | (?P<lines>.*?\n)
-    | (?P<passage>.{300})
-    | (?P<options>.*?[|;])                              # Paris | paris
-    | (?P<prose>.*?[^\W\d]{3}\ [^\W\d]{3})              # see page 12
-    | (?P<value>)                                       # 3/4, Paris""",
-    re.VERBOSE,
-)
-# All before the sentence of the last box, or else of the last "answer", or else the last words.
-BEFORE_ENDING = r"""(?sx) ^(?=.*\\boxed) (?:.*[.!?\n]\s (?=.*\\boxed))?
-    | ^(?=.*answer) (?:.*[.!?\n]\s (?=.*answer))? | ^.*\s (?=.{120})"""
-CAVEAT = r"""(?x) n['’]t\b | (?<=[}$*])\? | ≠ | ~~ | 不 | \b(?<!\\) (?:
-    not | no | never | cannot | nothing | none | neither | nor | except | pas | nicht | не | нет
-    | but | however | though | although | yet | instead | rather | whereas | unless | otherwise
-    | despite | until | unfortunately | mais | aber | pero | но
-    | if | suppose | assum\w+ | imagine | pretend | would | could | might | may | were | example
-    | or | either | maybe | perhaps | possibly | guess\w* | candidates? | depending | oder | или
-    | says? | said | claim\w* | wrote | thought | believe\w* | according | some\w* | others
-    | wrong\w* | mistak\w+ | incorrect\w* | false\w* | errors? | invalid | fails? | differs
-    | reject\w* | rule\w?\ out | discard\w* | exclud\w+ | eliminat\w+ | contradict\w+ | avoid
-    | tempting | naive\w* | myth | trap ) \b"""
+# The working before the last equals sign, and a reason or a denied number after the claim.
+AROUND_CLAIM = r"(?s)^.*=|\b(?:since|because) .*|(?:, | and | \()not \W?\d.*"
+# "1,250.5", "12 500", "-$3", "2,5", "1E+1" or "40%": sign, whole part, decimals, exponent, percent.
+NUMBER = r"""(?x) ((?<![\w)])[-−])? [$€£]? (?<![A-Za-z\d^]) (?<!\^\{)
+    ([1-9]\d{0,2}(?:[,\ \u00a0\u202f]\d{3}){1,9}(?!\d) | \d+ | (?=\.\d))
+    (?:[.,](\d+))? ([eE][-+]?\d+)? (\ ?\\?%|\ percent\b)?"""
+RIVAL_NUMBER = r"\d(?:[,;]?\s(?!\d{3}\b)|;| (?:and|or|/|\|) |\n- )\$?\d[\d.,]*\D*$"
+# What is more than a number: "3/4", "2^5", "43_8", "\sqrt{2}", "1.234,5", "3 million".
+MORE_THAN_A_NUMBER = r"""(?x) \d\ ?[-+*×/:^_]\ ?[\d{] | \d[!⁻²³⁴-⁹₀-₉√π] | \\(?:.?frac|sqrt|pi|over)
+    | [.,]\d\d?,\d | \.\d+[.,]\d | \{, | \d\ \w{2,3}(?:llion|usand)
+    | \d\ ?[kKMB]\b | \d[a-df-z]\b | (?:minus|negative)\ \d"""
 
 
-def measure(check, query, text, context):
-    """Run a check, which must return a bool, a finite number or None."""
-    value = check(query, text, context)
-    if value is None or (isinstance(value, (int, float)) and math.isfinite(value)):
-        return value
-    raise TypeError(f"{check.__name__} returned {value!r:.40}, not a bool, a number or None")
+class Percentage(float):
+    """A number that was written with a percent sign."""
 
 
-def describe(check, value, otherwise):
-    """A check's result as a sentence. `otherwise` is the one for false, or for a number."""
-    title = (check.__doc__ or check.__name__).strip().split("\n")[0].rstrip(".")
-    if value is None:
-        return f'The check "{title}" found nothing to read.'
-    if value is True:
-        return f"{title}."
-    return otherwise.replace("{}", f"{round(value, 2):g}")
+def last_number(reply, query=''):
+    """The last number of the answer or conclusion, preferring one that the query did not give.
+
+    NaN for a hedge or a withdrawn answer, and None if no plain number could be read.
+    """
+    answers, sentence, _ = read_ending(reply)
+    if answers is None or not reply.strip():
+        return None
+    return number_claimed(answers or [sentence], query)
+
+
+def number_claimed(phrases, query):
+    found = set()
+    for phrase in phrases:
+        claim = re.sub(AROUND_CLAIM, "", phrase[-300:])
+        if re.search(RIVAL_NUMBER, claim) or not phrase:
+            return math.nan
+        numbers = plain_numbers(claim)
+        if not numbers or re.search(MORE_THAN_A_NUMBER, claim):
+            return None
+        new = set(numbers).difference(plain_numbers(query)) or numbers
+        found.add([number for number in numbers if number in new][-1])
+    return found.pop() if len(found) == 1 else math.nan
+
+
+def plain_numbers(text):
+    numbers = []
+    for sign, whole, decimals, exponent, percent in re.findall(NUMBER, text):
+        value = float(re.sub(r"\D", "", whole) + "." + decimals + exponent)
+        kind = Percentage if percent else float
+        numbers.append(kind(-value if sign else value))
+    return numbers
+
+
+def same_number(number, reference):
+    """Whether a number is the one that the reference, or one in a list, ends on. 25% is 0.25.
+
+    None if the reference is no plain number.
+    """
+    if isinstance(reference, list):
+        results = [same_number(number, option) for option in reference]
+        return any(results) or (None if None in results else False)
+    expected = last_number(str(reference))
+    if expected is None:
+        return None
+    return number == expected or as_share(number) == as_share(expected)
+
+
+def as_share(number):
+    """A percentage as a fraction of one, and anything else as it is."""
+    return round(number / 100, 15) if isinstance(number, Percentage) else number
+
+
+# A Thai or Chinese character, a word, a number, or a sign such as "?" or an emoji.
+WORD_OR_SIGN = r"[\u0e00-\u0eff\u3040-\u9fff]|[^\W\d]{2,}(?:['’]t)?|\d+|[?~]|[^\w\s -~‘-”–—]"
+# The word right before a box or the last number. It must be known in that place, as "_is".
+LEADS_TO_ANSWER = r"(?s) ([a-z]{2,})[^\w.=]{1,9}(?:boxed.*|\d[\d.,]*\D*)\Z"
+# Digits, subscripts, names such as $ABC$, and commands that cannot undo a value.
+MERE_MATHS = r"[\d_]|\b[A-Za-z]+(?=\$(?!\d)|\s?\\\))|\\(?!phantom|ne|.?cancel)[a-z]+"
+SHORT_REMARK = r"[.\n]\s([^\d\\$]{1,60})\Z"
+TOPIC_WORD = r"\b(?!no|never|but)[a-z]{3,}|[A-Z]{2,}"
+
+
+def unknown_words(passage, given, known):
+    """Words that start with the same five letters count as one. A query's "?" gives none."""
+    new = re.findall(WORD_OR_SIGN, passage.lower())
+    new = [word for word in new if word[:5] not in word_stems(known)]
+    return [word for word in new if word[:5] not in word_stems(given) or word == "?"]
+
+
+@lru_cache(maxsize=4)
+def word_stems(text):
+    return {word[:5] for word in re.findall(WORD_OR_SIGN, text.lower())}
+
+
+def words_at_end(query, reply, given):
+    """For a worked solution: all from its answer's sentence on, and a short remark before it.
+
+    They may come from the working too, which names what the problem is about.
+    """
+    _, sentences, rest = read_ending(reply)
+    working = reply[: -len(sentences + rest)].strip()
+    remark = "".join(re.findall(SHORT_REMARK, f". {working}"[-70:]))
+    placed = [f"_{word}" for word in re.findall(LEADS_TO_ANSWER, sentences[-100:])]
+    said = " ".join([remark, re.sub(MERE_MATHS, " ", sentences), *placed, rest])
+    working = working.removesuffix(remark)
+    topic = [word for word in re.findall(TOPIC_WORD, said[:999]) if word in working]
+    topic += [word for word in placed if len(word) > 3 and word.replace("_", " ") in query]
+    return said, f"{query} {given} {topic}"
+
+
+def number_finding(number, expected):
+    is_same = same_number(number, expected)
+    return None if is_same is None else found(is_same, shown_number(number), expected)
+
+
+def shown_number(number):
+    return "no one number" if math.isnan(number) else number
+
+
+# Markup counts as words do, but anywhere in a reply. A script leaves out a kind that varied freely.
+# Patterns that each start with one sign are much quicker than one with several starts.
+TAGS = [r"<(?:[|｜/][^\s<>]+|[A-Za-z_][\w:.-]+)>", r"\[(?:/\w+|[A-Z_]{3,})\]", r"&#?\w{2,5};"]
+SYMBOLS = [r"[^\t-\r -~\xa0-\u03ff\u2010-\u2027\u2070-\u22ff]"]  # And other writing systems.
+OPENINGS = [r"\A(?:[^\w\s]|[A-Za-z ]{1,24}(?::|\n)|\w+\()"]
+LAYOUT = [r"\n[-=_*#%~@+:<>]{3}", r"```\w*", r'"\w+":', r"\\n(?![a-z])"]
+TEXT_SHAPE = r"""(?x) (?P<nothing>(?:None)?$) | (?P<no_items>\W\W$)
+    | (?P<list>\[\s*["'{\[]) | (?P<object>\{\s*["'])
+    | (?P<marked>.*?(?:\#\#|boxed|</|[Aa]nswer(?:\ is|:)) | ["'`*] | \(?[A-Za-z]+[):]\ )
+    | (?P<placeholder>(?i:null|n/a|tbd|todo)$) | (?P<passage>.*\n|.{300}) | (?P<options>.*[|;])
+    | (?P<prose>.*[^\W\d]{3}\ [^\W\d]{3}) | (?P<value>)"""
 
 
 def markup_in(text, patterns):
-    """The tags, tokens and labels that these patterns find. A line end is put before the text."""
-    text = "\n" + text
     return {mark for pattern in patterns for mark in re.findall(pattern, text)}
 
 
-def caveats_in(reply, query):
-    """The words of denial, doubt or hearsay beside and after the answer, except the query's."""
-    ending = re.sub(BEFORE_ENDING, "", reply[-600:].lower(), count=1)
-    caveats = set(re.findall(CAVEAT, ending))
-    return caveats and caveats.difference(re.findall(CAVEAT, query.lower()))
-
-
 def shape_of(value):
-    """What kind of value this is, such as "list of prose"."""
-    if is_missing(value):
-        return f"empty: {value!r}"
-    if isinstance(value, list):
-        return "list of " + shape_of(value[0])
-    if isinstance(value, dict):
-        is_nested = all(isinstance(inner, dict) for inner in value.values())
-        return "object of objects" if is_nested else "object"
-    return TEXT_SHAPE.match(str(value).strip()).lastgroup
-
-
-# Every check that runs, with its reason when it gives false or a number.
-CHECKS = {
-    check_last_number_is_reference: "The final number does not equal the reference.",
-}
-NEEDS = ["reference"]
-SHAPES = {"reference": ["value"]}
-MARKUP = [
-    r"<[|｜][^\s<>]{1,40}>",  # <|end|>
-    r"</[^\s<>]{1,40}>",  # </notes>
-    r"<[A-Za-z_][\w:.-]{1,40}(?=[^<>\n]{0,80}>)",  # <notes>
-    r"\[(?:/\w{1,30}|[A-Z_ ]{3,30})\]",  # [NOTES]
-    r"\n\W{0,5}(?i:ai|assistant|human|model|q|question|system|tool|user)\W{0,3}[:\n]",  # User:
-    r"\n\W{0,5}(?i:analysis|draft|observation|reason|scratch|think|thought)\w*\W?[:.*\n]",  # Draft:
-    r"\n([-=_*#%~@+:<>]{3})",  # =====
-    r"\n([^\w\s])",  # > A quotation
-    r"^\n.{0,30}\b(?i:(thinking|thoughts?|reasoning))\b.{0,30}[:\n]",  # Here are my thoughts:
-    r"^\n[^\w\s]",  # { at the very start
-    r"[@#%~^|:;=<>][@#%~^|:;=<>]",  # @@notes@@
-    r"```\w{0,20}",  # ```notes
-    r"\x22\w{1,30}\x22:",  # "notes":
-    r"=(?<=\w=)['\x22]",  # notes='
-    r"':",  # 'notes':
-    r"\\(?:n(?![a-z])|u(?=[0-9a-f]{4}))",  # An escaped line end
-    r"&#?\w{2,5};",  # &lt;
-    r"[\x00-\x08\x0e-\x1f\u2500-\u27ef\u3008-\u301b\ue000-\uf8ff\ufffd]",  # ◁notes▷
-]
-KNOWN_MARKUP = ["#", "##", "###", "$"]
-
-
-class Verdict(collections.namedtuple("Verdict", "passed score covered reason source error")):
-    def __bool__(self):
-        return bool(self.passed)
-
-
-def no_verdict(error):
-    return Verdict(None, None, False, "No verdict.", "code", f"{type(error).__name__}: {error}")
-
-
-def main(path):
-    """Print a verdict for each line of a JSONL file, or of standard input."""
-    status = 0
-    with sys.stdin.buffer if path == "-" else open(path, "rb") as lines:
-        for name, line in enumerate(filter(bytes.strip, lines), 1):
-            try:
-                row = json.loads(line)
-                name = row.get("id", name)
-                query = row.get("query")
-                output = row["output"]
-                context = dict(row.get("metadata") or {})
-                if (value := row.get("reference")) is not None:
-                    context["reference"] = value
-                verdict = verify(query, output, context)
-            except Exception as error:
-                verdict = no_verdict(ValueError(f"this is no JSON with an output: {error!r}"))
-            print(json.dumps({"id": name, **verdict._asdict()}), flush=True)
-            if verdict.error:
-                status = 1
-    return status
+    """What kind of value this is, such as "list" or "prose"."""
+    return re.match(TEXT_SHAPE, str(value).strip()).lastgroup
 
 
 if __name__ == "__main__":
-    try:
-        sys.exit(main(*sys.argv[1:]))
-    except BrokenPipeError:
-        os._exit(0)
-    except (OSError, TypeError) as error:
-        print(f"usage: python verifier.py DATA.jsonl (or -): {error}", file=sys.stderr)
-        sys.exit(2)
+    sys.exit(main())

@@ -5,6 +5,7 @@ import pytest
 
 from autopyverifier import toolkit
 from autopyverifier.export import Module, SourceError, Symbol, link, reach
+from autopyverifier.export._rewrite import strip_annotations
 from autopyverifier.export._scopes import bound_names
 
 
@@ -152,3 +153,8 @@ def test_size_is_not_fooled_by_layout():
 def test_unusable_text_is_an_error(text, message):
     with pytest.raises(SourceError, match=message):
         Module(text)
+
+
+def test_a_linters_comment_goes_whole_with_the_annotations():
+    text = "def f(a: int):\n    return zip(a, a)  # noqa: B905 - for Python 3.9"
+    assert strip_annotations(text) == "def f(a):\n    return zip(a, a)"
