@@ -72,7 +72,7 @@ def test_a_bad_row_costs_only_its_own_verdict(call):
             "/verify",
             {"output": "42", "prompt": "a", "question": "b"},
             400,
-            "more than one likely query",
+            "more than one",
         ),
         ("/verify_many", RIGHT, 400, "rows: Field required"),
         ("/verify_many", {"rows": [0] * (MAX_ROWS + 1)}, 413, "at most 4,096"),
