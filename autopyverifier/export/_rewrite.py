@@ -57,7 +57,7 @@ def strip_annotations(text: str) -> str:
             case ast.AnnAssign(ast.Name(name), hint) if not has_fields:
                 hinted = f"{name}: {ast.unparse(hint)}"
                 stripped = stripped.replace(f"{hinted} =", f"{name} =")
-                stripped = re.sub(rf"\n +{re.escape(hinted)}(?=\n)", "", stripped)
+                stripped = re.sub(rf"\n +{re.escape(hinted)}(?=\n|$)", "", stripped)
     try:
         parse(stripped)
     except SourceError:  # Such as a default that looks like the header's end.

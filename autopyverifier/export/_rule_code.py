@@ -37,7 +37,7 @@ def decide(rule: Rule, names: Names) -> Iterator[str]:
     signature = "weigh_checks(values)" if rule.defences else "decide(values)"
     if isinstance(rule.join, Scorecard):
         about = "Each check adds points to the log-odds that the output is good."
-        yield _function(signature, about, _add_points(rule.join, names))
+        yield _function(signature, about, _add_points(rule.join, names, rule))
     else:
         about = "The first line that holds gives the chance of a good output, and its checks."
         yield _function(signature, about, _take_steps(rule.join, names, rule))
@@ -75,21 +75,27 @@ def _condition(step: Step, name: str) -> str:
     return f"if (value := {value}) {applies} value {relation} {number(step.threshold)}:"
 
 
-def _add_points(scorecard: Scorecard, names: Names) -> Iterator[str]:
+def _add_points(scorecard: Scorecard, names: Names, rule: Rule) -> Iterator[str]:
     yield "points = {}"
+    base = scorecard.base
     for term in scorecard.terms:
-        name, (at_low, at_high) = names[term.check], term.points
-        if_none = f"{term.points_if_none} if value is None else "
+        # A check that need not apply gives no points where it does not, so it decides nothing.
+        shift = term.points_if_none if term.check in rule.optional else 0
+        base = round(base + shift, 6)
+        at_low, at_high, at_none = (
+            round(x - shift, 6) for x in (*term.points, term.points_if_none)
+        )
+        name, if_none = names[term.check], f"{at_none} if value is None else "
         if term.check.is_boolean and term.values == (0, 1):
             points = f"{at_high} if value else {at_low}"
-            if term.points_if_none == at_low:
+            if at_none == at_low:
                 if_none = ""
         else:
             rise, ends = round(at_high - at_low, 6), ", ".join(map(number, term.values))
             points = f"{at_low} + {rise} * ramp(value, {ends})".replace("+ -", "- ")
         yield f"value = values[{name}]"
         yield f"points[{name}] = {if_none}{points}"
-    yield f"yield add_up({scorecard.base}, points)"
+    yield f"yield add_up({base}, points)"
 
 
 def doubt_values(rule: Rule, names: Names) -> Iterator[str]:

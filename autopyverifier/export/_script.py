@@ -85,7 +85,7 @@ def render_script(
         f"\nPASS_AT = {rule.pass_at}  # An output passes from this score up.",
         *_threshold_lines(thresholds),
     ]
-    body = [*checks, *deciding, _DIVIDER, *framing, *helpers, _COMMAND]
+    body = [*map(str.strip, checks), *deciding, _DIVIDER, *framing, *helpers, _COMMAND]
     return seal("\n".join(head) + "\n" + _join(body))
 
 
@@ -137,9 +137,9 @@ def _threshold_lines(thresholds: Thresholds) -> list[str]:
 
 def _join(blocks: Sequence[str]) -> str:
     """Two blank lines between blocks, but none between constants."""
-    text, follows_constant = "", None
+    text, follows_constant = "", True
     for block in blocks:
-        is_constant = re.match(r"(?:#.*\n)*[A-Z_]+ = ", block)
+        is_constant = bool(re.match(r"(?:#.*\n)*[A-Z_]+ = ", block))
         text += f"{block}\n" if is_constant and follows_constant else f"\n\n{block}\n"
         follows_constant = is_constant
     return text

@@ -23,13 +23,10 @@ import json
 import os
 import re
 import sys
-from typing import Any
 
 PASS_AT = 0.5  # An output passes from this score up.
 SURE_PASS = 0.99  # The error bound covers passes from this score up.
 SURE_FAIL = 0.004  # The error bound covers fails up to this score.
-
-
 LENIENCIES = {"text: case": True, "text: quoted value": False}
 
 
@@ -103,7 +100,7 @@ def unfamiliar(query, output, reply, context, passed):
 
 # ------------ Below this line are helpers, from autopyverifier's toolkit 0.1.0.
 
-FINGERPRINT = "32a6c443ed1a75c6"  # Of the code that was certified. `certify` sets it.
+FINGERPRINT = "de32f0567fb858da"  # Of the code that was certified. `certify` sets it.
 
 
 def read_row(row):
@@ -243,9 +240,11 @@ FAR_FETCHED = ("text:", "truth as", "whole number", "scale word")
 
 
 class Finding(float):
-    """A check's value, with what it read and expected, and in which part of the answer."""
+    """A check's value, with what it read and expected, and in which part of the answer.
 
-    """The leniencies that no fitting row has settled. With any, the verdict is not covered."""
+    `unproven` names the leniencies that no fitting row has settled. With any, it is not covered.
+    """
+
 
 
 def found(value, read, expected, where='', unproven=()):
@@ -542,7 +541,7 @@ def leaves_finding(leaves, leniencies, whole):
     return settled(differences, leniencies, *whole)
 
 
-def leaf_differences(ours: Any, theirs: Any) -> set[str]:
+def leaf_differences(ours, theirs):
     """Case is one leniency, and so is each change of separators, such as "a-a for a_a"."""
     if exact_form(ours) == exact_form(theirs):
         return set()
@@ -556,7 +555,7 @@ def leaf_differences(ours: Any, theirs: Any) -> set[str]:
     parts, wanted_parts = TEXT_PIECE.split(ours), TEXT_PIECE.split(theirs)
     differences = {"text: case"} if parts[1::2] != wanted_parts[1::2] else set()
     kinds = ["", *("a" if piece[-1].isalnum() else "+" for piece in parts[1::2]), ""]
-    for i, gaps in enumerate(zip(parts[::2], wanted_parts[::2])):  # noqa: B905 - for Python 3.9
+    for i, gaps in enumerate(zip(parts[::2], wanted_parts[::2])):
         if gaps[0] != gaps[1]:
             first, second = sorted(kinds[i] + gap + kinds[i + 1] for gap in gaps)
             differences.add(f"text: {first} for {second}")

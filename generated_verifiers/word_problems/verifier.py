@@ -220,9 +220,11 @@ def main():
 
 
 class Finding(float):
-    """A check's value, with what it read and expected, and in which part of the answer."""
+    """A check's value, with what it read and expected, and in which part of the answer.
 
-    """The leniencies that no fitting row has settled. With any, the verdict is not covered."""
+    `unproven` names the leniencies that no fitting row has settled. With any, it is not covered.
+    """
+
 
 
 def found(value, read, expected, where='', unproven=()):

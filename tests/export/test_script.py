@@ -289,3 +289,10 @@ def test_all_that_was_written_for_the_task_stands_above_the_line():
     assert all(name in top for name in ("BLANK =", "RULES =", "'a.b'", "def decide("))
     assert "def cell(" in rest and "def verify(" in rest
     assert verify_of(script)("q", "fine", {"a": {"b": True}}).passed
+
+
+def test_a_term_that_need_not_apply_does_not_decide_where_it_does_not():
+    terms = (Term(FLAG, (0, 1), (0, 3), 0), Term(SIZE, (0, 10), (0, 2), 1))
+    verify = verify_of(script_for(Rule(Scorecard(terms, -1), 0.5, optional=(SIZE,))))
+    verdict = verify("q", "out", {"flag": True, "size": None})
+    assert (verdict.score, verdict.covered) == (0.9526, True)
