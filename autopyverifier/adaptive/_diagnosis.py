@@ -23,7 +23,8 @@ def diagnose(pool: Pool, *, has_verifier: bool) -> str | None:
         )
     if (share := pool.share_judged()) < _COSTLY:
         return None
-    precision, recall = pool.plan(_CHEAP * (~sample.asked).sum()).outlook()
+    set_aside = max(pool.batch.calls.made - sample.asked.sum(), 0)  # Checks that are paid for.
+    precision, recall = pool.plan(_CHEAP * (~sample.asked).sum() + set_aside).outlook()
     cost = f"Reaching the targets will take the judge about {share:.0%} of the rows."
     offer = (
         f"{cost} The best promise for {_CHEAP:.0%} of the other rows is about precision "

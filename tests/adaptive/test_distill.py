@@ -9,6 +9,7 @@ import sys
 import pytest
 
 import autopyverifier as apv
+from autopyverifier.hybrid import Called
 from autopyverifier.verifier import claim_folder
 from tests import toy
 from tests.adaptive.judging import (
@@ -187,7 +188,8 @@ def test_where_code_cannot_do_the_job_it_says_so_early(tmp_path):
 @pytest.mark.slow
 def test_a_noisy_judge_is_named_as_the_limit(tmp_path):
     chance = random.Random(0)
-    result = distill(tmp_path, lambda *row: truth(*row) != (chance.random() < 0.15))
+    judge = Called(lambda *row: truth(*row) != (chance.random() < 0.15), concurrency=1)
+    result = distill(tmp_path, judge)
     assert result.notes[0].startswith("The judge's own noise is the limit")
     assert 0.7 < float(re.search(r"promise .* precision (0.\d+)", result.notes[0])[1]) < 0.87
 
