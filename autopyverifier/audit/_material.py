@@ -13,6 +13,7 @@ from autopyverifier.rows import Row
 from autopyverifier.search import reply_in
 from autopyverifier.toolkit import (
     accepted_answers,
+    any_calls,
     contains_words,
     joined,
     json_spans,
@@ -86,9 +87,10 @@ class Material:
 
     @cached_property
     def answers_in_json(self) -> bool:
-        """Whether nearly every good output holds one JSON object or array, and no second."""
-        counts = [len(list(json_spans(row.output))) for row in self._some_good]
-        return counts.count(1) > 0.9 * len(counts)
+        """Whether nearly every good output holds one JSON object or array, and no tool call."""
+        data = [row.output for row in self._some_good if not any_calls(row.output)]
+        counts = [len(list(json_spans(output))) for output in data]
+        return counts.count(1) > 0.9 * len(self._some_good)
 
     def answers(self, row: Row) -> list[str]:
         """The row's accepted answers, if the task has such things."""

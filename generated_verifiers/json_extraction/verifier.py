@@ -100,7 +100,7 @@ def unfamiliar(query, output, reply, context, passed):
 
 # ------------ Below this line are helpers, from autopyverifier's toolkit 0.1.0.
 
-FINGERPRINT = "de32f0567fb858da"  # Of the code that was certified. `certify` sets it.
+FINGERPRINT = "0c242d7bf6fb706c"  # Of the code that was certified. `certify` sets it.
 
 
 def read_row(row):
@@ -592,7 +592,8 @@ def only_json(reply):
 
 def runs_past_json(reply):
     ends = (end for _, end, _ in json_spans(reply))
-    return bool(re.search(r"\w", reply[next(ends, len(reply)) :]))
+    rest = reply[next(ends, len(reply)) :]
+    return bool(re.search(r"\w", re.sub(r"</\w+>", "", rest)))  # A closing tag says nothing.
 
 
 if __name__ == "__main__":
