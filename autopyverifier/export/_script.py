@@ -67,7 +67,7 @@ def render_script(
     imports, checks, deciding, framing, helpers = [], [], [], [], []
     for part, text in pieces:
         home = part.module
-        is_helper = home in built_in and re.match("def (?!check_|defence_)", text)
+        is_helper = home in built_in and re.match(r"def \w+\((?!query, \w+, context\))", text)
         if part.is_import:
             imports.append(text)
         elif part.text in own:
