@@ -148,7 +148,7 @@ def _chances_of_error(side: Scored, earlier: Scored) -> Floats:
     # Half an imagined row of each kind, so that a side without errors still has a curve.
     inputs = np.append(fitted, [fitted.mean()] * 2)[:, None]
     wrong = np.append(earlier.wrong, [True, False])
-    weights = [1] * len(fitted) + [0.5, 0.5]
-    curve = LogisticRegression(C=100, solver="newton-cholesky").fit(inputs, wrong, weights)
+    weights = [100] * len(fitted) + [50, 50]  # Heavy rows make the default penalty slight.
+    curve = LogisticRegression(solver="newton-cholesky").fit(inputs, wrong, weights)
     chances: Floats = curve.predict_proba(asked[:, None])[:, 1]
     return chances

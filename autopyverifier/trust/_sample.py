@@ -139,7 +139,8 @@ class Sample:
         if len(set(self.opinions[judged])) < 2:
             return scores
         log_odds = logit(scores).reshape(-1, 1)
-        fit = LogisticRegression(C=10).fit(log_odds[judged], self.opinions[judged], weights)
+        heavy = 10 * (1 if weights is None else weights)  # This lightens the default penalty.
+        fit = LogisticRegression().fit(log_odds[judged], self.opinions[judged], heavy)
         chances: Floats = fit.predict_proba(log_odds)[:, 1]
         return chances
 
