@@ -162,7 +162,8 @@ class Inspection(Policy):
         if self._first_checks and not self._cap:
             self._first_checks -= 1
             return 1
-        honest = others_paid * (1 - self._false_passes.value)
+        # False passes gather on some prompts, so this one may have twice its share of them.
+        honest = others_paid * (1 - self._false_passes.value) ** 2
         # Trainers divide by a group's spread, which caps a fine, most of all where few pass.
         felt = min(self._fine, 1) * (1 - self._unfined.value) * (2 + honest) / 3
         return min((1 - honest) / (1 + felt) + _MARGIN, 1)
