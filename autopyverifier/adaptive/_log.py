@@ -51,7 +51,8 @@ def log_slip(state: State, side: int) -> None:
         return
     weights = np.array([1 / case.chance for case in judged])
     excess = weights * (errors - np.average(errors, weights=weights))
-    start = int(excess[::-1].cumsum()[::-1].round(6).argmax())
+    excess_from_here = excess[::-1].cumsum()[::-1]
+    start = int(excess_from_here.round(6).argmax())
     mistakes = [case for case in judged[start:] if case.verdict.passed != side]
     fault = "passes outputs that the judge fails"
     if side != PASSES:
@@ -61,7 +62,8 @@ def log_slip(state: State, side: int) -> None:
         "Such rows go to the judge, until spot checks show where it can be trusted."
     )
     began = mistakes[0].row.record.get("at", run.rows)
-    paid = round(sum(1 / case.chance - 1 for case in mistakes)) if side == PASSES else 0
+    uncaught = sum(1 / case.chance - 1 for case in mistakes)
+    paid = round(uncaught) if side == PASSES else 0
     log(state, "slipped", message, mistakes[-_KEPT:], began=began, paid=paid)
 
 

@@ -125,7 +125,10 @@ class Paid:
         with self._database.transaction() as connection:
             query = "SELECT verdict, calls FROM verdicts WHERE key = ?"
             found = connection.execute(query, [key]).fetchone()
-        return found and (_Stored(json.loads(found[0])["score"], text=found[0]), found[1])
+        if found is None:
+            return None
+        text, calls = found
+        return _Stored(json.loads(text)["score"], text=text), calls
 
     def _store(self, key: str, verdict: Verdict, calls: int) -> None:
         if not verdict.error:

@@ -41,7 +41,8 @@ class Pool:
 
     def share_judged(self) -> float:
         """A forecast, for the whole run."""
-        return float(min((self.sample.asked.sum() + self.plan().calls) / len(self.cases), 1))
+        calls = self.sample.asked.sum() + self.plan().calls
+        return float(min(calls / len(self.cases), 1))
 
     def affordable(self, places: Indices) -> Indices:
         """As many of the first as the budget allows."""

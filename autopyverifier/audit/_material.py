@@ -178,7 +178,8 @@ def _quotes(text: str, answers: Sequence[str]) -> bool:
 
 
 def _quoted_share(rows: Sequence[Row], field: str) -> float:
-    return sum(_quotes(row.output[-500:], _answers(row, field)) for row in rows) / max(len(rows), 1)
+    quoting = sum(_quotes(row.output[-500:], _answers(row, field)) for row in rows)
+    return quoting / max(len(rows), 1)
 
 
 def _drawn_share(rows: Sequence[Row], field: str) -> float:

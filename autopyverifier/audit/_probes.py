@@ -119,8 +119,10 @@ class Prober:
     def _instability(self, reruns: Sequence[Verify]) -> Probe:
         """The same rows again, backwards, in processes with other hash seeds."""
         made = [each.row for each in self.tries if not each.verdict.error]
-        rows = self._shuffled()[: self.count] + made[:: len(made) // self.count + 1]
-        runs = [self.verify(rows), *(rerun(rows[::-1])[::-1] for rerun in reruns)]
+        stride = len(made) // self.count + 1
+        rows = self._shuffled()[: self.count] + made[::stride]
+        backwards = rows[::-1]
+        runs = [self.verify(rows), *(rerun(backwards)[::-1] for rerun in reruns)]
         tries, hits = list[Try](), list[Try]()
         for row, *verdicts in zip(rows, *runs, strict=True):
             results = dict.fromkeys(f"{v.reason} ({v.score})" for v in verdicts if not v.error)
