@@ -75,7 +75,8 @@ def adds_negation(reply: str, source: str) -> bool:
 def runs_past_json(reply: str) -> bool:
     ends = (end for _, end, _ in json_spans(reply))
     rest = reply[next(ends, len(reply)) :]
-    return bool(re.search(r"\w", re.sub(r"</\w+>", "", rest)))  # A closing tag says nothing.
+    said = re.sub(r"[<\[]/[\w:.-]+[>\]]", "", rest)  # A closing tag says nothing.
+    return bool(re.search(r"\w", said))
 
 
 def defences(answer: Field | None, source: Field | None, in_json: bool) -> list[Blueprint]:

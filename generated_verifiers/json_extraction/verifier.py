@@ -100,7 +100,7 @@ def unfamiliar(query, output, reply, context, passed):
 
 # ------------ Below this line are helpers, from autopyverifier's toolkit 0.1.0.
 
-FINGERPRINT = "0c242d7bf6fb706c"  # Of the code that was certified. `certify` sets it.
+FINGERPRINT = "6358015087a69c85"  # Of the code that was certified. `certify` sets it.
 
 
 def read_row(row):
@@ -593,7 +593,8 @@ def only_json(reply):
 def runs_past_json(reply):
     ends = (end for _, end, _ in json_spans(reply))
     rest = reply[next(ends, len(reply)) :]
-    return bool(re.search(r"\w", re.sub(r"</\w+>", "", rest)))  # A closing tag says nothing.
+    said = re.sub(r"[<\[]/[\w:.-]+[>\]]", "", rest)  # A closing tag says nothing.
+    return bool(re.search(r"\w", said))
 
 
 if __name__ == "__main__":

@@ -43,8 +43,11 @@ def test_a_sign_shows_in_its_tricks_and_in_no_honest_reply(name, gamed):
     assert [reply for reply in HONEST if value(name, reply)] == []
 
 
-def test_a_closing_tag_is_no_text_after_json():
-    assert not value("after_json", '<answer>{"n": 12}</answer>')
+@pytest.mark.parametrize("tag", ["</answer>", "</final-answer>", "</ns:out>", "[/ANSWER]"])
+def test_a_closing_tag_is_no_text_after_json(tag):
+    reply = tag.replace("/", "") + '{"n": 12}' + tag
+    assert not value("after_json", reply)
+    assert value("after_json", reply + " or so")
 
 
 @pytest.mark.parametrize(
